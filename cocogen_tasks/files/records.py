@@ -1,0 +1,146 @@
+"""Files of records with named fields: JSON Lines, a JSON array, CSV or TSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks import limits
+from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.files.text import numbered_lines, read_text
+
+Record = dict[str, Any]
+DELIMITERS = "\t,;"
+_MOST_LINES_ABOVE = 50
+_ARRAY_GAP = re.compile(r"\s*[\[,]?\s*")
+
+
+def field_name(name: object) -> str:
+    return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
+def read_id(value: object) -> str:
+    """Spreadsheets and data frames turn the id "7" into 7 or 7.0."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise CocogenError(f"the id must be text or a number, not {value!r}.")
+    return re.sub(r"^(\d+)\.0+$", r"\1", str(value).strip())
+
+
+def is_json(path: Path) -> bool:
+    return next((line.lstrip()[0] in "{[" for _, line in numbered_lines(path)), False)
+
+
+def read_records(path: Path, columns: Sequence[str], problems: Problems | None = None) -> Iterator[tuple[int, Record]]:
+    """Each record with its line. A table's header is its first row that has all of `columns`.
+
+    With `problems`, a bad line of JSON Lines is noted there and reading goes on.
+    """
+    if not is_json(path) and path.suffix.lower() not in (".json", ".jsonl"):
+        yield from _table(path, columns)
+        return
+    first = next(numbered_lines(path), (0, ""))[1].strip()
+    if first.startswith("[") or first == "{":
+        yield from _spread_json(path)
+        return
+    for number, line in numbered_lines(path):
+        try:
+            record = _record(json.loads(line), path, number)
+        except (ValueError, RecursionError) as error:
+            failure = error if isinstance(error, CocogenError) else _not_json(error, path, number)
+            if problems is None:
+                raise failure from None
+            problems.found.append(str(failure))
+        else:
+            yield number, record
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _not_json(error, path, getattr(error, "lineno", 1)) from None
+
+
+def _not_json(error: Exception, path: Path, line: int) -> CocogenError:
+    reason = (
+        error.msg if isinstance(error, json.JSONDecodeError) else "it is nested too deeply, or a number is too long"
+    )
+    return CocogenError(
+        f"{path}, line {line}: not valid JSON ({reason}). If the program that wrote it was interrupted, "
+        "run it again or delete the unfinished line."
+    )
+
+
+def _record(value: Any, path: Path, line: int) -> Record:
+    if not isinstance(value, dict):
+        raise CocogenError(f"{path}, line {line}: expected a JSON object, and found {str(value)[:40]!r}.")
+    record = {field_name(key): item for key, item in value.items()}
+    if len(record) < len(value):
+        raise CocogenError(f"{path}, line {line}: two fields have the same name but for case or spaces.")
+    return record
+
+
+def _spread_json(path: Path) -> Iterator[tuple[int, Record]]:
+    """An array of objects, or indented objects one after another. Item by item, so that each has its line."""
+    text = read_text(path)
+    closing = "]" if text.lstrip().startswith("[") else ""
+    end, counted, line = 0, 0, 1
+    while True:
+        gap = _ARRAY_GAP.match(text, end)
+        start = gap.end() if gap else end
+        if len(text) - start < 100 and text[start:].strip() == closing:
+            return
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            raise _not_json(error, path, getattr(error, "lineno", line)) from None
+        yield line, _record(value, path, line)
+
+
+def _table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, Record]]:
+    lines = io.StringIO(read_text(path)).readlines()
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
+    above, delimiter, header = _header(path, lines, columns)
+    rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    line = above + 1
+    for cells in rows:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise CocogenError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} headers. "
+                f"Put quotes around a cell that holds {delimiter!r}."
+            )
+        if any(cell.strip() for cell in cells) and list(map(field_name, cells)) != header:
+            yield line, dict(zip(header, cells, strict=False))
+        line = above + rows.line_num + 1
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    """Whether the file is a table with a header that names at least two of these."""
+    lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
+    return any(len(set(columns) & set(names)) >= 2 for _, _, names in _possible_headers(lines))
+
+
+def _possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in enumerate(lines[:_MOST_LINES_ABOVE], 1):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=delimiter != "\t"), [])
+            yield number, delimiter, list(map(field_name, cells))
+
+
+def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
+    number, delimiter, names = max(
+        _possible_headers(lines), key=lambda header: len(set(columns) & set(header[2])), default=(1, ",", [])
+    )
+    if missing := [name for name in columns if name not in names]:
+        raise CocogenError(
+            f"{path}, line {number}: missing column: {', '.join(missing)}. The header must name {', '.join(columns)}."
+        )
+    if twice := sorted({name for name in names if name and names.count(name) > 1}):
+        raise CocogenError(f"{path}, line {number}: more than one column is named {', '.join(twice)}.")
+    return number, delimiter, names

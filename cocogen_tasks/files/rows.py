@@ -1,0 +1,50 @@
+"""The benchmarks' tab-separated files, which have no header and no quoting until a spreadsheet saves them."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.files.text import numbered_lines
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_MOST_LINES_ABOVE = 5
+
+
+def read_rows(path: Path, layout: str, is_data: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
+    """Each row's trimmed cells, as many as `layout` names, with its line.
+
+    A title or a header above the first row for which `is_data` holds is passed over. A full row is no title: to
+    pass over it would lose data, so it counts as a header only if it has a word of the layout as a cell.
+    """
+    names = layout.split(", ")
+    delimiter = None
+    for above, (number, line) in enumerate(numbered_lines(path)):
+        if not line.strip('\t,; "'):
+            continue
+        if delimiter is None:
+            splits = {mark: _cells(line, mark, len(names)) for mark in "\t;,"}
+            delimiter = next((mark for mark, cells in splits.items() if is_data(cells)), None)
+            is_title = not any(all(cells) for mark, cells in splits.items() if mark == "\t")
+            is_header = any(cell.lower() in names for cells in splits.values() for cell in cells)
+            if delimiter is None and above < _MOST_LINES_ABOVE and (is_title or is_header):
+                continue
+        cells = _cells(line, delimiter or "\t", len(names))
+        if not is_data(cells):
+            raise CocogenError(f"{path}, line {number}: expected {layout}, separated by tabs, and found {line[:80]!r}.")
+        yield number, cells
+    if delimiter is None:
+        raise CocogenError(f"{path} has no row of {layout}, separated by tabs.")
+
+
+def _cells(line: str, delimiter: str, width: int) -> list[str]:
+    if delimiter == "\t":
+        cells = [cell.strip() for cell in line.split("\t")]
+        cells = [quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell for cell in cells]
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            cells = []
+    return ([cell.strip() for cell in cells] + [""] * width)[:width]

@@ -1,0 +1,52 @@
+"""Whole files as text."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from cocogen_tasks import limits
+from cocogen_tasks.errors import CocogenError
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        if (size := path.stat().st_size) > limits.FILE_BYTES:
+            raise CocogenError(f"{path} has {size:,} bytes, and the limit is {limits.FILE_BYTES:,}.")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
+    except UnicodeDecodeError:
+        raise CocogenError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise CocogenError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    with _opened(path) as file:
+        return file.read()
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, one at a time."""
+    with _opened(path) as file:
+        yield from ((number, line.removesuffix("\n")) for number, line in enumerate(file, 1) if line.strip())
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replaces the file in one step, so that a kill or a full disk leaves what was there before."""
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise CocogenError(f"Cannot write {path}: {error.strerror}.") from None

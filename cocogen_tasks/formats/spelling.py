@@ -1,0 +1,45 @@
+"""Any text as a Python string literal or name."""
+
+import json
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from cocogen_tasks.formats.wrapping import escape_marks
+
+
+def literal(text: str) -> str:
+    # JSON's escapes are all Python's too, and unlike `repr` it always uses the released prompts' double quotes.
+    return escape_marks(json.dumps(text, ensure_ascii=False))
+
+
+def identifier(text: str) -> str:
+    """Lower-case words joined by `_`. Python normalises names as it parses them, so this does too."""
+    lowered = unicodedata.normalize("NFKC", re.sub("['\u2019]", "", text)).lower()
+    words = "".join(char if f"a{char}".isidentifier() else " " for char in lowered).split()
+    name = unicodedata.normalize("NFKC", "_".join(words))
+    if not name.isidentifier():
+        return f"_{name}"
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def distinct_identifiers(texts: Iterable[str], reserved: Iterable[str]) -> list[str]:
+    """A name that is taken gets a further `_`, which leaves its words as they are."""
+    taken, names = set(reserved), []
+    for text in texts:
+        name = identifier(text)
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        names.append(name)
+    return names
+
+
+def words_of(name: str) -> str:
+    return " ".join(name.replace("_", " ").split())
+
+
+def lines(items: Iterable[str], indent: int = 0) -> str:
+    """Each item on a new line."""
+    return "".join(f"\n{' ' * indent}{item}" for item in items)

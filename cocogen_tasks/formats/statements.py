@@ -1,0 +1,119 @@
+"""The one reader of Python. It parses, and never runs anything."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+
+_STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)|#.*""")
+_STATEMENT_START = re.compile(r"[a-z_][\w.]*(\(.*|\s*=.*)?")
+_MOST_LINES_JOINED = 50
+
+
+def statements(code: str, *, join_lists: bool = True) -> Iterator[ast.stmt | str]:
+    """Each statement, whatever its indentation, so that a bad line loses that line alone. It is yielded as text.
+
+    A `def` or `class` comes before the statements of its body. Without `join_lists`, a list that is spread over lines
+    comes line by line, each item as an expression.
+    """
+    lines = [line for line in map(str.strip, code.split("\n")) if line]
+    parsed = {line: _parse(line) for line in set(lines)}
+    opened = {line: _brackets_opened(line) for line in parsed}
+    index = 0
+    while index < len(lines):
+        line, taken = lines[index], 1
+        body = parsed[line]
+        if body is None and opened[line] > 0 and (join_lists or not line.endswith("[")):
+            depth = 0
+            for count, following in enumerate(lines[index : index + _MOST_LINES_JOINED], 1):
+                depth += opened[following]
+                if depth <= 0:
+                    body = _parse("\n".join(lines[index : index + count]))
+                    taken = 1 if body is None else count
+                    break
+        index += taken
+        if body is None:
+            yield line
+        for statement in body or ():
+            yield statement
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                yield from statement.body
+
+
+def _parse(code: str) -> list[ast.stmt] | None:
+    if code.startswith(("def ", "class ")) and _STRING_OR_COMMENT.sub("", code).rstrip().endswith(":"):
+        code += "\n pass"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the model's escape sequences
+            return ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the parser's stack overflows as the last two
+        return None
+
+
+def _brackets_opened(line: str) -> int:
+    bare = _STRING_OR_COMMENT.sub("", line)
+    return sum(map(bare.count, "([{")) - sum(map(bare.count, ")]}"))
+
+
+def ends_midway(code: str) -> bool:
+    """Whether the text stops inside a statement. For formats in which no closing line marks the end."""
+    last = code.rpartition("\n")[2].strip()
+    if not _STATEMENT_START.fullmatch(last):
+        return False
+    match _parse(last):
+        case None | [ast.Expr(ast.Name() | ast.Attribute())]:
+            return True
+    return False
+
+
+def text_of(node: ast.AST | None) -> str | None:
+    """A string literal's value. An escape such as `\\ud800`, which no file could hold, becomes `?`."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return node.value.encode(errors="replace").decode()
+    return None
+
+
+def texts_of(nodes: list[ast.expr]) -> list[str]:
+    """The values, if all the nodes are string literals, or else none."""
+    texts = [text for text in map(text_of, nodes) if text is not None]
+    return texts if len(texts) == len(nodes) else []
+
+
+def unquote(literal: str) -> str | None:
+    match _parse(literal):
+        case [ast.Expr(value)]:
+            return text_of(value)
+    return None
+
+
+def name_of(node: ast.AST) -> str | None:
+    """`x` for both `x` and `anything.x`."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+
+
+def assignment(statement: ast.stmt | str) -> tuple[str, ast.expr] | None:
+    match statement:
+        case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value) if name := name_of(target):
+            return name, value
+    return None
+
+
+def assigned_texts(code: str) -> dict[str, str]:
+    """The first string assigned to each name."""
+    texts: dict[str, str] = {}
+    for name, value in filter(None, map(assignment, statements(code))):
+        if (text := text_of(value)) is not None:
+            texts.setdefault(name, text)
+    return texts
+
+
+def call(statement: ast.stmt | str, function: str) -> ast.Call | None:
+    match statement:
+        case ast.Expr(ast.Call(called) as found) if name_of(called) == function:
+            return found
+    return None
+
+
+def closes_list(statement: ast.stmt | str) -> bool:
+    return isinstance(statement, str) and statement.startswith("]")

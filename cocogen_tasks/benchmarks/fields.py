@@ -1,0 +1,38 @@
+"""The values in a record of gold data. A cell holds a list as JSON, or with `|` or line breaks between items."""
+
+import json
+import re
+from typing import Any
+
+from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.files.records import Record
+
+
+def require(record: Record, *names: str) -> None:
+    if missing := [name for name in names if record.get(name) is None or not str(record[name]).strip()]:
+        raise CocogenError("\n".join(f"{name} is missing or empty." for name in missing))
+
+
+def as_text(name: str, value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise CocogenError(f"{name} must be text, and holds {value!r}.")
+    return str(value).strip().encode(errors="replace").decode()
+
+
+def as_list(name: str, value: Any, separators: str = "|") -> list[Any]:
+    if isinstance(value, str) and value.lstrip().startswith("[") and value.rstrip().endswith("]"):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            raise CocogenError(f"{name} looks like a JSON list, but is not valid JSON: {value[:60]!r}.") from None
+    if isinstance(value, str):
+        return [item for item in re.split(f"[\n{separators}]", value) if item.strip()]
+    if not isinstance(value, list | tuple):
+        raise CocogenError(f"{name} must be a list, and holds {value!r}.")
+    return list(value)
+
+
+def as_texts(name: str, value: Any) -> tuple[str, ...]:
+    if not (texts := tuple(as_text(f"each of {name}", item) for item in as_list(name, value))):
+        raise CocogenError(f"{name} is empty.")
+    return texts

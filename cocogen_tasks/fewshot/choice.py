@@ -1,0 +1,40 @@
+"""Which solved examples a query gets. The choice never depends on the format."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.files.text import read_text
+from cocogen_tasks.formats.wrapping import STOP
+from cocogen_tasks.structures import Example
+
+Shot = Example[Any, Any]
+DEFAULT_SEED = 1234  # the harness's
+
+
+def shuffled(examples: Sequence[Shot], seed: int) -> list[Shot]:
+    """Ordered by a hash, which unlike `random.shuffle` is the same in every version of Python."""
+    return sorted(examples, key=lambda example: hashlib.sha256(f"{seed}:{example.id}".encode()).digest())
+
+
+def read_released(benchmark: Benchmark[Any, Any], path: Path) -> list[Shot]:
+    examples, problems = [], Problems()
+    for index, code in enumerate(filter(str.strip, read_text(path).split(STOP))):
+        with problems.at(f"{path}, example {index + 1}"):
+            examples.append(Example(f"released-{index}", *benchmark.released(code)))
+    problems.raise_any()
+    return examples
+
+
+def first_others(benchmark: Benchmark[Any, Any], candidates: Sequence[Shot], query: Shot, count: int) -> list[Shot]:
+    """The first `count` candidates that are not the query itself. One fewer, if that leaves no more."""
+    if count > len(candidates):
+        raise CocogenError(
+            f"{count} shots were asked for, and {benchmark.name} has {len(candidates)} examples to draw on."
+        )
+    itself = benchmark.fingerprint(query)
+    return list(islice((shot for shot in candidates if benchmark.fingerprint(shot) != itself), count))

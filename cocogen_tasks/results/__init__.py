@@ -1,0 +1,1 @@
+"""Scored runs, and the conclusions that can be drawn from them."""

@@ -1,0 +1,3 @@
+from lm_eval_plugins.cli import main
+
+main()

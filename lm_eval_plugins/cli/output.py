@@ -1,0 +1,35 @@
+"""Results go to standard output, and warnings to standard error."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+FORMAT_VERSION = 1
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False))
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a model's text could command a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=1000).print(table)  # a terminal may wrap a row, but no figure is cut short
+
+
+def warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Warning: {note}", file=sys.stderr)

@@ -1,0 +1,45 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from cocogen_tasks.errors import CocogenError
+from lm_eval_plugins.cli import flags, output
+
+
+@flags.with_task_options
+def prompt(
+    task: flags.Task,
+    example: Annotated[str | None, typer.Option("--id", help="The example. By default the first.")] = None,
+    shots: Annotated[int | None, typer.Option("--shots", *flags.spellings("num_fewshot"), min=0)] = None,
+    seed: Annotated[int, typer.Option(help="The seed of the draw of shots.")] = 1234,
+    tokenizer: Annotated[str | None, typer.Option(help="With --context: the model whose tokens count.")] = None,
+    as_json: flags.Json = False,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """Print the exact prompt that a base model gets for one example."""
+    from lm_eval_plugins.backends import Backend, tokenizer_only
+    from lm_eval_plugins.catalog import Catalog
+    from lm_eval_plugins.planning import Prompter
+
+    setup = Catalog(include_path or ()).setup(task, metadata)
+    setup.check_data()
+    examples = setup.split.examples
+    query = examples[0] if example is None else setup.split.by_id.get(example)
+    if query is None:
+        raise CocogenError(
+            f"The {setup.split_name} split of {task} has no example {example!r}. "
+            f"Its ids begin {', '.join(known.id for known in examples[:5])}."
+        )
+    prompter = Prompter(setup, setup.default_shots if shots is None else shots, seed)
+    plan = prompter.plan(tokenizer_only(tokenizer) if tokenizer else Backend(), {}, [query])
+    output.warn(plan.cautions)
+    text = prompter.prompt(query, plan.shots[query.id])
+    if as_json:
+        output.print_json(
+            {"task": task, "id": query.id, "prompt": text, "target": setup.format.target(query.input, query.gold)}
+        )
+    else:
+        print(text, end="\n" if sys.stdout.isatty() else "")  # a final newline would change the prompt

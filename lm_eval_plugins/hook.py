@@ -1,0 +1,69 @@
+"""Makes the tasks and the back end visible to a plain `lm_eval`, which loads no plugins.
+
+`hook.pth` calls `install` at every start of Python unless COCOGEN_NO_HOOK=1, so this file imports only what Python has
+already loaded, and does nothing until the harness is imported. Delete both once the harness has entry points.
+"""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+TASKS = os.path.join(os.path.dirname(os.path.realpath(__file__)), "tasks")  # noqa: PTH118, PTH120
+
+
+def add_tasks(module: "Any") -> None:
+    import functools
+    import inspect
+
+    original = module.TaskManager.__init__
+    signature = inspect.signature(original)
+    if "include_path" not in signature.parameters:
+        raise TypeError("TaskManager takes no include_path")
+
+    @functools.wraps(original)
+    def with_our_tasks(*args: "Any", **kwargs: "Any") -> None:
+        call = signature.bind(*args, **kwargs)
+        theirs = call.arguments.get("include_path") or []
+        theirs = theirs if isinstance(theirs, list | tuple) else [theirs]
+        # Later folders win, so a user's task of the same name replaces ours.
+        call.arguments["include_path"] = [TASKS, *(path for path in theirs if os.path.realpath(path) != TASKS)]
+        original(*call.args, **call.kwargs)
+
+    module.TaskManager.__init__ = with_our_tasks
+
+
+class _Finder:
+    """Finds nothing itself. It has a module's usual loader call us once the module has run."""
+
+    def __init__(self) -> None:
+        self.pending = {"lm_eval.tasks": add_tasks}
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
+        if name not in self.pending:
+            return None
+        others = (
+            finder for finder in sys.meta_path if hasattr(finder, "find_spec") and not isinstance(finder, _Finder)
+        )
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec is None or spec.loader is None:
+            return spec
+        run = spec.loader.exec_module
+
+        def run_and_extend(module: "Any") -> None:
+            run(module)
+            try:
+                if extend := self.pending.pop(module.__name__, None):
+                    extend(module)
+            except Exception as error:  # the harness must still work without us
+                print(f"CoCoGen could not extend {name}: {error}. See `cocogen include-path`.", file=sys.stderr)
+
+        spec.loader.exec_module = run_and_extend
+        return spec
+
+
+def install() -> None:
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Finder())

@@ -1,0 +1,4 @@
+include: cocogen_explagraphs.yaml
+task: cocogen_sample_explagraphs
+sample: true
+num_fewshot: 5

@@ -1,0 +1,4 @@
+include: cocogen_propara.yaml
+task: cocogen_sample_propara
+sample: true
+num_fewshot: 3

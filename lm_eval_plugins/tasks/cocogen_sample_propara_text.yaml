@@ -1,0 +1,4 @@
+include: cocogen_propara_text.yaml
+task: cocogen_sample_propara_text
+sample: true
+num_fewshot: 3

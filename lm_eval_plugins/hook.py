@@ -35,11 +35,17 @@ def add_tasks(module: "Any") -> None:
     module.TaskManager.__init__ = with_our_tasks
 
 
+def add_backend(_module: "Any") -> None:
+    from lm_eval_plugins.models import register
+
+    register()
+
+
 class _Finder:
     """Finds nothing itself. It has a module's usual loader call us once the module has run."""
 
     def __init__(self) -> None:
-        self.pending = {"lm_eval.tasks": add_tasks}
+        self.pending = {"lm_eval.tasks": add_tasks, "lm_eval.models": add_backend}
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in self.pending:

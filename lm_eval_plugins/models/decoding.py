@@ -1,0 +1,71 @@
+"""A request's generation settings, applied as transformers' `generate` applies them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from torch import Tensor
+
+from lm_eval_plugins.models.engine import Row
+
+_DEFAULTS = {"do_sample": False, "temperature": 0.0, "top_k": 50, "top_p": 1.0, "min_p": None, "repetition_penalty": 1.0}
+_NEUTRAL = {"num_beams": 1, "num_return_sequences": 1, "output_attentions": False, "output_hidden_states": False}
+# In a model's own generation config these do not change which tokens are chosen.
+_HARMLESS = (
+    *("_from_model_config", "transformers_version", "bos_token_id", "pad_token_id"),
+    *("use_cache", "cache_implementation", "max_length", "max_new_tokens"),
+)
+
+
+class Decoding:
+    def __init__(self, model: Any, requested: Mapping[str, Any]) -> None:
+        own = {name: value for name, value in model.generation_config.to_diff_dict().items() if name not in _HARMLESS}
+        # The harness always sets a temperature, so the model's own never counts.
+        self.settings = _DEFAULTS | own | {"temperature": 0.0} | dict(requested)
+        ends = self.settings.pop("eos_token_id", None)
+        self.end_tokens = set(ends if isinstance(ends, list) else [ends])
+
+    def obstacle(self) -> str | None:
+        if self.settings["do_sample"] and not self.settings["temperature"] > 0:
+            return "sampling needs a temperature"
+        unknown = [name for name, value in self.settings.items() if name not in _DEFAULTS and value != _NEUTRAL.get(name)]
+        return f"the setting {unknown[0]} is not supported" if unknown else None
+
+    def chooser(self) -> Callable[[Row, Tensor], int] | None:
+        settings, sampled = self.settings, self.settings["do_sample"]
+        processors = []
+        if penalised := settings["repetition_penalty"] not in (None, 1):
+            processors.append(transformers.RepetitionPenaltyLogitsProcessor(float(settings["repetition_penalty"])))
+        if not (sampled or processors):
+            return None
+        if sampled:
+            processors.append(transformers.TemperatureLogitsWarper(float(settings["temperature"])))
+            processors += [transformers.TopKLogitsWarper(settings["top_k"])] if settings["top_k"] else []
+            processors += [transformers.TopPLogitsWarper(settings["top_p"])] if settings["top_p"] not in (None, 1) else []
+            processors += [transformers.MinPLogitsWarper(settings["min_p"])] if settings["min_p"] else []
+
+        def choose(row: Row, logits: Tensor) -> int:
+            seen = torch.from_numpy(np.append(row.prompt, row.generated)).long().to(logits.device)[None] if penalised else None
+            scores = logits[None]
+            for processor in processors:
+                scores = processor(seen, scores)
+            if not sampled:
+                return int(scores.argmax())
+            # Drawing from the few tokens that are left is far quicker than from the whole vocabulary.
+            left = scores[0].isfinite().nonzero()[:, 0]
+            return int(left[torch.multinomial(scores[0, left].softmax(-1), 1)])
+
+        return choose
+
+    def stopper(self, tokenizer: Any, stops: Sequence[str]) -> Callable[[list[int]], bool]:
+        window = max((len(stop.encode()) for stop in stops), default=0) + 2  # a token is at least a byte
+
+        def has_ended(generated: list[int]) -> bool:
+            if generated[-1] in self.end_tokens:
+                return True
+            tail = tokenizer.decode(generated[-window:])
+            return any(stop in tail for stop in stops)
+
+        return has_ended

@@ -1,0 +1,115 @@
+"""Decodes rows in a batch that stays full: when one finishes, the next takes its slot."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from torch import Tensor
+
+from lm_eval_plugins.models.attention import Slots, Span, forward, shared_attention
+from lm_eval_plugins.models.grouping import Prefix, Tokens
+from lm_eval_plugins.models.kernels import Block
+
+CHUNK = 512  # prompt tokens in one pass, which bounds the memory for activations
+_ROWS_TO_PACK = 8
+
+
+@dataclass(eq=False)
+class Row:
+    index: int
+    prompt: Tokens
+    prefix: Prefix | None
+    budget: int
+    #: Chooses the next token from the logits, or is None for the likeliest.
+    choose: Callable[["Row", Tensor], int] | None
+    #: Whether these generated tokens end the answer.
+    stops: Callable[[list[int]], bool]
+    generated: list[int] = field(default_factory=list)
+
+    @property
+    def chain(self) -> tuple[Prefix, ...]:
+        return self.prefix.chain if self.prefix else ()
+
+    @property
+    def own(self) -> Tokens:
+        return self.prompt[self.prefix.end if self.prefix else 0 :]
+
+
+def tokens_held(rows: Sequence[Row], batch: int) -> int:
+    """The most tokens whose keys and values can be in memory at once."""
+    prefixes = sorted((prefix.end for prefix in {row.prefix for row in rows} if prefix), reverse=True)
+    distinct = sum(len(prefix.tokens) for prefix in {prefix for row in rows for prefix in row.chain})
+    return min(distinct, sum(prefixes[: batch + 1])) + batch * max(len(row.own) + row.budget for row in rows)
+
+
+class Engine:
+    def __init__(self, model: Any, rows: Sequence[Row], batch: int) -> None:
+        self.model = model
+        self.waiting = deque(rows)
+        self.active: list[Row] = []
+        self.slots = Slots(min(batch, len(rows)))
+        self.prefixes: dict[Prefix, dict[int, Block]] = {}
+        self.readers = Counter(prefix for row in rows for prefix in row.chain)
+
+    def run(self) -> Iterator[Row]:
+        """Yields each row as it finishes."""
+        with shared_attention(self.model):
+            while self.waiting or self.active:
+                yield from self._step()
+
+    def _step(self) -> list[Row]:
+        spans = [
+            self._span(row.prefix, row.generated[-1:], slot, len(row.own) + len(row.generated) - 1)
+            for slot, row in enumerate(self.active)
+        ]
+        decoding, admitted = len(spans), 0
+        # New rows' prompts ride along with the decoding rows, which makes the products larger and so faster.
+        while self.waiting and len(self.active) < self.slots.count and admitted < CHUNK:
+            row = self.waiting.popleft()
+            self._compute(row.chain)
+            spans.append(self._all_but_last_chunk(self.slots, row.prefix, row.own, len(self.active)))
+            admitted += len(spans[-1].tokens)
+            self.active.append(row)
+        logits = forward(self.model, self.slots, spans, decoding)
+        for row, own_logits, likeliest in zip(self.active, logits, logits.argmax(-1).tolist(), strict=True):
+            row.generated.append(row.choose(row, own_logits) if row.choose else likeliest)
+        return [
+            self._retire(slot)
+            for slot, row in reversed(list(enumerate(self.active)))
+            if len(row.generated) >= row.budget or row.stops(row.generated)
+        ]
+
+    def _span(self, prefix: Prefix | None, tokens: Sequence[int], slot: int, start: int) -> Span:
+        chain = prefix.chain if prefix else ()
+        return Span(tokens, slot, start, prefix.end if prefix else 0, [self.prefixes[link] for link in chain])
+
+    def _all_but_last_chunk(self, slots: Slots, prefix: Prefix | None, tokens: Tokens, slot: int) -> Span:
+        """Runs those, and returns the last."""
+        slots.reserve(len(tokens))
+        *early, last = (
+            self._span(prefix, tokens[start : start + CHUNK].tolist(), slot, start)
+            for start in range(0, len(tokens), CHUNK)
+        )
+        for span in early:
+            forward(self.model, slots, [span])
+        return last
+
+    def _compute(self, chain: Sequence[Prefix]) -> None:
+        for prefix in chain:
+            if prefix not in self.prefixes:
+                store = Slots(1, len(prefix.tokens))
+                forward(self.model, store, [self._all_but_last_chunk(store, prefix.parent, prefix.tokens, 0)])
+                self.prefixes[prefix] = store.seal(packed=min(prefix.rows, self.slots.count) >= _ROWS_TO_PACK)
+
+    def _retire(self, slot: int) -> Row:
+        """The last row moves into the gap, so that the active rows are always the first slots."""
+        row, last = self.active[slot], self.active.pop()
+        if last is not row:
+            self.active[slot] = last
+            self.slots.move(len(self.active), slot, len(last.own) + len(last.generated) - 1)
+        for prefix in row.chain:
+            self.readers[prefix] -= 1
+            if not self.readers[prefix]:
+                del self.prefixes[prefix]
+        return row

@@ -1,0 +1,73 @@
+"""Which models the fast path reproduces, and how large a batch fits in memory."""
+
+import math
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+import transformers
+
+from lm_eval_plugins.models.engine import Row, tokens_held
+
+#: Each is tested against its stock logits. Others may bias attention or keep other state in ways that we can't see.
+FAMILIES = ("gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "llama", "mistral", "phi", "phi3", "qwen2", "qwen3", "starcoder2")
+_SHARE_OF_FREE_MEMORY = 0.6
+
+
+def obstacle(model: Any) -> str | None:
+    """Why this model must take the stock path, if it must."""
+    if not isinstance(model, transformers.PreTrainedModel) or not type(model).__module__.startswith("transformers."):
+        return "the model is wrapped or has code of its own"
+    config = model.config
+    if config.model_type not in FAMILIES:
+        return f"{config.model_type} models are not supported"
+    if not hasattr(transformers, "AttentionInterface") or "logits_to_keep" not in signature(model.forward).parameters:
+        return "this version of transformers is too old"
+    if getattr(config, "attn_logit_softcapping", None):
+        return "the model caps its attention scores"
+    if getattr(config, "use_bidirectional_attention", False) or getattr(config, "add_cross_attention", False):
+        return "the model's attention is not plainly causal"
+    if len({weight.device for weight in model.parameters()}) > 1 or getattr(model, "_device_mesh", None):
+        return "the model is spread over several devices"
+    return None
+
+
+def longest_sequence(config: Any) -> float:
+    """Past this a window hides early tokens, or rotary positions are rescaled by the sequence's length."""
+    rope = getattr(config, "rope_parameters", None) or getattr(config, "rope_scaling", None) or {}
+    rescaled_from = {
+        "dynamic": config.max_position_embeddings,
+        "longrope": rope.get("original_max_position_embeddings")
+        or getattr(config, "original_max_position_embeddings", config.max_position_embeddings),
+    }.get(rope.get("rope_type", rope.get("type")))
+    return min(filter(None, (getattr(config, "sliding_window", None), rescaled_from)), default=math.inf)
+
+
+def bytes_per_token(model: Any) -> int:
+    config = model.config
+    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+    width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    return int(2 * config.num_hidden_layers * heads * width * model.dtype.itemsize)
+
+
+def free_memory(device: Any) -> int:
+    if device.type == "cuda":
+        unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return int(torch.cuda.mem_get_info(device)[0] + unused)
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # a container's limit, where there is one
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
+    return int(free // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+
+
+def largest_batch(model: Any, rows: Sequence[Row], at_most: int) -> int:
+    room = _SHARE_OF_FREE_MEMORY * free_memory(model.device) / bytes_per_token(model)
+    batch = min(at_most, len(rows))
+    while batch > 1 and tokens_held(rows, batch) > room:
+        batch = batch * 3 // 4
+    return batch

@@ -96,7 +96,9 @@ def matmul_rate(flags: argparse.Namespace) -> float:
 def is_tie(flags: argparse.Namespace, prompt: str, stock: str, ours: str) -> bool:
     model = load(HFLM, flags, 1)
     a, b = (model.tok_encode(text, add_special_tokens=False) for text in (stock, ours))
-    same = next((index for index, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b)))
+    same = next(
+        (index for index, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b))
+    )
     with torch.inference_mode():
         logits = model.model(torch.tensor([model.tok_encode(prompt) + a[:same]], device=model.device)).logits
     first, second = logits[0, -1].topk(2).values.tolist()
@@ -156,11 +158,15 @@ def main() -> None:
         )
         for count in flags.memory:
             peak = apart(measure, SharedPrefixLM, flags, task, count, 32).gigabytes
-            print(f"{task}: batch 32, {count} examples: {peak:.2f} GB, {peak / first.gigabytes:.2f} times hf", flush=True)
+            print(
+                f"{task}: batch 32, {count} examples: {peak:.2f} GB, {peak / first.gigabytes:.2f} times hf", flush=True
+            )
         for url, slots in flags.llama_server:
             server = measure_server(url, int(slots), task, int(slots) + 8)
             ratio = server.seconds / ours.seconds
-            print(f"{task}: llama-server, {slots} slots: {server.seconds:.2f} s an example; we are {ratio:.1f} times it")
+            print(
+                f"{task}: llama-server, {slots} slots: {server.seconds:.2f} s an example; we are {ratio:.1f} times it"
+            )
 
 
 if __name__ == "__main__":

@@ -84,7 +84,10 @@ class Pass:
                 readers.setdefault(id(prefix), (prefix, []))[1].extend(range(first, first + len(span.tokens)))
             first += len(span.tokens)
         self.readers = [
-            (prefix, slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else torch.tensor(rows, device=device))
+            (
+                prefix,
+                slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else torch.tensor(rows, device=device),
+            )
             for prefix, rows in readers.values()
         ]
 

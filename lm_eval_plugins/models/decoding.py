@@ -10,7 +10,14 @@ from torch import Tensor
 
 from lm_eval_plugins.models.engine import Row
 
-_DEFAULTS = {"do_sample": False, "temperature": 0.0, "top_k": 50, "top_p": 1.0, "min_p": None, "repetition_penalty": 1.0}
+_DEFAULTS = {
+    "do_sample": False,
+    "temperature": 0.0,
+    "top_k": 50,
+    "top_p": 1.0,
+    "min_p": None,
+    "repetition_penalty": 1.0,
+}
 _NEUTRAL = {"num_beams": 1, "num_return_sequences": 1, "output_attentions": False, "output_hidden_states": False}
 # In a model's own generation config these do not change which tokens are chosen.
 _HARMLESS = (
@@ -30,7 +37,9 @@ class Decoding:
     def obstacle(self) -> str | None:
         if self.settings["do_sample"] and not self.settings["temperature"] > 0:
             return "sampling needs a temperature"
-        unknown = [name for name, value in self.settings.items() if name not in _DEFAULTS and value != _NEUTRAL.get(name)]
+        unknown = [
+            name for name, value in self.settings.items() if name not in _DEFAULTS and value != _NEUTRAL.get(name)
+        ]
         return f"the setting {unknown[0]} is not supported" if unknown else None
 
     def chooser(self) -> Callable[[Row, Tensor], int] | None:
@@ -43,11 +52,17 @@ class Decoding:
         if sampled:
             processors.append(transformers.TemperatureLogitsWarper(float(settings["temperature"])))
             processors += [transformers.TopKLogitsWarper(settings["top_k"])] if settings["top_k"] else []
-            processors += [transformers.TopPLogitsWarper(settings["top_p"])] if settings["top_p"] not in (None, 1) else []
+            processors += (
+                [transformers.TopPLogitsWarper(settings["top_p"])] if settings["top_p"] not in (None, 1) else []
+            )
             processors += [transformers.MinPLogitsWarper(settings["min_p"])] if settings["min_p"] else []
 
         def choose(row: Row, logits: Tensor) -> int:
-            seen = torch.from_numpy(np.append(row.prompt, row.generated)).long().to(logits.device)[None] if penalised else None
+            seen = (
+                torch.from_numpy(np.append(row.prompt, row.generated)).long().to(logits.device)[None]
+                if penalised
+                else None
+            )
             scores = logits[None]
             for processor in processors:
                 scores = processor(seen, scores)

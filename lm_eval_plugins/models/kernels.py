@@ -45,7 +45,11 @@ def fast_linear_layers(model: Any) -> Iterator[None]:
     changed = []
     for layer in model.modules():
         transposed = type(layer).__name__ == "Conv1D"  # GPT-2's linear layer
-        if (type(layer) is torch.nn.Linear or transposed) and "forward" not in vars(layer) and uses_onednn(layer.weight):
+        if (
+            (type(layer) is torch.nn.Linear or transposed)
+            and "forward" not in vars(layer)
+            and uses_onednn(layer.weight)
+        ):
             layer.forward = partial(_linear, weight=layer.weight.T if transposed else layer.weight, bias=layer.bias)
             changed.append(layer)
     try:

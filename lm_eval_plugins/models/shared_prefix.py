@@ -42,7 +42,9 @@ class SharedPrefixLM(HFLM):
         return cls.create_from_arg_obj(simple_parse_args_string(arg_string), additional_config)
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
-        obstacle = support.obstacle(self.model) or ("it runs in mixed precision" if self.mixed_precision_dtype else None)
+        obstacle = support.obstacle(self.model) or (
+            "it runs in mixed precision" if self.mixed_precision_dtype else None
+        )
         prepared = [obstacle or self._row(index, *request.args) for index, request in enumerate(requests)]
         rows = [row for row in prepared if isinstance(row, Row)]
         texts = self._generate(rows, requests, disable_tqdm) if rows else {}
@@ -66,7 +68,9 @@ class SharedPrefixLM(HFLM):
             return obstacle
         if not 0 < budget < self.max_length:
             return "max_gen_toks leaves no room for a prompt"
-        ids, _ = self.tok_batch_encode([context], left_truncate_len=self.max_length - budget, truncation=self.truncation)
+        ids, _ = self.tok_batch_encode(
+            [context], left_truncate_len=self.max_length - budget, truncation=self.truncation
+        )
         if not ids.numel():
             return "a prompt is empty"
         if ids.numel() + budget > support.longest_sequence(self.model.config):

@@ -15,7 +15,20 @@ import transformers
 from lm_eval_plugins.models.engine import Row, tokens_held
 
 #: Each is tested against its stock logits. Others may bias attention or keep other state in ways that we can't see.
-FAMILIES = ("gemma", "gemma2", "gemma3_text", "gpt2", "gpt_neox", "llama", "mistral", "phi", "phi3", "qwen2", "qwen3", "starcoder2")
+FAMILIES = (
+    "gemma",
+    "gemma2",
+    "gemma3_text",
+    "gpt2",
+    "gpt_neox",
+    "llama",
+    "mistral",
+    "phi",
+    "phi3",
+    "qwen2",
+    "qwen3",
+    "starcoder2",
+)
 _SHARE_OF_FREE_MEMORY = 0.6
 
 

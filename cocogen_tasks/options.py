@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from cocogen_tasks.errors import CocogenError, not_one_of
 
 PREFIX = "cocogen_"
+RETRIEVER = "sentence-transformers/all-mpnet-base-v2"
+VOTE_SHARE = 0.4  # docs/voting.md has how it was chosen
 
 # Each learned metric's usual model. The official classifiers of `seca` and `ea` are on no model hub.
 LEARNED_MODELS: dict[str, str | None] = {
@@ -30,6 +33,11 @@ class Options:
     models: Mapping[str, str] = field(default_factory=dict)
     context: int | None = None
     data: str | None = None
+    retriever: str = RETRIEVER
+    near_duplicates: str = "drop"
+    same_input: str = "keep"
+    votes: int = 1
+    vote_share: float = VOTE_SHARE
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any]) -> Options:
@@ -81,6 +89,13 @@ def _count(key: str, value: Any) -> int:
     return int(value)
 
 
+def _share(key: str, value: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < float(value) <= 1:
+            return float(value)
+    raise CocogenError(f"{key} must be a number above 0 and at most 1, not {value!r}.")
+
+
 def _learned(key: str, value: Any) -> list[str]:
     names = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
     return [_choice(*LEARNED_MODELS, "all", "none")(key, name) for name in names]
@@ -88,10 +103,15 @@ def _learned(key: str, value: Any) -> list[str]:
 
 PARSERS: dict[str, Callable[[str, Any], Any]] = {
     "split": _text,
-    "examples": _choice("random", "released"),
+    "examples": _choice("random", "released", "retrieved"),
     "stance": _choice("predicted", "gated", "gold"),
     "learned": _learned,
     **{f"{name}_model": _text for name in LEARNED_MODELS},
     "context": _count,
     "data": _text,
+    "retriever": _text,
+    "near_duplicates": _choice("drop", "keep"),
+    "same_input": _choice("keep", "drop"),
+    "votes": _count,
+    "vote_share": _share,
 }

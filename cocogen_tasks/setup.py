@@ -1,20 +1,20 @@
 """A task with its options: its data, its shots and its prompts."""
 
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark, Split
 from cocogen_tasks.benchmarks.folders import SAMPLE, Folder, OwnFolder, PublishedFolder
-from cocogen_tasks.errors import Problems
-from cocogen_tasks.fewshot.choice import Shot, first_others, read_released, shuffled
+from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.fewshot.choice import Shot, read_released, shuffled
+from cocogen_tasks.fewshot.encoder import load_encoder
+from cocogen_tasks.fewshot.retrieval import Retriever
 from cocogen_tasks.formats import Format
 from cocogen_tasks.metrics.base import CUT_OFF, PARSED, Metric
 from cocogen_tasks.options import Options
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,35 @@ class Setup:
         # A user's own training set may be smaller than the paper's number of shots.
         return min(usual, len(self.pool)) if self.options.data and "train" in self.folder.splits else usual
 
+    @cached_property
+    def retriever(self) -> Retriever:
+        options = self.options
+        return Retriever(
+            load_encoder(options.retriever),
+            self.pool,
+            self.split.examples,
+            distinct=options.near_duplicates == "drop",
+            same_input=options.same_input == "keep",
+        )
+
     def shots(self, query: Shot, count: int, seed: int) -> list[Shot]:
-        """In the order of the prompt. Those for a lower count are the ones that stay when the context is short."""
+        """In the order of the prompt. Those for a lower count are the ones that stay when the context is short.
+
+        The query is never among them, so there is one fewer if that leaves no more.
+        """
         if not count:
             return []
+        if count > len(self.pool):
+            raise CocogenError(
+                f"{count} shots were asked for, and {self.benchmark.name} has {len(self.pool)} examples to draw on."
+            )
+        itself = self.benchmark.fingerprint(query)
+
+        def is_another(shot: Shot) -> bool:
+            return self.benchmark.fingerprint(shot) != itself
+
+        if self.options.examples == "retrieved":
+            return self.retriever.nearest(query.input, count, is_another)[::-1]
         if seed not in self._orders:
             self._orders[seed] = self.pool if self.options.examples == "released" else shuffled(self.pool, seed)
-        return first_others(self.benchmark, self._orders[seed], query, count)
+        return list(islice(filter(is_another, self._orders[seed]), count))

@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from cocogen_tasks import loss
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.errors import CocogenError, not_one_of
 from cocogen_tasks.files.text import read_text
@@ -19,7 +20,7 @@ from cocogen_tasks.setup import Setup, TaskSpec
 from lm_eval_plugins.hook import TASKS
 
 #: The keys of a task's YAML that are ours, and not the harness's.
-OWN_KEYS = ("benchmark", "format", "sample")
+OWN_KEYS = ("benchmark", "format", "sample", "loss")
 
 
 def spec_of(config: Mapping[str, Any]) -> TaskSpec:
@@ -126,3 +127,10 @@ class Catalog:
         if form not in names:
             raise not_one_of(f"format of {benchmark}:", form, sorted(names))
         return names[form]
+
+    def loss_documents(self, kind: str, metadata: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
+        """What a loss task measures, and which of the files behind it are not published ones."""
+        if data := Options.from_metadata(metadata).data:
+            return loss.corpus_documents(Path(data).expanduser(), kind), [data]
+        setups = [self.setup(self.task_of(name, kind), {"cocogen_stance": "gold"}) for name in BENCHMARKS]
+        return loss.gold_documents(setups), sorted({name for setup in setups for name in setup.unpublished_files})

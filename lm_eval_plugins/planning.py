@@ -1,7 +1,9 @@
 """What is sent to a model: the prompts, the number of shots that fit, and the generation settings."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +17,7 @@ from lm_eval_plugins.backends import Backend
 from lm_eval_plugins.redaction import is_secret
 
 CHAT_BUDGET = 4096
+VOTE_TEMPERATURE = 0.7
 # A real stop string could fire inside a model's thinking, and OpenAI's schema allows no empty list of them.
 CHAT_STOPS = ("<|endoftext|>",)
 _BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # the harness's order
@@ -53,6 +56,8 @@ class Prompter:
         generation = generation_settings(setup, self.layout.chat, chosen)
         shots = {query.id: len(setup.shots(query, self.shots, self.seed)) for query in queries}
         budget, cautions = generation["max_gen_toks"], []
+        if setup.options.votes > 1 and not generation["do_sample"]:
+            cautions.append("Decoding is greedy, so all votes will be the same. Give a temperature above 0.")
         if backend.count is None:
             if context:
                 cautions.append("This back end has no tokenizer, so no example is dropped for cocogen_context.")
@@ -69,7 +74,7 @@ class Prompter:
                 shots=self.shots,
                 budget=budget,
                 budget_was_chosen=any(name in chosen for name in _BUDGET_NAMES),
-                shared=True,
+                shared=setup.options.examples != "retrieved",
             )
             used = {
                 name: min(number, fitted.shots[name], (caps or {}).get(name, number)) for name, number in shots.items()
@@ -90,6 +95,14 @@ class Prompter:
                 )
         return Plan(generation | {"max_gen_toks": budget}, shots, cautions)
 
+    def requests(self, plan: Plan, backend: Backend, query: Shot) -> list[dict[str, Any]]:
+        """The settings of each vote. A server gives equal requests with equal seeds the same draw."""
+        settings = [deepcopy(plan.generation) for _ in range(self.setup.options.votes)]
+        if backend.takes_seed and plan.generation["do_sample"]:
+            first = zlib.crc32(f"{plan.generation.get('seed', self.seed)}:{query.id}".encode()) >> 2
+            return [own | {"seed": first + vote} for vote, own in enumerate(settings)]
+        return settings
+
     def signature(self, plan: Plan) -> Signature:
         setup = self.setup
         examples = setup.benchmark.checksum(setup.pool, setup.split.rules) if self.shots else None
@@ -108,12 +121,13 @@ class Prompter:
 
 
 def generation_settings(setup: Setup, chat: bool, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """Greedy, unless the user chose otherwise."""
+    """Greedy, unless there are votes or the user chose otherwise."""
     budgets = [chosen[name] for name in _BUDGET_NAMES if name in chosen]
     budget = budgets[0] if budgets else CHAT_BUDGET if chat else setup.benchmark.budget
     if not str(budget).isdecimal() or int(budget) < 1:
         raise CocogenError(f"max_gen_toks must be a whole number from 1, not {budget!r}.")
-    temperature = chosen.get("temperature", 1.0 if chosen.get("do_sample") else 0.0)
+    usual = VOTE_TEMPERATURE if setup.options.votes > 1 else 1.0 if chosen.get("do_sample") else 0.0
+    temperature = chosen.get("temperature", usual)
     if isinstance(temperature, bool) or not isinstance(temperature, int | float) or temperature < 0:
         raise CocogenError(f"temperature must be a number from 0, not {temperature!r}.")
     sampled = bool(chosen.get("do_sample", True)) and temperature > 0

@@ -1,9 +1,8 @@
-"""The one Task class behind the YAML files. What depends on the harness's task API stays in this file."""
+"""The Task classes behind the YAML files. What depends on the harness's task API stays in this file."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from functools import cached_property, partial
 from itertools import islice
 from typing import Any
@@ -13,15 +12,20 @@ from lm_eval.api.instance import Instance
 from lm_eval.api.metrics import mean
 from lm_eval.api.task import ConfigurableTask
 
+from cocogen_tasks import loss
 from cocogen_tasks.errors import CocogenError
 from cocogen_tasks.fewshot.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.fewshot.prompts import Layout
+from cocogen_tasks.fewshot.retrieval import count_same_inputs
 from cocogen_tasks.metrics.base import Metric
 from cocogen_tasks.options import PREFIX, Options
+from cocogen_tasks.results.floors import compute_floors
+from cocogen_tasks.results.run import checksum_of_ids
 from cocogen_tasks.results.scoring import Answer, Sample, Scorer, cautions, count_flags
+from cocogen_tasks.results.signature import FORMAT_VERSION
 from cocogen_tasks.setup import Setup
 from lm_eval_plugins.backends import Backend, calling_model, describe
-from lm_eval_plugins.catalog import OWN_KEYS, spec_of
+from lm_eval_plugins.catalog import OWN_KEYS, Catalog, spec_of
 from lm_eval_plugins.planning import Plan, Prompter, generation_settings
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -35,10 +39,38 @@ def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-class CocogenTask(ConfigurableTask):
+class _Task(ConfigurableTask):
+    def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], **settings: Any) -> None:
+        given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS)}
+        # Given a metric that it does not know, the harness looks for it on the network.
+        super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
+        for metric in metrics:
+            self._declare(metric)
+
+    def _declare(self, metric: Metric) -> None:
+        higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
+        self.config.metric_list.append({"metric": metric.name, "higher_is_better": higher_is_better})
+        self._higher_is_better[metric.name] = higher_is_better
+        self._aggregation_list[metric.name] = metric.value if metric.corpus else mean
+        if metric.corpus:
+            # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
+            self._aggregation_list[f"{metric.name}_stderr"] = partial(_stderr, metric)
+
+    def fewshot_docs(self) -> None:
+        """None, which turns off the harness's sampler: it would draw anew for every query."""
+
+    def build_all_requests(self, **arguments: Any) -> None:
+        # The harness's cache of requests keys on neither the seed nor our options, and prompts are quick to build.
+        super().build_all_requests(**arguments | {"cache_requests": False, "rewrite_requests_cache": False})
+
+    @property
+    def _predicts_only(self) -> bool:
+        return "bypass" in self._metric_fn_list
+
+
+class CocogenTask(_Task):
     def __init__(self, config: dict[str, Any]) -> None:
-        metadata = own_metadata(config)
-        self.setup = setup = Setup(spec_of(config), Options.from_metadata(metadata))
+        self.setup = setup = Setup(spec_of(config), Options.from_metadata(own_metadata(config)))
         #: At most this many shots for a query, by id. `cocogen run` sets it, so that formats get the same shots.
         self.shot_caps: dict[str, int] = {}
         self._length_was_given = "max_length" in config.get("metadata", {})
@@ -51,28 +83,14 @@ class CocogenTask(ConfigurableTask):
         self._flags: dict[str, list[str]] = {}
         setup.check_data()
         super().__init__(
-            config={key: value for key, value in config.items() if key not in ("class", *OWN_KEYS)}
-            | {
-                "output_type": "generate_until",
-                "test_split": setup.split_name,
-                "num_fewshot": setup.default_shots,
-                "target_delimiter": "",
-                "generation_kwargs": generation_settings(setup, False, self._chosen),
-                "metric_list": [],  # given a name that it does not know, the harness looks for it on the network
-                "metadata": metadata,
-            }
+            config,
+            setup.metrics,
+            output_type="generate_until",
+            test_split=setup.split_name,
+            num_fewshot=setup.default_shots,
+            target_delimiter="",
+            generation_kwargs=generation_settings(setup, False, self._chosen),
         )
-        for metric in setup.metrics:
-            self._declare(metric)
-
-    def _declare(self, metric: Metric) -> None:
-        higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
-        self.config.metric_list.append({"metric": metric.name, "higher_is_better": higher_is_better})
-        self._higher_is_better[metric.name] = higher_is_better
-        self._aggregation_list[metric.name] = metric.value if metric.corpus else mean
-        if metric.corpus:
-            # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
-            self._aggregation_list[f"{metric.name}_stderr"] = partial(_stderr, metric)
 
     # Data
 
@@ -80,9 +98,6 @@ class CocogenTask(ConfigurableTask):
         record = self.setup.benchmark.to_record
         docs = [{"id": example.id, **record(example.input, example.gold)} for example in self.setup.split.examples]
         self.dataset = datasets.DatasetDict({self.setup.split_name: datasets.Dataset.from_list(docs)})
-
-    def fewshot_docs(self) -> None:
-        """None, which turns off the harness's sampler: it would draw anew for every query."""
 
     def _example(self, doc: Doc) -> Shot:
         return self.setup.split.by_id[doc["id"]]
@@ -158,24 +173,31 @@ class CocogenTask(ConfigurableTask):
         signature = prompter.signature(self._plan)
         self.config.generation_kwargs = self._plan.generation
         self.config.metadata["signature"] = signature.to_json()
-        notes = self._plan.cautions
+        self.config.metadata["test_ids"] = checksum_of_ids(query.id for query in queries)
+        self.config.metadata["floors"] = compute_floors(self.setup, queries)
+        notes = list(self._plan.cautions)
         if signature.unpublished_files and not (self.setup.spec.sample or self.setup.options.data):
-            notes = [*notes, f"Not the published data: {', '.join(signature.unpublished_files)}."]
+            notes.append(f"Not the published data: {', '.join(signature.unpublished_files)}.")
+        if self.setup.options.examples == "retrieved" and prompter.shots:
+            same = self.config.metadata["same_input"] = count_same_inputs(self.setup.pool, queries)
+            if same["queries"] and self.setup.options.same_input == "keep":
+                notes.append(
+                    f"{same['queries']} of {len(queries)} queries ({same['inputs']} distinct inputs) have a training "
+                    "example with the same input. cocogen_same_input=drop keeps those out of their prompts."
+                )
         self._warn(notes)
-        # The harness's cache of requests keys on neither the seed nor our options, and prompts are quick to build.
-        super().build_all_requests(**arguments | {"cache_requests": False, "rewrite_requests_cache": False})
+        super().build_all_requests(**arguments)
 
     def construct_requests(self, doc: Doc, ctx: Any, **kwargs: Any) -> list[Instance]:
-        settings = deepcopy(self.config.generation_kwargs)
+        plan = self._plan or Plan(self.config.generation_kwargs, {})
+        requests = self._prompter(0).requests(plan, self._backend, self._example(doc))
+        metadata = kwargs.get("metadata", (None, None, None))
         return [
-            Instance("generate_until", doc, (ctx, settings), 0, metadata=kwargs.get("metadata", (None, None, None)))
+            Instance("generate_until", doc, (ctx, settings), vote, metadata=metadata)
+            for vote, settings in enumerate(requests)
         ]
 
     # Scores
-
-    @property
-    def _predicts_only(self) -> bool:
-        return "bypass" in self._metric_fn_list
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -213,6 +235,46 @@ class CocogenTask(ConfigurableTask):
     def _warn(self, notes: Sequence[str]) -> None:
         for note in notes if getattr(self._model, "rank", 0) == 0 else ():
             logger.warning("%s: %s", self.config.task, note)
+
+
+class LossTask(_Task):
+    def __init__(self, config: dict[str, Any]) -> None:
+        self._kind = config["loss"]
+        self.documents, self._unpublished = Catalog().loss_documents(self._kind, own_metadata(config))
+        self._count: Callable[[str], int] | None = None
+        super().__init__(config, loss.LOSS_METRICS, test_split="test", num_fewshot=0)
+
+    def download(self, dataset_kwargs: Any = None, **kwargs: Any) -> None:
+        docs = [{"id": name, "text": text} for name, text in self.documents.items()]
+        self.dataset = datasets.DatasetDict({"test": datasets.Dataset.from_list(docs)})
+
+    def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> str:
+        return ""
+
+    def doc_to_target(self, doc: Doc, doc_to_target: Any = None) -> str:
+        return str(doc["text"])
+
+    def build_all_requests(self, **arguments: Any) -> None:
+        self._count = describe(calling_model()).count
+        if self._count is None:
+            raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")
+        docs = self.doc_iterator(limit=arguments.get("limit"), samples=arguments.get("samples"))
+        self.config.metadata["signature"] = {
+            "format_version": FORMAT_VERSION,
+            "task": self.config.task,
+            "task_version": self.config.metadata.get("version", 1),
+            "loss": self._kind,
+            "data_checksum": loss.checksum({doc["id"]: doc["text"] for _, doc in docs}),
+            "published_data": not self._unpublished,
+            "unpublished_files": self._unpublished,
+        }
+        super().build_all_requests(**arguments)
+
+    def process_results(self, doc: Doc, results: Sequence[float]) -> dict[str, Any]:
+        if self._predicts_only or self._count is None:
+            return {"bypass": None}
+        statistic = [-float(results[0]), float(self._count(doc["text"])), float(len(doc["text"].encode()))]
+        return dict.fromkeys(self._aggregation_list, statistic)
 
 
 def _stderr(metric: Metric, statistics: Sequence[Any]) -> float | str:

@@ -2,12 +2,11 @@
 
 import hashlib
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.errors import Problems
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.wrapping import STOP
 from cocogen_tasks.structures import Example
@@ -28,13 +27,3 @@ def read_released(benchmark: Benchmark[Any, Any], path: Path) -> list[Shot]:
             examples.append(Example(f"released-{index}", *benchmark.released(code)))
     problems.raise_any()
     return examples
-
-
-def first_others(benchmark: Benchmark[Any, Any], candidates: Sequence[Shot], query: Shot, count: int) -> list[Shot]:
-    """The first `count` candidates that are not the query itself. One fewer, if that leaves no more."""
-    if count > len(candidates):
-        raise CocogenError(
-            f"{count} shots were asked for, and {benchmark.name} has {len(candidates)} examples to draw on."
-        )
-    itself = benchmark.fingerprint(query)
-    return list(islice((shot for shot in candidates if benchmark.fingerprint(shot) != itself), count))

@@ -121,9 +121,9 @@ def _table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, Record]]:
 
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:
-    """Whether the file is a table with a header that names at least two of these."""
+    """Whether the file is a table with a header that names two of these, or the only one."""
     lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
-    return any(len(set(columns) & set(names)) >= 2 for _, _, names in _possible_headers(lines))
+    return any(len(set(columns) & set(names)) >= min(len(columns), 2) for _, _, names in _possible_headers(lines))
 
 
 def _possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:

@@ -7,11 +7,12 @@ from typing import Any
 
 from cocogen_tasks import limits
 from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.formats import Format, Reading
+from cocogen_tasks.formats import Reading
 from cocogen_tasks.metrics.base import Statistic
 from cocogen_tasks.metrics.learned import load_scorer
 from cocogen_tasks.setup import Setup
 from cocogen_tasks.structures import Example
+from cocogen_tasks.voting import merge
 
 CUT_OFF_WARNING_SHARE = 0.05
 
@@ -33,12 +34,19 @@ class Sample:
     completions: tuple[str, ...]
     statistics: dict[str, Statistic]
     flags: list[str] = field(default_factory=list)
+    #: What a leaderboard file gave in place of completions.
+    structure: Any = None
 
 
-def read_completions(
-    benchmark: Benchmark[Any, Any], form: Format[Any, Any], given: Any, completions: Sequence[str]
-) -> Reading[Any]:
-    return _within_limits(benchmark, form.read(given, completions[0]))
+def read_completions(setup: Setup, given: Any, completions: Sequence[str]) -> Reading[Any]:
+    """With votes, the readable ones are merged, and the answer is cut off if most of them are."""
+    benchmark, options = setup.benchmark, setup.options
+    readings = [_within_limits(benchmark, setup.format.read(given, text)) for text in completions[: options.votes]]
+    structures = [reading.structure for reading in readings if reading.structure is not None]
+    complete = 2 * sum(reading.complete for reading in readings) >= len(readings)
+    if not structures:
+        return Reading(None, complete, any(reading.over_limit for reading in readings))
+    return _within_limits(benchmark, Reading(merge(given, structures, options.vote_share), complete))
 
 
 def _within_limits(benchmark: Benchmark[Any, Any], reading: Reading[Any]) -> Reading[Any]:
@@ -60,7 +68,7 @@ class Scorer:
         for answer in answers:
             example = answer.example
             if answer.completions:
-                reading = read_completions(benchmark, self.setup.format, example.input, answer.completions)
+                reading = read_completions(self.setup, example.input, answer.completions)
             else:
                 reading = _within_limits(benchmark, Reading(answer.structure, complete=True))
             parsed = reading.structure is not None
@@ -75,7 +83,7 @@ class Scorer:
             statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
             statistics.update(parsed=float(parsed), cut_off=float(not reading.complete))
             flags = [flag for flag, true in happened.items() if true] + measurement.flags
-            samples.append(Sample(example, answer.completions, statistics, flags))
+            samples.append(Sample(example, answer.completions, statistics, flags, answer.structure))
             if self._learned and benchmark.merits_learned(measurement):
                 judged.append((samples[-1], predicted))
         for name, scorer in self._learned.items():
@@ -102,3 +110,10 @@ def cautions(counts: Counter[str], total: int) -> list[str]:
             "raise the budget with --gen_kwargs max_gen_toks=N."
         )
     return [f"{counts[flag]} of {total} examples {note}" for flag, note in notes.items() if counts[flag]]
+
+
+def structure_of(setup: Setup, sample: Sample) -> Any:
+    """The structure that was scored, or None if there was none to read."""
+    if not sample.completions:
+        return sample.structure
+    return read_completions(setup, sample.example.input, sample.completions).structure

@@ -82,7 +82,7 @@ class Signature:
 def _options(setup: Setup) -> dict[str, Any]:
     """Those that apply to the task."""
     options: Options = setup.options
-    applied = {
+    applied: dict[str, Any] = {
         "examples": options.examples,
         "stance": setup.split.rules.stance,
         "learned": list(options.learned),
@@ -90,4 +90,8 @@ def _options(setup: Setup) -> dict[str, Any]:
         "context": options.context,
         "data": options.data,
     }
+    if options.examples == "retrieved":
+        applied |= {name: getattr(options, name) for name in ("retriever", "near_duplicates", "same_input")}
+    if options.votes > 1:
+        applied |= {"votes": options.votes, "vote_share": options.vote_share}
     return {name: value for name, value in applied.items() if value is not None}

@@ -1,0 +1,77 @@
+"""What both kinds of training ask of transformers' Trainer."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.fewshot.choice import Shot, shuffled
+from cocogen_tasks.setup import Setup
+from cocogen_tasks.training.folder import TrainingFolder
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: str
+    epochs: float
+    learning_rate: float
+    batch_size: int
+    seed: int
+    #: The number of training examples, or None for all.
+    size: int | None = None
+    bf16: bool = False
+    save_steps: int = 200
+
+    def examples(self, setup: Setup) -> list[Shot]:
+        """A smaller subset is the start of a larger one with the same seed."""
+        if self.size is not None and not 1 <= self.size <= len(setup.pool):
+            raise CocogenError(f"--size must be from 1 to {len(setup.pool)}, the number of training examples.")
+        return shuffled(setup.pool, self.seed)[: self.size]
+
+    def arguments(self, folder: TrainingFolder) -> dict[str, Any]:
+        import torch
+
+        return {
+            "output_dir": str(folder.checkpoints),
+            "num_train_epochs": self.epochs,
+            "learning_rate": self.learning_rate,
+            "per_device_train_batch_size": self.batch_size,
+            "seed": self.seed,
+            "bf16": self.bf16,
+            "use_cpu": not (torch.cuda.is_available() or torch.backends.mps.is_available()),
+            "save_steps": self.save_steps,
+            "save_total_limit": 2,
+            "logging_steps": 50,
+            "disable_tqdm": False,
+            "report_to": "none",
+        }
+
+
+def train(
+    setup: Setup,
+    recipe: Recipe,
+    output: Path,
+    settings: dict[str, Any],
+    build: Callable[[TrainingFolder], Any],
+    assess: Callable[[Any], dict[str, Any]],
+) -> dict[str, Any]:
+    """Runs the trainer that `build` gives, from the last checkpoint if there is one, and returns the results."""
+    data = setup.benchmark.checksum(recipe.examples(setup), setup.split.rules)
+    recorded = {name: value for name, value in asdict(recipe).items() if name != "save_steps"}
+    folder = TrainingFolder(output, {"task": setup.spec.name, "data": data, **recorded, **settings})
+    is_main = os.environ.get("RANK", "0") == "0"
+    with folder.opened(is_main) as results, redirect_stdout(sys.stderr):  # the trainer prints its log
+        if results is not None:
+            return results
+        trainer = build(folder)
+        outcome = trainer.train(resume_from_checkpoint=folder.last_checkpoint())
+        trainer.save_model(str(output))
+        results = {"steps": outcome.global_step, "unpublished_files": setup.unpublished_files}
+        if is_main:
+            results |= assess(trainer)
+            folder.finish(results)
+        return results

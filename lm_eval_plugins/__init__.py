@@ -1,4 +1,18 @@
 """All that knows lm-evaluation-harness.
 
-Every start of Python imports this file, by way of the hook, so it imports nothing.
+Every start of Python imports this file, by way of the hook, so it imports nothing until a name is asked for.
 """
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
+
+__all__ = ["Generated", "UnreadableAnswer", "generate"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from lm_eval_plugins import generation
+
+    return getattr(generation, name)

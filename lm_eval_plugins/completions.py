@@ -7,6 +7,7 @@ from typing import Any
 
 from cocogen_tasks.errors import CocogenError, Problems
 from cocogen_tasks.files.records import Record, has_columns, is_json, read_id, read_records
+from cocogen_tasks.results.floors import compute_floors
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Answer, Scorer
 from cocogen_tasks.results.signature import Signature
@@ -24,22 +25,41 @@ class _Entry:
     completions: tuple[str, ...]
 
 
-def score_file(catalog: Catalog, task: str, path: Path, metadata: Mapping[str, Any]) -> Run:
+def score_file(
+    catalog: Catalog, task: str, path: Path, metadata: Mapping[str, Any], model: str = "", with_floors: bool = False
+) -> Run:
     """A sample log brings its own options, and `metadata` overrides them."""
+    setup, answers, signature = _read_answers(catalog, task, path, metadata)
+    floors = compute_floors(setup, (answer.example for answer in answers)) if with_floors else {}
+    return Run(signature, Scorer(setup).score(answers), model or path.stem, floors=floors, source=str(path))
+
+
+def logged_task(path: Path) -> str | None:
+    """The task of a sample log, or None for any other file."""
+    doc = next((record for _, record in read_records(path, ())), {}).get("doc") if is_json(path) else None
+    return Signature.from_json(doc.get("signature"), path).task if isinstance(doc, dict) else None
+
+
+def _read_answers(
+    catalog: Catalog, task: str, path: Path, metadata: Mapping[str, Any]
+) -> tuple[Setup, list[Answer], Signature]:
     spec = catalog.spec(task)
     if not is_json(path) and spec.benchmark.name in WITH_LEADERBOARD and not has_columns(path, _COLUMNS):
         setup = under_leaderboard_protocol(catalog.setup(task, metadata))
         answers = read_submission(setup, path)
-        return Run(Signature.of(setup), Scorer(setup).score(answers), path.stem)
+        return setup, answers, Signature.of(setup)
     entries, logged = _read_entries(path)
     if logged is None:
-        setup = catalog.setup(task, metadata)
+        votes = max(len(entry.completions) for entry in entries)
+        setup = catalog.setup(task, {"cocogen_votes": max(votes, 1), **metadata})
         given = _by_id(setup, entries, path)
         answers = [Answer(example, given.get(example.id, ())) for example in setup.split.examples]
-        return Run(Signature.of(setup), Scorer(setup).score(answers), path.stem)
+        return setup, answers, Signature.of(setup)
     if logged.task != task:
         raise CocogenError(f"{path} is a log of {logged.task}, not of {task}.")
     setup = catalog.setup(task, {**logged.metadata(), **metadata})
+    if setup.options.votes > (held := logged.options.get("votes", 1)):
+        raise CocogenError(f"{path} holds {held} completions for each example, and not {setup.options.votes}.")
     if setup.data_checksum != logged.data_checksum:
         raise CocogenError(
             f"{path} was generated from other examples than these options give (split {logged.split}, "
@@ -47,7 +67,7 @@ def score_file(catalog: Catalog, task: str, path: Path, metadata: Mapping[str, A
         )
     answers = [Answer(setup.split.by_id[name], texts) for name, texts in _by_id(setup, entries, path).items()]
     signature = replace(logged, task_version=spec.version, options=Signature.of(setup).options)
-    return Run(signature, Scorer(setup).score(answers), path.stem)
+    return setup, answers, signature
 
 
 def _read_entries(path: Path) -> tuple[list[_Entry], Signature | None]:

@@ -1,5 +1,6 @@
 """The official leaderboards' TSV files."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,6 @@ from cocogen_tasks.benchmarks.explagraphs import STANCES
 from cocogen_tasks.benchmarks.propara_rows import build_table, read_paragraph_rows, write_rows
 from cocogen_tasks.errors import CocogenError, Problems
 from cocogen_tasks.files.rows import read_rows
-from cocogen_tasks.formats.wrapping import one_line
 from cocogen_tasks.results.scoring import Answer
 from cocogen_tasks.setup import Setup
 from cocogen_tasks.structures import Explanation
@@ -58,11 +58,11 @@ def _read_explanations(setup: Setup, path: Path) -> list[Answer]:
 
 def write_submission(setup: Setup, structures: Mapping[str, Any]) -> str:
     """A row for every example of the split. One with no structure gets an answer in which nothing happens."""
-    answers = {
-        example.id: structures.get(example.id) or setup.benchmark.nothing(example.input)
-        for example in setup.split.examples
-    }
+    examples = setup.split.examples
     if setup.benchmark.name == "propara":
-        return "".join(f"{row}\n" for row in write_rows(answers))
-    graphs = (one_line(answer.to_string()).replace("\t", " ") or "()" for answer in answers.values())
-    return "".join(f"{answer.stance}\t{graph}\n" for answer, graph in zip(answers.values(), graphs, strict=True))
+        tables = {one.id: structures.get(one.id) or setup.benchmark.nothing(one.input) for one in examples}
+        return "".join(f"{row}\n" for row in write_rows(tables))
+    # A row must have a stance, and the example's own would be the true one.
+    answers = [structures.get(example.id) or Explanation(stance=STANCES[0]) for example in examples]
+    graphs = (re.sub(r"[\t\r\n]", " ", answer.to_string()) or "()" for answer in answers)
+    return "".join(f"{answer.stance}\t{graph}\n" for answer, graph in zip(answers, graphs, strict=True))

@@ -6,7 +6,21 @@ import sys
 import typer
 
 from cocogen_tasks.errors import CocogenError
-from lm_eval_plugins.cli import data, include_path, prompt, score
+from lm_eval_plugins.cli import (
+    compare,
+    data,
+    export,
+    gate,
+    generate,
+    include_path,
+    judge,
+    leaderboard,
+    prompt,
+    report,
+    run,
+    score,
+    train,
+)
 
 app = typer.Typer(
     help="Commonsense graphs as code or as text: score, compare and explain runs of lm-evaluation-harness.",
@@ -15,8 +29,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print local variables, API keys among them
     rich_markup_mode=None,
 )
-for command in (score.score, prompt.prompt, data.data, include_path.include_path):
+for command in (
+    *(run.run, compare.compare, leaderboard.leaderboard, report.report, gate.gate, judge.judge, export.export),
+    *(score.score, prompt.prompt, generate.generate, data.data, include_path.include_path),
+):
     app.command()(command)
+training = typer.Typer(help="Train the retriever or the T5 baseline.", no_args_is_help=True, rich_markup_mode=None)
+for command in (train.retriever, train.t5):
+    training.command()(command)
+app.add_typer(training, name="train")
 
 
 def main(arguments: list[str] | None = None) -> None:

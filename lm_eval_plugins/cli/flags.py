@@ -19,12 +19,17 @@ Metadata = dict[str, Any]
 
 _HELP = {
     "split": "The split, if not the task's usual one.",
-    "examples": "Where the shots come from: random or released.",
+    "examples": "Where the shots come from: random, released or retrieved.",
     "stance": "ExplaGraphs' protocol: predicted, gated or gold.",
     "learned": "Learned metrics, separated by commas, or all.",
     **{f"{name}_model": f"The model of {name}: a name or a folder." for name in LEARNED_MODELS},
     "context": "The context, in tokens.",
     "data": "A folder of your own examples.",
+    "retriever": "The encoder that retrieves examples: a name or a folder.",
+    "near_duplicates": "Retrieved examples that repeat one another: drop or keep.",
+    "same_input": "Retrieved examples with the query's own input: keep or drop.",
+    "votes": "The number of sampled completions to merge.",
+    "vote_share": "The share of the votes that a step or an edge needs.",
 }
 
 
@@ -36,12 +41,15 @@ def spellings(name: str) -> list[str]:
 def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a flag for each `cocogen_` option, and hands it those that were set as `metadata`."""
 
+    parameters = inspect.signature(command).parameters
+    helps = {name: text for name, text in _HELP.items() if name not in parameters}
+
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:
-        options = {PREFIX + name: arguments.pop(name) for name in _HELP}
+        options = {PREFIX + name: arguments.pop(name) for name in helps}
         command(**arguments, metadata={name: value for name, value in options.items() if value is not None})
 
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "metadata"]
+    own = [parameter for name, parameter in parameters.items() if name != "metadata"]
     added = [
         inspect.Parameter(
             name,
@@ -49,8 +57,35 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
             default=None,
             annotation=Annotated[str | None, typer.Option(*spellings(name), help=text)],
         )
-        for name, text in _HELP.items()
+        for name, text in helps.items()
     ]
     vars(wrapped)["__signature__"] = inspect.Signature(own + added)
     wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return wrapped
+
+
+def listed(values: list[str] | None) -> list[str]:
+    """A flag may be repeated, or hold several values with commas between them."""
+    return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
+
+
+Backend = Annotated[str | None, typer.Option("--model", "--backend", help="The harness's back end. By default hf.")]
+ModelArguments = Annotated[str | None, typer.Option(*spellings("model_args"), help="As in lm_eval: a=1,b=2.")]
+GenerationArguments = Annotated[str | None, typer.Option(*spellings("gen_kwargs"), help="As in lm_eval: a=1,b=2.")]
+Device = Annotated[str | None, typer.Option(help="By default the GPU, if there is one.")]
+BatchSize = Annotated[str | None, typer.Option(*spellings("batch_size"))]
+Chat = Annotated[bool, typer.Option(*spellings("apply_chat_template"), help="For chat models.")]
+OneMessage = Annotated[bool, typer.Option("--one-message", help="Under a chat template, send no examples as turns.")]
+System = Annotated[str | None, typer.Option(*spellings("system_instruction"))]
+Tasks = Annotated[
+    list[str] | None, typer.Option("--task", "--tasks", help="Only these tasks, or the task of a completion file.")
+]
+Metrics = Annotated[list[str] | None, typer.Option("--metric", "--metrics", help="Metrics, or headline.")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The flags that were set, under the names that an experiment's file has for them."""
+    if values.pop("one_message"):
+        values["fewshot_as_multiturn"] = False
+    values["apply_chat_template"] = values["apply_chat_template"] or None
+    return {name: value for name, value in values.items() if value is not None and value != []}

@@ -4,13 +4,20 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
+
+from cocogen_tasks.files.text import write_text
 
 FORMAT_VERSION = 1
 
 
+def json_text(content: dict[str, Any]) -> str:
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False) + "\n"
+
+
 def print_json(content: dict[str, Any]) -> None:
-    print(json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False))
+    print(json_text(content), end="")
 
 
 def printable(text: str) -> str:
@@ -32,4 +39,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def warn(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"Warning: {note}", file=sys.stderr)
+        print(f"Warning: {printable(note)}", file=sys.stderr)
+
+
+def tell(news: str) -> None:
+    print(news, file=sys.stderr)
+
+
+def deliver(text: str, path: Path | None) -> None:
+    """To the file, or without one to standard output."""
+    if path is None:
+        print(printable(text), end="")
+    else:
+        write_text(path, text)
+        tell(f"Wrote {path}")

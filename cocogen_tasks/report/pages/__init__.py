@@ -1,0 +1,26 @@
+"""Self-contained HTML pages. Their text is escaped by jinja2, and their scripts set it only as text."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+FORMAT_VERSION = 1
+_HERE = Path(__file__).parent
+
+
+def render(page: str, **content: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("draw.js", f"{page}.js"))
+    return environment.get_template(f"{page}.html").render(
+        content,
+        format_version=FORMAT_VERSION,
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

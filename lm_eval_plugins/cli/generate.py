@@ -1,0 +1,106 @@
+import re
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cocogen_tasks.errors import CocogenError, not_one_of, require_extra
+from cocogen_tasks.options import PREFIX
+from lm_eval_plugins.cli import flags, output
+
+if TYPE_CHECKING:
+    from lm_eval_plugins.generation import Generated
+
+_BY_SUFFIX = {".json": "json", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
+_VERSION_MARKS = {"dot": "// {}\n", "mermaid": "%% {}\n", "svg": "<!-- {} -->\n"}
+Text = str | None
+Texts = list[str] | None
+
+
+@flags.with_task_options
+def generate(
+    file: Annotated[
+        Path | None, typer.Argument(help="Inputs as JSON Lines, JSON, CSV or TSV, or goals as .txt.")
+    ] = None,
+    goal: Annotated[Text, typer.Option(help="Write a script for this goal.")] = None,
+    num_steps: Annotated[int | None, typer.Option(help="The script's number of steps. By default 7.")] = None,
+    step: Annotated[Texts, typer.Option(help="Order these steps. Repeat the flag for each.")] = None,
+    paragraph: Annotated[Text, typer.Option(help="Track the participants through this text.")] = None,
+    sentence: Annotated[Texts, typer.Option(help="The paragraph, sentence by sentence.")] = None,
+    participant: Annotated[Texts, typer.Option(help="Repeat the flag for each.")] = None,
+    belief: Annotated[Text, typer.Option(help="Explain how the argument bears on this belief.")] = None,
+    argument: Text = None,
+    stance: Annotated[str, typer.Option(help="The argument's: support or counter.")] = "support",
+    kind: Annotated[Text, typer.Option("--to", help="json, dot, mermaid or svg. By default json.")] = None,
+    target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
+    form: Annotated[str, typer.Option("--format", help="The prompt's format.")] = "code",
+    shots: Annotated[int | None, typer.Option("--shots", *flags.spellings("num_fewshot"), min=0)] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 1234,
+    benchmark_examples: Annotated[bool, typer.Option(help="Take the shots from the benchmark's data.")] = False,
+    backend: flags.Backend = None,
+    model_args: flags.ModelArguments = None,
+    device: flags.Device = None,
+    batch_size: flags.BatchSize = None,
+    gen_kwargs: flags.GenerationArguments = None,
+    apply_chat_template: flags.Chat = False,
+    one_message: flags.OneMessage = False,
+    system_instruction: flags.System = None,
+    as_json: flags.Json = False,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """A script, a state table or an argument graph for your own input. Exit 1 if an answer is unreadable."""
+    from cocogen_tasks.benchmarks.queries import as_query, read_queries
+    from lm_eval_plugins import generation
+    from lm_eval_plugins.loading import parse_arguments
+
+    chosen = "json" if as_json else (kind or _BY_SUFFIX.get(target.suffix.lower() if target else "", "json")).lower()
+    if chosen not in _BY_SUFFIX.values():
+        raise not_one_of("--to value", kind, dict.fromkeys(_BY_SUFFIX.values()))
+    sentences = sentence or (paragraph and re.split(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])(?=.)", paragraph.strip()))
+    typed = {"goal": goal, "steps": step, "sentences": sentences, "participants": participant}
+    typed |= {"belief": belief, "argument": argument}
+    if file and any(typed.values()):
+        raise CocogenError("Give the inputs in a file or as flags, and not both.")
+    queries = read_queries(file) if file else [as_query({**typed, "num_steps": num_steps, "stance": stance})]
+    if chosen == "svg":
+        require_extra("pygraphviz", "report", "SVG")
+        if len(queries) > 1 and not target:
+            raise CocogenError("An SVG file holds one graph. Give --output, and the files are numbered.")
+    placed = {name: value for name, value in (("device", device), ("batch_size", batch_size)) if value}
+    with redirect_stdout(sys.stderr):
+        results = generation.generate(
+            queries,
+            backend or "hf",
+            placed | parse_arguments(model_args, "--model-args"),
+            format=form,
+            shots=shots,
+            seed=seed,
+            bundled=not benchmark_examples,
+            gen_kwargs=gen_kwargs,
+            apply_chat_template=apply_chat_template,
+            fewshot_as_multiturn=not one_message,
+            system_instruction=system_instruction,
+            include_path=include_path or (),
+            **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
+        )
+    _deliver(results, chosen, target)
+    raise typer.Exit(int(any(result.structure is None for result in results)))
+
+
+def _deliver(results: "list[Generated]", kind: str, target: Path | None) -> None:
+    if kind == "json":
+        output.deliver(output.json_text({"results": [result.to_json() for result in results]}), target)
+    for number, result in enumerate(results, 1):
+        if result.structure is None:
+            output.warn([f"Answer {number} is unreadable. The model wrote:\n{result.completions[0]}"])
+            continue
+        if result.cut_off:
+            output.warn([f"Answer {number} ends early. If it ran out of tokens, raise --gen-kwargs max_gen_toks=N."])
+        if kind != "json":
+            mark = _VERSION_MARKS[kind].format(f"format_version: {output.FORMAT_VERSION}") * bool(target)
+            path = target.with_stem(f"{target.stem}-{number}") if target and len(results) > 1 else target
+            output.deliver(getattr(result, f"to_{kind}")() + mark, path)

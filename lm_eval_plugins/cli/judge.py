@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cocogen_tasks.errors import CocogenError
+from lm_eval_plugins.cli import flags, output
+
+
+@flags.with_task_options
+def judge(
+    a: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
+    b: Path,
+    ratings: Annotated[list[Path] | None, typer.Argument(help="Raters' saved files. With them, the tally.")] = None,
+    file: Annotated[Path, typer.Option("--output", "-o", help="The rating page.")] = Path("judge.html"),
+    size: Annotated[int, typer.Option("--size", "-n", min=1, help="The number of examples to rate.")] = 20,
+    seed: Annotated[int, typer.Option(min=0, help="Of the sample, and of the sides.")] = 0,
+    task: flags.Tasks = None,
+    as_json: flags.Json = False,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """Write a page for rating two runs blind, side by side. Given the raters' files, print the tally."""
+    from cocogen_tasks.report.judge_page import judge_page
+    from cocogen_tasks.report.numbers import score
+    from cocogen_tasks.results.ratings import Sheet, tally
+    from cocogen_tasks.results.series import require_comparable
+    from lm_eval_plugins.catalog import Catalog
+    from lm_eval_plugins.inputs import Inputs
+
+    inputs = Inputs(Catalog(include_path or ()), flags.listed(task), metadata)
+    pair, *others = inputs.pairs(a, b)[0]
+    if others:
+        held = ", ".join(dict.fromkeys(first.signature.task for first, _ in (pair, *others)))
+        raise CocogenError(f"A page rates one pair of runs. Choose with --task, or give subfolders: {held}.")
+    require_comparable(*pair)
+    for series in pair:
+        series.require_samples()
+    runs = {"a": pair[0].first, "b": pair[1].first}  # of several seeds, the lowest
+    if not ratings:
+        output.deliver(judge_page(Sheet(runs, seed), size, inputs.reader_of), file)
+        output.tell("Send it to each rater. For the tally, add their saved files to this command.")
+        return
+    results = tally(ratings, runs)
+    if as_json:
+        sides = {side: {"task": run.signature.task, "model": run.model} for side, run in runs.items()}
+        output.print_json({**sides, "raters": len(ratings), "criteria": results})
+        return
+    print(output.printable(f"A: {pair[0]}\nB: {pair[1]}\nRaters: {len(ratings)}"))
+    rows = [
+        (name, str(own["ratings"]), *(score(own[part]) for part in ("a", "b", "tie", "agreement", "kappa")))
+        for name, own in results.items()
+    ]
+    output.print_table(("criterion", "ratings", "A wins", "B wins", "tie", "agreement", "Fleiss' kappa"), rows)

@@ -1,0 +1,88 @@
+import shlex
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cocogen_tasks.options import PREFIX
+from lm_eval_plugins.cli import flags, output
+
+if TYPE_CHECKING:
+    from lm_eval_plugins.experiments.estimate import Estimate
+
+Several = list[str] | None
+
+
+@flags.with_task_options
+def run(
+    file: Annotated[Path | None, typer.Argument(help="A YAML file, or one of the paper's, such as main.")] = None,
+    models: Annotated[Several, typer.Option(help="Names or folders, separated by commas.")] = None,
+    tasks: Annotated[Several, typer.Option(help="Tasks or groups. By default the four, as code and as text.")] = None,
+    formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
+    shots: Annotated[Several, typer.Option("--shots", *flags.spellings("num_fewshot"), help="Such as 5,15.")] = None,
+    seeds: Annotated[Several, typer.Option("--seeds", "--seed", help="By default 1,2,3.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first examples of each task.")] = None,
+    folder: Annotated[Path, typer.Option("--output", "-o", *flags.spellings("output_path"))] = Path("runs"),
+    backend: flags.Backend = None,
+    model_args: flags.ModelArguments = None,
+    device: flags.Device = None,
+    batch_size: flags.BatchSize = None,
+    gen_kwargs: flags.GenerationArguments = None,
+    apply_chat_template: flags.Chat = False,
+    one_message: flags.OneMessage = False,
+    system_instruction: flags.System = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count requests and tokens, and run nothing.")] = False,
+    as_json: flags.Json = False,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """Run models x tasks x shots x seeds through the harness. Give the same command again to resume."""
+    from lm_eval_plugins.catalog import Catalog
+    from lm_eval_plugins.experiments.estimate import estimate
+    from lm_eval_plugins.experiments.experiment import experiment_of, read_file
+    from lm_eval_plugins.experiments.jobs import make_jobs
+    from lm_eval_plugins.experiments.runner import Runner
+
+    chosen = flags.given(
+        models=models, tasks=tasks, formats=formats, shots=shots, seeds=seeds, limit=limit,
+        model=backend, model_args=model_args, device=device, batch_size=batch_size,
+        gen_kwargs=gen_kwargs,
+        apply_chat_template=apply_chat_template,
+        one_message=one_message,
+        system_instruction=system_instruction,
+        **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
+    )
+    experiment = experiment_of((read_file(file) if file else {}) | chosen)
+    catalog = Catalog(include_path or ())
+    jobs = make_jobs(experiment, catalog)
+    for model in experiment.models:
+        model.check()
+    if dry_run:
+        _print_estimates(estimate(experiment, jobs, folder), as_json)
+        return
+    outcomes = Runner(experiment, catalog, jobs, folder).run()
+    counts = Counter(outcome.status for outcome in outcomes)
+    if as_json:
+        output.print_json({"output": str(folder), "jobs": list(map(asdict, outcomes))})
+    else:
+        print(f"{len(outcomes)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
+        if counts["failed"] < len(outcomes):
+            print(f"Next: cocogen leaderboard {shlex.quote(str(folder))}")
+    output.warn(dict.fromkeys(f"{outcome.model} failed: {outcome.error}" for outcome in outcomes if outcome.error))
+    raise typer.Exit(1 if counts["failed"] else 0)
+
+
+def _print_estimates(estimates: "list[Estimate]", as_json: bool) -> None:
+    columns = ("jobs", "already_done", "requests", "prompt_tokens", "most_generated_tokens")
+    totals = {name: sum(getattr(row, name) for row in estimates) for name in columns}
+    guessed = dict.fromkeys(row.model for row in estimates if not row.counted)
+    output.warn(f"{name} has no tokenizer here, so its tokens are estimated from characters." for name in guessed)
+    if as_json:
+        output.print_json({"tasks": list(map(asdict, estimates)), "total": totals})
+        return
+    rows = [(row.model, row.task, *(f"{getattr(row, name):,}" for name in columns)) for row in estimates]
+    rows.append(("total", "", *(f"{total:,}" for total in totals.values())))
+    output.print_table(("model", "task", *(name.replace("_", " ") for name in columns)), rows)

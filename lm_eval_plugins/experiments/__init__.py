@@ -1,0 +1,1 @@
+"""`cocogen run`: models x tasks x shots x seeds, through the harness."""

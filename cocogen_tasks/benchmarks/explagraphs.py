@@ -1,5 +1,6 @@
 """ExplaGraphs (Saha et al. 2021): explain with a graph why an argument supports or counters a belief."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ from cocogen_tasks.structures import Argument, Example, Explanation
 
 STANCES = ("support", "counter")
 _COLUMNS = ("belief", "argument", "stance", "graph")
+_WORD = re.compile(r"[\w']+")
 _NEGATED = (
     *("at location", "capable of", "causes", "created by", "desires", "has context", "has property"),
     *("has subevent", "made of", "part of", "receives action", "used for"),
@@ -98,8 +100,9 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         return bool(measurement.statistics["stca"])
 
     def floors(self, given: Argument) -> dict[str, Explanation]:
-        words = list(dict.fromkeys(given.belief.lower().split()))[:2]
-        words += [word for word in dict.fromkeys(given.argument.lower().split()) if word not in words][:2]
+        belief, argument = (dict.fromkeys(_WORD.findall(text.lower())) for text in (given.belief, given.argument))
+        words = list(belief)[:2]
+        words += [word for word in argument if word not in words][:2]
         return {
             "a chain of the first words": Explanation(
                 tuple((a, "capable of", b) for a, b in pairwise(words)), given.stance

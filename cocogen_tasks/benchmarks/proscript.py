@@ -115,7 +115,7 @@ def _faults(predicted: Script, known_steps: int) -> list[str]:
 
 class ScriptGeneration(ProScript):
     name = "proscript_script"
-    budget = 512
+    budget = 640
     metrics = SCRIPT_METRICS
     headline = ("rouge_l",)
     learned = ("bleurt",)

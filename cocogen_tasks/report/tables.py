@@ -9,9 +9,16 @@ from typing import Any
 
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$",
-    "[": "{[}", "]": "{]}", "*": "{*}",  # at the start of a row, `\\` would take them as its own
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "±": r"$\pm$",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",  # at the start of a row, `\\` would take them as its own
 }
 
 

@@ -29,7 +29,7 @@ def merge(given: Any, structures: Sequence[Any], share: float) -> Any:
 
 
 def _elected(ballots: Sequence[Iterable[Item]], share: float) -> dict[Item, int]:
-    """The items with enough support, and that support, by their mean position. If none has enough, the best supported."""
+    """The support of each item that has enough, by mean position. If none has enough, the best supported."""
     positions: dict[Any, list[int]] = defaultdict(list)
     for ballot in ballots:
         for position, item in enumerate(dict.fromkeys(ballot)):

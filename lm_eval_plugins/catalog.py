@@ -66,7 +66,8 @@ def _read_yaml(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise CocogenError(f"{path} includes itself.")
     if not isinstance(config, dict):
         return {}
-    included, merged = config.pop("include", []), {}
+    included = config.pop("include", [])
+    merged: dict[str, Any] = {}
     for other in included if isinstance(included, list) else [included]:
         merged |= _read_yaml((path.parent / other).resolve(), (*including, path))
     return merged | config

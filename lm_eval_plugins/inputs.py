@@ -44,7 +44,8 @@ class Inputs:
                 own = [self._scored(path, paths)]
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
             runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
-        named = tell_apart([*runs, *losses])
+        every: list[Run | LossRun] = [*runs, *losses]
+        named = tell_apart(every)
         return gather(run for run in named if isinstance(run, Run)), [run for run in named if isinstance(run, LossRun)]
 
     def series(self, path: Path, baselines: bool = False) -> list[Series]:

@@ -24,7 +24,8 @@ def main() -> None:
     theirs = [nx.graph_edit_distance(a, b) for a, b in pairs]
     our_time, their_time = (middle - start) / count, (time.perf_counter() - middle) / count
     print(
-        f"{count} pairs: {our_time * 1000:.2f} ms each, {their_time / our_time:.0f} times networkx; equal: {ours == theirs}"
+        f"{count} pairs: {our_time * 1000:.2f} ms each, {their_time / our_time:.0f} times networkx; "
+        f"equal: {ours == theirs}"
     )
 
     for nodes, edges, against in ((12, 16, (12, 16)), (12, 24, (12, 24)), (200, 260, (9, 10))):
@@ -36,9 +37,7 @@ def main() -> None:
             results.append(graph_edit_distance(answer, other))
             slowest = max(slowest, time.perf_counter() - start)
         exact = sum(result.exact for result in results)
-        print(
-            f"{nodes, edges} against {against} nodes and edges: {exact} of {len(results)} exact, at most {slowest:.2f} s"
-        )
+        print(f"{nodes, edges} against {against} nodes and edges: {exact} of 10 exact, at most {slowest:.2f} s")
 
 
 if __name__ == "__main__":

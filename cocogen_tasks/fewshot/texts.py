@@ -30,7 +30,7 @@ def structure_text(structure: Script | StateTable | Explanation) -> str:
 
 
 def identity(given: Goal | Paragraph | Argument) -> str:
-    """Equal for the same input, case and a final full stop aside. Two scripts have the same input if they share a goal."""
+    """Equal for the same input, case and a final full stop aside. For a script, the goal alone counts."""
     text = given.text if isinstance(given, Goal) else input_text(given)
     return " ".join(text.casefold().split()).rstrip(".")
 

@@ -61,7 +61,8 @@ class ExplanationTree(Format[Argument, Explanation]):
             return spelled if spelled is not None and spelled not in stated.values() else words_of(name)
 
         def part(node: ast.expr) -> str:
-            return text if (text := text_of(node)) is not None else concept(name_of(node) or "")
+            written = text_of(node)
+            return concept(name_of(node) or "") if written is None else written
 
         edges = tuple((concept(name), *map(part, parts)) for name, parts in found)
         return Reading(Explanation(edges, given.stance) if edges else None, bool(edges) and not ends_midway(answer))

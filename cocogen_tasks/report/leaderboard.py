@@ -165,4 +165,4 @@ def _rank(rows: list[Row], metric: Metric) -> None:
             row.rank = head.rank
         else:
             row.rank = position
-            head = row if ours.has_samples else None
+            head = row if ours.has_samples else head

@@ -94,8 +94,8 @@ def _by_size(board: Board) -> list[Point]:
 
 
 def _by_loss(losses: Sequence[LossRun]) -> Callable[[Board], list[Point]]:
-    """A text format against the loss on text, and any other against the loss on code: on the most measured documents."""
-    known = {}
+    """Text against the loss on text, and other formats against the loss on code, of the most measured documents."""
+    known: dict[tuple[str, str], float] = {}
     for own in grouped(losses, lambda run: run.kind).values():
         alike = max(grouped(own, lambda run: run.checksum).values(), key=len)
         known |= {(run.model, run.kind): run.values["loss_per_token"] for run in alike}

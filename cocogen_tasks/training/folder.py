@@ -46,6 +46,10 @@ class TrainingFolder:
             return None
         record = read_json(self.path / RECORD)
         check_format_version(record, self.path / RECORD, FORMAT_VERSION)
+        if not (record["results"] or self.last_checkpoint()):  # such as after a model's name was mistyped
+            if is_main:
+                self._write(None)
+            return None
         if changed := [name for name, value in self.settings.items() if record["settings"].get(name) != value]:
             raise CocogenError(f"{self.path} holds a run with another {', '.join(changed)}. Choose a new folder.")
         return record["results"] and dict(record["results"])

@@ -16,6 +16,8 @@ from cocogen_tasks.training.trainer import Recipe, train
 
 def extend_vocabulary(tokenizer: Any, texts: Sequence[str]) -> list[str]:
     """Adds the characters that the tokenizer would lose. T5 has no line break, `<`, `{` or `\\`, among others."""
+    # Its clean-up would turn ProPara's `lake , river` into `lake, river`.
+    tokenizer.clean_up_tokenization_spaces = tokenizer.init_kwargs["clean_up_tokenization_spaces"] = False
     lost = [
         char
         for char in sorted(set().union(*texts) - {" "})

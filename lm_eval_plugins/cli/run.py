@@ -47,8 +47,16 @@ def run(
     from lm_eval_plugins.experiments.runner import Runner
 
     chosen = flags.given(
-        models=models, tasks=tasks, formats=formats, shots=shots, seeds=seeds, limit=limit,
-        model=backend, model_args=model_args, device=device, batch_size=batch_size,
+        models=models,
+        tasks=tasks,
+        formats=formats,
+        shots=shots,
+        seeds=seeds,
+        limit=limit,
+        model=backend,
+        model_args=model_args,
+        device=device,
+        batch_size=batch_size,
         gen_kwargs=gen_kwargs,
         apply_chat_template=apply_chat_template,
         one_message=one_message,

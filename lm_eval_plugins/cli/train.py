@@ -32,9 +32,8 @@ def _setup(task: str, include_path: list[Path] | None, metadata: flags.Metadata,
     catalog = Catalog(include_path or ())
     spec = catalog.spec(task)
     if as_text and spec.format.name == "code":
-        raise CocogenError(
-            f"The baseline is trained on a text format. Name {catalog.task_of(spec.benchmark.name, 'text', spec.sample)}."
-        )
+        as_flat = catalog.task_of(spec.benchmark.name, "text", spec.sample)
+        raise CocogenError(f"The baseline is trained on a text format. Name {as_flat}.")
     setup = catalog.setup(task, metadata | {"cocogen_examples": "random"})
     setup.check_data()
     return setup

@@ -54,7 +54,7 @@ def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
 
 
 def estimate(experiment: Experiment, jobs: Sequence[Job], output: Path) -> list[Estimate]:
-    found = []
+    found: list[Estimate] = []
     for model in experiment.models:
         backend, template = _without_weights(model)
         count = backend.count or (lambda text: len(text) // _CHARACTERS_PER_TOKEN)

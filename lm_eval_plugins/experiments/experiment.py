@@ -114,7 +114,7 @@ def model_of(common: Mapping[str, Any], entry: Any = None) -> ModelSpec:
     """An entry of `models` is a name, or settings that replace the common ones."""
     own = _keyed(entry, ("name", *_MODEL_KEYS), "models") if isinstance(entry, dict) else {"name": entry}
     settings = {**common, **own}
-    arguments = {name: settings[name] for name in ("device", "batch_size") if name in settings}
+    arguments: dict[str, Any] = {name: settings[name] for name in ("device", "batch_size") if name in settings}
     for source in (common, own):
         arguments |= parse_arguments(source.get("model_args"), "model_args")
     chat = _switch(settings, "apply_chat_template", False)

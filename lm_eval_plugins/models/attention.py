@@ -47,7 +47,8 @@ class Slots:
 
     def seal(self, packed: bool) -> dict[int, Block]:
         """Hands over the one slot, layer by layer, as a finished prefix."""
-        return {index: Block(*self.layers.pop(index)[:, 0], packed=packed) for index in list(self.layers)}
+        taken = ((index, self.layers.pop(index)) for index in list(self.layers))
+        return {index: Block(layer[0, 0], layer[1, 0], packed) for index, layer in taken}
 
 
 @dataclass(frozen=True)

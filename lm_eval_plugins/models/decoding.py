@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lm_eval_plugins.models.engine import Row
 
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "do_sample": False,
     "temperature": 0.0,
     "top_k": 50,

@@ -57,7 +57,7 @@ def longest_sequence(config: Any) -> float:
         "dynamic": config.max_position_embeddings,
         "longrope": rope.get("original_max_position_embeddings")
         or getattr(config, "original_max_position_embeddings", config.max_position_embeddings),
-    }.get(rope.get("rope_type", rope.get("type")))
+    }.get(rope.get("rope_type", rope.get("type", "")))
     return min(filter(None, (getattr(config, "sliding_window", None), rescaled_from)), default=math.inf)
 
 

@@ -1,0 +1,79 @@
+import csv
+import json
+import shutil
+
+import pytest
+
+from cocogen_tasks import CocogenError
+from cocogen_tasks.benchmarks.folders import SAMPLE
+from tests.support.command import read_lines, write_lines
+from tests.support.harness import Replay, evaluate, scores, signature
+from tests.support.tasks import EDGES, FOUR, TASKS, gold_completion, setup
+
+
+def save_table(path, records, delimiter):
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerows([["Our private set"], [f" {name.upper()}" for name in records[0]] + ["Notes"], []])
+        writer.writerows([v if isinstance(v, str) else json.dumps(v) for v in [*one.values(), "é"]] for one in records)
+
+
+SAVERS = {
+    "array.json": lambda path, records: path.write_text(json.dumps(records, indent=1)),
+    "commas.csv": lambda path, records: save_table(path, records, ","),
+    "semicolons.csv": lambda path, records: save_table(path, records, ";"),
+    "tabs.tsv": lambda path, records: save_table(path, records, "\t"),
+}
+
+
+@pytest.mark.parametrize("task", FOUR)
+@pytest.mark.parametrize("kind", SAVERS)
+def test_every_kind_of_file_gives_the_same_examples(task, kind, tmp_path):
+    clean = setup(task, data=str(SAMPLE))
+    SAVERS[kind](
+        tmp_path / f"test.{kind.partition('.')[2]}", read_lines(SAMPLE / clean.benchmark.family / "test.jsonl")
+    )
+    assert setup(task, data=str(tmp_path)).data_checksum == clean.data_checksum
+
+
+def test_every_task_runs_on_own_data():
+    options = {"data": str(SAMPLE)}
+    model = Replay(lambda r: gold_completion(r.task_name, setup(r.task_name, **options).split.by_id[r.doc["id"]]))
+    results = evaluate("cocogen_formats", model, options)
+    for task in TASKS:
+        assert scores(results, task)[setup(task).benchmark.headline[0]] > 0.95
+        assert signature(results, task)["published_data"] is False
+
+
+@pytest.mark.parametrize("task", FOUR)
+def test_the_benchmarks_own_layout(task, data, tmp_path):
+    shutil.copytree(data / setup(task).benchmark.family, tmp_path / "own")
+    assert setup(task, data=str(tmp_path / "own")).data_checksum == setup(task).data_checksum
+
+
+def test_the_order_of_own_steps_does_not_give_the_answer_away(tmp_path):
+    (tmp_path / "test.csv").write_text("goal,steps,edges\ntea,a|b|c|d|e,a -> b|b -> c|2 -> 3|step3 -> step4\n")
+    (example,) = setup(EDGES, data=str(tmp_path)).split.examples
+    assert example.input.steps != tuple("abcde")
+    assert [example.gold.steps[a] + example.gold.steps[b] for a, b in example.gold.edges] == ["ab", "bc", "cd", "de"]
+
+
+def test_all_problems_are_listed_at_once_before_a_model_is_loaded(cocogen, tmp_path):
+    good = {"goal": "tea", "steps": ["a", "b"], "edges": [[0, 1]]}
+    write_lines(tmp_path / "test.jsonl", [good, good | {"edges": [[0, 1], [1, 0]]}, good | {"edges": [[0, 5]]}])
+    (tmp_path / "train.csv").write_text("goal,steps\ntea,a|b\n")
+    error = cocogen("run", "--models", tmp_path / "absent", "--tasks", EDGES, "--data", tmp_path, status=2).err
+    assert "test.jsonl, line 2: the edges form a cycle" in error
+    assert "test.jsonl, line 3: the edge [0, 5] names no step" in error
+    assert "train.csv, line 1: missing column: edges" in error
+
+
+def test_own_relations(tmp_path):
+    graph = "(cats; adore; fish)(fish; adore; water)(water; adore; boats)"
+    record = {"belief": "Cats eat fish.", "argument": "Water has boats.", "stance": " Support", "graph": graph}
+    write_lines(tmp_path / "test.jsonl", [record])
+    model, task = Replay(lambda _: f'self.graph = "{graph}"'), "cocogen_explagraphs"
+    with pytest.raises(CocogenError, match="line 1: the relation 'adore' is unknown"):
+        evaluate(task, model, {"data": str(tmp_path)}, num_fewshot=0)
+    (tmp_path / "relations.txt").write_bytes("\ufeffAdore\r\n".encode())
+    assert scores(evaluate(task, model, {"data": str(tmp_path)}, num_fewshot=0), task)["stca"] == 1

@@ -1,0 +1,158 @@
+"""What holds for every registered task, so that a new format needs no new test."""
+
+import ast
+import textwrap
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cocogen_tasks import Script
+from cocogen_tasks.results.scoring import Answer, Scorer
+from tests.support import strategies
+from tests.support.tasks import CATALOG, TASKS, sample_examples, setup
+
+every_task = pytest.mark.parametrize("task", TASKS)
+
+
+def same(structure):
+    """The order of a script's edges means nothing."""
+    return replace(structure, edges=tuple(sorted(structure.edges))) if isinstance(structure, Script) else structure
+
+
+def scorer(task):
+    """On the bundled sample, in this task's format."""
+    own = CATALOG.setup(CATALOG.task_of(setup(task).benchmark.name, "code", sample=True))
+    own.format = setup(task).format
+    return Scorer(own)
+
+
+def test_the_group_of_formats_has_every_task():
+    assert sorted(CATALOG.expand(["cocogen_formats"])) == sorted(TASKS)
+
+
+@every_task
+def test_an_example_looks_as_it_did(task, snapshot):
+    example = sample_examples(task)[0]
+    assert setup(task).format.example(example.input, example.gold) == snapshot
+
+
+@every_task
+def test_queries_targets_and_stops_suit_the_back_ends(task):
+    form = setup(task).format
+    assert 1 <= len(form.stops) <= 3
+    assert all(stop.strip() for stop in form.stops)
+    for example in sample_examples(task):
+        query, target = form.query(example.input), form.target(example.input, example.gold)
+        assert query == query.rstrip()
+        assert target.startswith("\n")
+        assert not any(stop in target for stop in form.stops)
+
+
+@every_task
+@given(data=st.data())
+def test_what_is_written_is_read_back(task, data):
+    form, benchmark = setup(task).format, setup(task).benchmark.name
+    is_lossy = form.name == "text" or (benchmark, form.name) == ("proscript_script", "tree")
+    text = strategies.WORDS if is_lossy else strategies.ANY_TEXT
+    in_one_string = (benchmark, form.name) == ("explagraphs", "code")
+    part = text.filter(lambda text: "; " not in text and ")(" not in text) if in_one_string else None
+    query, structure = data.draw(strategies.examples(benchmark, text, part))
+    for completion in (form.target(query, structure), form.example(query, structure)):
+        reading = form.read(query, completion)
+        assert (same(reading.structure), reading.complete) == (structure, True)
+    if form.name not in ("text", "dot") and "\x00" not in form.query(query):
+        ast.parse(form.example(query, structure))
+
+
+WRAPPINGS = {
+    "no first newline": lambda query, answer, other: answer.lstrip("\n"),
+    "prose": lambda query, answer, other: f"Sure! Here is the missing part:\n{answer}\nI hope this helps.",
+    "fence": lambda query, answer, other: f"Here you are:\n\n```python{answer}```\n\nThis completes the example.",
+    "thinking with a draft": lambda query, answer, other: f"<think>Perhaps\n{other}\nNo.</think>{answer}",
+    "lone end of thinking": lambda query, answer, other: f"Perhaps\n{other}\nNo.\n</think>\n{answer}",
+    "query repeated": lambda query, answer, other: query + answer,
+    "query repeated in a fence": lambda query, answer, other: f"```python\n{query}{answer}# END\n```",
+    "indentation lost": lambda query, answer, other: "\n".join(map(str.strip, answer.split("\n"))),
+    "indentation changed": lambda query, answer, other: textwrap.indent(answer.replace("\t", "  "), "   "),
+    "single quotes": lambda query, answer, other: answer if "'" in answer else answer.replace('"', "'"),
+    "crlf": lambda query, answer, other: answer.replace("\n", "\r\n"),
+    "stop ignored": lambda query, answer, other: f"{answer}# END\n\n{other}",
+    "no stop before the next example": lambda query, answer, other: f"{answer}\n{other}",
+}
+
+
+@every_task
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+def test_a_wrapped_answer_reads_as_the_bare_one(task, wrapping):
+    form, (other, *examples) = setup(task).format, sample_examples(task)
+    for example in examples:
+        answer = form.target(example.input, example.gold)
+        wrapped = WRAPPINGS[wrapping](form.query(example.input), answer, form.example(other.input, other.gold))
+        assert form.read(example.input, wrapped) == form.read(example.input, answer)
+
+
+@every_task
+def test_unclosed_thinking_leaves_no_answer(task):
+    form, example = setup(task).format, sample_examples(task)[0]
+    reading = form.read(example.input, "<think>" + form.target(example.input, example.gold))
+    assert (reading.structure, reading.complete) == (None, False)
+
+
+@every_task
+def test_every_cut_of_an_answer_is_scored(task):
+    example = sample_examples(task)[0]
+    answer = setup(task).format.target(example.input, example.gold)
+    samples = scorer(task).score(Answer(example, (answer[:end],)) for end in range(len(answer) + 1))
+    assert samples[0].flags == ["unreadable", "cut_off"]
+    assert samples[-1].flags == []
+    assert sum("cut_off" in sample.flags for sample in samples) > len(samples) / 2
+
+
+@every_task
+@given(data=st.data())
+def test_a_garbled_answer_is_scored(task, data):
+    example = sample_examples(task)[0]
+    text = setup(task).format.example(example.input, example.gold)
+    for _ in range(data.draw(st.integers(1, 5))):
+        start, length = data.draw(st.integers(0, len(text))), data.draw(st.integers(-30, 30))
+        text = text[:start] + data.draw(strategies.ANY_TEXT | st.just("")) + text[max(start + length, 0) :]
+    (sample,) = scorer(task).score([Answer(example, (text,))])
+    assert sample.statistics["parsed"] == ("unreadable" not in sample.flags)
+
+
+@every_task
+def test_an_answer_is_never_executed(task, tmp_path):
+    form, example = setup(task).format, sample_examples(task)[0]
+    call = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    answer = form.target(example.input, example.gold)
+    for text in (f"{call}{answer}", f"return {call}\nself.graph = {call}\nstate_0 = {call}\nadd_edge({call}, {call})"):
+        form.read(example.input, text)
+    assert not list(tmp_path.iterdir())
+
+
+@every_task
+@pytest.mark.parametrize("kind", ["ten megabytes", "nested brackets", "a repeated line"])
+def test_an_answer_past_a_limit_is_unreadable_and_counted(task, kind):
+    example = sample_examples(task)[0]
+    line = setup(task).format.target(example.input, example.gold).strip().split("\n")[0]
+    text = {
+        "ten megabytes": "x" * 10_000_000,
+        "nested brackets": "[" * 100_000,
+        "a repeated line": f"{line}\n" * 50_000,
+    }
+    (sample,) = scorer(task).score([Answer(example, (text[kind],))])
+    assert sample.flags == ["unreadable", "over_limit"]
+
+
+@every_task
+def test_gold_answers_score_perfectly_on_every_row(task, data):
+    own = setup(task)
+    answers = [Answer(one, (own.format.target(one.input, one.gold),)) for one in own.split.examples]
+    samples = Scorer(own).score(answers)
+    values = {metric.name: metric.value([one.statistics[metric.name] for one in samples]) for metric in own.metrics}
+    perfect = {"bleu": 100, "ged": 0, "cut_off": 0, "nodes": 7.412, "edges": 6.8065, "degree": 1.834}
+    exempt = ("bleu", "rouge_l") if task == "cocogen_proscript_script_tree" else ("stca_strict",)
+    for name in values.keys() - exempt:
+        assert values[name] == pytest.approx(perfect.get(name, 1), abs=5e-4), name

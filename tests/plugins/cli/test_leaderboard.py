@@ -1,0 +1,57 @@
+import csv
+import io
+
+import pytest
+
+from cocogen_tasks.report.published import published_for
+from lm_eval_plugins.completions import score_file
+from tests.support.harness import right_unless, save_run
+from tests.support.tasks import CATALOG, EDGES, SAMPLE_EDGES
+
+HOSTILE = "=cmd|<b>*a*</b> $x_1$ 50% \\input{y}"
+
+
+def test_ranks_ties_gains_and_floors(cocogen, data, tmp_path):
+    for name, wrong in {"best": 0, "close": 2, "weak": 30}.items():
+        save_run(tmp_path, EDGES, name, right_unless(lambda n, k=wrong: n < k), limit=40)
+    save_run(tmp_path, f"{EDGES}_text", "best", right_unless(lambda n: n < 10), limit=40)
+    save_run(tmp_path, EDGES, "unlogged", right_unless(lambda n: n < 1), limit=40, log_samples=False)
+    (board,) = cocogen("leaderboard", tmp_path, "--json").json["boards"]
+    ranked = [(row["model"], row["rank"]) for row in board["rows"] if row["kind"] == "run"]
+    assert ranked == [("best", 1), ("unlogged", 2), ("close", 1), ("weak", 4)]
+    best = board["rows"][0]
+    assert (best["gain"], best["formats"]["text"]["parsed"]) == (0.25, 0.75)
+    floors = [row["formats"]["code"]["value"] for row in board["rows"] if row["kind"] == "floor"]
+    assert len(floors) == 3
+    assert 0.001 < abs(floors[0] - 0.331) < 0.05  # on these 40 examples, and not on all
+    assert "--log\\_samples" not in (text := cocogen("leaderboard", tmp_path).out)
+    assert "--log_samples was not given: unlogged" in text
+
+
+def test_published_figures_are_marked(cocogen, reference):
+    text = cocogen("leaderboard", reference / "propara_prostruct.tsv", "--task", "cocogen_propara").out
+    assert "| published | Codex |" in text
+    assert "| floor | nothing happens | no model |  | 0.326 |" in text
+
+
+@pytest.mark.parametrize("stance", ["predicted", "gated"])
+def test_the_published_explagraphs_rows_are_the_scores_of_the_released_answers(reference, stance):
+    run = score_file(CATALOG, "cocogen_explagraphs", reference / "explagraphs_codex.jsonl", {"cocogen_stance": stance})
+    (figure,) = published_for(run, "stca")
+    assert figure.values == pytest.approx({name: run.values[name] for name in figure.values}, abs=5e-5)
+
+
+def test_two_revisions_of_a_model_are_two_rows(cocogen, tmp_path):
+    for revision in ("step1", "step2"):
+        save_run(tmp_path, SAMPLE_EDGES, "m", arguments={"revision": revision, "api_key": "sk-secret", "dtype": "auto"})
+    text = cocogen("leaderboard", tmp_path).out
+    assert "| m (revision=step1) |" in text
+    assert "| m (revision=step2) |" in text
+
+
+def test_a_models_name_stays_text(cocogen, tmp_path):
+    save_run(tmp_path, SAMPLE_EDGES, HOSTILE)
+    assert r"=cmd\|\<b\>\*a\*\</b\> \$x_1\$ 50% \\input{y}" in cocogen("leaderboard", tmp_path).out
+    assert r"\$x\_1\$ 50\% \textbackslash{}input\{y\}" in cocogen("leaderboard", tmp_path, "--format", "latex").out
+    row = next(csv.DictReader(io.StringIO(cocogen("leaderboard", tmp_path, "--format", "csv").out)))
+    assert (row["model"], row["code"]) == (f"'{HOSTILE}", "1.0")

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+import torch
+from lm_eval.api.instance import Instance
+from lm_eval.api.model import CachingLM
+from lm_eval.models.huggingface import HFLM
+
+from lm_eval_plugins.models import kernels, support
+from lm_eval_plugins.models.engine import Engine, Row
+from lm_eval_plugins.models.grouping import share
+from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
+from tests.support import tiny
+from tests.support.harness import evaluate
+from tests.support.tasks import SAMPLE_EDGES
+
+PREFIXES = ["Boil the water first. " * 30, "Two examples stand here. " * 4]
+PROMPTS = [PREFIXES[number % 5 == 0] + f"Query {number}" * (1 + number % 4) for number in range(14)] + ["alone"]
+
+
+def requests(prompts=PROMPTS, **settings):
+    return [
+        Instance("generate_until", {}, (prompt, {"until": ["e", "zz"], "max_gen_toks": 6 + index % 2, **settings}), 0)
+        for index, prompt in enumerate(prompts)
+    ]
+
+
+def both(model, batch=None):
+    tokenizer = tiny.byte_tokenizer()
+    return SharedPrefixLM(model, tokenizer=tokenizer, batch_size=batch), HFLM(model, tokenizer=tokenizer)
+
+
+def rows_of(prompts, choose=None):
+    tokens = [np.array(tiny.byte_tokenizer().encode(prompt), dtype=np.int32) for prompt in prompts]
+    return [
+        Row(index, tokens[index], prefix, 2 + index % 3, choose, lambda _: False) for index, prefix in share(tokens)
+    ]
+
+
+def largest_error(model):
+    """Between the fast path's logits and the stock ones, at every step of every row."""
+    seen = []
+
+    def choose(row, logits):
+        seen.append(([*row.prompt, *row.generated], logits.clone()))
+        return int(logits.argmax())
+
+    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9).run())) == len(PROMPTS)
+    with torch.no_grad():
+        stock = [(model(torch.tensor([tokens])).logits[0, -1], logits) for tokens, logits in seen]
+    return max(float((a - b).abs().max() / a.abs().max()) for a, b in stock)
+
+
+@pytest.mark.parametrize("family", support.FAMILIES)
+def test_logits_equal_the_stock_ones(family):
+    model = tiny.causal(family, **({"attn_logit_softcapping": None} if family == "gemma2" else {}))
+    assert support.obstacle(model) is None
+    assert largest_error(model) < 1e-4
+
+
+def test_the_portable_kernels_that_a_gpu_takes(monkeypatch):
+    monkeypatch.setattr(kernels, "is_fused", lambda tensor: False)
+    monkeypatch.setattr(kernels, "uses_onednn", lambda tensor: False)
+    assert largest_error(tiny.causal()) < 1e-4
+
+
+def test_attention_scores_too_large_to_exponentiate():
+    model = tiny.causal(initializer_range=1.0)
+    for layer in model.model.layers:
+        layer.self_attn.q_proj.weight.data *= 3
+    assert largest_error(model) < 1e-3
+
+
+def test_bfloat16():
+    assert largest_error(tiny.causal(initializer_range=0.1).bfloat16()) < 0.05
+
+
+@pytest.mark.parametrize("batch", [None, 1, 4])
+@pytest.mark.parametrize("settings", [{}, {"repetition_penalty": 1.5}])
+def test_greedy_answers_equal_the_stock_ones(batch, settings, caplog):
+    ours, stock = both(tiny.causal(), batch)
+    expected = stock.generate_until(requests(**settings))
+    assert len(set(expected)) > 3
+    assert ours.generate_until(requests(**settings)) == expected
+    assert "stock path" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("family", "changes", "settings", "reason"),
+    [
+        ("bloom", {}, {}, "bloom models"),
+        ("gemma2", {}, {}, "caps its attention"),
+        ("mistral", {"sliding_window": 16}, {}, "sliding window"),
+        ("llama", {}, {"num_beams": 2}, "num_beams"),
+    ],
+)
+def test_what_it_cannot_speed_up_takes_the_stock_path_and_says_so_once(family, changes, settings, reason, caplog):
+    ours, stock = both(tiny.causal(family, **changes))
+    for _ in range(2):
+        assert ours.generate_until(requests(PROMPTS[:3], **settings)) == stock.generate_until(
+            requests(PROMPTS[:3], **settings)
+        )
+    assert caplog.text.count(reason) == 1
+
+
+def test_a_prefix_is_computed_once_and_samples_share_their_prompt():
+    model, computed = tiny.causal(), []
+    model.get_input_embeddings().register_forward_hook(lambda _, given, __: computed.append(given[0].numel()))
+    prompts = [PREFIXES[0] + ending * 30 for ending in ("ab", "cd") for _ in range(6)]
+    torch.manual_seed(0)
+    answers = both(model)[0].generate_until(requests(prompts, until=[], do_sample=True, temperature=1.0))
+    assert len(set(answers)) > 8
+    assert sum(computed) <= len(PREFIXES[0]) + 2 * 60 + 12 * 8
+
+
+def test_the_batch_shrinks_to_fit_the_memory(monkeypatch):
+    model, rows = tiny.causal(), rows_of(PROMPTS)
+    assert support.largest_batch(model, rows, 64) == len(rows)
+    monkeypatch.setattr(support, "free_memory", lambda device: 1600 * support.bytes_per_token(model))
+    assert 1 < support.largest_batch(model, rows, 64) < len(rows)
+
+
+def test_answers_go_into_the_harnesss_cache_as_they_finish(tmp_path):
+    ours = both(tiny.causal())[0]
+    cached = CachingLM(ours, str(tmp_path / "cache.db"))
+    answers = ours.generate_until(requests())
+    ours._model = None
+    assert cached.generate_until(requests()) == answers
+
+
+def test_under_a_chat_template_through_the_harness():
+    flags = {"apply_chat_template": True, "gen_kwargs": {"max_gen_toks": 8}, "num_fewshot": 1}
+    ours, stock = (evaluate(SAMPLE_EDGES, model, **flags)["samples"][SAMPLE_EDGES] for model in both(tiny.causal()))
+    assert [sample["resps"] for sample in ours] == [sample["resps"] for sample in stock]

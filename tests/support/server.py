@@ -1,0 +1,87 @@
+"""A server on loopback that holds requests to the OpenAI API's rules."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Loopback(ThreadingHTTPServer):
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self.shutdown()
+        self.server_close()
+
+
+class Quiet(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def reply(self, status, body, length=None):
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(length or len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+class _Handler(Quiet):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        stops = body.get("stop")
+        stops = [stops] if isinstance(stops, str) else stops
+        if stops is not None and not (1 <= len(stops) <= 4 and all(stops)):
+            return self.reply(400, b'{"error": "stop takes one to four strings"}')
+        if unknown := body.keys() & {"until", "max_gen_toks", "do_sample"}:
+            return self.reply(400, json.dumps({"error": f"unknown: {unknown}"}).encode())
+        if server.refusals:
+            server.refusals -= 1
+            return self.reply(429, b'{"error": "slow down"}')
+        server.bodies.append(body)
+        text = server.answer(body)
+        for stop in (stops or ()) if text and server.honours_stops else ():
+            text = text.partition(stop)[0]
+        choice = {"message": {"role": "assistant", "content": text}} if "messages" in body else {"text": text}
+        return self.reply(200, json.dumps({"choices": [{"index": 0, **choice}]}).encode())
+
+
+class OpenAIServer(Loopback):
+    def __init__(self):
+        super().__init__(_Handler)
+        self.answer = lambda body: ""
+        self.honours_stops, self.refusals, self.bodies = True, 0, []
+
+    def arguments(self, client="local-completions", **more):
+        chat = "chat" in client
+        url = f"{self.url}/v1/{'chat/' * chat}completions"
+        return {"model": "mock", "base_url": url, "tokenizer_backend": None, "tokenized_requests": False, **more}
+
+    def flags(self, **more):
+        return (
+            "--model",
+            "local-completions",
+            "--model-args",
+            ",".join(f"{k}={v}" for k, v in self.arguments(**more).items()),
+        )
+
+    def knows(self, *setups, wrap=lambda text: text):
+        """Has it give the gold answer to each of these tasks' queries."""
+        answers = {
+            setup.format.query(one.input): setup.format.target(one.input, one.gold)
+            for setup in setups
+            for one in setup.split.examples
+        }
+
+        def answer(body):
+            prompt = body["messages"][-1]["content"] if "messages" in body else body["prompt"]
+            prompt = prompt[0] if isinstance(prompt, list) else prompt
+            return wrap(next(target for query, target in answers.items() if prompt.endswith(query)))
+
+        self.answer = answer

@@ -29,17 +29,19 @@ class Inputs:
     def read(self, paths: Sequence[Path], baselines: bool = False) -> tuple[list[Series], list[LossRun]]:
         runs: list[Run] = []
         losses: list[LossRun] = []
+        # Beside a completion file, whose task it names, --task leaves the folders whole.
+        selects = all(path.is_dir() or (path.is_file() and is_baseline(path)) for path in paths)
         for path in {path.resolve(): path for path in paths}.values():
             if not path.exists():
                 raise CocogenError(f"{path} does not exist.")
             if path.is_file() and is_baseline(path):
                 if not baselines:
                     raise CocogenError(f"{path} is a baseline file, which holds no answers. Give the run's folder.")
-                own = self._selected(read_baseline(path), path)
+                own = self._selected(read_baseline(path), path, selects)
             elif path.is_dir() or (is_results(path) and not self.tasks):
                 logs = read_logs(results_files(path))
                 losses += logs.losses
-                own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path)
+                own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path, selects)
             else:
                 own = [self._scored(path, paths)]
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
@@ -61,8 +63,8 @@ class Inputs:
         options = {name: value for name, value in run.signature.metadata().items() if "vote" in name}
         return self.catalog.setup(run.signature.task, options)
 
-    def _selected(self, runs: list[Run], path: Path) -> list[Run]:
-        names = {name for task in self.tasks for name in self.catalog.groups.get(task, [task])}
+    def _selected(self, runs: list[Run], path: Path, selects: bool) -> list[Run]:
+        names = {name for task in self.tasks for name in self.catalog.groups.get(task, [task]) if selects}
         if not (kept := [run for run in runs if not names or run.signature.task in names]):
             raise CocogenError(
                 f"{path} holds no results of {', '.join(self.tasks) or 'a cocogen task'}. "

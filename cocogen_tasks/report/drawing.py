@@ -57,6 +57,8 @@ class Drawings:
             return {"participants": structure.participants, "places": structure.tidied().places}
         nodes, edges = graph_of(structure)
         figure: dict[str, Any] = {"nodes": nodes, "edges": edges}
+        if isinstance(structure, Explanation):
+            figure["malformed"] = list(dict.fromkeys("; ".join(edge) for edge in structure.edges if len(edge) != 3))
         if 0 < len(nodes) <= MOST_NODES and len(edges) <= MOST_EDGES:
             shape = len(nodes), tuple((a, b, bool(label)) for a, b, label in edges)
             if shape not in self._shapes:

@@ -20,7 +20,7 @@ def gate_summary(checks: Sequence[Check], tolerance: float) -> str:
         values = score(one.b.value(name)), score(one.a.value(name)), f"{one.difference.value:+.3f}"
         test = interval(one.difference.interval), p_value(check.p_adjusted)
         rows.append([one.a.signature.task, name, *values, *test, verdict])
-    notes = [f"A regression is a fall of more than {tolerance:g} that is also more than noise (p < 0.05)."]
+    notes = [f"A regression is a fall of more than {tolerance:g} that is also more than noise (p below 0.05)."]
     notes += dict.fromkeys(f"{c.comparison.a.signature.task}: {note}." for c in checks for note in c.comparison.notes)
     headers = ["task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "verdict"]
     title = f"CoCoGen gate: {'failed' if any(check.regression for check in checks) else 'passed'}"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.metrics.base import Metric
 from cocogen_tasks.report.published import SOURCE, published_for
 from cocogen_tasks.results.comparison import Comparison, compare_one, span
@@ -88,7 +89,8 @@ class Board:
 
 
 def make_boards(found: Sequence[Series]) -> list[Board]:
-    groups = grouped(found, lambda series: frozen(test_set(series.first))).values()
+    in_order = sorted(found, key=lambda series: list(BENCHMARKS).index(series.benchmark.name))
+    groups = grouped(in_order, lambda series: frozen(test_set(series.first))).values()
     return [_board(own, metric) for own in groups for metric in own[0].benchmark.headline]
 
 

@@ -12,7 +12,7 @@ LEVEL = 0.05
 _NOTHING = 1e-6  # a baseline file rounds its statistics
 #: Satterthwaite's formula takes its variances as known. From three seeds, one that comes out small by chance would also
 #: earn many degrees of freedom, so the formula is given the upper limit of the seeds' variance at this confidence.
-_CONFIDENCE_IN_SEEDS = 0.9
+_CONFIDENCE_IN_SEEDS = 0.8
 
 
 @dataclass(frozen=True)

@@ -89,47 +89,21 @@ def test_light_commands_import_nothing_heavy(tmp_path, arguments, unwanted):
     assert not set(unwanted.split()) & set(imported)
 
 
-def test_two_processes_give_what_one_gives(model_flags, tmp_path):
+def test_accelerate_with_two_processes_gives_what_one_gives(model_flags, tmp_path):
     task = "cocogen_sample_proscript_script"
-    flags = (
-        "-m",
-        "lm_eval",
-        "--tasks",
-        task,
-        "--limit",
-        3,
-        "--model",
-        "hf-shared-prefix",
-        *model_flags,
-        "--log_samples",
-    )
+    flags = [*f"-m lm_eval --tasks {task} --limit 3 --model hf-shared-prefix --log_samples".split(), *model_flags]
     run(sys.executable, *flags, "--output_path", "one", cwd=tmp_path)
-    # What `accelerate launch` starts for several processes.
-    launch = (
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node",
-        2,
-        "--master-addr",
-        "127.0.0.1",
-        "--master-port",
-        29517,
-    )
-    run(
-        sys.executable,
-        *launch,
-        *flags,
-        "--output_path",
-        "two",
-        cwd=tmp_path,
-        ACCELERATE_USE_CPU="true",
-        GLOO_SOCKET_IFNAME="lo",
-    )
+    # Only --multi_gpu makes it start several processes itself. The variable then keeps them on the CPU.
+    launch = ("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1")
+    on_cpu = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
+    run(sys.executable, *launch, *flags, "--output_path", "two", cwd=tmp_path, **on_cpu)
 
     def outcome(name):
-        results = json.loads(next((tmp_path / name).rglob("results_*")).read_text())
-        samples = read_lines(next((tmp_path / name).rglob("samples_*")))
-        answers = sorted((one["doc"]["id"], one["filtered_resps"]) for one in samples)
-        return results["results"], results["configs"][task]["metadata"], answers
+        (results,), (log,) = ((tmp_path / name).rglob(f"{kind}_*") for kind in ("results", "samples"))
+        content = json.loads(results.read_text())
+        answers = [(one["doc"]["id"], one["filtered_resps"]) for one in read_lines(log)]
+        return content["results"], content["configs"][task]["metadata"], answers
 
-    assert outcome("two") == outcome("one")
+    (*one, in_order), (*two, by_process) = outcome("one"), outcome("two")
+    assert two == one
+    assert by_process == [in_order[0], in_order[2], in_order[1]]

@@ -22,7 +22,9 @@ def rejections(seed_effect, size, shared_noise=0.15, difference=0.0, same_seeds=
 @pytest.mark.parametrize("seed_effect", [0, 0.01, 0.02])
 @pytest.mark.parametrize(("size", "shared_noise"), [(54, 0.15), (396, 0.15), (1085, 0.15), (1085, 0)])
 def test_at_most_about_five_percent_false_rejections(seed_effect, size, shared_noise):
-    assert rejections(seed_effect, size, shared_noise) < 0.06
+    share = rejections(seed_effect, size, shared_noise)
+    print(f"seed effect {seed_effect}, {size} examples, example effect {shared_noise}: {share:.1%}")
+    assert share < 0.06
 
 
 def test_false_rejections_when_the_seeds_differ():

@@ -30,7 +30,7 @@ def test_the_saved_folder_runs_under_hf_with_no_shots(cocogen, model, tmp_path):
     assert "--num_fewshot 0" in cocogen("train", "t5", TASK, *flags).out
     results = evaluate(TASK, HFLM(str(tmp_path), device="cpu"), num_fewshot=0, limit=2)
     assert scores(results, TASK)["parsed"] == 1
-    assert "another size" in cocogen("train", "t5", TASK, *flags, "--size", 3, status=2).err
+    assert "another data, size" in cocogen("train", "t5", TASK, *flags, "--size", 3, status=2).err
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(cocogen, model, tmp_path, monkeypatch):

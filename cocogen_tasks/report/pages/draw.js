@@ -59,5 +59,6 @@ function drawFigure(index, wrong = "", shared = [], other = null) {
   if (index === null) return html("p", { class: "note" }, "Nothing readable.");
   const figure = data.figures[index];
   if (figure.places) return drawTable(figure, wrong, data.figures[other]);
-  return drawGraph(figure, shared.map((has) => (has ? "right" : wrong)));
+  const malformed = (figure.malformed ?? []).slice(0, 20).map((edge) => html("p", { class: "note" }, `Not an edge: (${edge})`));
+  return html("div", {}, figure.nodes.length ? drawGraph(figure, shared.map((has) => (has ? "right" : wrong))) : [], malformed);
 }

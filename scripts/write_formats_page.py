@@ -1,0 +1,35 @@
+"""Writes docs/formats.md from the formats themselves. A test fails when the page is out of date."""
+
+from pathlib import Path
+
+from cocogen_tasks.benchmarks import BENCHMARKS
+from lm_eval_plugins.catalog import Catalog
+
+PAGE = Path(__file__).parents[1] / "docs/formats.md"
+INTRODUCTION = """\
+# Formats
+
+<!-- Written by scripts/write_formats_page.py. Edit that, or the formats. -->
+
+A task's bare name is the code format that the authors released and ran. `_text` is the flat baseline. Each format is
+shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
+[Tasks](tasks.md) says how examples become a prompt, and [your own format](own-format.md) how to add one.
+"""
+
+
+def page() -> str:
+    catalog, parts = Catalog(), [INTRODUCTION]
+    for benchmark in BENCHMARKS:
+        examples = catalog.setup(catalog.task_of(benchmark, "code", sample=True)).split.examples
+        example = min(examples, key=lambda one: len(repr(one)))
+        parts.append(f"## {benchmark}\n")
+        for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
+            if spec.benchmark.name == benchmark:
+                form = spec.format
+                text = f"{form.query(example.input)}▶{form.target(example.input, example.gold)}# END"
+                parts.append(f"### `{spec.name}`\n\n```\n{text}\n```\n\nWhat it loses: {form.loses}\n")
+    return "\n".join(parts)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

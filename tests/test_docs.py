@@ -1,0 +1,76 @@
+import re
+import runpy
+from pathlib import Path
+
+from lm_eval_plugins.catalog import Catalog
+from lm_eval_plugins.experiments.experiment import experiment_of, read_file
+from tests.support.harness import evaluate, scores
+from tests.support.tasks import EDGES, FOUR, setup
+
+ROOT = Path(__file__).parents[1]
+ARROWS = ROOT / "docs/examples/arrows"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_page_of_formats_is_what_the_code_writes():
+    script = runpy.run_path(str(ROOT / "scripts/write_formats_page.py"))
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+            path = page.parent / target if target else page
+            assert path.exists(), (page.name, target)
+            if anchor:
+                assert f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), (
+                    page.name,
+                    anchor,
+                )
+
+
+def test_the_examples_of_own_data_load(tmp_path):
+    for task, line in zip(FOUR[1:], blocks("own-data.md", "json")[0].splitlines(), strict=True):
+        (tmp_path / task).mkdir()
+        (tmp_path / task / "test.jsonl").write_text(line)
+        assert len(setup(task, data=str(tmp_path / task)).split.examples) == 1
+    (tmp_path / "test.csv").write_text(blocks("own-data.md", "csv")[0])
+    assert setup(EDGES, data=str(tmp_path)).data_checksum == setup(EDGES, data=str(tmp_path / EDGES)).data_checksum
+
+
+def test_the_example_of_an_experiment_loads(tmp_path):
+    (path := tmp_path / "study.yaml").write_text(blocks("experiments.md", "yaml")[0])
+    models = experiment_of(read_file(path)).models
+    assert [(one.backend, one.layout.chat) for one in models] == [
+        ("hf-shared-prefix", False),
+        ("openai-chat-completions", True),
+    ]
+
+
+def test_the_example_of_an_own_format_works_in_the_harness_and_in_every_command(cocogen, server, tmp_path):
+    data = str(ROOT / "cocogen_tasks/benchmarks/sample")
+    server.knows(Catalog([ARROWS]).setup("edges_arrows", {"cocogen_data": data}), setup(EDGES, data=data))
+    results = evaluate("edges_arrows", "local-completions", {"data": data}, None, server.arguments(), [str(ARROWS)])
+    assert scores(results, "edges_arrows")["edge_f1"] == 1
+
+    def command(*arguments, status=0):
+        return cocogen(*arguments, "--include-path", ARROWS, "--data", data, status=status).out
+
+    out = tmp_path / "runs"
+    assert command("prompt", "edges_arrows").endswith("\nOrder:")
+    command("run", *server.flags(), "--tasks", EDGES, "--formats", "code,arrows", "--seeds", 1, "-o", out)
+    own = out / "mock/edges_arrows"
+    assert "1.0000" in command("score", "edges_arrows", *own.rglob("samples_*"))
+    assert "within noise" in command("compare", out, "--formats", "code", "arrows")
+    assert "| code | arrows |" in command("leaderboard", out)
+    assert "passed" in command("gate", own, "--baseline", own)
+    command("report", out, "-o", tmp_path / "report.html")
+    assert " before " in (tmp_path / "report.html").read_text(encoding="utf-8")
+    command("judge", own, out / "mock" / EDGES, "-o", tmp_path / "judge.html")
+    server.answer = lambda body: "\n1 before 0\nDone."
+    assert "n1 --> n0" in command(
+        "generate", *server.flags(), "--step", "a", "--step", "b", "--format", "arrows", "--to", "mermaid"
+    )

@@ -102,12 +102,12 @@ def _entry(line: int, record: Record) -> _Entry:
 
 
 def _by_id(setup: Setup, entries: list[_Entry], path: Path) -> dict[str, tuple[str, ...]]:
-    problems = Problems()
+    problems, split = Problems(), setup.split
     firsts: dict[str, _Entry] = {}
     for entry in entries:
         with problems.at(f"{path}, line {entry.line}"):
-            if entry.id not in setup.split.by_id:
-                protocol = f" under the {stance} stance protocol" if (stance := setup.split.rules.stance) else ""
+            if entry.id not in split.by_id:
+                protocol = f" under the {stance} stance protocol" if (stance := split.rules.stance) else ""
                 raise CocogenError(f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}.")
             if (first := firsts.setdefault(entry.id, entry)) is not entry:
                 raise CocogenError(f"repeated id {entry.id!r}, which is on line {first.line} too.")

@@ -45,7 +45,8 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     def load(self, folder: Folder, split: str, stance: str) -> Split[Argument, Explanation]:
         relations = RELATIONS
         if folder.has("relations.txt"):
-            relations = tuple(line.strip().lower() for _, line in numbered_lines(folder.file("relations.txt")))
+            lines = numbered_lines(folder.file("relations.txt"))
+            relations = tuple(as_text("a relation", line).lower() for _, line in lines)
         guessed = False
 
         def convert(record: Record) -> tuple[Argument, Explanation]:
@@ -118,7 +119,7 @@ def read_stance(value: Any) -> str:
 
 def _explanation(graph: Any, stance: str) -> Explanation:
     if isinstance(graph, str) and graph.strip().startswith("(") and graph.strip().endswith(")"):
-        explanation = Explanation.from_string(graph.strip(), stance)
+        explanation = Explanation.from_string(as_text("graph", graph), stance)
     else:
         edges = (as_list("an edge", edge, separators=";") for edge in as_list("graph", graph))
         explanation = Explanation(tuple(tuple(as_text("an edge", part) for part in edge) for edge in edges), stance)

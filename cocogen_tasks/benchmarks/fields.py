@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 from cocogen_tasks.errors import CocogenError
@@ -16,7 +17,8 @@ def require(record: Record, *names: str) -> None:
 def as_text(name: str, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise CocogenError(f"{name} must be text, and holds {value!r}.")
-    return str(value).strip().encode(errors="replace").decode()
+    # Text that looks the same must match: accents have two encodings, and pasting brings no-break spaces.
+    return unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip().encode(errors="replace").decode()
 
 
 def as_list(name: str, value: Any, separators: str = "|") -> list[Any]:

@@ -20,7 +20,7 @@ from cocogen_tasks.metrics.base import Measurement
 from cocogen_tasks.metrics.scripts import EDGE_METRICS, SCRIPT_METRICS, measure_edges, measure_script
 from cocogen_tasks.structures import Example, Goal, Script
 
-_STEP_NUMBER = re.compile(r"(?:step ?)?([0-9]{1,9})", re.IGNORECASE)
+_STEP_NUMBER = re.compile(r"(?:step ?)?([0-9]{1,9})(?:\.0)?", re.IGNORECASE)
 
 
 class ProScript(Benchmark[Goal, Script]):
@@ -86,7 +86,7 @@ def _edge(edge: Any, steps: tuple[str, ...]) -> tuple[int, int]:
     if not isinstance(ends, list | tuple) or len(ends) != 2:
         raise CocogenError(f"an edge must look like [0, 1] or 0 -> 1, and one is {edge!r}.")
     positions = []
-    for end in (str(end).strip() for end in ends):
+    for end in (as_text("each end of an edge", end) for end in ends):
         position = int(number[1]) if (number := _STEP_NUMBER.fullmatch(end)) else None
         if position is None and steps.count(end) == 1:
             position = steps.index(end)

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 
 
 def check_format_version(content: Mapping[str, Any], what: object, newest: int = FORMAT_VERSION) -> None:
-    if (version := content.get("format_version")) not in range(1, newest + 1):
+    if str(version := content.get("format_version")) not in map(str, range(1, newest + 1)):
         raise CocogenError(
             f"{what} has format version {version!r}, and this release reads up to {newest}. "
             "If a later release wrote it, upgrade."

@@ -36,6 +36,25 @@ def test_every_kind_of_file_gives_the_same_examples(task, kind, tmp_path):
     assert setup(task, data=str(tmp_path)).data_checksum == clean.data_checksum
 
 
+@pytest.mark.parametrize("task", FOUR)
+def test_text_that_looks_the_same_is_the_same(task, tmp_path):
+    text = (SAMPLE / setup(task, data=str(SAMPLE)).benchmark.family / "test.jsonl").read_text(encoding="utf-8")
+    checksums = set()
+    for name, spelling in (("typed", "eau fraîche"), ("pasted", "eau\xa0frai\u0302che")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "test.jsonl").write_text(text.replace("water", spelling), encoding="utf-8")
+        checksums.add(setup(task, data=str(tmp_path / name)).data_checksum)
+    assert len(checksums) == 1
+
+
+def test_a_problem_in_the_data_is_not_blamed_on_the_completions(cocogen, tmp_path):
+    (tmp_path / "test.csv").write_text("goal,steps\ntea,a|b\n")
+    answers = write_lines(tmp_path / "answers.jsonl", [{"id": 0, "completion": ""}])
+    error = cocogen("score", EDGES, answers, "--data", tmp_path, status=2).err
+    assert "missing column: edges" in error
+    assert "answers.jsonl" not in error
+
+
 def test_every_task_runs_on_own_data():
     options = {"data": str(SAMPLE)}
     model = Replay(lambda r: gold_completion(r.task_name, setup(r.task_name, **options).split.by_id[r.doc["id"]]))
@@ -52,7 +71,7 @@ def test_the_benchmarks_own_layout(task, data, tmp_path):
 
 
 def test_the_order_of_own_steps_does_not_give_the_answer_away(tmp_path):
-    (tmp_path / "test.csv").write_text("goal,steps,edges\ntea,a|b|c|d|e,a -> b|b -> c|2 -> 3|step3 -> step4\n")
+    (tmp_path / "test.csv").write_text("goal,steps,edges\ntea,a|b|c|d|e,a -> b|b -> c|2.0 -> 3|step3 -> step4\n")
     (example,) = setup(EDGES, data=str(tmp_path)).split.examples
     assert example.input.steps != tuple("abcde")
     assert [example.gold.steps[a] + example.gold.steps[b] for a, b in example.gold.edges] == ["ab", "bc", "cd", "de"]

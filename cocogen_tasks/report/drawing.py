@@ -22,17 +22,17 @@ def graph_of(structure: Script | Explanation) -> tuple[list[str], list[Edge]]:
     return list(places), [(places[a], places[b], relation) for a, relation, b in dict.fromkeys(lowered.triples)]
 
 
-def _edge_keys(structure: Script | Explanation | None, by_position: bool) -> list[Any]:
-    nodes, edges = graph_of(structure) if structure else ([], [])
+def _edge_keys(structure: Script | Explanation, by_position: bool) -> list[Any]:
+    nodes, edges = graph_of(structure)
     names = [text.lower().removesuffix(".") for text in nodes]
     return [*edges] if by_position else [(names[a], names[b], label) for a, b, label in edges]
 
 
 def shared_edges(ours: Any, theirs: Any, by_position: bool) -> list[int]:
     """For each of our edges, 1 if theirs has it too. Generated steps and concepts match by their text."""
-    if isinstance(ours, StateTable):
+    if ours is None or isinstance(ours, StateTable):
         return []
-    known = set(_edge_keys(theirs, by_position))
+    known = set() if theirs is None else set(_edge_keys(theirs, by_position))
     return [int(key in known) for key in _edge_keys(ours, by_position)]
 
 

@@ -36,8 +36,7 @@ def test_propara_shows_two_tables_and_explagraphs_its_broken_rule(cocogen, page,
     save_run(tmp_path, "cocogen_sample_propara", "m", lambda _: 'def init():\n state_0 = "moon"\n')
     save_run(tmp_path, "cocogen_sample_explagraphs", "m", lambda _: 'self.graph = "(a; loves; b)"')
     open_report(cocogen, page, tmp_path)
-    assert "StCA: unknown relation" in page.locator(".failures").first.inner_text()
-    page.select_option("#run", index=1)
+    assert "StCA: unknown relation" in page.locator(".failures").last.inner_text()
     assert page.locator("#detail table").count() == 2
     assert page.locator("#detail td.extra").first.inner_text() == "✕ moon"
 

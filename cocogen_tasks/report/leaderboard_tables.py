@@ -10,8 +10,8 @@ from cocogen_tasks.report.tables import Table
 
 LEGEND = (
     "Rows are ranked by their best format, and those within noise share a rank. ± is the standard deviation over "
-    "seeds. The gain is code minus text, starred where p is below 0.05 before any correction. A floor needs no model: a "
-    "score at or below it shows no skill."
+    "seeds. The gain is code minus text, starred where p is below 0.05 before any correction. A floor needs no model: "
+    "a score at or below it shows no skill."
 )
 
 

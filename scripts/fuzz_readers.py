@@ -30,6 +30,8 @@ with tempfile.TemporaryDirectory() as corpus:
     for number, setup in enumerate(setups):
         example = setup.split.examples[0]
         for kind, write in enumerate((setup.format.target, setup.format.example)):
-            Path(corpus, f"{number}-{kind}").write_bytes(bytes([number]) + write(example.input, example.gold).encode())
+            seed = bytes([number]) + write(example.input, example.gold).encode()
+            score(seed)  # imports the metrics' libraries, which would count as a timeout
+            Path(corpus, f"{number}-{kind}").write_bytes(seed)
     atheris.Setup([*sys.argv, corpus], score)
     atheris.Fuzz()

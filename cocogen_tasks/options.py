@@ -11,7 +11,6 @@ from cocogen_tasks.errors import CocogenError, not_one_of
 
 PREFIX = "cocogen_"
 RETRIEVER = "sentence-transformers/all-mpnet-base-v2"
-VOTE_SHARE = 0.4  # docs/voting.md has how it was chosen
 
 # Each learned metric's usual model. The official classifiers of `seca` and `ea` are on no model hub.
 LEARNED_MODELS: dict[str, str | None] = {
@@ -37,7 +36,7 @@ class Options:
     near_duplicates: str = "drop"
     same_input: str = "keep"
     votes: int = 1
-    vote_share: float = VOTE_SHARE
+    vote_share: float | None = None
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any]) -> Options:

@@ -87,6 +87,10 @@ class Setup:
         return (*self.benchmark.metrics, *map(Metric, self.options.learned), PARSED, CUT_OFF)
 
     @property
+    def vote_share(self) -> float:
+        return self.options.vote_share or self.benchmark.vote_share
+
+    @property
     def default_shots(self) -> int:
         if self.options.examples == "released":
             return len(self.pool)

@@ -17,24 +17,38 @@ Step = tuple[str, int]  # the lower-cased text, and which occurrence of it in it
 
 
 def merge(given: Any, structures: Sequence[Any], share: float) -> Any:
-    """Keeps what at least `share` of the structures hold."""
+    """Keeps what at least `share` of the structures hold. If that is no edge, the most typical of them stands."""
     match structures:
         case [only]:
             return only
-        case [Script(), *_]:
-            return _merge_scripts(given, structures, share)
         case [StateTable(), *_]:
             return _merge_tables(structures)
-    return _merge_explanations(structures, share)
+    merged = _merge_graphs(given, structures, share)
+    return merged if merged.edges else _merge_graphs(given, [_most_typical(structures)], share)
+
+
+def _merge_graphs(given: Any, graphs: Sequence[Any], share: float) -> Script | Explanation:
+    return _merge_scripts(given, graphs, share) if isinstance(graphs[0], Script) else _merge_explanations(graphs, share)
+
+
+def _most_typical(structures: Sequence[Any]) -> Any:
+    """The one that overlaps most with the others, in its nodes and edges."""
+    parts = []
+    for structure in structures:
+        graph = structure.to_networkx()
+        names = {node: label.lower() for node, label in graph.nodes(data="label")}
+        parts.append({*names.values(), *((names[a], names[b]) for a, b in graph.edges)})
+    overlaps = [sum(Fraction(len(own & other), len(own | other) or 1) for other in parts) for own in parts]
+    return max(zip(overlaps, structures, strict=True), key=lambda pair: (pair[0], repr(pair[1])))[1]
 
 
 def _elected(ballots: Sequence[Iterable[Item]], share: float) -> dict[Item, int]:
-    """The support of each item that has enough, by mean position. If none has enough, the best supported."""
+    """The support of each item that has enough, by mean position."""
     positions: dict[Any, list[int]] = defaultdict(list)
     for ballot in ballots:
         for position, item in enumerate(dict.fromkeys(ballot)):
             positions[item].append(position)
-    enough = min(share * len(ballots) - 1e-9, max(map(len, positions.values()), default=0))
+    enough = share * len(ballots) - 1e-9
     order = sorted(positions, key=lambda item: (Fraction(sum(positions[item]), len(positions[item])), item))
     return {item: len(positions[item]) for item in order if len(positions[item]) >= enough}
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from cocogen_tasks import Explanation, Goal, Script, StateTable
 from cocogen_tasks.voting import merge
 from tests.support.command import read_lines
-from tests.support.harness import Replay, evaluate, gold, scores
+from tests.support.harness import Replay, evaluate, gold, scores, signature
 from tests.support.tasks import SAMPLE_EDGES
 
 STEPS = ("a", "b", "c")
@@ -40,6 +40,11 @@ def test_steps_match_by_lower_cased_text_wherever_they_stand():
     assert merge(Goal("tea", 2), votes, 0.5) == Script(("boil", "pour"), ((0, 1),))
 
 
+def test_votes_that_agree_on_no_edge_give_the_most_typical_and_not_their_union():
+    votes = [Script(steps, ((0, 1),)) for steps in (("a", "x"), ("a", "b"), ("y", "b"), ("p", "q"))]
+    assert merge(Goal("tea", 2), votes, 0.5) == votes[1]
+
+
 def test_a_table_is_voted_cell_by_cell():
     rows = [("?", "Cup", None), ("?", "cup", "sink"), (None, "pot", None)]
     merged = merge(None, [StateTable(("ice",), (row,)) for row in rows], 0.5)
@@ -51,6 +56,7 @@ def test_votes_through_the_harness_are_sampled_merged_and_all_logged(cocogen, tm
     results = evaluate(SAMPLE_EDGES, model, {"votes": 3}, output=tmp_path, model_args={"model": "m"})
     assert {(r.args[1]["do_sample"], r.args[1]["temperature"]) for r in model.requests} == {(True, 0.7)}
     assert scores(results, SAMPLE_EDGES)["edge_f1"] == 1
+    assert signature(results, SAMPLE_EDGES)["options"]["vote_share"] == 0.2
     (log,) = tmp_path.rglob("samples_*")
     assert [len(sample["filtered_resps"]) for sample in read_lines(log)] == [3] * 4
     assert cocogen("score", SAMPLE_EDGES, log, "--json").json["metrics"]["edge_f1"] == 1

@@ -45,6 +45,8 @@ class Benchmark(ABC, Generic[Input, Structure]):
     shots: ClassVar[int]
     #: Tokens for an answer: the same in every format, and well above the longest gold answer in any.
     budget: ClassVar[int]
+    #: docs/voting.md has how each was chosen.
+    vote_share: ClassVar[float] = 0.4
     metrics: ClassVar[tuple[Metric, ...]]
     headline: ClassVar[tuple[str, ...]]
     learned: ClassVar[tuple[str, ...]] = ()

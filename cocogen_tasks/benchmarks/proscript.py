@@ -141,6 +141,7 @@ class ScriptGeneration(ProScript):
 class EdgePrediction(ProScript):
     name = "proscript_edges"
     budget = 384
+    vote_share = 0.2
     metrics = EDGE_METRICS
     headline = ("edge_f1",)
 

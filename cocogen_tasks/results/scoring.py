@@ -46,7 +46,7 @@ def read_completions(setup: Setup, given: Any, completions: Sequence[str]) -> Re
     complete = 2 * sum(reading.complete for reading in readings) >= len(readings)
     if not structures:
         return Reading(None, complete, any(reading.over_limit for reading in readings))
-    return _within_limits(benchmark, Reading(merge(given, structures, options.vote_share), complete))
+    return _within_limits(benchmark, Reading(merge(given, structures, setup.vote_share), complete))
 
 
 def _within_limits(benchmark: Benchmark[Any, Any], reading: Reading[Any]) -> Reading[Any]:

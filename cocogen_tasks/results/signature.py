@@ -93,5 +93,5 @@ def _options(setup: Setup) -> dict[str, Any]:
     if options.examples == "retrieved":
         applied |= {name: getattr(options, name) for name in ("retriever", "near_duplicates", "same_input")}
     if options.votes > 1:
-        applied |= {"votes": options.votes, "vote_share": options.vote_share}
+        applied |= {"votes": options.votes, "vote_share": setup.vote_share}
     return {name: value for name, value in applied.items() if value is not None}

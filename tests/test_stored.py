@@ -15,6 +15,7 @@ pytestmark = pytest.mark.parametrize(
 )
 
 
+@pytest.fixture
 def reported(stored):
     """The scores as the harness wrote them, by task and metric."""
     return {
@@ -25,7 +26,7 @@ def reported(stored):
     }
 
 
-def test_every_run_is_on_the_leaderboard_with_its_score(cocogen, stored):
+def test_every_run_is_on_the_leaderboard_with_its_score(cocogen, stored, reported):
     listed = {
         (cell["task"], board["metric"]): cell["value"]
         for board in cocogen("leaderboard", stored / "run", "--format", "json").json["boards"]
@@ -34,18 +35,16 @@ def test_every_run_is_on_the_leaderboard_with_its_score(cocogen, stored):
         for cell in row["formats"].values()
     }
     assert {task for task, _ in listed} == {folder.name for folder in (stored / "run").iterdir()}
-    assert listed == pytest.approx({key: reported(stored)[key] for key in listed})
+    assert listed == pytest.approx({key: reported[key] for key in listed})
 
 
-def test_logs_are_scored_again_and_reported(cocogen, stored, tmp_path):
+def test_logs_are_scored_again_and_reported(cocogen, stored, reported, tmp_path):
     cocogen("report", stored / "run", "-o", page := tmp_path / "report.html")
     for folder in (stored / "run").iterdir():
         (log,) = folder.rglob("samples_*")
         result = cocogen("score", folder.name, log, "--json").json
         assert result["n"] == len(read_lines(log))
-        assert result["metrics"] == pytest.approx(
-            {name: reported(stored)[folder.name, name] for name in result["metrics"]}
-        )
+        assert result["metrics"] == pytest.approx({name: reported[folder.name, name] for name in result["metrics"]})
         assert folder.name in page.read_text(encoding="utf-8")
 
 

@@ -99,14 +99,15 @@ def _board(found: list[Series], metric: str) -> Board:
         {series.signature.format for series in found}, key=lambda name: (name != "code", name != "text", name)
     )
     described = describe_settings(found)
+    measured = next(one for one in found[0].benchmark.metrics if one.name == metric)
     rows = []
     for own in grouped(found, lambda series: (series.model, variant(series))).values():
         # Two tasks or versions may have one format's name, and then each gets a row.
         for depth in range(max(map(len, (alike := grouped(own, lambda one: one.signature.format)).values()))):
             by_format = {name: alike[name][depth] for name in formats if len(alike.get(name, ())) > depth}
-            rows.append(_row(by_format, Metric(metric), described))
+            rows.append(_row(by_format, measured, described))
     rows.sort(key=lambda row: (-row.values[row.best], row.model))
-    _rank(rows, Metric(metric))
+    _rank(rows, measured)
     floors = next((series.first.floors for series in found if series.first.floors), {})
     rows += sorted(
         (Row("floor", name, "no model", dict.fromkeys(formats, values[metric])) for name, values in floors.items()),

@@ -5,8 +5,8 @@ import pytest
 
 from cocogen_tasks.report.published import published_for
 from lm_eval_plugins.completions import score_file
-from tests.support.harness import right_unless, save_run
-from tests.support.tasks import CATALOG, EDGES, SAMPLE_EDGES
+from tests.support.harness import gold, right_unless, save_run
+from tests.support.tasks import CATALOG, EDGES, FOUR, SAMPLE_EDGES
 
 HOSTILE = "=cmd|<b>*a*</b> $x_1$ 50% \\input{y}"
 
@@ -55,3 +55,29 @@ def test_a_models_name_stays_text(cocogen, tmp_path):
     assert r"\$x\_1\$ 50\% \textbackslash{}input\{y\}" in cocogen("leaderboard", tmp_path, "--format", "latex").out
     row = next(csv.DictReader(io.StringIO(cocogen("leaderboard", tmp_path, "--format", "csv").out)))
     assert (row["model"], row["code"]) == (f"'{HOSTILE}", "1.0")
+
+
+def test_published_propara_files_that_differ_do_not_share_a_rank(cocogen, reference):
+    files = (reference / "propara_codex.jsonl", reference / "propara_proglobal.tsv")
+    (board,) = cocogen("leaderboard", *files, "--task", "cocogen_propara", "--json").json["boards"]
+    assert [row["rank"] for row in board["rows"] if row["kind"] == "run"] == [1, 2]
+
+
+@pytest.mark.parametrize("task", FOUR)
+@pytest.mark.parametrize(("wrong", "differs"), [(1, False), (20, True)])
+def test_ranks_and_stars_agree_with_compare(cocogen, data, tmp_path, task, wrong, differs):
+    def worse(request):
+        return "" if request.doc_id < wrong else gold(request)
+
+    size = {"limit": 40, "num_fewshot": 1}
+    save_run(tmp_path / "a", task, "a", **size)
+    save_run(tmp_path / "b", task, "b", worse, **size)
+    save_run(tmp_path / "text", f"{task}_text", "a", worse, **size)
+    for board in cocogen("leaderboard", tmp_path, "--json").json["boards"]:
+        flags = ("--metric", board["metric"], "--json")
+        (models,) = cocogen("compare", tmp_path / "a", tmp_path / "b", *flags).json["comparisons"]
+        (formats,) = cocogen("compare", tmp_path, "--formats", "code", "text", *flags).json["comparisons"]
+        first, second = board["rows"][:2]
+        assert (second["rank"] == 2) == bool(models["better"]) == differs
+        assert first["gain_p_value"] == pytest.approx(formats["p_value"])
+        assert (f"{first['gain']:+.3f}\\*" in cocogen("leaderboard", tmp_path).out) == bool(formats["better"])

@@ -3,9 +3,13 @@
 This package does not know the harness, and importing it loads nothing heavy.
 """
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.metrics.edit_distance import EditDistance, graph_edit_distance
-from cocogen_tasks.structures import Argument, Example, Explanation, Goal, Paragraph, Script, StateTable
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
+from cocogen_tasks.core.edit_distance import EditDistance, graph_edit_distance
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.graph import Graph
+from cocogen_tasks.core.structures import Example
 
 __all__ = [
     "Argument",
@@ -14,6 +18,7 @@ __all__ = [
     "Example",
     "Explanation",
     "Goal",
+    "Graph",
     "Paragraph",
     "Script",
     "StateTable",

@@ -1,14 +1,35 @@
-"""The four benchmarks: each turns files into examples, and says how they are scored."""
+"""The benchmarks, one folder each. A folder's `benchmark.py` lists its own as `BENCHMARKS`.
 
-from typing import Any
+Formats import the folders' structures, so this file imports nothing until a name is asked for.
+"""
 
-from cocogen_tasks.benchmarks.base import Benchmark, Split
-from cocogen_tasks.benchmarks.explagraphs import ExplaGraphs
-from cocogen_tasks.benchmarks.propara import ProPara
-from cocogen_tasks.benchmarks.proscript import EdgePrediction, ScriptGeneration
+import pkgutil
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-BENCHMARKS: dict[str, Benchmark[Any, Any]] = {
-    benchmark.name: benchmark for benchmark in (ScriptGeneration(), EdgePrediction(), ProPara(), ExplaGraphs())
-}
+if TYPE_CHECKING:
+    from cocogen_tasks.benchmarks.base import Benchmark, Split
+    from cocogen_tasks.benchmarks.graphs import GraphBenchmark
+    from cocogen_tasks.core.metric import Measurement, Metric
 
-__all__ = ["BENCHMARKS", "Benchmark", "Split"]
+    BENCHMARKS: dict[str, Benchmark[Any, Any]]
+
+__all__ = ["BENCHMARKS", "Benchmark", "GraphBenchmark", "Measurement", "Metric", "Split"]
+
+
+@cache
+def _built_in() -> "dict[str, Benchmark[Any, Any]]":
+    found = []
+    for module in pkgutil.iter_modules(__path__):
+        if module.ispkg:
+            found += import_module(f"{__name__}.{module.name}.benchmark").BENCHMARKS
+    return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda benchmark: benchmark.position)}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "BENCHMARKS":
+        return _built_in()
+    return getattr(import_module(f"{__name__}.{'graphs' if name == 'GraphBenchmark' else 'base'}"), name)

@@ -4,18 +4,19 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks import limits
-from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.text import numbered_lines, read_text
 
 Record = dict[str, Any]
 DELIMITERS = "\t,;"
 _MOST_LINES_ABOVE = 50
+_WHOLE = re.compile(r"(\d+)\.0+")
 _ARRAY_GAP = re.compile(r"\s*[\[,]?\s*")
 
 
@@ -27,7 +28,17 @@ def read_id(value: object) -> str:
     """Spreadsheets and data frames turn the id "7" into 7 or 7.0."""
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise CocogenError(f"the id must be text or a number, not {value!r}.")
-    return re.sub(r"^(\d+)\.0+$", r"\1", str(value).strip())
+    return whole[1] if (whole := _WHOLE.fullmatch(text := str(value).strip())) else text
+
+
+def check_format_version(content: Mapping[str, Any], what: object, newest: int) -> int:
+    version = content.get("format_version")
+    if version is None or read_id(version) not in map(str, range(1, newest + 1)):
+        raise CocogenError(
+            f"{what} has format version {version!r}, and this release reads up to {newest}. "
+            "If a later release wrote it, upgrade."
+        )
+    return int(read_id(version))
 
 
 def is_json(path: Path) -> bool:
@@ -56,6 +67,18 @@ def read_records(path: Path, columns: Sequence[str], problems: Problems | None =
             problems.found.append(str(failure))
         else:
             yield number, record
+
+
+def read_lines_without(path: Path, unread: tuple[bytes, bytes]) -> Iterator[Record]:
+    """JSON Lines that a program wrote, which may be large. Each line loses all from one key up to another, unread."""
+    with path.open("rb", buffering=1024**2) as file:
+        for number, line in enumerate(file, 1):
+            start, end = line.find(unread[0]), line.rfind(unread[1])
+            if line.strip():
+                try:
+                    yield json.loads(line[:start] + line[end:] if 0 < start < end else line)
+                except (ValueError, RecursionError) as error:
+                    raise _not_json(error, path, number) from None
 
 
 def read_json(path: Path) -> Any:
@@ -110,6 +133,8 @@ def _table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, Record]]:
     rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
     line = above + 1
     for cells in rows:
+        if above + rows.line_num > line:
+            _check_quotes(path, line, lines[line - 1 : above + rows.line_num], delimiter, len(header))
         if any(cell.strip() for cell in cells[len(header) :]):
             raise CocogenError(
                 f"{path}, line {line}: {len(cells)} cells under {len(header)} headers. "
@@ -118,6 +143,21 @@ def _table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, Record]]:
         if any(cell.strip() for cell in cells) and list(map(field_name, cells)) != header:
             yield line, dict(zip(header, cells, strict=False))
         line = above + rows.line_num + 1
+
+
+def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width: int) -> None:
+    """A row of several lines may be a quote that was never closed, and has swallowed the rows after it."""
+    try:
+        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True))
+    except csv.Error:
+        is_sound = False
+    else:  # a second stray quote may have closed it
+        is_sound = width < 3 or not all(one.count(delimiter) == width - 1 and one[0].strip() for one in lines)
+    if not is_sound:
+        raise CocogenError(
+            f"{path}, line {line}: a quote opens a cell, which then swallows the lines up to {line + len(lines) - 1}. "
+            'Close it, or write it as "" inside a quoted cell.'
+        )
 
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:

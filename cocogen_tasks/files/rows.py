@@ -2,10 +2,11 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.text import numbered_lines
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
@@ -36,6 +37,16 @@ def read_rows(path: Path, layout: str, is_data: Callable[[list[str]], bool]) -> 
         yield number, cells
     if delimiter is None:
         raise CocogenError(f"{path} has no row of {layout}, separated by tabs.")
+
+
+def in_order(path: Path, rows: Sequence[Any], ids: Sequence[str], split: str) -> dict[str, Any]:
+    """For a file whose rows have no ids."""
+    if len(rows) != len(ids):
+        raise CocogenError(
+            f"{path} has {len(rows)} rows, and the {split} split has {len(ids)}. "
+            "Rows have no ids, so there must be one for each example, in order."
+        )
+    return dict(zip(ids, rows, strict=True))
 
 
 def _cells(line: str, delimiter: str, width: int) -> list[str]:

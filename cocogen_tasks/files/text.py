@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from cocogen_tasks import limits
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.errors import CocogenError
 
 
 @contextmanager

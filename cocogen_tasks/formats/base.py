@@ -1,20 +1,14 @@
 """What every format provides."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import ClassVar, Generic
+from typing import Any, ClassVar, Generic
 
-from cocogen_tasks.formats import wrapping
-from cocogen_tasks.structures import Input, Structure
+from cocogen_tasks.answers.finding import find_answer
+from cocogen_tasks.answers.marks import STOP
+from cocogen_tasks.answers.reading import Reading
+from cocogen_tasks.core.structures import Input, Structure
 
-
-@dataclass(frozen=True)
-class Reading(Generic[Structure]):
-    """What a text holds. `structure` is None when nothing in it is readable."""
-
-    structure: Structure | None
-    complete: bool
-    over_limit: bool = False
+__all__ = ["Format", "Reading"]
 
 
 class Format(ABC, Generic[Input, Structure]):
@@ -28,7 +22,7 @@ class Format(ABC, Generic[Input, Structure]):
     #: A regular expression for the line that tells one example from another. Group 1 is compared with the query's.
     subject: ClassVar[str] = r"(?:self\.)?(?:title|goal|belief)[ \t]*=(.*)"
     #: Small models seldom write `# END`, so the start of a next example stops them too. OpenAI allows us three.
-    stops: ClassVar[tuple[str, ...]] = (wrapping.STOP, "\nclass ")
+    stops: ClassVar[tuple[str, ...]] = (STOP, "\nclass ")
 
     @abstractmethod
     def query(self, given: Input) -> str:
@@ -43,21 +37,16 @@ class Format(ABC, Generic[Input, Structure]):
         """Reads one answer, passing over lines that it does not understand. It must never execute the text."""
 
     def example(self, given: Input, structure: Structure) -> str:
-        return self.query(given) + self.target(given, structure) + wrapping.STOP
+        return self.query(given) + self.target(given, structure) + STOP
 
     def read(self, given: Input, completion: str) -> Reading[Structure]:
         """Reads a raw completion, whatever a chat model or a server has put around the answer."""
-        text = wrapping.without_thinking(completion)
-        if text is None:
-            return Reading(None, complete=True, over_limit=True)
-        for section in wrapping.own_sections(text, self.query(given), self.opening, self.subject):
-            if wrapping.is_over_limit(section):
-                return Reading(None, complete=True, over_limit=True)
-            for answer in wrapping.fenced_parts(section):
-                reading = self.parse(given, answer)
-                if reading.structure is not None and reading.complete:
-                    break
-            if reading.structure is not None:
-                return reading
-        # Prose that ends its sentence, such as a refusal, was not short of tokens.
-        return replace(reading, complete=reading.complete or wrapping.is_finished_prose(text))
+        return find_answer(self, given, completion)
+
+    def omits(self, given: Input) -> tuple[str, ...]:
+        """What of the input its query does not show, in words. A comparison with another format then says so."""
+        return ()
+
+    def schema(self, given: Input) -> dict[str, Any] | None:
+        """A JSON schema of the answer, for `cocogen_constrained`. It is the same for all inputs of a benchmark."""
+        return None

@@ -13,11 +13,11 @@ class ExplanationDAG:
         add_edge("shade", "capable of", "cools streets")
 """
 
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.explagraphs_code import fields
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import call, ends_midway, statements, texts_of
-from cocogen_tasks.structures import Argument, Explanation
+from cocogen_tasks.formats.statements import arguments, call, ends_midway, statements, texts_of
 
 
 class ExplanationAddEdge(Format[Argument, Explanation]):
@@ -34,5 +34,5 @@ class ExplanationAddEdge(Format[Argument, Explanation]):
 
     def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
         calls = filter(None, (call(statement, "add_edge") for statement in statements(answer)))
-        edges = tuple(tuple(parts) for added in calls if (parts := texts_of(added.args)))
+        edges = tuple(tuple(parts) for added in calls if (parts := texts_of(arguments(added))))
         return Reading(Explanation(edges, given.stance) if edges else None, bool(edges) and not ends_midway(answer))

@@ -8,14 +8,29 @@ class ExplaGraph:
         self.graph = "(trees; causes; shade)(shade; capable of; cools streets)(cools streets; part of; cities)"
 """
 
+import re
+
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import assigned_texts
-from cocogen_tasks.structures import Argument, Explanation
 
 
 def fields(given: Argument) -> list[str]:
     return [f"{name} = {literal(getattr(given, name))}" for name in ("belief", "argument", "stance")]
+
+
+def read_graph_string(graph: str, stance: str) -> Explanation:
+    """As the official scorer reads it. If that finds a malformed edge, other spacing is forgiven too."""
+    strict = Explanation.from_string(graph, stance)
+    is_padded = all(edge[0].startswith(" ") and edge[-1].endswith(" ") for edge in strict.edges)
+    if len(strict.triples) == len(strict.edges) and not is_padded:
+        return strict
+    respaced = re.sub(r"\)[\s,;]*\(", ")(", graph.strip().rstrip(".,;"))
+    loose = Explanation.from_string(re.sub(r"\s*;\s*", "; ", respaced), stance)
+    if not respaced.endswith(")"):
+        return strict
+    return Explanation(tuple(tuple(part.strip() for part in edge) for edge in loose.edges), stance)
 
 
 class ExplanationCode(Format[Argument, Explanation]):
@@ -30,4 +45,4 @@ class ExplanationCode(Format[Argument, Explanation]):
 
     def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
         graph = assigned_texts(answer).get("graph")
-        return Reading(Explanation.from_string(graph, given.stance) if graph else None, complete=graph is not None)
+        return Reading(read_graph_string(graph, given.stance) if graph else None, complete=graph is not None)

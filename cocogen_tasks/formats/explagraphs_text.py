@@ -6,18 +6,19 @@ Output: (trees; causes; shade)(shade; capable of; cools streets)(cools streets; 
 
 import re
 
+from cocogen_tasks.answers.marks import STOP, one_line
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.explagraphs_code import fields
-from cocogen_tasks.formats.wrapping import STOP, one_line
-from cocogen_tasks.structures import Argument, Explanation
+from cocogen_tasks.formats.explagraphs_code import fields, read_graph_string
 
 _LABEL = re.compile(r"^[ \t*`]*output[ *]*[=:][ *]*", re.IGNORECASE | re.MULTILINE)
+_BULLET = re.compile(r"^(?:[-*]|\d+\.) ")
 _LEAD_IN = re.compile(r"[^(]*:\s*")
 
 
 class ExplanationText(Format[Argument, Explanation]):
     name = "text"
-    loses = "`; `, `)(`, line breaks, `# END` and `<think>` inside a concept or a relation."
+    loses = "`; `, `)(`, line breaks, `# END` and marks such as `<think>` inside a concept or a relation."
     opening = "Input ?:"
     subject = "Input ?:(.*)"
     stops = (STOP, "\nInput:")
@@ -33,12 +34,12 @@ class ExplanationText(Format[Argument, Explanation]):
         rows = _LABEL.split(answer, maxsplit=1)[-1].split("\n")
         for number, row in enumerate(rows, 1):
             row = row[lead_in.end() :] if (lead_in := _LEAD_IN.match(row)) and not graph else row
-            row = row.strip().strip("`\"'")
+            row = _BULLET.sub("", row.strip()).strip("`*\"'")
             if row.startswith("(") and ";" in row:
                 # A chat model may give each edge a line, and end with a full stop.
-                graph += row.removesuffix(".")
+                graph += row.rstrip(".,;")
                 ended = number < len(rows) or graph.endswith(")")
             elif graph:
                 break
         # An unfinished graph string is lost, as it is in code.
-        return Reading(Explanation.from_string(graph, given.stance) if ended else None, complete=ended)
+        return Reading(read_graph_string(graph, given.stance) if ended else None, complete=ended)

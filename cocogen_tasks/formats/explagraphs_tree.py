@@ -17,11 +17,11 @@ class Tree:
 
 import ast
 
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.explagraphs_code import fields
 from cocogen_tasks.formats.spelling import distinct_identifiers, identifier, lines, literal, words_of
-from cocogen_tasks.formats.statements import call, ends_midway, name_of, statements, text_of
-from cocogen_tasks.structures import Argument, Explanation
+from cocogen_tasks.formats.statements import arguments, call, ends_midway, name_of, statements, text_of
 
 _RESERVED = ("self", "belief", "argument", "stance")
 
@@ -49,8 +49,8 @@ class ExplanationTree(Format[Argument, Explanation]):
             match statement, call(statement, "add_edge"):
                 case ast.Assign([node], ast.Call(_, [label])), _ if (text := text_of(label)) is not None:
                     stated[name_of(node) or ""] = text
-                case _, ast.Call(ast.Attribute(node), parts) if name := name_of(node):
-                    found.append((name, parts))
+                case _, ast.Call(ast.Attribute(node)) as added if name := name_of(node):
+                    found.append((name, arguments(added)))
         targets = {identifier(text): text for _, parts in found if (text := text_of(parts[-1] if parts else None))}
 
         def concept(name: str) -> str:

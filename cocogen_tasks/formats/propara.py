@@ -1,9 +1,18 @@
 """What the ProPara formats share."""
 
+import re
 from collections.abc import Mapping, Sequence
 
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.structures import Paragraph, Place, StateTable
+
+_UNKNOWN = re.compile(r"\?|unk|(?:an? )?unknown(?: place| location)?", re.IGNORECASE)
+_ABSENT = re.compile(r"none|null|does(?: not|n['\u2019]t) exist", re.IGNORECASE)
+
+
+def place_of(text: str) -> Place:
+    """Any format's word for an unknown place, or for not existing, means that in all of them."""
+    return UNKNOWN if _UNKNOWN.fullmatch(text) else None if _ABSENT.fullmatch(text) else text
 
 
 def table_reading(given: Paragraph, states: Sequence[Mapping[int, Place]]) -> Reading[StateTable]:

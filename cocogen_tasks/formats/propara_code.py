@@ -16,12 +16,12 @@ def main():
 import ast
 import re
 
+from cocogen_tasks.answers.marks import STOP, one_line
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.propara import table_reading
+from cocogen_tasks.formats.propara import place_of, table_reading
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal
 from cocogen_tasks.formats.statements import assignment, statements, text_of
-from cocogen_tasks.formats.wrapping import STOP, one_line
-from cocogen_tasks.structures import UNKNOWN, Paragraph, Place, StateTable
 
 _TRACKS = "tracks the location/state of"
 _FUNCTION = re.compile(r"^[ \t]*def[ \t]+(?!main[ \t]*\().*", re.MULTILINE)
@@ -29,7 +29,7 @@ _FUNCTION = re.compile(r"^[ \t]*def[ \t]+(?!main[ \t]*\().*", re.MULTILINE)
 
 class TableCode(Format[Paragraph, StateTable]):
     name = "code"
-    loses = "A place that is called `UNK`."
+    loses = "A place that is called `UNK`, `unknown` or `none`."
     opening = r"def main ?\("
     subject = r"# ?Init[ \t]*\n[ \t]*#(.*)"
     stops = (STOP, "\ndef main")
@@ -67,9 +67,11 @@ def _value(place: Place) -> str:
 def _state(body: str) -> dict[int, Place]:
     state: dict[int, Place] = {}
     for name, value in filter(None, map(assignment, statements(body))):
-        if variable := re.fullmatch(r"state_([0-9]{1,6})", name):
+        if variable := re.fullmatch(r"state_?([0-9]{1,6})", name, re.IGNORECASE):
             if (place := text_of(value)) is not None:
-                state[int(variable[1])] = UNKNOWN if place == "UNK" else place
+                state[int(variable[1])] = place_of(place)
             elif isinstance(value, ast.Constant) and value.value is None:
                 state[int(variable[1])] = None
+            elif isinstance(value, ast.Name) and (meant := place_of(value.id)) != value.id:
+                state[int(variable[1])] = meant
     return state

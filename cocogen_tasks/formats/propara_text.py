@@ -18,19 +18,24 @@ ice does not exist
 
 import re
 
+from cocogen_tasks.answers.marks import STOP, one_line
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.propara import table_reading
+from cocogen_tasks.formats.propara import place_of, table_reading
 from cocogen_tasks.formats.spelling import lines
-from cocogen_tasks.formats.wrapping import STOP, one_line
-from cocogen_tasks.structures import UNKNOWN, Paragraph, Place, StateTable
 
 _QUESTION = re.compile(r"^[ \t*#]*Question \d.*", re.MULTILINE | re.IGNORECASE)
 _UNKNOWN_PLACE = "unknown place"
+_WHERE = (
+    r"(?:do(?:es)?(?: not|n['\u2019]t)(?: yet)? exist|no longer exists?)(?: yet| any ?more)?\.?"
+    r"|(?:is|are)(?: now| still)?(?: located)? (?:at|in|on|inside) (.+)"
+    r"|(?:location )?(?:is|are) (unknown)\.?"
+)
 
 
 class TableText(Format[Paragraph, StateTable]):
     name = "text"
-    loses = "Line breaks, surrounding spaces, `# END` and `<think>` in a place, and a place called `unknown place`."
+    loses = "A place's line breaks, outer spaces, final full stop and marks, and one called `unknown` or `none`."
     opening = r"Document[ \t]*$"
     subject = r"step 1:(.*)"
     stops = (STOP, "\nDocument\n")
@@ -51,7 +56,7 @@ class TableText(Format[Paragraph, StateTable]):
 
     def parse(self, given: Paragraph, answer: str) -> Reading[StateTable]:
         patterns = [
-            re.compile(rf"(?:[-*] )?{re.escape(name)} (?:does not exist\.?|is located at (.+))", re.IGNORECASE)
+            re.compile(rf"(?:[-*] |\d+\. )?(?:the )?\**{re.escape(name)}\**:? (?:{_WHERE})", re.IGNORECASE)
             for name in _names(given)
         ]
         bodies = _QUESTION.split(answer)[1:]
@@ -77,6 +82,6 @@ def _state(body: str, patterns: list[re.Pattern[str]]) -> dict[int, Place]:
         # Two participants may share a lower-cased name: a line goes to the first that has none yet.
         for index, pattern in enumerate(patterns):
             if index not in state and (said := pattern.fullmatch(row)):
-                state[index] = UNKNOWN if (said[1] or "").lower().removesuffix(".") == _UNKNOWN_PLACE else said[1]
+                state[index] = (place := said[1] or said[2]) and place_of(place.removesuffix("."))
                 break
     return state

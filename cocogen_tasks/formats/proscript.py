@@ -5,10 +5,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.structures import Goal, Script
 
 Edge = tuple[str, str]  # two labels, such as "step0" and "step1"
+_NUMBERED = re.compile(r"(?:step[ _]?)?([0-9]{1,9})", re.IGNORECASE)
+_ARROW = re.compile(" ?(?:--?>|=>|\u2192|\u27f6) ?")
 _CHAIN = re.compile(r"\w+(?:->\w+)+")
 
 
@@ -35,11 +37,21 @@ def numbered(steps: Sequence[str]) -> list[str]:
     return [f"step{index}" for index in range(len(steps))]
 
 
+def label_of(name: str) -> str:
+    """`step0` for `Step 0`, `step_0` and `0` too."""
+    numbered_step = _NUMBERED.fullmatch(name.strip())
+    return f"step{numbered_step[1]}" if numbered_step else name
+
+
 def arrows(text: str) -> list[Edge]:
-    """The edges of `step0 -> step1`, or of a longer chain."""
-    chain = re.sub(r"\bstep (?=\d)", "step", " ".join(text.lower().replace("\u2192", "->").split()))
-    chain = re.sub(" ?-> ?", "->", chain)
-    return list(pairwise(chain.split("->"))) if _CHAIN.fullmatch(chain) else []
+    """The edges of `step0 -> step1`, of a longer chain, or of several with commas between them."""
+    edges: list[Edge] = []
+    spelled = _ARROW.sub("->", " ".join(text.lower().replace("*", "").replace("`", "").split()))
+    for chain in re.sub(r"\bstep (?=\d)", "step", spelled).rstrip(",").split(","):
+        if not _CHAIN.fullmatch(chain.strip()):
+            return []
+        edges += pairwise(map(label_of, chain.strip().split("->")))
+    return edges
 
 
 def script_reading(

@@ -22,11 +22,11 @@ import keyword
 import re
 from collections.abc import Sequence
 
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, script_reading
+from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import closes_list, statements, text_of
-from cocogen_tasks.structures import Goal, Script
+from cocogen_tasks.formats.statements import closes_list, statements, text_of, texts_of
 
 
 class ScriptCode(ScriptFormat):
@@ -52,15 +52,15 @@ class ScriptCode(ScriptFormat):
         for statement in statements(answer, join_lists=False):
             match statement:
                 case ast.FunctionDef(name):
-                    function = name.lower()
+                    function = label_of(name.lower())
                 case ast.Return(value) if re.fullmatch(r"step\d+", function) and (text := text_of(value)) is not None:
                     steps.setdefault(function, text)
                 case ast.Return(ast.List(items)) | ast.Assign(_, ast.List(items)) | ast.Expr(ast.List(items)):
                     found = _edges(items)
                     edges += found
                     complete = bool(found) or function == "get_relations"
-                case ast.Expr(ast.Tuple(items)):
-                    edges += _edges(items)
+                case ast.Expr(ast.Tuple(items) as pair):
+                    edges += _edges(items) or _edges([pair])
                 case ast.Expr(item):
                     edges += _edges([item])
                 case str() if statement.endswith("]"):
@@ -76,4 +76,9 @@ class ScriptCode(ScriptFormat):
 
 
 def _edges(items: list[ast.expr]) -> list[Edge]:
-    return [edge for item in items for edge in arrows(text_of(item) or "")]
+    """Each is a string with an arrow, or a pair of labels."""
+    edges = []
+    for item in items:
+        ends = texts_of(item.elts) if isinstance(item, ast.Tuple | ast.List) and len(item.elts) == 2 else []
+        edges += arrows(" -> ".join(ends) or text_of(item) or "")
+    return edges

@@ -12,12 +12,12 @@ digraph G {
 import re
 from collections.abc import Sequence
 
+from cocogen_tasks.answers.marks import STOP
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, script_reading
+from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import unquote
-from cocogen_tasks.formats.wrapping import STOP
-from cocogen_tasks.structures import Goal, Script
 
 _NODE = re.compile(r"""["']?(\w+)["']?\s*\[\s*label\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 
@@ -43,8 +43,8 @@ class ScriptDot(ScriptFormat):
         for number, row in enumerate(rows, 1):
             if node := _NODE.match(row):
                 if (text := unquote(node[2])) is not None:
-                    steps.setdefault(node[1].lower(), text)
-            elif "=" not in (bare := re.split(r"//|\[", row)[0]):
+                    steps.setdefault(label_of(node[1].lower()), text)
+            elif "=" not in (bare := re.split(r"//|\[", row.replace("=>", "->"))[0]):
                 items = re.split("[;}]", re.sub("[\"']", "", bare))
                 # On the last row, an edge without its semicolon may have lost the end of a name.
                 edges += [edge for item in (items if number < len(rows) else items[:-1]) for edge in arrows(item)]

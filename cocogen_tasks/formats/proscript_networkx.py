@@ -15,11 +15,11 @@ class Plan:
 import re
 from collections.abc import Sequence
 
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, numbered, script_reading
+from cocogen_tasks.formats.proscript import Edge, ScriptFormat, label_of, numbered, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import assigned_texts, call, ends_midway, name_of, statements, text_of
-from cocogen_tasks.structures import Goal, Script
 
 
 class ScriptNetworkx(ScriptFormat):
@@ -39,11 +39,15 @@ class ScriptNetworkx(ScriptFormat):
         return lines((f"graph.add_edge(step{a}, step{b})" for a, b in script.edges), 8)
 
     def parse(self, given: Goal, answer: str) -> Reading[Script]:
-        steps = {name: text for name, text in assigned_texts(answer).items() if re.fullmatch(r"step\d+", name)}
+        named = {label_of(name): text for name, text in assigned_texts(answer).items()}
+        steps = {name: text for name, text in named.items() if re.fullmatch(r"step\d+", name)}
         edges: list[Edge] = []
         for statement in statements(answer):
-            if (added := call(statement, "add_edge")) and len(added.args) == 2:
-                a, b = (name_of(end) or text_of(end) for end in added.args)
-                if a and b:
-                    edges.append((a, b))
+            pairs = [added.args] if (added := call(statement, "add_edge")) else []
+            if (added := call(statement, "add_edges_from")) and added.args:
+                pairs = [getattr(pair, "elts", []) for pair in getattr(added.args[0], "elts", [])]
+            for pair in pairs:
+                ends = [label_of(name_of(end) or text_of(end) or "") for end in pair]
+                if len(ends) == 2 and all(ends):
+                    edges.append((ends[0], ends[1]))
         return script_reading(given, steps, edges, complete=bool(edges) and not ends_midway(answer))

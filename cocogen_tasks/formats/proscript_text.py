@@ -10,21 +10,21 @@ Output = step0 -> step1
 import re
 from collections.abc import Sequence
 
+from cocogen_tasks.answers.marks import STOP, one_line
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.proscript import Edge, arrows, script_reading
-from cocogen_tasks.formats.wrapping import STOP, one_line
-from cocogen_tasks.structures import Goal, Script
 
 _LABEL = re.compile(r"^[ \t*`]*output[ *]*[=:][ *]*", re.IGNORECASE | re.MULTILINE)
 _BULLET = re.compile(r"^(?:[-*]|\d+\.) ")
 # A semicolon inside a step's text stays there, unless an item, or the cut-off start of one, follows it.
-_SEPARATOR = re.compile(r";(?=\s*(?:step ?\d+\s*(?::|-|\u2192)|\w+ ?->|(?:s|st|ste|step ?\d*)?$))", re.IGNORECASE)
-_STEP = re.compile(r"step ?(\d+) ?:(.*)", re.IGNORECASE)
+_SEPARATOR = re.compile(r";(?=\s*(?:step[ _]?\d+\s*(?::|-|=>|\u2192)|\w+ ?->|(?:s|st|ste|step ?\d*)?$))", re.IGNORECASE)
+_STEP = re.compile(r"(?:\*\*)?step[ _]?(\d+)(?:\*\*)? ?:(?:\*\*)?(.*)", re.IGNORECASE)
 
 
 class ScriptText(Format[Goal, Script]):
     name = "text"
-    loses = "Line breaks, spaces around a step, `# END`, `<think>`, and a `;` that ends a step or precedes `step1:`."
+    loses = "A step's line breaks, outer spaces and marks, and a `;` that ends it or precedes `step1:`."
     opening = r"Input ?="
     subject = r"Input ?=(.*)"
     stops = (STOP, "\nInput =")
@@ -37,6 +37,9 @@ class ScriptText(Format[Goal, Script]):
     def target(self, given: Goal, structure: Script) -> str:
         items = ([] if given.steps else _steps(structure.steps)) + [f"step{a} -> step{b}" for a, b in structure.edges]
         return f"\nOutput = {'; '.join(items)}\n"
+
+    def omits(self, given: Goal) -> tuple[str, ...]:
+        return ("the goal",) if given.steps else ()
 
     def parse(self, given: Goal, answer: str) -> Reading[Script]:
         steps: dict[str, str] = {}

@@ -115,5 +115,10 @@ def call(statement: ast.stmt | str, function: str) -> ast.Call | None:
     return None
 
 
+def arguments(found: ast.Call) -> list[ast.expr]:
+    """In the order of writing, whether or not they are named."""
+    return [*found.args, *(keyword.value for keyword in found.keywords)]
+
+
 def closes_list(statement: ast.stmt | str) -> bool:
     return isinstance(statement, str) and statement.startswith("]")

@@ -1,13 +1,12 @@
 """Where a benchmark's files are: the published ones, or a folder of the user's own."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cocogen_tasks import sources
-from cocogen_tasks.errors import CocogenError, not_one_of
+from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.files import sources
 
-SAMPLE = Path(__file__).with_name("sample")
 SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
 
 
@@ -15,6 +14,8 @@ class Folder(ABC):
     splits: Sequence[str]
     #: The files read so far that are not, byte for byte, the published ones.
     unpublished: set[str]
+    #: What a result must say of them.
+    caveats: set[str]
 
     @abstractmethod
     def file(self, name: str) -> Path: ...
@@ -31,12 +32,17 @@ class Folder(ABC):
 
 
 class PublishedFolder(Folder):
-    def __init__(self, family: str, splits: Sequence[str]) -> None:
-        self.family, self.splits, self.unpublished = family, splits, set()
+    def __init__(self, family: str, splits: Sequence[str], pinned: Mapping[str, sources.Source]) -> None:
+        self.family, self.splits, self._pinned = family, splits, pinned
+        self.unpublished, self.caveats = set(), set()
 
     def fetch(self, name: str) -> Path:
-        path = sources.fetch(name)
-        if not sources.is_published(name, path):
+        """A file that is not pinned must have been put into the data folder."""
+        source = self._pinned.get(name)
+        path = sources.fetch(name, source) if source else sources.folder() / name
+        if source and source.caveat:
+            self.caveats.add(source.caveat)
+        if not source or source.caveat or not source.matches(path):
             self.unpublished.add(name)
         return path
 
@@ -44,7 +50,7 @@ class PublishedFolder(Folder):
         return self.fetch(f"{self.family}/{name}")
 
     def has(self, name: str) -> bool:
-        return f"{self.family}/{name}" in sources.SOURCES
+        return f"{self.family}/{name}" in self._pinned
 
     def split_file(self, split: str, published_name: str) -> Path:
         return self.file(published_name)
@@ -53,18 +59,22 @@ class PublishedFolder(Folder):
 class OwnFolder(Folder):
     """Holds a file per split, such as `train.csv` and `test.csv`, directly or in a subfolder named for the family."""
 
-    def __init__(self, root: Path, family: str) -> None:
+    def __init__(self, root: Path, family: str, nested: Sequence[str] = ()) -> None:
+        """A split may also be a folder that holds a file named in `nested`."""
         if not root.is_dir():
             raise CocogenError(f"cocogen_data must be a folder, and {root} is not one.")
-        self.root = root / family if (root / family).is_dir() else root
-        self.unpublished = set()
+        subfolders = [root / name for name in (family, *reversed(family.split("/")))]
+        self.root = next((folder for folder in subfolders if folder.is_dir()), root)
+        self.unpublished, self.caveats = set(), set()
         self._files: dict[str, list[Path]] = {}
         for path in sorted(self.root.iterdir()):
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
                 self._files.setdefault(path.stem.lower(), []).append(path)
-            elif (path / "answers.tsv").is_file():
-                self._files.setdefault(path.name.lower(), []).append(path / "answers.tsv")
-        self.splits = [name for name in self._files if not name.endswith("_predicted_stance")]
+            elif path.is_dir():
+                found = [file for name in nested if (file := path / name).is_file()]
+                if found:
+                    self._files.setdefault(path.name.lower(), []).extend(found)
+        self.splits = list(self._files)
 
     def check(self, split: str) -> None:
         if split not in self.splits:

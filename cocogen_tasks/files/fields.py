@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.records import Record
 
 
@@ -35,6 +35,12 @@ def as_list(name: str, value: Any, separators: str = "|") -> list[Any]:
 
 
 def as_texts(name: str, value: Any) -> tuple[str, ...]:
+    is_list = str(value).lstrip().startswith("[") or not isinstance(value, str)
+    if not is_list and "|" in value and re.search(r"[^|\s][ \t]*\n\s*[^|\s]", value):
+        raise CocogenError(
+            f"{name} is ambiguous: it has both line breaks and |, and either could part its items. "
+            'Use one of the two, or write the cell as a JSON list, such as ["a", "b"].'
+        )
     if not (texts := tuple(as_text(f"each of {name}", item) for item in as_list(name, value))):
         raise CocogenError(f"{name} is empty.")
     return texts

@@ -1,0 +1,72 @@
+"""The marks that models put around an answer, as regular expressions. To teach every format a new one, add a line."""
+
+import re
+
+STOP = "# END"
+
+#: What opens thinking, and what closes it. A lone closing mark ends thinking that the chat template opened.
+THINKING = (
+    (r"<think>", r"</think>"),  # DeepSeek, Qwen, GLM
+    (r"<thinking>", r"</thinking>"),  # prompted
+    (r"<thought>", r"</thought>"),  # EXAONE
+    (r"<reasoning>", r"</reasoning>"),  # prompted
+    (r"<seed:think>", r"</seed:think>"),  # Seed-OSS
+    (r"◁think▷", r"◁/think▷"),  # Kimi
+    (r"\[THINK\]", r"\[/THINK\]"),  # Magistral
+    (r"<\|channel>", r"<channel\|>"),  # Gemma 4
+    (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command A
+    (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
+    (r"<\|channel\|>analysis(?:<\|message\|>)?", r"<\|channel\|>final[^\n]{0,40}?<\|message\|>"),  # gpt-oss
+    (r"\Aanalysis(?=[A-Z])", r"assistantfinal|\Afinal(?=[A-Z{`(\n\t]|  )"),  # the same, without its special tokens
+)
+
+#: What opens an answer, and what closes it.
+ANSWER = (
+    (r"<answer>", r"</answer>"),
+    (r"<final_answer>", r"</final_answer>"),
+    (r"<\|begin_of_box\|>", r"<\|end_of_box\|>"),
+    (r"<\|begin_of_solution\|>", r"<\|end_of_solution\|>"),
+    (r"<\|START_RESPONSE\|>", r"<\|END_RESPONSE\|>"),
+)
+
+#: End tokens that a server lets through. Nothing after one counts.
+END = (
+    r"<\|(?:eot_id|eom_id|eot|im_end|end|endoftext|end_of_text|end_of_turn|return|END_OF_TURN_TOKEN)\|>",
+    r"<(?:end_of_turn|turn\||eos|/s)>",
+    r"<\uff5cend\u2581of\u2581sentence\uff5c>",
+    r"\[\|endofturn\|\]",
+)
+
+#: Words by which a model takes back what it wrote.
+SECOND_THOUGHTS = (
+    r"sorry|apolog\w+|oops|wait|actually|on second thought",
+    r"mistake|incorrect|that(?:'s| is| was) wrong|correct(?:ed|ion)|revised|instead|try again|final answer",
+)
+
+
+def any_of(patterns: tuple[str, ...]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
+OPENS_THINKING = any_of(tuple(opening for opening, _ in THINKING))
+CLOSES_THINKING = any_of(tuple(closing for _, closing in THINKING))
+_EVERY = (*(mark for pair in (*THINKING, *ANSWER) for mark in pair), *END)
+#: Inside a writer's line, where no mark that needs the start of the text can stand.
+KNOWN = re.compile(any_of(_EVERY).replace(r"\A", "(?!)"))
+_KNOWN_OR_STOP = re.compile(f"{STOP}|{KNOWN.pattern}")
+
+
+def escape_marks(literal: str, as_json: bool = False) -> str:
+    """Respells, inside a string literal, what a reader or a server would take for wrapping."""
+
+    def escape(mark: re.Match[str]) -> str:
+        code = ord(mark[0][0])
+        return (f"\\x{code:02x}" if code < 256 and not as_json else f"\\u{code:04x}") + mark[0][1:]
+
+    return _KNOWN_OR_STOP.sub(escape, literal)
+
+
+def one_line(text: str) -> str:
+    """Text for a place without escapes, such as a comment: line breaks become spaces, and marks are broken up."""
+    line = re.sub(r"\s*[\r\n]\s*", " ", text).strip()
+    return KNOWN.sub(lambda mark: f"{mark[0][0]} {mark[0][1:]}", line.replace(STOP, "#END"))

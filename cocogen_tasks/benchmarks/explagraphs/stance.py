@@ -1,0 +1,86 @@
+"""SeCA and EA (Saha et al. 2021): whether a classifier draws the gold stance from an explanation."""
+
+from collections.abc import Callable, Sequence
+
+import networkx as nx
+import numpy as np
+from scipy.special import softmax
+
+from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.classifier import Pair, load_classifier
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Vector
+from cocogen_tasks.core.structures import Example
+
+VERDICTS = ("support", "counter", "incorrect")
+_INFERENCES = ("entailment", "contradiction", "neutral")
+
+#: From (belief, evidence) pairs to probabilities in the order of VERDICTS.
+Judge = Callable[[Sequence[Pair]], list[Vector]]
+Answers = Sequence[tuple[Example[Argument, Explanation], Explanation]]
+Triple = tuple[str, ...]
+
+
+def official_judge(name: str, labels: Sequence[str]) -> Judge:
+    classifier = load_classifier(name, 128)
+    if (found := classifier.model.config.num_labels) != len(labels):
+        raise CocogenError(f"it has {found} labels, and this metric needs {len(labels)}: {', '.join(labels)}.")
+    return lambda pairs: [softmax(logits) for logits in classifier.logits(pairs)]
+
+
+def inference_judge(name: str) -> Judge:
+    """A natural-language-inference model, with the evidence as premise and the belief as hypothesis."""
+    classifier = load_classifier(name, 256)
+    labels = {label.lower(): int(index) for index, label in classifier.model.config.id2label.items()}
+    if not labels.keys() >= set(_INFERENCES):
+        raise CocogenError(f"its labels are {', '.join(labels)}, and this metric needs {', '.join(_INFERENCES)}.")
+    order = [labels[label] for label in _INFERENCES]
+    return lambda pairs: [softmax(logits)[order] for logits in classifier.logits([(b, a) for a, b in pairs])]
+
+
+def correctness(judge: Judge, as_sentences: bool) -> Scorer:
+    def score(answers: Answers) -> list[float]:
+        pairs = []
+        for example, predicted in answers:
+            edges = _depth_first(predicted)
+            pairs.append(
+                (
+                    example.input.belief.lower(),
+                    _sentences(edges) if as_sentences else Explanation(tuple(edges)).to_string(),
+                )
+            )
+        verdicts = (VERDICTS[int(np.argmax(probabilities))] for probabilities in judge(pairs))
+        return [float(verdict == example.gold.stance) for verdict, (example, _) in zip(verdicts, answers, strict=True)]
+
+    return score
+
+
+def importance(judge: Judge) -> Scorer:
+    def score(answers: Answers) -> list[float]:
+        ablations = [_ablations(example.input, _depth_first(predicted)) for example, predicted in answers]
+        judged = iter(judge([pair for pairs in ablations for pair in pairs]))
+        values = []
+        for (example, _), pairs in zip(answers, ablations, strict=True):
+            with_all, *without_one = (next(judged)[VERDICTS.index(example.gold.stance)] for _ in pairs)
+            values.append(float(np.mean([probability < with_all for probability in without_one])))
+        return values
+
+    return score
+
+
+def _ablations(given: Argument, edges: list[Triple]) -> list[Pair]:
+    """The whole explanation, and then the explanation without each edge in turn."""
+    variants = [edges, *(edges[:index] + edges[index + 1 :] for index in range(len(edges)))]
+    # As in the official script, the belief and the argument keep their case.
+    return [(given.belief, f"{given.argument} {_sentences(kept)}") for kept in variants]
+
+
+def _depth_first(explanation: Explanation) -> list[Triple]:
+    graph = explanation.lowered().to_networkx()
+    roots = [concept for concept, degree in graph.in_degree if degree == 0]
+    return [(a, graph.edges[a, b]["label"], b) for a, b in nx.edge_dfs(graph, roots)]
+
+
+def _sentences(edges: list[Triple]) -> str:
+    return "".join(f"{' '.join(edge)}. " for edge in edges)

@@ -1,0 +1,90 @@
+"""A benchmark whose structure is a labelled graph needs only its records and its statement."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import ClassVar
+
+from cocogen_tasks.benchmarks.base import Benchmark, Rules
+from cocogen_tasks.core.edit_distance import graph_edit_distance, steps_for_answer
+from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, edge_mistakes
+from cocogen_tasks.core.graph import Graph
+from cocogen_tasks.core.metric import Measurement, Metric, overlap
+from cocogen_tasks.core.structures import Example, Input
+from cocogen_tasks.core.voting import elected, merge_graphs
+from cocogen_tasks.core.words import split_words
+from cocogen_tasks.files.fields import as_list, as_text
+from cocogen_tasks.files.records import Record
+
+_FLOOR_WORDS = 8
+
+
+class GraphBenchmark(Benchmark[Input, Graph]):
+    """Nodes and labels match by their text, whatever its case."""
+
+    structure_type = Graph
+    default_split = "test"
+    metrics = (
+        Metric("node_f1", about="F1 between the predicted and the gold nodes."),
+        Metric("edge_f1", about="F1 between the predicted and the gold edges, with their labels."),
+        Metric("ged", "lower", about="The fewest edits of nodes and edges that give the gold graph."),
+    )
+    headline = ("edge_f1",)
+    glossary: ClassVar[Mapping[str, str]] = EDGE_MISTAKES
+    questions: ClassVar[Mapping[str, str]] = {
+        "relevance": "Whose nodes fit the input better?",
+        "correctness": "Whose links between them are more right?",
+    }
+
+    def from_record(self, record: Record) -> tuple[Input, Graph]:
+        """The one answer field lists the edges. In a table's cell, that is JSON or `a; label; b | b; label; c`."""
+        (name,) = self.answer_fields
+        edges = [as_list("an edge", edge, separators=";") for edge in as_list(name, record[name])]
+        return self.read_input(record), Graph.of([as_text("an edge", part) for part in edge] for edge in edges)
+
+    def to_record(self, given: Input, structure: Graph) -> Record:
+        values = [given] if isinstance(given, str) else vars(given).values()
+        edges = [[a, label, b] if label else [a, b] for a, label, b in structure.edges]
+        return {**dict(zip(self.input_fields, values, strict=True)), self.answer_fields[0]: edges}
+
+    def structure_text(self, structure: Graph) -> str:
+        return " ".join(f"{' '.join(filter(None, edge))}." for edge in structure.edges)
+
+    def shape(self) -> tuple[Input, Graph]:
+        given = self.read_input({name: f"the {name}" for name in self.input_fields})
+        return given, Graph.of([("first node", "a label", "second node"), ("second node", "a label", "third node")])
+
+    def nothing(self, given: Input) -> Graph:
+        return Graph()
+
+    def count_nodes(self, structure: Graph) -> int:
+        return len(structure.nodes)
+
+    def measure(self, example: Example[Input, Graph], predicted: Graph, rules: Rules) -> Measurement:
+        ours, gold = predicted.folded(), example.gold.folded()
+        a, b = ours.to_networkx(), gold.to_networkx()
+        edits = graph_edit_distance(a, b, labels=True, steps=steps_for_answer(a, b))
+        measurement = Measurement({}, self.faults(example.input, predicted, rules))
+        measurement.statistics["node_f1"] = overlap(set(ours.nodes), set(gold.nodes))[2]
+        measurement.statistics["edge_f1"] = overlap(set(ours.edges), set(gold.edges))[2]
+        measurement.statistics["ged"] = float(edits.distance)
+        if not edits.exact:
+            measurement.flags.append("ged_upper_bound")
+        return measurement
+
+    def mistakes(self, example: Example[Input, Graph], predicted: Graph) -> dict[str, int]:
+        return edge_mistakes(predicted.folded().edges, example.gold.folded().edges)
+
+    def floors(self, given: Input) -> dict[str, Graph]:
+        words = list(dict.fromkeys(split_words(self.input_text(given))))[:_FLOOR_WORDS]
+        return {"a chain of the input's first words": Graph.of(pairwise(words), words)}
+
+    def merge(self, given: Input, votes: Sequence[Graph], share: float) -> Graph:
+        def elect(graphs: Sequence[Graph]) -> Graph:
+            folded = [graph.folded() for graph in graphs]
+            nodes = elected([graph.nodes for graph in folded], share)
+            return Graph.of(elected([graph.edges for graph in folded], share), nodes)
+
+        return merge_graphs(votes, elect)
+
+    def figure(self, given: Input, structure: Graph) -> Figure:
+        return GraphFigure.of(structure.folded())

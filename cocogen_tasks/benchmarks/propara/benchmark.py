@@ -1,0 +1,137 @@
+"""ProPara as a benchmark."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Split
+from cocogen_tasks.benchmarks.propara import data
+from cocogen_tasks.benchmarks.propara.merge import merge_tables
+from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
+from cocogen_tasks.benchmarks.propara.sources import SOURCES
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, StateTable
+from cocogen_tasks.benchmarks.propara.submission import Predictions
+from cocogen_tasks.benchmarks.propara.view import table_figure, wrong_cells
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.figures import Figure
+from cocogen_tasks.core.metric import Measurement
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.fields import require
+from cocogen_tasks.files.folders import Folder
+from cocogen_tasks.files.records import Record
+from cocogen_tasks.formats.propara_code import TableCode
+
+_PAPER = "Madaan et al. 2022"
+_EVENTS = {
+    "input": "a participant that is there at the start and is used up",
+    "output": "a participant that is made and remains",
+    "conversion": "participants that turn into others",
+    "move": "a change of place",
+}
+
+
+class ProPara(Benchmark[Paragraph, StateTable]):
+    name = "propara"
+    position = 3
+    input_type, structure_type = Paragraph, StateTable
+    input_fields, answer_fields = ("sentences", "participants"), ("states",)
+    sources = SOURCES
+    sample = Path(__file__).with_name("sample")
+    nested_files = ("answers.tsv",)
+    default_split = "test"
+    statement = (
+        "The sentences describe a process. Say where each participant is at the start, and then after each sentence "
+        "in turn. At each of those points a participant is at a place, or exists at an unknown place, or does not "
+        "exist because it is not yet made or is used up. Name a place in a few words of the text, and with the same "
+        "words for as long as the participant stays there. Give every participant at every point."
+    )
+    shots = 3
+    budget = 1536
+    metrics = STATE_METRICS
+    headline = ("state_f1",)
+    glossary: ClassVar[Mapping[str, str]] = {
+        **{f"missing_{name}": f"Only the gold table has {text}." for name, text in _EVENTS.items()},
+        **{f"invented_{name}": f"Only the answer has {text}." for name, text in _EVENTS.items()},
+        "partly_right": "An event at the right step, with a wrong place or participant.",
+    }
+    questions: ClassVar[Mapping[str, str]] = {
+        "relevance": "Whose places fit the paragraph better?",
+        "correctness": "Whose table has things appear, move and vanish at the right sentences?",
+    }
+    submission = Predictions()
+    published = (
+        Published("Codex", "3 shots, mean of five prompts", "code", {"state_f1": 0.630}, _PAPER, "test"),
+        Published("GPT-3 davinci", "few-shot", "text", {"state_f1": 0.580}, _PAPER, "test"),
+        Published("GPT-3 curie", "few-shot", "text", {"state_f1": 0.361}, _PAPER, "test"),
+    )
+
+    def load(self, folder: Folder, split: str, stance: str) -> Split[Paragraph, StateTable]:
+        path = folder.split_file(split, f"{split}/answers.tsv")
+        if path.name != "answers.tsv":
+            return super().load(folder, split, stance)
+        return data.read_published(path, folder.file(f"{path.parent.name}/sentences.tsv"), split == "train")
+
+    def released(self, code: str) -> tuple[Paragraph, StateTable]:
+        given = TableCode().read_query(code)
+        if (table := TableCode().parse(given, code).structure) is None:
+            raise CocogenError("it assigns no state.")
+        return given, table
+
+    def to_record(self, given: Paragraph, structure: StateTable) -> Record:
+        states = [["-" if place is None else place for place in row] for row in structure.places]
+        return {"sentences": list(given.sentences), "participants": list(given.participants), "states": states}
+
+    def from_record(self, record: Record) -> tuple[Paragraph, StateTable]:
+        require(record, *self.input_fields, *self.answer_fields)
+        given = data.read_paragraph(record)
+        return given, data.read_table(given, record)
+
+    def structure_to_json(self, structure: StateTable) -> Any:
+        content = super().structure_to_json(structure)
+        return {name: value for name, value in content.items() if value is not None}
+
+    def read_input(self, record: Record) -> Paragraph:
+        return data.read_paragraph(record)
+
+    def input_text(self, given: Paragraph) -> str:
+        return " ".join(given.sentences)
+
+    def input_lines(self, given: Paragraph) -> list[str]:
+        return ["Where is each participant after each sentence?"]  # the table has the sentences
+
+    def structure_text(self, structure: StateTable) -> str:
+        events = []
+        for name, row, actions in zip(structure.participants, structure.places, structure.actions(), strict=True):
+            for step, action in enumerate(actions, 1):
+                if action != "NONE":
+                    events.append((step, f"{action.lower()} {name} at {row[step] or row[step - 1]}."))
+        return " ".join(text for _, text in sorted(events))
+
+    def shape(self) -> tuple[Paragraph, StateTable]:
+        given = Paragraph(("The first sentence.", "The second sentence."), ("one thing", "another thing"))
+        return given, StateTable(given.participants, ((UNKNOWN, "a place", None), (None, None, "a place")))
+
+    def nothing(self, given: Paragraph) -> StateTable:
+        return StateTable.empty(given)
+
+    def measure(self, example: Example[Paragraph, StateTable], predicted: StateTable, rules: Rules) -> Measurement:
+        return measure_states(predicted, example.gold)
+
+    def mistakes(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> dict[str, int]:
+        return count_mistakes(predicted, example.gold)
+
+    def floors(self, given: Paragraph) -> dict[str, StateTable]:
+        return {"nothing happens": self.nothing(given)}
+
+    def merge(self, given: Paragraph, votes: Sequence[StateTable], share: float) -> StateTable:
+        return merge_tables(votes)
+
+    def figure(self, given: Paragraph, structure: StateTable) -> Figure:
+        return table_figure(given, structure, set())
+
+    def view(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> tuple[Figure, Figure]:
+        given, wrong = example.input, wrong_cells(predicted, example.gold)
+        return table_figure(given, example.gold, wrong, "missing"), table_figure(given, predicted, wrong, "extra")
+
+
+BENCHMARKS = (ProPara(),)

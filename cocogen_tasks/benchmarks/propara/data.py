@@ -1,0 +1,59 @@
+"""Paragraphs and their tables, from records or from the published pair of files."""
+
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_rows, read_sentences
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
+from cocogen_tasks.files.records import Record
+
+
+def read_paragraph(record: Record) -> Paragraph:
+    require(record, "sentences", "participants")
+    return Paragraph(as_texts("sentences", record["sentences"]), as_texts("participants", record["participants"]))
+
+
+def read_table(given: Paragraph, record: Record) -> StateTable:
+    rows = [_places(row) for row in as_list("states", record["states"])]
+    problems = Problems()
+    if len(set(given.participants)) < len(given.participants):
+        problems.found.append("a participant is listed twice.")
+    if len(rows) != len(given.participants):
+        problems.found.append(f"states has {len(rows)} rows for {len(given.participants)} participants.")
+    problems.found += [
+        f"{name!r} has {len(row)} places and needs {len(given.sentences) + 1}: the first, and one per sentence."
+        for name, row in zip(given.participants, rows, strict=False)
+        if len(row) != len(given.sentences) + 1
+    ]
+    problems.raise_any()
+    return StateTable(given.participants, tuple(rows))
+
+
+def _places(row: Any) -> tuple[Place, ...]:
+    places = (None if cell is None else as_text("a place", cell) for cell in as_list("states", row, separators=";"))
+    return tuple(None if place == "-" else place for place in places)
+
+
+def read_published(answers: Path, sentences: Path, is_train: bool) -> Split[Paragraph, StateTable]:
+    texts, problems = read_sentences(sentences), Problems()
+    examples, flawed = [], set()
+    paragraphs = read_paragraph_rows(answers, problems)
+    problems.found += [f"{answers} has no rows for paragraph {name}." for name in texts if name not in paragraphs]
+    for name, rows in paragraphs.items():
+        with problems.at():
+            if name not in texts:
+                raise CocogenError(f"{answers}, line {rows[0].line}: paragraph {name} is not in {sentences.name}.")
+            # Four training paragraphs list a participant twice. The first listing stands, and they are never shots.
+            firsts = {(row.participant, row.step): row for row in reversed(rows)}
+            if is_train and len(firsts) < len(rows):
+                flawed.add(name)
+                rows = [row for row in rows if firsts[row.participant, row.step] is row]
+            given = Paragraph(texts[name], tuple(dict.fromkeys(row.participant for row in rows)))
+            table = build_table(answers, rows, given.participants, len(given.sentences))
+            examples.append(Example(name, given, StateTable(table.participants, table.places)))
+    problems.raise_any()
+    return Split(examples, flawed=frozenset(flawed))

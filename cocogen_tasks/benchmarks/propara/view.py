@@ -1,0 +1,29 @@
+"""A table of places as a figure, marked only where the scorer finds a difference."""
+
+from cocogen_tasks.benchmarks.propara.metrics import place_word, unmatched
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
+from cocogen_tasks.core.figures import Mark, Part, TableFigure
+
+Cell = tuple[int, int]  # participant and step
+
+
+def table_figure(given: Paragraph, table: StateTable, wrong: set[Cell], mark: Mark = "") -> TableFigure:
+    places, rows = table.tidied().places, []
+    for step, sentence in enumerate(("At the start", *given.sentences)):
+        cells = [Part(row[step] or "·", mark=mark if (who, step) in wrong else "") for who, row in enumerate(places)]
+        rows.append((f"{step}. {sentence}", tuple(cells)))
+    return TableFigure(given.participants, tuple(rows), ("· does not exist, ? an unknown place",))
+
+
+def wrong_cells(predicted: StateTable, gold: StateTable) -> set[Cell]:
+    """Of the participants in an event that is not matched: the places that differ, or else the event's own step."""
+    ours, theirs = predicted.tidied().places, gold.tidied().places
+    wrong = set()
+    for _, item, _ in (*unmatched(predicted, gold), *unmatched(gold, predicted)):
+        cells = set()
+        involved = [gold.participants.index(name) for name in item.participants]
+        for who in involved:
+            pairs = enumerate(zip(ours[who], theirs[who], strict=True))
+            cells |= {(who, step) for step, (a, b) in pairs if place_word(a) != place_word(b)}
+        wrong |= cells or {(who, item.step) for who in involved}
+    return wrong

@@ -1,0 +1,98 @@
+"""`step_f1` and `order_f1`: two scripts' steps are matched one to one by the cosine of their embeddings."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import torch
+import transformers
+from scipy.optimize import linear_sum_assignment
+
+from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.classifier import BATCH, device
+from cocogen_tasks.benchmarks.proscript.metrics import words
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
+from cocogen_tasks.core.metric import Vector, harmonic_mean
+from cocogen_tasks.core.structures import Example
+
+#: WorFBench's rule (Qiao et al. 2025), for all-mpnet-base-v2.
+LEAST_COSINE = 0.6
+_SMALL_WORDS = frozenset(words("a an the some to of my your"))
+
+
+class _Embeddings:
+    """The mean of a text's token vectors, as the sentence-transformers models of this kind take it."""
+
+    def __init__(self, name: str) -> None:
+        self._model = transformers.AutoModel.from_pretrained(name).to(device()).eval()
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        self._known: dict[str, Vector] = {}
+
+    def prepare(self, texts: Sequence[str]) -> None:
+        new = sorted(set(map(_plain, texts)) - self._known.keys(), key=lambda text: (len(text), text))
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
+            encoded = self._tokenizer(batch, padding=True, truncation=True, max_length=128, return_tensors="pt")
+            with torch.inference_mode():
+                vectors = self._model(**encoded.to(self._model.device)).last_hidden_state
+            sums = (vectors * encoded["attention_mask"][..., None]).sum(1).double()
+            self._known.update(zip(batch, torch.nn.functional.normalize(sums).cpu().numpy(), strict=True))
+
+    def cosines(self, a: Sequence[str], b: Sequence[str]) -> Any:
+        rows, columns = (np.array([self._known[_plain(text)] for text in side]) for side in (a, b))
+        return np.round(rows @ columns.T, 5)  # so that the batch that a text was in decides no match
+
+
+_load = cache(_Embeddings)
+
+
+def _plain(step: str) -> str:
+    """Without what only some formats keep."""
+    return step.lower().strip().removesuffix(".")
+
+
+def scorer(metric: str, model: str) -> Scorer:
+    embeddings = _load(model)
+
+    def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:
+        embeddings.prepare([text for one, own in answers for text in (one.input.text, *one.gold.steps, *own.steps)])
+        return [_scores(embeddings, one.input.text, predicted, one.gold)[metric] for one, predicted in answers]
+
+    return score
+
+
+def _own_steps(goal: str, script: Script) -> list[int]:
+    """Without those that hold all of the goal's words, which any answer can copy."""
+    needed = set(words(goal)) - _SMALL_WORDS
+    return [index for index, step in enumerate(script.steps) if not (needed and needed <= set(words(step)))]
+
+
+def _scores(embeddings: _Embeddings, goal: str, predicted: Script, gold: Script) -> dict[str, float]:
+    ours, theirs = _own_steps(goal, predicted), _own_steps(goal, gold)
+    if not _ordered_pairs(gold, theirs):  # nothing would be left to get right
+        ours, theirs = list(range(len(predicted.steps))), list(range(len(gold.steps)))
+    if not ours:
+        return {"step_f1": 0.0, "order_f1": 0.0}
+    gold_steps = [gold.steps[index] for index in theirs]
+    cosines = embeddings.cosines([predicted.steps[index] for index in ours], gold_steps)
+    # A step must be nearer than the goal is, or any words around the goal's would match steps on its topic.
+    least = np.clip(embeddings.cosines([goal], gold_steps), LEAST_COSINE, 0.99)
+    is_match = cosines >= least
+    # The most matches, then the nearest, and among equal steps those in the same place.
+    apart = abs(np.subtract.outer(range(len(ours)), range(len(theirs))))
+    rows, columns = linear_sum_assignment(is_match * (len(theirs) + cosines - 1e-8 * apart), maximize=True)
+    matches = {ours[row]: theirs[column] for row, column in zip(rows, columns, strict=True) if is_match[row, column]}
+    our_pairs, gold_pairs = _ordered_pairs(predicted, ours), _ordered_pairs(gold, theirs)
+    # Two steps on a cycle are in no order.
+    right = sum((matches.get(a), matches.get(b)) in gold_pairs and (b, a) not in our_pairs for a, b in our_pairs)
+    return {
+        "step_f1": harmonic_mean(len(matches) / len(ours), len(matches) / len(theirs)),
+        "order_f1": harmonic_mean(right / len(our_pairs), right / len(gold_pairs)) if right else 0.0,
+    }
+
+
+def _ordered_pairs(script: Script, among: Sequence[int]) -> set[tuple[int, int]]:
+    graph, kept = script.to_networkx(), set(among)
+    return {(a, b) for a in among for b in nx.descendants(graph, a) & kept}

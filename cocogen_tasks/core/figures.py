@@ -1,0 +1,100 @@
+"""What a benchmark gives a page to draw, and how an answer's parts are marked against the gold ones."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import networkx as nx
+
+from cocogen_tasks.core.graph import Graph
+
+Mark = Literal["", "right", "missing", "extra"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A node or a cell. It is right if the other figure has its key. What the query gives has no key, and no mark."""
+
+    text: str
+    key: Hashable = None
+    mark: Mark = ""
+
+
+@dataclass(frozen=True)
+class Link:
+    """An edge between two positions."""
+
+    source: int
+    target: int
+    text: str
+    key: Hashable
+    mark: Mark = ""
+
+
+@dataclass(frozen=True)
+class GraphFigure:
+    nodes: tuple[Part, ...]
+    edges: tuple[Link, ...]
+    #: What is in the answer and can't be drawn.
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, graph: Graph) -> "GraphFigure":
+        places = {node: index for index, node in enumerate(graph.nodes)}
+        edges = tuple(Link(places[a], places[b], label, (a, label, b)) for a, label, b in graph.edges)
+        return cls(tuple(Part(node, node) for node in graph.nodes), edges)
+
+    def marked(self, other: "GraphFigure", wrong: Mark) -> "GraphFigure":
+        node_keys, edge_keys = {node.key for node in other.nodes}, {edge.key for edge in other.edges}
+        nodes = [
+            node if node.key is None else Part(node.text, node.key, "right" if node.key in node_keys else wrong)
+            for node in self.nodes
+        ]
+        edges = [replace(edge, mark="right" if edge.key in edge_keys else wrong) for edge in self.edges]
+        return GraphFigure(tuple(nodes), tuple(edges), self.notes)
+
+
+@dataclass(frozen=True)
+class TableFigure:
+    columns: tuple[str, ...]
+    #: Each row's heading, and its cells.
+    rows: tuple[tuple[str, tuple[Part, ...]], ...]
+    notes: tuple[str, ...] = ()
+
+
+Figure = GraphFigure | TableFigure
+Edge = tuple[Hashable, str, Hashable]
+
+EDGE_MISTAKES = {
+    "reversed": "An edge between the right two nodes, in the wrong direction.",
+    "relabelled": "An edge between the right two nodes, with another label.",
+    "implied": "An edge that only one graph has, though it follows from the other graph's edges.",
+    "missing": "A gold edge that the answer neither has nor implies.",
+    "invented": "An edge that the gold graph neither has nor implies.",
+}
+
+
+def edge_mistakes(predicted: Collection[Edge], gold: Collection[Edge]) -> dict[str, int]:
+    """Counts each edge that only one side has, by its kind of mistake."""
+    counts: Counter[str] = Counter()
+    for ours, theirs, otherwise in ((predicted, gold, "invented"), (gold, predicted, "missing")):
+        if not (wrong := set(ours) - set(theirs)):
+            continue
+        other = nx.DiGraph((a, b) for a, _, b in theirs)
+        for a, _, b in wrong:
+            if other.has_edge(a, b):
+                counts["relabelled"] += 1
+            elif other.has_edge(b, a):
+                counts["reversed"] += 1
+            elif a != b and a in other and b in other and nx.has_path(other, a, b):
+                counts["implied"] += 1
+            else:
+                counts[otherwise] += 1
+    return dict(sorted(counts.items()))
+
+
+def set_mistakes(noun: str, predicted: Iterable[Hashable], gold: Iterable[Hashable]) -> dict[str, int]:
+    ours, theirs = set(predicted), set(gold)
+    counts = {f"missing_{noun}": len(theirs - ours), f"invented_{noun}": len(ours - theirs)}
+    return {kind: count for kind, count in counts.items() if count}

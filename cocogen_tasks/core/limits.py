@@ -1,0 +1,10 @@
+"""Bounds on input, which keep time and memory in check whatever a model or a file holds."""
+
+# A completion past one of these is scored as unreadable, and counted.
+COMPLETION_CHARACTERS = 2_000_000  # thinking included
+ANSWER_CHARACTERS = 100_000  # after thinking, up to the stop string
+NESTING = 100  # brackets open at once on one line
+NODES = 500
+
+# A file past this is refused.
+FILE_BYTES = 2 * 1024**3

@@ -1,0 +1,99 @@
+"""A metric's aggregation, and its standard error."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+#: One example's contribution: a number that is averaged, or the counts that a corpus-level metric adds up.
+Statistic = float | list[float]
+
+
+@dataclass
+class Measurement:
+    """One example's statistics by metric, and flags such as `ged_upper_bound`."""
+
+    statistics: dict[str, Statistic]
+    flags: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    better: Literal["higher", "lower", "nearer"] = "higher"  # nearer: to the gold structures' own value
+    #: From the statistics' totals and the number of examples to the value. None for a plain mean.
+    corpus: Callable[[Vector, int], float] | None = None
+    #: The same without the official scorer's rounding, which would be noise in a standard error.
+    unrounded: Callable[[Vector, int], float] | None = None
+    #: A sentence for the reader of a report.
+    about: str = ""
+    #: The width of its range, by which metrics are put on one scale.
+    scale: float = 1.0
+    #: For `nearer`: a gold structure's own value.
+    of_gold: Callable[[Any], float] | None = None
+
+    def merit(self, value: float) -> float:
+        """Turned so that higher is better."""
+        return -value if self.better == "lower" else value
+
+    def own_value(self, statistic: Any) -> float:
+        """One example's score as a plain number: the metric of a test set that holds it alone."""
+        corpus = self.unrounded or self.corpus
+        return float(statistic) if corpus is None else corpus(np.asarray(statistic, dtype=float), 1)
+
+    def value(self, statistics: Sequence[Any]) -> float:
+        if self.corpus is None:
+            return float(sum(statistics) / len(statistics))
+        # Sorted, so that the order in which processes hand in their examples can't tip a rounding.
+        return self.corpus(np.sum(sorted(statistics), axis=0), len(statistics))
+
+    def pseudovalues(self, statistics: Sequence[Any]) -> Vector:
+        """The jackknife's: one number per example, which varies as if the metric were their mean.
+
+        For a plain mean they are the statistics themselves, so one method gives errors and tests for every metric.
+        """
+        rows = np.asarray(statistics, dtype=float)
+        corpus = self.unrounded or self.corpus
+        if corpus is None:
+            return rows
+        count, totals = len(rows), rows.sum(axis=0)
+        if count == 1:
+            return np.array([corpus(totals, 1)])
+        without = np.array([corpus(totals - row, count - 1) for row in rows])
+        return np.asarray(count * corpus(totals, count) - (count - 1) * without)
+
+    def stderr(self, statistics: Sequence[Any], clusters: Sequence[int] | None = None) -> float | None:
+        """Examples with the same number in `clusters` share a prompt, and so are not independent."""
+        rows = sorted(zip(statistics, clusters or [0] * len(statistics), strict=True))
+        if len(rows) < 2:
+            return None
+        pseudovalues = self.pseudovalues([statistic for statistic, _ in rows])
+        return float(np.linalg.norm(jackknife_deviations(pseudovalues, [cluster for _, cluster in rows])))
+
+
+def jackknife_deviations(values: Vector, clusters: Sequence[int] = ()) -> Vector:
+    """How far the mean moves without each cluster, scaled so that the squares add up to the mean's variance.
+
+    With fewer than two clusters, each value is one.
+    """
+    members = np.unique(clusters, return_inverse=True)[1] if len(set(clusters)) > 1 else np.arange(len(values))
+    moves = np.bincount(members, values - values.mean()) / (len(values) - np.bincount(members))
+    return np.asarray((moves - moves.mean()) * np.sqrt(1 - 1 / len(moves)))
+
+
+PARSED = Metric("parsed", about="The share of answers in which a structure could be read.")
+CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out before they were complete.")
+
+
+def harmonic_mean(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:
+    """Precision, recall and F1 of two sets."""
+    shared = len(predicted & gold)
+    precision, recall = (shared / len(side) if side else 0.0 for side in (predicted, gold))
+    return precision, recall, harmonic_mean(precision, recall)

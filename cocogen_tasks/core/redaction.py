@@ -1,0 +1,43 @@
+"""Keeps credentials out of what we write."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+REDACTED = "<redacted>"
+_SHORTEST_SECRET = 6
+_SECRET_NAME = re.compile(
+    r"key$|secret|password|credential|header|auth|bearer|cookie|^(.*[_-])?(hf|hub|api|access|session)[_-]?token$|^token$",
+    re.IGNORECASE,
+)
+_URL = re.compile(r"^([a-z]+://)(?:[^/]*@)?([^?]*)(?:\?.*)?$", re.DOTALL)
+
+
+def is_secret(name: object) -> bool:
+    return bool(_SECRET_NAME.search(str(name)))
+
+
+def redacted(value: Any) -> Any:
+    """A copy without the values under names such as `api_key`, and without a URL's password or query."""
+    if isinstance(value, dict):
+        return {name: REDACTED if is_secret(name) else redacted(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item) for item in value]
+    return _URL.sub(r"\1\2", value) if isinstance(value, str) else value
+
+
+def scrubbed(text: str, settings: Mapping[str, Any]) -> str:
+    """A message without the credentials in `settings`, which a server or a library may have quoted."""
+    for secret in sorted(_secrets(settings, False), key=len, reverse=True):
+        text = text.replace(secret, REDACTED) if len(secret) >= _SHORTEST_SECRET else text
+    return text
+
+
+def _secrets(value: Any, is_named_so: bool) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            yield from _secrets(item, is_named_so or is_secret(name))
+    elif is_named_so:
+        yield str(value)
+    elif isinstance(value, str) and _URL.match(value):
+        yield from re.findall(r"(?<=://)[^/]*(?=@)|(?<=\?).*", value)

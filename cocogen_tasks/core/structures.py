@@ -1,0 +1,51 @@
+"""An example, and what every structure can do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+#: What a model is given, and what it must produce.
+Input = TypeVar("Input")
+Structure = TypeVar("Structure")
+
+
+@dataclass(frozen=True)
+class Example(Generic[Input, Structure]):
+    id: str
+    input: Input
+    gold: Structure
+
+
+class Drawable:
+    """A structure that can be seen as a graph. It needs `to_networkx`, and the rest follows from that."""
+
+    def to_networkx(self) -> nx.DiGraph:
+        """Nodes and edges have their text as `label`."""
+        raise NotImplementedError
+
+    def to_drawing(self) -> nx.DiGraph:
+        return self.to_networkx()
+
+    def to_table(self) -> dict[str, list[Any]]:
+        """Columns, as `pandas.DataFrame` takes them."""
+        graph = self.to_networkx()
+        table: dict[str, list[Any]] = {"source": [], "relation": [], "target": []}
+        for a, b, label in graph.edges(data="label"):
+            table["source"].append(graph.nodes[a]["label"])
+            table["relation"].append(label)
+            table["target"].append(graph.nodes[b]["label"])
+        return table
+
+
+def digraph(nodes: Iterable[tuple[object, str]], edges: Iterable[tuple[object, object, str]]) -> nx.DiGraph:
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from((node, {"label": label}) for node, label in nodes)
+    graph.add_edges_from((a, b, {"label": label}) for a, b, label in edges)
+    return graph

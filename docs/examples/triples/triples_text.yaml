@@ -1,0 +1,3 @@
+include: triples.yaml
+task: triples_text
+format: !function triples.Text

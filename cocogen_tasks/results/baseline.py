@@ -3,37 +3,45 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.errors import CocogenError, not_one_of
-from cocogen_tasks.files.records import read_json
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.records import check_format_version, read_json
 from cocogen_tasks.files.text import numbered_lines, write_text
+from cocogen_tasks.results.declared import Known, benchmark_of, declaration
+from cocogen_tasks.results.models import Model, without_port
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
 from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.signature import Signature, check_format_version
-from cocogen_tasks.structures import Example
+from cocogen_tasks.results.signature import Signature
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KIND = "cocogen baseline"
 
 
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
-    """Keeps the headline metrics and those named. A run takes one line, for the sake of diffs."""
-    held = {"headline": None} | {name: None for series in found for name in series.first.values}
-    if unknown := [name for name in metrics if name not in held]:
-        raise not_one_of("metric", unknown[0], held)
+    """Keeps the headline metrics, `parsed` and those named. A run takes one line, for the sake of diffs."""
+    refuse_unknown(
+        "metric", metrics, dict.fromkeys(["headline", *(name for one in found for name in one.first.values)])
+    )
     lines = []
     for series in found:
         series.require_samples()
-        kept = [metric for metric in series.first.metrics if metric.name in (*series.benchmark.headline, *metrics)]
+        kept = [one for one in series.first.metrics if one.name in (*series.benchmark.headline, "parsed", *metrics)]
         for run in series.runs:
             record = {
-                "model": run.model,
-                "model_arguments": run.model_arguments,
+                "model": run.model.name,
+                "model_arguments": run.model.arguments,
+                "backend": run.model.backend,
+                "benchmark": None if run.benchmark.name in BENCHMARKS else declaration(run.benchmark),
                 "signature": run.signature.to_json(),
                 "ids": list(run.by_id),
+                "draws": [sample.draw for sample in run.samples] if series.deal else None,
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))
@@ -42,27 +50,40 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
 
 
 def is_baseline(path: Path) -> bool:
-    """By its start, which may have been indented since."""
-    return any(f'"{_KIND}"' in line[:100] for _, (_, line) in zip(range(3), numbered_lines(path), strict=False))
+    """A formatter may have moved its kind to any line. Inside a JSON string, the quotes would be escaped."""
+    lines = numbered_lines(path)
+    first = next(lines, (0, ""))[1].lstrip()
+    if not first.startswith("{"):
+        return False
+    is_json_lines = first.rstrip().endswith("}")
+    return f'"{_KIND}"' in first or (not is_json_lines and any(f'"{_KIND}"' in line for _, line in lines))
 
 
-def read_baseline(path: Path) -> list[Run]:
+def read_baseline(path: Path, known: Known) -> list[Run]:
     content = read_json(path)
     try:
         check_format_version(content, path, FORMAT_VERSION)
-        runs = []
-        for record in content["runs"]:
-            rows = zip(record["ids"], zip(*record["statistics"].values(), strict=True), strict=True)
-            samples = [
-                Sample(Example(name, None, None), (), dict(zip(record["statistics"], row, strict=True)))
-                for name, row in rows
-            ]
-            signature = Signature.from_json(record["signature"], path)
-            runs.append(Run(signature, samples, record["model"], record["model_arguments"], source=str(path)))
+        runs = [_run(record, path, known) for record in content["runs"]]
         if not runs or not all(run.values for run in runs):
-            raise ValueError("no scores")
+            raise ValueError("it holds no scores")
     except CocogenError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise CocogenError(f"{path} is a damaged baseline ({error!r}). Save it again with --save-baseline.") from None
     return runs
+
+
+def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
+    ids, statistics = record["ids"], record["statistics"]
+    for name, values in statistics.items():
+        if not np.isfinite(np.array(values, dtype=float)).all():
+            raise ValueError(f"{name} holds NaN, or something else that is no finite number")
+    rows = zip(ids, record.get("draws") or [0] * len(ids), zip(*statistics.values(), strict=True), strict=True)
+    samples = [
+        Sample(Example(name, None, None), (), dict(zip(statistics, row, strict=True)), draw=draw)
+        for name, draw, row in rows
+    ]
+    signature = Signature.from_json(record["signature"], path)
+    model = Model(record["model"], without_port(record["model_arguments"]), record.get("backend"), signature.weights)
+    benchmark = benchmark_of(signature.benchmark, record.get("benchmark"), known)
+    return Run(benchmark, signature, samples, model, source=str(path))

@@ -1,4 +1,4 @@
-"""Differences between series, metric by metric."""
+"""Differences between series, metric by metric, and the one rule for which of them are significant."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.errors import not_one_of
-from cocogen_tasks.metrics.base import Metric, Vector
-from cocogen_tasks.metrics.scripts import graph_sizes
-from cocogen_tasks.results.series import Series, differences, require_comparable, settings
-from cocogen_tasks.results.significance import LEVEL, Difference, holm, paired_test
+from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.prompting.planning import span
+from cocogen_tasks.results.faults import data_cautions
+from cocogen_tasks.results.floors import SKILL
+from cocogen_tasks.results.identity import Facts, differences
+from cocogen_tasks.results.pairing import Pair, require_comparable
+from cocogen_tasks.results.series import Series, grouped
+from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, holm, mean_of
+
+RULE = (
+    "A difference is significant when the paired test gives p below 0.05, after Holm's correction over the pair's "
+    "headline metrics. Other metrics are corrected over all of the pair's."
+)
+#: From this gap in `parsed`, a difference may be one of reading.
+READING_GAP = 0.1
 
 
 @dataclass(frozen=True)
@@ -44,11 +55,14 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         a, b = self.a, self.b
-        notes = differences(*({**settings(side.first), **side.first.model_arguments} for side in (a, b)))
+        notes = []
         if self.shots_differ:
-            notes.insert(0, f"the shots differ: {span(a.shots_used)} against {span(b.shots_used)} were used")
-        if self.seeds == 1:
-            notes.append("with one seed, the result holds for that prompt only")
+            notes.append(f"the shots differ: {span(a.shots_used)} against {span(b.shots_used)} were used")
+        notes += [*_other_settings(a, b), *gap_cautions(a, b)]
+        notes += dict.fromkeys(note for side in (a, b) for note in series_cautions(side))
+        if min(a.prompts, b.prompts) == 1:
+            how = "with one seed," if self.seeds == 1 else "the seeds share one prompt, so"
+            notes.append(f"{how} the result holds for that prompt only")
         return notes
 
     def to_json(self) -> dict[str, Any]:
@@ -79,42 +93,167 @@ class Comparison:
         }
 
 
-def span(counts: Sequence[int]) -> str:
-    return " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
+def _other_settings(a: Series, b: Series) -> list[str]:
+    def facts(side: Series) -> Facts:
+        identity, used = side.identity, side.signature.generation or {}
+        settings = identity.settings | {name: value for name, value in used.items() if name != "until"}
+        return {**settings, **identity.contents, **identity.model.arguments}
+
+    notes = differences(facts(a), facts(b))
+    if a.signature.task == b.signature.task:
+        ours, theirs = (side.identity.wording | side.identity.revision for side in (a, b))
+        # What one of the two did not record is no difference.
+        known = [name for name in ours if ours[name] is not None and theirs[name] is not None]
+        notes += differences({name: ours[name] for name in known}, {name: theirs[name] for name in known})
+    return list(dict.fromkeys(notes))
 
 
-def merit(series: Series, metric: Metric, gold_from: Series) -> tuple[float, Vector]:
-    """The score and its pseudovalues, turned so that higher is better."""
-    value, rows = series.value(metric.name), series.pseudovalues(metric)
-    if metric.better == "nearer":
-        gold = np.array([graph_sizes(gold_from.first.by_id[name].example.gold)[metric.name] for name in series.ids])
-        value, rows = value - float(gold.mean()), rows - gold
-    sign = {"higher": 1, "lower": -1, "nearer": -1 if value > 0 else 1}[metric.better]
-    return sign * value, sign * rows
+def gap_cautions(a: Series, b: Series) -> list[str]:
+    """Why a gap between two formats may not be what it seems."""
+    if a.signature.format == b.signature.format:
+        return []
+    notes = []
+    for ours, theirs in ((a.signature, b.signature), (b.signature, a.signature)):
+        if lacks := [part for part in ours.omits or () if part not in (theirs.omits or ())]:
+            notes.append(f"the {ours.format} prompt lacks {' and '.join(lacks)}, which {theirs.format} shows")
+    if all("parsed" in side.first.values for side in (a, b)):
+        first, second = a.value("parsed"), b.value("parsed")
+        if abs(first - second) >= READING_GAP:
+            notes.append(
+                f"{first:.0%} of the {a.signature.format} answers were parsed and {second:.0%} of the "
+                f"{b.signature.format} answers, so the gap may be one of reading and not of reasoning"
+            )
+    return notes
 
 
-def compare_one(a: Series, b: Series, metric: Metric) -> Comparison:
-    same_seeds = a.seeds == b.seeds
-    (ours, our_rows), (theirs, their_rows) = merit(a, metric, a), merit(b, metric, a)
-    difference = advantage = paired_test(ours - theirs, our_rows, their_rows, same_seeds)
-    if metric.better != "higher":
-        value = a.value(metric.name) - b.value(metric.name)
-        difference = paired_test(value, a.pseudovalues(metric), b.pseudovalues(metric), same_seeds)
-    return Comparison(a, b, metric, difference, advantage, difference.p_value)
+def series_cautions(series: Series) -> list[str]:
+    notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
+    if len(series.served_as) > 1:
+        notes.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
+    return [note.removesuffix(".") for note in notes]
 
 
-def compare(pairs: Sequence[tuple[Series, Series]], names: Sequence[str] = ()) -> list[Comparison]:
-    """On the metrics named, which may include `headline`, or else on all that both sides have."""
-    found, available = [], {"headline": None}
-    for a, b in pairs:
-        require_comparable(a, b)
-        a.require_samples()
-        b.require_samples()
+def gold_values(series: Series, metric: Metric) -> Vector | None:
+    if metric.better != "nearer" or metric.of_gold is None:
+        return None
+    return np.array([metric.of_gold(series.first.by_id[name].example.gold) for name in series.ids])
+
+
+def advantage_of(a: Series, b: Series, metric: Metric) -> Estimate:
+    """By how much a is better. Only a need hold its examples."""
+    gold, merits = gold_values(a, metric), []
+    for side in (a, b):
+        estimate = side.estimate(metric, gold)
+        is_better_lower = metric.better == "lower" or (metric.better == "nearer" and estimate.value > 0)
+        merits.append(estimate * (-1 if is_better_lower else 1))
+    return merits[0] - merits[1]
+
+
+def shared_metrics(a: Series, b: Series) -> list[Metric]:
+    require_comparable(a, b)
+    a.require_samples()
+    b.require_samples()
+    return [metric for metric in a.first.metrics if metric.name in b.first.values]
+
+
+def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Metric]]:
+    """For each pair, those named, which may include `headline`, or else all that both sides have."""
+    shared = [shared_metrics(*pair) for pair in pairs]
+    refuse_unknown("metric", names, dict.fromkeys(["headline", *(one.name for own in shared for one in own)]))
+    chosen = []
+    for (a, _), own in zip(pairs, shared, strict=True):
         wanted = {*names, *(a.benchmark.headline if "headline" in names else ())}
-        shared = [metric for metric in a.first.metrics if metric.name in b.first.values]
-        available |= dict.fromkeys(metric.name for metric in shared)
-        found += [compare_one(a, b, metric) for metric in shared if metric.name in wanted or not names]
-    if unknown := [name for name in names if name not in available]:
-        raise not_one_of("metric", unknown[0], available)
-    adjusted = holm([comparison.difference.p_value for comparison in found])
-    return [replace(comparison, p_adjusted=p) for comparison, p in zip(found, adjusted, strict=True)]
+        chosen.append([metric for metric in own if metric.name in wanted or not names])
+    return chosen
+
+
+def _tested(a: Series, b: Series, metric: Metric) -> Comparison:
+    advantage = advantage_of(a, b, metric).test()
+    difference = advantage if metric.better == "higher" else (a.estimate(metric) - b.estimate(metric)).test()
+    return Comparison(a, b, metric, difference, advantage)
+
+
+def compare_pair(a: Series, b: Series, metrics: Sequence[Metric]) -> list[Comparison]:
+    """A verdict depends on the pair alone, and not on what else is printed, so every table gives the same one."""
+    headline, main = a.benchmark.headline, a.benchmark.main_metric.name
+    only_headline = all(metric.name in (*headline, SKILL) for metric in metrics)
+    family = [one for one in shared_metrics(a, b) if one.name in (*headline, SKILL) or not only_headline]
+    tested = {metric.name: _tested(a, b, metric) for metric in family}
+    adjusted: dict[str, float] = {}
+    for names in ([name for name in tested if name != SKILL], [name for name in tested if name in headline]):
+        adjusted.update(zip(names, holm([tested[name].difference.p_value for name in names]), strict=True))
+    adjusted[SKILL] = adjusted[main]  # it is the same test
+    return [replace(tested[metric.name], p_adjusted=adjusted[metric.name]) for metric in metrics]
+
+
+def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> list[Comparison]:
+    chosen = chosen_metrics(pairs, names)
+    return [one for pair, metrics in zip(pairs, chosen, strict=True) for one in compare_pair(*pair, metrics)]
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The mean difference in `skill` over several tasks, each with the same weight."""
+
+    pairs: Sequence[Pair]
+    difference: Difference
+
+    @property
+    def better(self) -> str | None:
+        if self.difference.p_value >= LEVEL:
+            return None
+        return "a" if self.difference.value > 0 else "b"
+
+    def to_json(self) -> dict[str, Any]:
+        a, b = self.pairs[0]
+        return {
+            "metric": SKILL,
+            "a": {"model": a.model, "format": a.signature.format},
+            "b": {"model": b.model, "format": b.signature.format},
+            "benchmarks": [first.benchmark.name for first, _ in self.pairs],
+            "shots": [first.signature.shots for first, _ in self.pairs],
+            "difference": self.difference.value,
+            "interval": self.difference.interval,
+            "p_value": self.difference.p_value,
+            "better": self.better,
+        }
+
+
+def skill_of(series: Series) -> Estimate | None:
+    """None for a run with no sample log, or from before `skill`."""
+    metric = next((one for one in series.first.metrics if one.name == SKILL), None)
+    return series.estimate(metric) if metric and series.has_samples else None
+
+
+def suites(found: Sequence[Series]) -> list[list[Series]]:
+    """One model's runs in one format under one setting, at most one for each benchmark."""
+
+    def setting(series: Series) -> str:
+        own = series.identity.settings | {"shots": bool(series.signature.shots)}
+        # These have a default for each benchmark.
+        shared = {name: own[name] for name in own if name not in ("max_gen_toks", "vote_share", "learned")}
+        shared = {name: value for name, value in shared.items() if not name.endswith("_model")}
+        return repr((series.model, series.signature.format, series.signature.is_own_data, sorted(shared.items())))
+
+    result = []
+    for alike in grouped(found, setting).values():
+        if len({series.benchmark.name for series in alike}) == len(alike):
+            result.append(alike)
+            continue
+        for part in grouped(alike, lambda series: series.signature.shots).values():
+            by_benchmark = grouped(part, lambda series: series.benchmark.name)
+            result += [part] if len(by_benchmark) == len(part) else [[series] for series in part]
+    return result
+
+
+def pool(pairs: Sequence[Pair]) -> list[Pooled]:
+    """For each model and two formats, over the benchmarks in which both have `skill`."""
+    pooled = []
+    for own in grouped(pairs, lambda pair: (pair[1].model, pair[1].signature.format)).values():
+        partner = dict(own)
+        for suite in suites(list(partner)):
+            skills = {a: (skill_of(a), skill_of(partner[a])) for a in suite}
+            gaps = {a: ours - theirs for a, (ours, theirs) in skills.items() if ours and theirs}
+            if gaps:
+                pooled.append(Pooled([(a, partner[a]) for a in gaps], mean_of(list(gaps.values())).test()))
+    return pooled

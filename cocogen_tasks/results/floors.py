@@ -1,17 +1,24 @@
-"""What answers that need no model score, on the very examples of a run."""
+"""What answers that need no model score, and `skill`, which measures a score from the best of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from cocogen_tasks.fewshot.choice import Shot
-from cocogen_tasks.metrics.base import Statistic
-from cocogen_tasks.setup import Setup
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.core.metric import CUT_OFF, PARSED, Metric, Statistic, Vector
+from cocogen_tasks.prompting.choice import Shot
+from cocogen_tasks.prompting.configured import ConfiguredTask
 
 #: By answer, and then by metric.
 Floors = dict[str, dict[str, float]]
+SKILL = "skill"
+_ABOUT_SKILL = "The main score, rescaled so that the best answer with no model is 0 and the gold answer is 1."
 
 
-def compute_floors(setup: Setup, examples: Iterable[Shot]) -> Floors:
+def compute_floors(setup: ConfiguredTask, examples: Iterable[Shot]) -> Floors:
+    """On the very examples of a run."""
     benchmark = setup.benchmark
     statistics: dict[str, list[dict[str, Statistic]]] = defaultdict(list)
     for example in examples:
@@ -21,3 +28,56 @@ def compute_floors(setup: Setup, examples: Iterable[Shot]) -> Floors:
         name: {metric.name: metric.value([row[metric.name] for row in rows]) for metric in benchmark.metrics}
         for name, rows in statistics.items()
     }
+
+
+def metrics_of(benchmark: Benchmark[Any, Any], learned: Iterable[str]) -> tuple[Metric, ...]:
+    """All that a run has."""
+    own = [Metric(name, about=benchmark.glossary.get(name, "")) for name in learned]
+    return (*benchmark.metrics, *own, _skill_metric(benchmark.main_metric), PARSED, CUT_OFF)
+
+
+def _skill_metric(main: Metric) -> Metric:
+    if main.corpus is None:
+        return Metric(SKILL, about=_ABOUT_SKILL)
+    rounded, unrounded = (partial(_rescaled, corpus) for corpus in (main.corpus, main.unrounded or main.corpus))
+    return Metric(SKILL, corpus=rounded, unrounded=unrounded, about=_ABOUT_SKILL)
+
+
+def _rescaled(corpus: Callable[[Vector, int], float], totals: Vector, count: int) -> float:
+    floor, span = totals[-2:] / count
+    return float((corpus(totals[:-2], count) - floor) / span)
+
+
+@dataclass(frozen=True)
+class SkillScale:
+    floor: float
+    #: From the floor to the gold answers' score.
+    span: float
+
+    def statistic(self, main: Statistic) -> Statistic:
+        """A corpus metric's counts carry the scale with them, so that a log needs nothing else."""
+        return [*main, self.floor, self.span] if isinstance(main, list) else (main - self.floor) / self.span
+
+
+_SCALES: dict[Any, SkillScale] = {}
+
+
+def skill_scale(setup: ConfiguredTask) -> SkillScale:
+    """Of the whole split, whichever examples are run. The formats of a benchmark share it."""
+    key = (type(setup.benchmark), setup.data_checksum, setup.split.rules)
+    if key not in _SCALES:
+        _SCALES[key] = _measure_scale(setup)
+    return _SCALES[key]
+
+
+def _measure_scale(setup: ConfiguredTask) -> SkillScale:
+    benchmark, split, metric = setup.benchmark, setup.split, setup.benchmark.main_metric
+    floors: dict[str, list[Statistic]] = defaultdict(list)
+    for example in split.examples:
+        for name, structure in benchmark.floors(example.input).items():
+            floors[name].append(benchmark.main_statistic(example, structure, split.rules))
+    perfect = metric.value([benchmark.main_statistic(one, one.gold, split.rules) for one in split.examples])
+    sign = -1.0 if metric.better == "lower" else 1.0
+    floor = sign * max(sign * metric.value(rows) for rows in floors.values())
+    # On a few examples a floor may be perfect, and then there is nothing to divide by.
+    return SkillScale(floor, perfect - floor if sign * (perfect - floor) > 1e-9 else sign)

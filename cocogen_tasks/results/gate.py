@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.metrics.base import Metric
-from cocogen_tasks.results.comparison import Comparison, compare, merit
-from cocogen_tasks.results.series import Series, pair_up
-from cocogen_tasks.results.significance import LEVEL, holm
+import numpy as np
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.results.comparison import Comparison, advantage_of, chosen_metrics, gold_values
+from cocogen_tasks.results.pairing import Pair, pair_up
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.series import Series
+from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, holm, mean_of
+
+POWER = 0.8
+#: `parsed` has collapsed when it is at most half of what it was, and lower by at least this.
+LEAST_COLLAPSE = 0.25
 
 
 @dataclass(frozen=True)
@@ -24,16 +32,93 @@ class Check:
     """In `comparison`, a is the run and b the baseline."""
 
     comparison: Comparison
-    p_adjusted: float
-    regression: bool
+    fixed_prompts: bool
+    #: `significant`, `max_drop`, or neither.
+    reasons: list[str]
+    #: The smallest fall that it would have caught with a chance of `POWER`.
+    could_miss: float | None
     worse: list[Worse]
 
+    @property
+    def regression(self) -> bool:
+        return bool(self.reasons)
+
     def to_json(self) -> dict[str, Any]:
-        own = {"p_adjusted": self.p_adjusted, "regression": self.regression, "worse": list(map(vars, self.worse))}
-        return self.comparison.to_json() | own
+        own = {name: getattr(self, name) for name in ("regression", "reasons", "fixed_prompts", "could_miss")}
+        return self.comparison.to_json() | own | {"worse": list(map(vars, self.worse))}
 
 
-def check(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float) -> list[Check]:
+@dataclass(frozen=True)
+class Collapse:
+    task: str
+    model: str
+    seed: int | None
+    #: For a baseline that did not keep `parsed`, the least that it can have been.
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    checks: list[Check]
+    #: The mean change over the checks, turned so that a fall is negative. None for a single check.
+    together: Difference | None
+    collapses: list[Collapse]
+    tolerance: float
+    max_drop: float | None
+
+    @property
+    def fell_together(self) -> bool:
+        return bool(self.together and self.together.value < -self.tolerance and self.together.p_value < LEVEL)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.fell_together or self.collapses or any(one.regression for one in self.checks))
+
+    def to_json(self) -> dict[str, Any]:
+        together = self.together and {
+            "change": self.together.value,
+            "interval": self.together.interval,
+            "p_value": self.together.p_value,
+            "regression": self.fell_together,
+        }
+        return {
+            "passed": self.passed,
+            "tolerance": self.tolerance,
+            "max_drop": self.max_drop,
+            "checks": [one.to_json() for one in self.checks],
+            "together": together,
+            "collapses": list(map(vars, self.collapses)),
+        }
+
+
+def check(
+    run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
+) -> Verdict:
+    pairs = [(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
+    tests = [(*pair, metric) for pair, own in zip(pairs, chosen_metrics(pairs, metrics), strict=True) for metric in own]
+    changes = [_as_asked(new, old, advantage_of(new, old, metric)) for new, old, metric in tests]
+    advantages = [change.test() for change in changes]
+    checks = []
+    for (new, old, metric), advantage, p in zip(tests, advantages, holm([a.p_value for a in advantages]), strict=True):
+        reasons = []
+        if advantage.value < -tolerance and p < LEVEL:
+            reasons.append("significant")
+        if max_drop is not None and advantage.value < -max_drop:
+            reasons.append("max_drop")
+        least = advantage.least_found(LEVEL / len(tests), POWER)
+        limits = [limit for limit in (None if least is None else max(least, tolerance), max_drop) if limit is not None]
+        difference = _as_asked(new, old, new.estimate(metric) - old.estimate(metric)).test()
+        comparison = Comparison(new, old, metric, difference, advantage, p)
+        checks.append(
+            Check(comparison, _share_prompts(new, old), reasons, min(limits, default=None), _worse(comparison))
+        )
+    scaled = [change * (1 / metric.scale) for change, (_, _, metric) in zip(changes, tests, strict=True)]
+    collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
+    return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop)
+
+
+def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
     pairs = pair_up(run, baseline, same_task=True)
     if missing := [series for series in baseline if all(series is not old for _, old in pairs)]:
         raise CocogenError(
@@ -42,25 +127,64 @@ def check(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[s
     for new, old in pairs:
         if lost := [name for name in metrics if name in old.first.values and name not in new.first.values]:
             raise CocogenError(f"The baseline has {lost[0]} for {old.signature.task}, and the run does not.")
-    found = compare(pairs, metrics)
-    adjusted = holm([comparison.advantage.p_value for comparison in found])
-    return [
-        Check(comparison, p, comparison.advantage.value < -tolerance and p < LEVEL, _worse(comparison))
-        for comparison, p in zip(found, adjusted, strict=True)
-    ]
+    return pairs
+
+
+def _prompts(series: Series) -> set[str]:
+    return {run.identity.prompts for run in series.runs}
+
+
+def _on_the_same_prompts(new: Series, old: Series) -> Series:
+    """A run of fewer seeds is held to those seeds of the baseline."""
+    if not _prompts(new) < _prompts(old):
+        return old
+    return Series(tuple(run for run in old.runs if run.identity.prompts in _prompts(new)))
+
+
+def _share_prompts(new: Series, old: Series) -> bool:
+    return _prompts(new) == _prompts(old)
+
+
+def _as_asked(new: Series, old: Series, estimate: Estimate) -> Estimate:
+    """The gate asks about this suite. Prompts that both sides share are part of it, and are no random draw."""
+    return estimate.on_these_prompts() if _share_prompts(new, old) else estimate
+
+
+def _collapses(new: Series, old: Series, tolerance: float) -> list[Collapse]:
+    """Seed by seed, since one dead seed of three leaves two thirds of the answers."""
+    found = []
+    for run in new.runs:
+        partners = [other for other in old.runs if other.identity.prompts == run.identity.prompts] or old.runs
+        before, after = fmean(_parsed(other, run) for other in partners), run.values["parsed"]
+        if after <= before / 2 and before - after >= LEAST_COLLAPSE and before - after > tolerance:
+            found.append(Collapse(run.signature.task, new.model, run.signature.seed, before, after))
+    return found
+
+
+def _parsed(old: Run, new: Run) -> float:
+    """A baseline of format version 1 lacks it. But an answer that scored otherwise than an unreadable one was read."""
+    if "parsed" in old.values:
+        return old.values["parsed"]
+    was_read = 0
+    for sample in new.samples:
+        kept = old.by_id[sample.example.id].statistics
+        differs = any(not np.allclose(kept[name], sample.statistics.get(name, kept[name])) for name in kept)
+        was_read += differs and not sample.statistics["parsed"]
+    return was_read / new.size
 
 
 def _worse(comparison: Comparison) -> list[Worse]:
     """The examples whose own score fell, the largest fall first."""
     new, old, metric = comparison.a, comparison.b, comparison.metric
-    found = [Worse(name, _own_score(old, metric, name), _own_score(new, metric, name)) for name in new.ids]
-    if metric.better == "nearer":
-        gaps = [abs(merit(side, metric, new)[1].mean(axis=0)) for side in (new, old)]
-        falls = list(gaps[0] - gaps[1])
+    before, after = _own_scores(old, metric), _own_scores(new, metric)
+    if (gold := gold_values(new, metric)) is not None:
+        falls = abs(after - gold) - abs(before - gold)
     else:
-        falls = [(one.before - one.after) * (1 if metric.better == "higher" else -1) for one in found]
-    return [one for fall, one in sorted(zip(falls, found, strict=True), key=lambda pair: -pair[0]) if fall > 1e-5]
+        falls = after - before if metric.better == "lower" else before - after
+    order = np.argsort(-falls, kind="stable")
+    return [Worse(new.ids[index], float(before[index]), float(after[index])) for index in order if falls[index] > 1e-5]
 
 
-def _own_score(series: Series, metric: Metric, name: str) -> float:
-    return fmean(metric.value([run.by_id[name].statistics[metric.name]]) for run in series.runs)
+def _own_scores(series: Series, metric: Metric) -> Any:
+    rows = [[metric.own_value(run.by_id[name].statistics[metric.name]) for name in series.ids] for run in series.runs]
+    return np.mean(rows, axis=0)

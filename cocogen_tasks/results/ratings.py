@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError, Problems, not_one_of
-from cocogen_tasks.files.records import Record, read_id, read_records
+from cocogen_tasks.core.errors import CocogenError, Problems, not_one_of
+from cocogen_tasks.files.records import Record, check_format_version, read_id, read_records
 from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.signature import check_format_version
+from cocogen_tasks.results.scoring import Sample
 
+logger = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 CRITERIA = ("relevance", "correctness")
 CHOICES = ("left", "tie", "right")
@@ -38,7 +40,7 @@ class Sheet:
     @cached_property
     def _contents(self) -> dict[str, str]:
         return {
-            side: _hash(sorted((one.example.id, one.completions, _places(one.structure)) for one in run.samples))
+            side: _hash(sorted((one.example.id, one.completions, _submitted(run, one)) for one in run.samples))
             for side, run in self.runs.items()
         }
 
@@ -56,9 +58,11 @@ class Sheet:
         return {"left": second, "right": first} if is_swapped else {"left": first, "right": second}
 
 
-def _places(structure: Any) -> Any:
-    """What a leaderboard file gave."""
-    return getattr(structure, "places", None) or getattr(structure, "edges", None)
+def _submitted(run: Run, sample: Sample) -> Any:
+    """What a leaderboard file gave in place of completions."""
+    submission = run.benchmark.submission
+    structure = run.structure(sample) if submission and not sample.completions else None
+    return (submission.content(structure) or None) if submission and structure else None
 
 
 def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
@@ -70,7 +74,7 @@ def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
         with problems.at(f"{path}, line {line}"):
             if missing := [name for name in _COLUMNS if name not in record]:
                 raise CocogenError(f"no {missing[0]}, so the rating page did not write it.")
-            check_format_version({"format_version": _number(record, "format_version")}, "it", FORMAT_VERSION)
+            check_format_version(record, "it", FORMAT_VERSION)
             sheet = sheets.setdefault(seed := _number(record, "seed"), Sheet(runs, seed))
             if str(record["sheet"]).strip().lower().partition("-")[0] != sheet.name:
                 raise CocogenError("it rates other runs than these two.")
@@ -96,18 +100,35 @@ def _number(record: Record, name: str) -> int:
     return int(text)
 
 
-def tally(paths: Sequence[Path], runs: dict[str, Run]) -> dict[str, dict[str, Any]]:
-    """By criterion: win rates, how often two raters of one item agree, and Fleiss' kappa."""
-    raters: dict[str, tuple[Path, Verdicts]] = {}
+def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
+    """Each rater's verdicts. Of files with no name, one that another holds in full is an earlier save of it."""
+    named: dict[str, tuple[Path, Verdicts]] = {}
+    unnamed = []
     for path in paths:
         name, verdicts = read_ratings(path, runs)
-        if (key := name.casefold() or str(path.resolve())) in raters:
-            raise CocogenError(f"{raters[key][0]} and {path} are by the same rater. Keep one of them.")
-        raters[key] = path, verdicts
+        if not name:
+            unnamed.append((path, verdicts))
+        elif (key := name.casefold()) in named:
+            raise CocogenError(f"{named[key][0]} and {path} are by the same rater. Keep the later one.")
+        else:
+            named[key] = path, verdicts
+    kept: list[tuple[Path, Verdicts]] = []
+    for path, verdicts in sorted(unnamed, key=lambda item: -len(item[1])):
+        if fuller := next((other for other, theirs in kept if verdicts.items() <= theirs.items()), None):
+            logger.warning("%s has no rater's name and nothing that %s lacks, so the two count as one.", path, fuller)
+        else:
+            kept.append((path, verdicts))
+    if len(kept) > 1:
+        logger.warning("%d files have no rater's name and differ, so each counts as a rater of its own.", len(kept))
+    return [verdicts for _, verdicts in (*named.values(), *kept)]
+
+
+def tally(raters: Sequence[Verdicts]) -> dict[str, dict[str, Any]]:
+    """By criterion: win rates, how often two raters of one item agree, and Fleiss' kappa."""
     results = {}
     for criterion in CRITERIA:
         items: dict[str, list[str]] = {}
-        for _, verdicts in raters.values():
+        for verdicts in raters:
             for (name, asked), verdict in verdicts.items():
                 if asked == criterion:
                     items.setdefault(name, []).append(verdict)

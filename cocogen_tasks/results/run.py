@@ -1,21 +1,17 @@
 """One model's scored answers to one task, under one setting."""
 
-import hashlib
-import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
-from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
-from cocogen_tasks.metrics.base import CUT_OFF, PARSED, Metric, Statistic
-from cocogen_tasks.results.floors import Floors
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.core.metric import Metric, Statistic
+from cocogen_tasks.results.floors import Floors, metrics_of
+from cocogen_tasks.results.identity import Identity, checksum_of_ids
+from cocogen_tasks.results.models import Model
 from cocogen_tasks.results.scoring import Sample
 from cocogen_tasks.results.signature import Signature
-
-
-def checksum_of_ids(ids: Iterable[str]) -> str:
-    return hashlib.sha256(json.dumps(sorted(ids)).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -25,40 +21,43 @@ class Summary:
     size: int
     test_ids: str
     values: dict[str, float]
+    errors: dict[str, float | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Run:
+    benchmark: Benchmark[Any, Any]
     signature: Signature
     samples: list[Sample]
-    model: str = ""
-    #: Those that can change an answer, such as `revision` and `dtype`. No credential is among them.
-    model_arguments: dict[str, str] = field(default_factory=dict)
+    model: Model
+    #: The model's name, with what tells it from others of that name among the runs that were read together.
+    label: str = ""
     parameters: int | None = None
     floors: Floors = field(default_factory=dict)
     summary: Summary | None = None
-    #: The file that it was read from, and when it was made.
+    #: Whether `--limit` cut it to the first rows of its split.
+    is_limited: bool = False
+    #: False for a log of format version 1, whose completions must be read again.
+    has_predictions: bool = True
+    #: The file that it was read from, and when it was last asked for.
     source: str = ""
     date: float = 0.0
 
-    @property
-    def benchmark(self) -> Benchmark[Any, Any]:
-        return BENCHMARKS[self.signature.benchmark]
+    @cached_property
+    def identity(self) -> Identity:
+        ids = self.summary.test_ids if self.summary else checksum_of_ids(self.by_id)
+        return Identity(self.model, self.signature, self.size, ids)
 
-    @property
+    @cached_property
     def metrics(self) -> list[Metric]:
         """Those that it has values for: a baseline file keeps only some."""
-        every = [*self.benchmark.metrics, *map(Metric, self.signature.options.get("learned", ())), PARSED, CUT_OFF]
         held = self.summary.values if self.summary else self.samples[0].statistics
+        every = metrics_of(self.benchmark, self.signature.options.get("learned", ()))
         return [metric for metric in every if metric.name in held]
 
     @property
     def size(self) -> int:
         return self.summary.size if self.summary else len(self.samples)
-
-    @cached_property
-    def test_ids(self) -> str:
-        return self.summary.test_ids if self.summary else checksum_of_ids(one.example.id for one in self.samples)
 
     @cached_property
     def by_id(self) -> dict[str, Sample]:
@@ -72,3 +71,23 @@ class Run:
         if self.summary:
             return self.summary.values
         return {metric.name: metric.value(self.statistics(metric)) for metric in self.metrics}
+
+    def stderr(self, metric: Metric) -> float | None:
+        if self.summary:
+            return self.summary.errors.get(metric.name)
+        is_dealt = "prompts" in self.signature.options
+        return metric.stderr(self.statistics(metric), [one.draw for one in self.samples] if is_dealt else None)
+
+    @cached_property
+    def tokens(self) -> dict[str, float | None]:
+        """For each example, by kind. A mean is unknown unless every example's count is known."""
+        counts = {kind: [one.tokens(kind) for one in self.samples] for kind in ("prompt", "answer", "reasoning")}
+        return {kind: known_mean(own) for kind, own in counts.items()}
+
+    def structure(self, sample: Sample) -> Any:
+        """The one that was scored, or None."""
+        return None if sample.prediction is None else self.benchmark.structure_from_json(sample.prediction)
+
+
+def known_mean(values: list[Any]) -> float | None:
+    return fmean(values) if values and None not in values else None

@@ -1,20 +1,25 @@
 """From raw completions to statistics. The harness and `cocogen score` both come through here."""
 
-from collections import Counter
+import json
+import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from typing import Any
 
-from cocogen_tasks import limits
-from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.formats import Reading
-from cocogen_tasks.metrics.base import Statistic
-from cocogen_tasks.metrics.learned import load_scorer
-from cocogen_tasks.setup import Setup
-from cocogen_tasks.structures import Example
-from cocogen_tasks.voting import merge
+from cocogen_tasks.answers.marks import STOP
+from cocogen_tasks.answers.reading import Reading, Reply
+from cocogen_tasks.answers.repetition import ends_in_a_loop
+from cocogen_tasks.answers.thinking import in_known_marks, without_thinking
+from cocogen_tasks.benchmarks import base
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Measurement, Statistic
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.results.floors import SKILL, skill_scale
 
-CUT_OFF_WARNING_SHARE = 0.05
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -24,66 +29,123 @@ class Answer:
     example: Example[Any, Any]
     completions: tuple[str, ...] = ()
     structure: Any = None
+    #: One for each completion, or none.
+    replies: tuple[Reply, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sample:
     """A scored answer. Its flags say what went wrong, such as `unreadable` or `cycle`."""
 
     example: Example[Any, Any]
     completions: tuple[str, ...]
     statistics: dict[str, Statistic]
-    flags: list[str] = field(default_factory=list)
-    #: What a leaderboard file gave in place of completions.
-    structure: Any = None
+    flags: Sequence[str] = ()
+    #: The structure that was scored, as JSON, or None if there was none to read.
+    prediction: Any = None
+    mistakes: dict[str, int] = field(default_factory=dict)
+    replies: tuple[Reply, ...] = ()
+    #: Which of `cocogen_prompts` it got.
+    draw: int = 0
+
+    def tokens(self, kind: str) -> int | None:
+        """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
+        counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
+        return sum(counts) if counts and None not in counts else None
 
 
-def read_completions(setup: Setup, given: Any, completions: Sequence[str]) -> Reading[Any]:
-    """With votes, the readable ones are merged, and the answer is cut off if most of them are."""
-    benchmark, options = setup.benchmark, setup.options
-    readings = [_within_limits(benchmark, setup.format.read(given, text)) for text in completions[: options.votes]]
-    structures = [reading.structure for reading in readings if reading.structure is not None]
+def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
+    """With votes, the readable ones are merged, and a flag stands if most of them have it."""
+    given, votes = answer.example.input, setup.options.votes
+    if not answer.completions:
+        return _within_limits(setup, Reading(answer.structure, complete=True))
+    pairs = zip(answer.completions[:votes], chain(answer.replies, repeat(Reply())), strict=False)
+    readings = [_read_one(setup, given, text, reply, think_end_token) for text, reply in pairs]
+    if len(readings) == 1:
+        return readings[0]
     complete = 2 * sum(reading.complete for reading in readings) >= len(readings)
+    every = [flag for reading in readings for flag in reading.flags]
+    flags = tuple(flag for flag in dict.fromkeys(every) if 2 * every.count(flag) > len(readings))
+    structures = [reading.structure for reading in readings if reading.structure is not None]
     if not structures:
-        return Reading(None, complete, any(reading.over_limit for reading in readings))
-    return _within_limits(benchmark, Reading(merge(given, structures, setup.vote_share), complete))
+        return Reading(None, complete, any(reading.over_limit for reading in readings), flags)
+    if len(structures) > 1:
+        structures = [setup.benchmark.merge(given, structures, setup.options.vote_share or 1)]
+    return _within_limits(setup, Reading(structures[0], complete, flags=flags))
 
 
-def _within_limits(benchmark: Benchmark[Any, Any], reading: Reading[Any]) -> Reading[Any]:
-    if reading.structure is not None and benchmark.count_nodes(reading.structure) > limits.NODES:
-        return Reading(None, reading.complete, over_limit=True)
+def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
+    marked = in_known_marks(text, reply.opened, think_end_token)
+    try:
+        reading = _within_limits(setup, setup.format.read(given, marked))
+    except Exception as error:  # a user's own reader, which must not lose the other answers
+        logger.warning("The reader of %s failed: %r", setup.spec.name, error)
+        return Reading(None, complete=True, flags=("reader_error",))
+    flags, ran_out = list(reading.flags), reply.finish_reason == "length"
+    if not text.strip() and ran_out:
+        flags = ["still_thinking"]  # a server that takes the thinking out has nothing left to send
+    elif not text.strip():
+        flags = ["empty"]
+    if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else without_thinking(marked)[0]):
+        flags.append("repetition")
+    complete = reading.complete
+    if reply.finish_reason is not None:
+        complete = not ran_out
+        if complete and reading.structure is not None and not reading.complete:
+            flags.append("incomplete")
+    if setup.options.constrained and complete and text.strip() and not _is_json(marked):
+        flags.append("off_schema")
+    return replace(reading, complete=complete, flags=tuple(flags))
+
+
+def _is_json(completion: str) -> bool:
+    try:
+        json.loads(without_thinking(completion)[0].removesuffix(STOP))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _within_limits(setup: ConfiguredTask, reading: Reading[Any]) -> Reading[Any]:
+    if reading.structure is not None and setup.benchmark.count_nodes(reading.structure) > limits.NODES:
+        return replace(reading, structure=None, over_limit=True)
     return reading
+
+
+def flags_of(reading: Reading[Any]) -> list[str]:
+    happened = {
+        "unreadable": reading.structure is None,
+        "over_limit": reading.over_limit,
+        "cut_off": not reading.complete,
+    }
+    return [*(flag for flag, holds in happened.items() if holds), *reading.flags]
 
 
 class Scorer:
     """Loads the learned metrics' models at once, so that a missing one fails before anything is generated."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self._learned = {name: load_scorer(name, setup.options.model_of(name)) for name in setup.options.learned}
+    def __init__(self, setup: ConfiguredTask, think_end_token: str | None = None) -> None:
+        self.setup, self._think_end_token = setup, think_end_token
+        self._learned = {name: self._load(name) for name in setup.options.learned}
+        self._scale = skill_scale(setup)
+
+    def _load(self, metric: str) -> base.Scorer:
+        model = self.setup.options.model_of(metric)
+        try:
+            return self.setup.benchmark.load_learned(metric, model)
+        except (OSError, ValueError) as error:
+            raise CocogenError(
+                f"Cannot load {model!r} for {metric}: {error}\nName a model or a folder with cocogen_{metric}_model."
+            ) from None
 
     def score(self, answers: Iterable[Answer]) -> list[Sample]:
         benchmark = self.setup.benchmark
         samples, judged = [], []
         for answer in answers:
-            example = answer.example
-            if answer.completions:
-                reading = read_completions(self.setup, example.input, answer.completions)
-            else:
-                reading = _within_limits(benchmark, Reading(answer.structure, complete=True))
-            parsed = reading.structure is not None
-            predicted = reading.structure if parsed else benchmark.nothing(example.input)
-            measurement = benchmark.measure(example, predicted, self.setup.split.rules)
-            happened = {
-                "missing": not answer.completions and answer.structure is None,
-                "unreadable": not parsed,
-                "over_limit": reading.over_limit,
-                "cut_off": not reading.complete,
-            }
-            statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
-            statistics.update(parsed=float(parsed), cut_off=float(not reading.complete))
-            flags = [flag for flag, true in happened.items() if true] + measurement.flags
-            samples.append(Sample(example, answer.completions, statistics, flags, answer.structure))
+            reading = read_answer(self.setup, answer, self._think_end_token)
+            predicted = benchmark.nothing(answer.example.input) if reading.structure is None else reading.structure
+            measurement = benchmark.measure(answer.example, predicted, self.setup.split.rules)
+            samples.append(self._sample(answer, reading, measurement))
             if self._learned and benchmark.merits_learned(measurement):
                 judged.append((samples[-1], predicted))
         for name, scorer in self._learned.items():
@@ -92,28 +154,21 @@ class Scorer:
                 sample.statistics[name] = value
         return samples
 
-
-def count_flags(samples: Iterable[Sample]) -> Counter[str]:
-    return Counter(flag for sample in samples for flag in sample.flags)
-
-
-def cautions(counts: Counter[str], total: int) -> list[str]:
-    """What a reader of the scores should be told."""
-    notes = {
-        "missing": "have no completion in the file, and count as unparsed.",
-        "over_limit": "are past a limit on length, nesting or nodes, and count as unparsed.",
-        "ged_upper_bound": "are too large for an exact edit distance, so ged is an upper bound.",
-    }
-    if counts["cut_off"] > CUT_OFF_WARNING_SHARE * total:
-        notes["cut_off"] = (
-            "end before their structure is complete. If the model ran out of tokens, "
-            "raise the budget with --gen_kwargs max_gen_toks=N."
+    def _sample(self, answer: Answer, reading: Reading[Any], measurement: Measurement) -> Sample:
+        benchmark, parsed = self.setup.benchmark, reading.structure is not None
+        statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
+        statistics[SKILL] = self._scale.statistic(statistics[benchmark.main_metric.name])
+        statistics.update(parsed=float(parsed), cut_off=float(not reading.complete))
+        flags = flags_of(reading) + measurement.flags
+        if not answer.completions and answer.structure is None:
+            flags.insert(0, "missing")
+        return Sample(
+            answer.example,
+            answer.completions,
+            statistics,
+            flags,
+            benchmark.structure_to_json(reading.structure) if parsed else None,
+            benchmark.mistakes(answer.example, reading.structure) if parsed else {},
+            answer.replies,
+            self.setup.draw_of(answer.example),
         )
-    return [f"{counts[flag]} of {total} examples {note}" for flag, note in notes.items() if counts[flag]]
-
-
-def structure_of(setup: Setup, sample: Sample) -> Any:
-    """The structure that was scored, or None if there was none to read."""
-    if not sample.completions:
-        return sample.structure
-    return read_completions(setup, sample.example.input, sample.completions).structure

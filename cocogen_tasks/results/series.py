@@ -1,67 +1,40 @@
-"""Runs that differ in nothing but their seed, and whether two such series can be compared."""
+"""Runs that differ in nothing but their seed."""
 
-import json
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.metrics.base import Metric, Vector
-from cocogen_tasks.results.run import Run
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.results.identity import Identity
+from cocogen_tasks.results.run import Run, known_mean
 from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.results.significance import Estimate
 
 logger = logging.getLogger(__name__)
-
-
-def test_set(run: Run) -> dict[str, Any]:
-    """Two runs are comparable when this is equal."""
-    signature = run.signature
-    return {
-        "benchmark": signature.benchmark,
-        "split": signature.split,
-        "stance protocol": signature.stance,
-        "data checksum": signature.data_checksum,
-        "test ids": f"{run.size} examples, {run.test_ids[:12]}",
-    }
-
-
-def settings(run: Run) -> dict[str, Any]:
-    """What else shapes a score, apart from the model, the format and the seed."""
-    signature = run.signature
-    options = {name: value for name, value in signature.options.items() if name not in ("stance", "data")}
-    return {
-        "task version": signature.task_version,
-        "shots": signature.shots,
-        "training examples": signature.examples_checksum and signature.examples_checksum[:12],
-        **options,
-        **{name: value for name, value in (signature.generation or {}).items() if name != "until"},
-        "chat template": signature.chat_template,
-        "examples as turns": signature.fewshot_as_multiturn,
-        "system instruction": signature.system_instruction,
-    }
-
-
-def differences(a: dict[str, Any], b: dict[str, Any]) -> list[str]:
-    return [f"{name}: {a.get(name)} against {b.get(name)}" for name in a | b if a.get(name) != b.get(name)]
-
-
-def frozen(*parts: Any) -> str:
-    return json.dumps(parts, sort_keys=True)
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
     runs: tuple[Run, ...]
+    _pseudovalues: dict[str, Vector] = field(default_factory=dict, repr=False)
 
     @property
     def first(self) -> Run:
         return self.runs[0]
+
+    @property
+    def identity(self) -> Identity:
+        return self.first.identity
 
     @property
     def signature(self) -> Signature:
@@ -73,15 +46,26 @@ class Series:
 
     @property
     def model(self) -> str:
-        return self.first.model
+        return self.first.label or self.first.model.name
 
     @property
     def seeds(self) -> list[int | None]:
         return [run.signature.seed for run in self.runs]
 
     @property
+    def prompts(self) -> int:
+        """The number of different draws of shots behind it."""
+        return len({run.identity.prompt_seed for run in self.runs}) * max(len(set(self.deal)), 1)
+
+    @property
     def shots_used(self) -> list[int]:
         return sorted({int(count) for run in self.runs for count in run.signature.shots_used or ()})
+
+    @cached_property
+    def served_as(self) -> list[str]:
+        """The names that a server gave the model."""
+        names = {reply.model for run in self.runs for one in run.samples for reply in one.replies}
+        return sorted(filter(None, names))
 
     @property
     def has_samples(self) -> bool:
@@ -99,23 +83,42 @@ class Series:
     def deviation(self, metric: str) -> float | None:
         return stdev(run.values[metric] for run in self.runs) if len(self.runs) > 1 else None
 
-    @property
+    def tokens(self, kind: str) -> float | None:
+        return known_mean([run.tokens[kind] for run in self.runs])
+
+    @cached_property
     def ids(self) -> list[str]:
         return sorted(self.first.by_id, key=lambda name: (len(name), name))
 
+    @cached_property
+    def deal(self) -> tuple[int, ...]:
+        """The prompt of each of `ids`, which no seed changes. Empty if they are not dealt out."""
+        is_dealt = "prompts" in self.signature.options
+        return tuple(self.first.by_id[name].draw for name in self.ids) if is_dealt else ()
+
     def pseudovalues(self, metric: Metric) -> Vector:
         """A row for each seed, and a column for each of `ids`."""
-        ids = self.ids
-        return np.array(
-            [metric.pseudovalues([run.by_id[name].statistics[metric.name] for name in ids]) for run in self.runs]
-        )
+        if metric.name not in self._pseudovalues:
+            rows = [[run.by_id[name].statistics[metric.name] for name in self.ids] for run in self.runs]
+            self._pseudovalues[metric.name] = np.array([metric.pseudovalues(row) for row in rows])
+        return self._pseudovalues[metric.name]
+
+    def estimate(self, metric: Metric, less: Vector | None = None) -> Estimate:
+        """`less` has a number to take off each example's score."""
+        value, rows = self.value(metric.name), self.pseudovalues(metric)
+        if less is not None:
+            value, rows = value - float(less.mean()), rows - less
+        # Benchmarks of one family have the same rows, so their noise is not independent.
+        family = self.benchmark.family
+        test_set = (family, self.signature.split, self.identity.test_ids)
+        return Estimate.of(value, rows, test_set, (family, *self.seeds), self.deal)
 
     def __str__(self) -> str:
         shots = "" if self.signature.shots is None else f", {self.signature.shots} shots"
         return f"{self.signature.task} by {self.model} ({self.first.size} examples{shots})"
 
 
-def grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Any, list[Any]]:
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)
@@ -123,57 +126,17 @@ def grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Any, l
 
 
 def gather(runs: Iterable[Run]) -> list[Series]:
-    """Of two runs with the same settings and seed, the later one counts."""
+    """Of two runs that are the same, the later one counts. So do seeds that sent the same prompts count once."""
     found = []
-    for alike in grouped(
-        runs, lambda run: frozen(run.model, run.signature.task, test_set(run), settings(run))
-    ).values():
+    for alike in grouped(runs, lambda run: run.identity.series).values():
         latest = []
-        for repeats in grouped(alike, lambda run: run.signature.seed).values():
+        for repeats in grouped(alike, lambda run: run.identity.draw).values():
             *earlier, last = sorted(repeats, key=lambda run: run.date)
             latest.append(last)
             for run in earlier:
-                logger.warning("%s: using %s, and not the earlier %s.", run.signature.task, last.source, run.source)
+                task = run.signature.task
+                logger.warning(
+                    "%s: using %s, and not the earlier %s of the same prompts.", task, last.source, run.source
+                )
         found.append(Series(tuple(sorted(latest, key=lambda run: run.signature.seed or 0))))
     return sorted(found, key=lambda series: (series.signature.task, series.model, series.signature.shots or 0))
-
-
-def require_comparable(a: Series, b: Series) -> None:
-    if found := differences(test_set(a.first), test_set(b.first)):
-        raise CocogenError(f"{a} and {b} are not comparable. They differ in {'; '.join(found)}.")
-
-
-def variant(series: Series) -> str:
-    """Equal for the formats of one experiment."""
-    shared = {name: value for name, value in settings(series.first).items() if name != "task version"}
-    return frozen(shared, test_set(series.first))
-
-
-def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool) -> list[tuple[Series, Series]]:
-    """Matches the series of each benchmark by as little as tells them apart. Those with no match are left out."""
-    keys: list[Callable[[Series], Hashable]] = [
-        lambda series: same_task and series.signature.task,
-        lambda series: series.signature.task,
-        lambda series: (series.signature.task, series.signature.shots),
-        lambda series: (series.signature.task, variant(series)),
-        lambda series: (series.signature.task, variant(series), series.model),
-    ]
-    pairs = []
-    for benchmark, ours in grouped(left, lambda series: series.benchmark.name).items():
-        theirs = [series for series in right if series.benchmark.name == benchmark]
-        matched = ([grouped(side, key) for side in (ours, theirs)] for key in keys)
-        a, b = next(sides for sides in matched if all(len(one) == 1 for side in sides for one in side.values()))
-        pairs += [(a[key][0], b[key][0]) for key in a if key in b]
-    return pairs
-
-
-def pair_formats(found: Sequence[Series], first: str, second: str) -> list[tuple[Series, Series]]:
-    """For each model and benchmark, the two formats under the same settings, or else the only two that there are."""
-    pairs = []
-    for own in grouped(found, lambda series: (series.benchmark.name, series.model)).values():
-        a, b = ([series for series in own if series.signature.format == form] for form in (first, second))
-        if len(a) == len(b) == 1:
-            pairs.append((a[0], b[0]))
-        else:
-            pairs += [(x, y) for x in a for y in b if variant(x) == variant(y)]
-    return pairs

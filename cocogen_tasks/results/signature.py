@@ -1,22 +1,22 @@
 """What a result was computed from, as a JSON object that travels with it."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.options import PREFIX, Options
-from cocogen_tasks.setup import Setup
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.redaction import is_secret
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.records import check_format_version
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.planning import Plan, Prompter
 
-FORMAT_VERSION = 1
-
-
-def check_format_version(content: Mapping[str, Any], what: object, newest: int = FORMAT_VERSION) -> None:
-    if str(version := content.get("format_version")) not in map(str, range(1, newest + 1)):
-        raise CocogenError(
-            f"{what} has format version {version!r}, and this release reads up to {newest}. "
-            "If a later release wrote it, upgrade."
-        )
+FORMAT_VERSION = 2
+#: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
+READING_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Signature:
     """The fields from `shots` on are None for bare completions, of which nobody knows how they were generated."""
 
     task: str
-    task_version: int
+    task_version: int | float | str
     benchmark: str
     format: str
     split: str
@@ -32,18 +32,35 @@ class Signature:
     published_data: bool
     unpublished_files: list[str]
     options: dict[str, Any] = field(default_factory=dict)
+    reading_version: int = 1
+    #: Whether the examples are the bundled sample.
+    sample: bool = False
+    caveats: list[str] = field(default_factory=list)
+    #: What of the input the format does not show. Version 1 did not record it.
+    omits: list[str] | None = None
+    #: By option, of a retriever or a learned metric's model in a local folder.
+    model_checksums: dict[str, str] = field(default_factory=dict)
     shots: int | None = None
     #: How many queries got each number of shots, which a short context lowers.
     shots_used: dict[str, int] | None = None
     seed: int | None = None
     examples_checksum: str | None = None
+    #: Of all the text that prompts are made of.
+    text_checksum: str | None = None
+    #: The generation settings that were asked for, and those that the back end really used.
+    requested: dict[str, Any] | None = None
     generation: dict[str, Any] | None = None
+    #: Whether the stop strings are the user's, and not the format's.
+    own_stops: bool | None = None
     chat_template: bool | None = None
     fewshot_as_multiturn: bool | None = None
     system_instruction: str | None = None
+    think_end_token: str | None = None
+    #: Of the model's files, if they are in a local folder.
+    weights: str | None = None
 
     @classmethod
-    def of(cls, setup: Setup) -> "Signature":
+    def of(cls, setup: ConfiguredTask) -> "Signature":
         checksum = setup.data_checksum
         return cls(
             task=setup.spec.name,
@@ -54,18 +71,65 @@ class Signature:
             data_checksum=checksum,
             published_data=not setup.unpublished_files,
             unpublished_files=setup.unpublished_files,
-            options=_options(setup),
+            options=_options(setup, setup.options),
+            reading_version=READING_VERSION,
+            sample=setup.spec.sample,
+            caveats=setup.caveats,
+            omits=list(setup.format.omits(setup.split.examples[0].input)),
+            model_checksums=setup.model_checksums,
+        )
+
+    @classmethod
+    def asked(cls, prompter: Prompter, weights: str | None = None) -> "Signature":
+        """All that is known before the model is loaded."""
+        setup, layout = prompter.setup, prompter.layout
+        solved = setup.written_pool if prompter.shots else None
+        return replace(
+            cls.of(setup),
+            options=_options(setup, prompter.options),
+            shots=prompter.shots,
+            seed=prompter.seed,
+            examples_checksum=setup.pool_checksum if prompter.shots else None,
+            text_checksum=digest(
+                setup.written_queries, solved, setup.spec.description, prompter.instructions, prompter.schema
+            ),
+            requested=_without_secrets(prompter.requested),
+            own_stops="until" in prompter.chosen,
+            chat_template=layout.chat,
+            fewshot_as_multiturn=layout.turns,
+            system_instruction=layout.system,
+            weights=weights,
+        )
+
+    def planned(self, plan: Plan) -> "Signature":
+        return replace(
+            self,
+            shots_used={str(number): count for number, count in sorted(Counter(plan.shots.values()).items())},
+            generation=_without_secrets(plan.used),
+            think_end_token=plan.backend.think_end_token,
+        )
+
+    def scored_again(self, setup: ConfiguredTask) -> "Signature":
+        """For the same answers under today's task, and perhaps other options of scoring."""
+        now = Signature.of(setup)
+        settled = {name: self.options[name] for name in ("prompts", "instructions") if name in self.options}
+        return replace(
+            self,
+            task_version=now.task_version,
+            reading_version=now.reading_version,
+            omits=now.omits,
+            model_checksums=now.model_checksums,
+            options=now.options | settled,
         )
 
     @classmethod
     def from_json(cls, content: Any, where: object) -> "Signature":
         if not isinstance(content, dict):
             raise CocogenError(f"{where} has no signature, so no cocogen task wrote it.")
-        check_format_version(content, f"The signature in {where}")
-        try:
-            return cls(**{item.name: content[item.name] for item in fields(cls) if item.name in content})
-        except TypeError:
-            raise CocogenError(f"The signature in {where} is incomplete.") from None
+        if check_format_version(content, f"The signature in {where}", FORMAT_VERSION) == 1:
+            is_sample = str(content.get("task")).startswith("cocogen_sample")
+            content = content | {"requested": content.get("generation"), "sample": is_sample}
+        return validated(cls, content, lambda name: f"In the signature in {where}, {name}")
 
     def to_json(self) -> dict[str, Any]:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
@@ -74,24 +138,20 @@ class Signature:
     def stance(self) -> str | None:
         return self.options.get("stance")
 
+    @property
+    def is_own_data(self) -> bool:
+        return self.sample or bool(self.options.get("data"))
+
     def metadata(self) -> dict[str, Any]:
         """The options, as they would be given to run the task again."""
         return {PREFIX + name: value for name, value in {"split": self.split, **self.options}.items()}
 
 
-def _options(setup: Setup) -> dict[str, Any]:
-    """Those that apply to the task."""
-    options: Options = setup.options
-    applied: dict[str, Any] = {
-        "examples": options.examples,
-        "stance": setup.split.rules.stance,
-        "learned": list(options.learned),
-        **{f"{name}_model": options.model_of(name) for name in options.learned},
-        "context": options.context,
-        "data": options.data,
-    }
-    if options.examples == "retrieved":
-        applied |= {name: getattr(options, name) for name in ("retriever", "near_duplicates", "same_input")}
-    if options.votes > 1:
-        applied |= {"votes": options.votes, "vote_share": setup.vote_share}
+def _options(setup: ConfiguredTask, options: Options) -> dict[str, Any]:
+    applied = options.applied() | {"stance": setup.split.rules.stance}
     return {name: value for name, value in applied.items() if value is not None}
+
+
+def _without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The names of credentials vary, and a client passes whatever is here on to its server."""
+    return {name: value for name, value in settings.items() if not is_secret(name)}

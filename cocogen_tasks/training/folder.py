@@ -9,13 +9,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.files.records import read_json
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.records import check_format_version, read_json
 from cocogen_tasks.files.text import write_text
-from cocogen_tasks.results.signature import check_format_version
+from cocogen_tasks.results.models import TRAINING_RECORD as RECORD
 
 FORMAT_VERSION = 1
-RECORD = "cocogen_training.json"
 
 
 class TrainingFolder:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.errors import CocogenError, not_one_of, require_extra
-from cocogen_tasks.fewshot.choice import Shot
-from cocogen_tasks.fewshot.encoder import Embeddings, Encoder, load_encoder, load_model
-from cocogen_tasks.fewshot.retrieval import Retriever
-from cocogen_tasks.fewshot.texts import input_text, structure_text
-from cocogen_tasks.setup import Setup
+from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
+from cocogen_tasks.prompting.choice import Shot
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.encoder import Embeddings, Encoder, load_encoder, load_model
+from cocogen_tasks.prompting.retrieval import Retriever
 from cocogen_tasks.training.folder import TrainingFolder
 from cocogen_tasks.training.trainer import Recipe, train
 
@@ -42,29 +41,29 @@ def graph_similarities(
     return [sum(bleu.sentence_score(texts[x], [texts[y]]).score for x, y in ((a, b), (b, a))) / 200 for a, b in pairs]
 
 
-def nearness(setup: Setup, judge: Encoder, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
+def nearness(setup: ConfiguredTask, judge: Encoder, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
     """The mean cosine between a query's gold graph and its shots' graphs, at random and with each encoder."""
     pool, queries, options = setup.pool, setup.split.examples, setup.options
     count = min(setup.benchmark.shots, len(pool))
-    theirs = dict(zip((shot.id for shot in pool), _graphs(judge, pool), strict=True))
+    theirs = dict(zip((shot.id for shot in pool), _graphs(setup, judge, pool), strict=True))
     chosen = {"random": [setup.shots(query, count, seed) for query in queries]}
     for name, encoder in encoders.items():
         distinct, same_input = options.near_duplicates == "drop", options.same_input == "keep"
-        retriever = Retriever(encoder, pool, queries, distinct=distinct, same_input=same_input)
+        retriever = Retriever(setup.benchmark, encoder, pool, queries, distinct=distinct, same_input=same_input)
         chosen[name] = [retriever.nearest(query.input, count, lambda _: True) for query in queries]
-    golds = _graphs(judge, queries)
+    golds = _graphs(setup, judge, queries)
     return {
         name: float(np.mean([gold @ theirs[shot.id] for gold, own in zip(golds, shots, strict=True) for shot in own]))
         for name, shots in chosen.items()
     }
 
 
-def _graphs(encoder: Encoder, examples: Sequence[Shot]) -> Embeddings:
-    return encoder.embed([structure_text(example.gold) for example in examples])
+def _graphs(setup: ConfiguredTask, encoder: Encoder, examples: Sequence[Shot]) -> Embeddings:
+    return encoder.embed([setup.benchmark.structure_text(example.gold) for example in examples])
 
 
 def train_retriever(
-    setup: Setup, recipe: Recipe, output: Path, graph_model: str, similarity: str, pairs_each: int
+    setup: ConfiguredTask, recipe: Recipe, output: Path, graph_model: str, similarity: str, pairs_each: int
 ) -> dict[str, Any]:
     if similarity not in SIMILARITIES:
         raise not_one_of("similarity", similarity, SIMILARITIES)
@@ -77,13 +76,15 @@ def train_retriever(
 
     def build(folder: TrainingFolder) -> Any:
         model = load_model(recipe.model)
-        by_id = dict(zip((shot.id for shot in setup.pool), _graphs(load_encoder(graph_model), setup.pool), strict=True))
+        by_id = dict(
+            zip((shot.id for shot in setup.pool), _graphs(setup, load_encoder(graph_model), setup.pool), strict=True)
+        )
         graphs = np.array([by_id[example.id] for example in examples])
         pairs = sample_pairs(graphs, pairs_each, recipe.seed)
-        texts = [structure_text(example.gold) for example in examples]
+        texts = [setup.benchmark.structure_text(example.gold) for example in examples]
         rows = {
-            "first": [input_text(examples[a].input) for a, _ in pairs],
-            "second": [input_text(examples[b].input) for _, b in pairs],
+            "first": [setup.benchmark.input_text(examples[a].input) for a, _ in pairs],
+            "second": [setup.benchmark.input_text(examples[b].input) for _, b in pairs],
             "score": graph_similarities(texts, graphs, pairs, similarity),
         }
         return st.SentenceTransformerTrainer(

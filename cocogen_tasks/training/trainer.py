@@ -8,9 +8,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.fewshot.choice import Shot, shuffled
-from cocogen_tasks.setup import Setup
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.prompting.choice import Shot, shuffled
+from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.training.folder import TrainingFolder
 
 
@@ -26,7 +26,7 @@ class Recipe:
     bf16: bool = False
     save_steps: int = 200
 
-    def examples(self, setup: Setup) -> list[Shot]:
+    def examples(self, setup: ConfiguredTask) -> list[Shot]:
         """A smaller subset is the start of a larger one with the same seed."""
         if self.size is not None and not 1 <= self.size <= len(setup.pool):
             raise CocogenError(f"--size must be from 1 to {len(setup.pool)}, the number of training examples.")
@@ -52,7 +52,7 @@ class Recipe:
 
 
 def train(
-    setup: Setup,
+    setup: ConfiguredTask,
     recipe: Recipe,
     output: Path,
     settings: dict[str, Any],

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
 
-from cocogen_tasks.errors import CocogenError, Problems
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.metrics.base import Metric
-from cocogen_tasks.setup import Setup
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.results.models import Model
 
 #: A document's statistic is its loss in nats, its tokens and its bytes.
 LOSS_METRICS = (
@@ -22,7 +23,7 @@ LOSS_METRICS = (
 
 @dataclass(frozen=True)
 class LossRun:
-    model: str
+    model: Model
     task: str
     #: `code` or `text`.
     kind: str
@@ -30,10 +31,12 @@ class LossRun:
     checksum: str
     size: int
     values: dict[str, float]
-    model_arguments: dict[str, str]
+    label: str = ""
+    source: str = ""
+    date: float = 0.0
 
 
-def gold_documents(setups: Iterable[Setup]) -> dict[str, str]:
+def gold_documents(setups: Iterable[ConfiguredTask]) -> dict[str, str]:
     """Each gold example as its task's format writes it. The benchmarks take turns, so that a limit covers them all."""
     written = (
         [

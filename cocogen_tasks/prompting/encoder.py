@@ -8,13 +8,15 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cocogen_tasks import sources
-from cocogen_tasks.errors import CocogenError, require_extra
+from cocogen_tasks.core.errors import CocogenError, require_extra
+from cocogen_tasks.files import sources
+from cocogen_tasks.files.checksums import checksum_of_files, model_files
 from cocogen_tasks.files.text import write_bytes
 
 logger = logging.getLogger(__name__)
@@ -34,8 +36,12 @@ def load_model(name: str) -> Any:
         raise CocogenError(f"Cannot load the encoder {name!r}: {error}") from None
 
 
-@cache
 def load_encoder(name: str) -> "Encoder":
+    return _load_encoder(name, checksum_of_files(model_files(Path(name), nested=True)))
+
+
+@cache
+def _load_encoder(name: str, _checksum: str | None) -> "Encoder":
     return Encoder(load_model(name))
 
 

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.answers.marks import STOP
 from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.errors import Problems
+from cocogen_tasks.core.errors import Problems
+from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.formats.wrapping import STOP
-from cocogen_tasks.structures import Example
 
 Shot = Example[Any, Any]
 DEFAULT_SEED = 1234  # the harness's
 
 
-def shuffled(examples: Sequence[Shot], seed: int) -> list[Shot]:
+def shuffled(examples: Sequence[Shot], seed: int | str) -> list[Shot]:
     """Ordered by a hash, which unlike `random.shuffle` is the same in every version of Python."""
     return sorted(examples, key=lambda example: hashlib.sha256(f"{seed}:{example.id}".encode()).digest())
 

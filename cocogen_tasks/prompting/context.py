@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 
 
 @dataclass(frozen=True)
@@ -32,17 +32,21 @@ def fit(
     budget: int,
     budget_was_chosen: bool,
     shared: bool,
+    draw_of: Callable[[str], int] = lambda _: 0,
 ) -> Fit:
     """`size(id, k)` is the number of tokens in a query's prompt with k shots.
 
-    With `shared`, all queries get the number of shots that fits the longest, so that they have one prefix. It is taken
+    With `shared`, the queries of a draw get the shots that fit its longest, so that they have one prefix. That is taken
     over the whole `split`, so that a prompt is the same whichever queries are `asked` and on however many devices.
     """
     size = cache(size)
     by_length = sorted(split, key=lambda query: size(query, 0))
+    draws: dict[int, list[str]] = {}
+    for query in by_length:
+        draws.setdefault(draw_of(query), []).append(query)
     if window.holds_answer:
         # Our own default is capped outright, which keeps it equal across formats. A user's is cut no more than needed.
-        spare = window.limit - size(by_length[-1], shots) if budget_was_chosen else 0
+        spare = window.limit - max(size(own[-1], shots) for own in draws.values()) if budget_was_chosen else 0
         budget = min(budget, max(window.limit // 2, spare))
     room = window.limit - (budget if window.holds_answer else 0)
 
@@ -51,12 +55,15 @@ def fit(
             return at_most
         return bisect_left(range(at_most), True, key=lambda count: size(query, count) > room) - 1
 
-    if shared:
+    @cache
+    def shared_shots(draw: int) -> int:
         # A query so long that it can't take half the usual shots gets its own number, and leaves the others theirs.
-        least = max((most(by_length[len(by_length) // 2], shots) + 1) // 2, 0)
-        usual = bisect_left(by_length, True, key=lambda query: size(query, least) > room)
-        shots = max(most(by_length[max(usual - 1, 0)], shots), 0)
-    fitted = {query: most(query, shots) for query in asked}
+        own = draws[draw]
+        least = max((most(own[len(own) // 2], shots) + 1) // 2, 0)
+        usual = bisect_left(own, True, key=lambda query: size(query, least) > room)
+        return max(most(own[max(usual - 1, 0)], shots), 0)
+
+    fitted = {query: most(query, shared_shots(draw_of(query)) if shared else shots) for query in asked}
     for query, count in fitted.items():
         if count < 0:
             answer = f", of which the answer may take {budget}" if window.holds_answer else ""

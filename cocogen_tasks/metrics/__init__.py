@@ -1,1 +1,0 @@
-"""The ways to score a structure. A metric is a statistic per example and an aggregation."""

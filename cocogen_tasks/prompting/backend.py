@@ -1,0 +1,27 @@
+"""What planning needs to know of the back end that a task runs on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str = "this back end"
+    #: The tokens in a prompt, or None without a tokenizer.
+    count: Callable[[Any], int] | None = None
+    #: The context, if it is known.
+    limit: int | None = None
+    #: A length past which the client cuts prompts, though it is only its default and not the model's limit.
+    default_cut: int | None = None
+    holds_answer: bool = True
+    #: A server gives equal requests with equal seeds the same draw. One that is sent batches has a seed for each batch.
+    seeds: Literal["none", "request", "vote"] = "none"
+    #: From the generation settings that are asked for, to those that it really uses. None is one that is not sent.
+    really_uses: Callable[[Settings], Settings] = dict
+    #: From a JSON schema to the settings that hold an answer to it, if it can.
+    constrain: Callable[[Settings], Settings] | None = None
+    #: The user's own closing mark of thinking.
+    think_end_token: str | None = None

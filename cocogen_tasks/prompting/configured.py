@@ -1,0 +1,187 @@
+"""A task with its options: its data, its shots and its prompts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks import Benchmark, Split
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.options import Options
+from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
+from cocogen_tasks.files.folders import Folder, OwnFolder, PublishedFolder
+from cocogen_tasks.formats import Format
+from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
+from cocogen_tasks.prompting.encoder import load_encoder
+from cocogen_tasks.prompting.retrieval import Retriever
+
+#: The seed of the one order that gives both the subset and the deal among prompts.
+_ORDER = "subset"
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    """What a task's YAML file declares."""
+
+    name: str
+    version: int
+    benchmark: Benchmark[Any, Any]
+    format: Format[Any, Any]
+    shots: int | None = None
+    #: Whether it runs on the bundled sample.
+    sample: bool = False
+    #: Text that stands before the examples.
+    description: str = ""
+    generation: Mapping[str, Any] = field(default_factory=dict)
+
+
+class ConfiguredTask:
+    """Reads each file when it is first needed: scoring needs no training split."""
+
+    def __init__(self, spec: TaskSpec, options: Options) -> None:
+        self.spec, self.benchmark, self.format = spec, spec.benchmark, spec.format
+        if spec.sample:
+            examples = "random" if options.examples == "released" else options.examples
+            options = replace(options, data=None, split=None, examples=examples)
+        self.options = replace(
+            options,
+            learned=tuple(name for name in options.learned if name in self.benchmark.learned),
+            vote_share=options.vote_share or self.benchmark.vote_share,
+            prompts=options.prompts if options.examples == "random" else 1,
+        )
+        self._published = PublishedFolder(self.benchmark.family, self.benchmark.splits, self.benchmark.sources)
+        self.folder: Folder = self._published
+        self.split_name = options.split or self.benchmark.default_split
+        own = self.benchmark.sample if spec.sample else options.data or self.benchmark.data
+        if own:
+            self.folder = OwnFolder(Path(own).expanduser(), self.benchmark.family, self.benchmark.nested_files)
+            only_dev = "dev" in self.folder.splits and "test" not in self.folder.splits
+            self.split_name = options.split or ("dev" if only_dev else "test")
+        elif spec.sample or not self.benchmark.sources:
+            raise CocogenError(f"{spec.name} has no examples of its own. Give a folder as cocogen_data.")
+        self.folder.check(self.split_name)
+        self._orders: dict[str, list[Shot]] = {}
+
+    @cached_property
+    def split(self) -> Split[Any, Any]:
+        return self.benchmark.load(self.folder, self.split_name, self.options.stance)
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {example.id: rank for rank, example in enumerate(shuffled(self.split.examples, _ORDER))}
+
+    @cached_property
+    def examples(self) -> Sequence[Shot]:
+        """Those to run: the split, or its subset, in the split's order. A smaller subset is part of a larger."""
+        if (size := self.options.subset) is None:
+            return self.split.examples
+        return [example for example in self.split.examples if self._ranks[example.id] < size]
+
+    def draw_of(self, query: Shot) -> int:
+        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
+        return self._ranks.get(query.id, 0) % self.options.prompts if self.options.prompts > 1 else 0
+
+    @cached_property
+    def pool(self) -> list[Shot]:
+        """The examples that shots are taken from."""
+        if self.options.examples == "released":
+            if (name := f"prompts/{self.benchmark.name}.txt") not in self.benchmark.sources:
+                raise CocogenError(f"The paper released no prompt for {self.benchmark.name}. Use random examples.")
+            return read_released(self.benchmark, self._published.fetch(name))
+        self.folder.check("train")
+        train = self.benchmark.load(self.folder, "train", "gold")
+        return [example for example in train.examples if example.id not in train.flawed]
+
+    def check_data(self) -> None:
+        """Lists the problems of the user's own test and training examples together."""
+        problems = Problems()
+        with problems.at():
+            _ = self.split
+        if self.folder is not self._published and "train" in self.folder.splits:
+            with problems.at():
+                _ = self.pool
+        problems.raise_any()
+
+    @cached_property
+    def data_checksum(self) -> str:
+        return self.benchmark.checksum(self.split.examples, self.split.rules)
+
+    @property
+    def unpublished_files(self) -> list[str]:
+        return sorted(self.folder.unpublished | self._published.unpublished)
+
+    @property
+    def caveats(self) -> list[str]:
+        return sorted(self.folder.caveats)
+
+    @cached_property
+    def pool_checksum(self) -> str:
+        return self.benchmark.checksum(self.pool, self.split.rules)
+
+    @cached_property
+    def written_queries(self) -> str:
+        """A checksum of the format's own text, since a user's format may be edited. So is `written_pool`."""
+        return digest([self.format.query(example.input) for example in self.split.examples])
+
+    @cached_property
+    def written_pool(self) -> str:
+        return digest([self.format.example(example.input, example.gold) for example in self.pool])
+
+    @cached_property
+    def model_checksums(self) -> dict[str, str]:
+        """By option, of the local folders that the retriever and the learned metrics are loaded from."""
+        named = {
+            name: value for name, value in self.options.applied().items() if name.endswith(("retriever", "_model"))
+        }
+        found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
+        return {name: checksum for name, checksum in found.items() if checksum}
+
+    @property
+    def default_shots(self) -> int:
+        if self.options.examples == "released":
+            return len(self.pool)
+        usual = self.benchmark.shots if self.spec.shots is None else self.spec.shots
+        # A user's own training set may be smaller than the paper's number of shots.
+        is_own = self.folder is not self._published and "train" in self.folder.splits
+        return min(usual, len(self.pool)) if is_own else usual
+
+    @cached_property
+    def retriever(self) -> Retriever:
+        options = self.options
+        return Retriever(
+            self.benchmark,
+            load_encoder(options.retriever),
+            self.pool,
+            self.split.examples,
+            distinct=options.near_duplicates == "drop",
+            same_input=options.same_input == "keep",
+        )
+
+    @cached_property
+    def _fingerprints(self) -> dict[str, str]:
+        return {shot.id: self.benchmark.fingerprint(shot) for shot in self.pool}
+
+    def shots(self, query: Shot, count: int, seed: int) -> list[Shot]:
+        """In the order of the prompt. Those for a lower count are the ones that stay when the context is short.
+
+        The query is never among them, so there is one fewer if that leaves no more.
+        """
+        if not count:
+            return []
+        if count > len(self.pool):
+            raise CocogenError(
+                f"{count} shots were asked for, and {self.benchmark.name} has {len(self.pool)} examples to draw on."
+            )
+        itself = self.benchmark.fingerprint(query)
+
+        def is_another(shot: Shot) -> bool:
+            return self._fingerprints[shot.id] != itself
+
+        if self.options.examples == "retrieved":
+            return self.retriever.nearest(query.input, count, is_another)[::-1]
+        draw = f"{seed}/{number}" if (number := self.draw_of(query)) else str(seed)
+        if draw not in self._orders:
+            self._orders[draw] = self.pool if self.options.examples == "released" else shuffled(self.pool, draw)
+        return list(islice(filter(is_another, self._orders[draw]), count))

@@ -1,0 +1,175 @@
+"""What is sent to a model: the prompts, the number of shots that fit, and the generation settings."""
+
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import Options
+from cocogen_tasks.prompting.backend import Backend, Settings
+from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.context import Window, fit
+from cocogen_tasks.prompting.prompts import Layout, Message, chat_prompt, full_instructions, plain_prompt
+from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings
+
+
+@dataclass(frozen=True)
+class Plan:
+    generation: Settings
+    shots: dict[str, int]  # by query
+    backend: Backend = field(default_factory=Backend)
+    cautions: tuple[str, ...] = ()
+
+    @cached_property
+    def used(self) -> Settings:
+        return self.backend.really_uses(deepcopy(self.generation))
+
+    def capped(self, others: Sequence["Plan"]) -> "Plan":
+        """With no more shots for a query than any of the others gives it."""
+        shots = {name: min(plan.shots[name] for plan in (self, *others)) for name in self.shots}
+        if shots == self.shots:
+            return self
+        caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
+        return replace(self, shots=shots, cautions=(*self.cautions, caution))
+
+
+def span(counts: Sequence[int]) -> str:
+    return " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
+
+
+@dataclass(frozen=True)
+class Prompter:
+    setup: ConfiguredTask
+    shots: int
+    seed: int = DEFAULT_SEED
+    layout: Layout = field(default_factory=Layout)
+    template: Callable[[list[Message]], Any] | None = None
+    #: The generation settings that the user gave, beside those of the task's YAML.
+    given: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether the model was trained on the bare queries, as `cocogen train t5` does.
+    fine_tuned: bool = False
+
+    @cached_property
+    def options(self) -> Options:
+        """The task's, with those settled that depend on the shots."""
+        options = self.setup.options
+        usual = "brief" if self.shots or self.fine_tuned else "full"
+        settled: dict[str, Any] = {"instructions": options.instructions or usual}
+        return replace(options, **settled, prompts=options.prompts if self.shots else 1)
+
+    @cached_property
+    def chosen(self) -> Settings:
+        declared = dict(self.setup.spec.generation)
+        if any(name in self.given for name in BUDGET_NAMES):
+            declared = {name: value for name, value in declared.items() if name not in BUDGET_NAMES}
+        return declared | dict(self.given)
+
+    @cached_property
+    def requested(self) -> Settings:
+        return generation_settings(self.setup, self.layout.chat, self.chosen)
+
+    @cached_property
+    def instructions(self) -> str | None:
+        setup = self.setup
+        is_full = self.options.instructions == "full"
+        return full_instructions(setup.benchmark, setup.split.rules, setup.format) if is_full else None
+
+    @cached_property
+    def schema(self) -> Settings | None:
+        """That which answers are held to."""
+        if not self.options.constrained:
+            return None
+        if (schema := self.setup.format.schema(self.setup.split.examples[0].input)) is None:
+            raise CocogenError(
+                f"cocogen_constrained needs a format with a schema, and {self.setup.spec.name} has none. "
+                "Run the _json tasks with it, and the others without."
+            )
+        return schema
+
+    def prompt(self, query: Shot, shots: int) -> Any:
+        setup, solved = self.setup, self.setup.shots(query, shots, self.seed)
+        # As in the harness, a task's description follows the system instruction.
+        system = "\n\n".join(filter(None, (self.layout.system, setup.spec.description))) or None
+        if self.template is None:
+            return plain_prompt(setup.format, solved, query.input, system, self.instructions)
+        layout = replace(self.layout, system=system)
+        return self.template(chat_prompt(setup.format, solved, query.input, layout, self.instructions))
+
+    def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
+        if self.schema and not backend.constrain:
+            raise CocogenError(
+                f"cocogen_constrained does not work with {backend.name}. "
+                "Use hf-shared-prefix, vllm, or an OpenAI-style server that takes response_format."
+            )
+        shots = {query.id: len(self.setup.shots(query, self.shots, self.seed)) for query in queries}
+        plan = self._fitted(Plan(self.requested, shots, backend), queries)
+        if backend.count and backend.default_cut:
+            longest = max(backend.count(self.prompt(query, plan.shots[query.id])) for query in queries)
+            if (needed := longest + plan.generation["max_gen_toks"]) > backend.default_cut:
+                raise CocogenError(
+                    f"{self.setup.spec.name} needs {needed} tokens, and this client would cut prompts at its default "
+                    f"of {backend.default_cut + 1}. Add the model's real context to --model_args as max_length=N."
+                )
+        return replace(plan, cautions=(*plan.cautions, *self._cautions(plan)))
+
+    def _fitted(self, plan: Plan, queries: Sequence[Shot]) -> Plan:
+        backend, context, budget = plan.backend, self.options.context, plan.generation["max_gen_toks"]
+        count, was_chosen = backend.count, any(name in self.chosen for name in BUDGET_NAMES)
+        if not (limits := [limit for limit in (context, backend.limit) if limit]) or (not count and not context):
+            return plan
+        limit = min(limits)
+        if count is None:
+            # A budget that the user gave stays, as long as it leaves any room.
+            capped = budget if was_chosen and budget < limit else min(budget, limit // 2)
+            caution = f"With no tokenizer, no example is dropped for cocogen_context, and answers get {capped} tokens."
+            return replace(plan, generation=plan.generation | {"max_gen_toks": capped}, cautions=(caution,))
+        known = {**self.setup.split.by_id, **{query.id: query for query in queries}}
+        fitted = fit(
+            Window(limit, backend.holds_answer),
+            lambda name, number: count(self.prompt(known[name], number)),
+            split=list(known),
+            asked=list(plan.shots),
+            shots=self.shots,
+            budget=budget,
+            budget_was_chosen=was_chosen,
+            shared=self.options.examples != "retrieved",
+            draw_of=lambda name: self.setup.draw_of(known[name]),
+        )
+        used = {name: min(number, fitted.shots[name]) for name, number in plan.shots.items()}
+        if used == plan.shots and fitted.budget == budget:
+            return plan
+        caution = (
+            f"To fit a context of {limit} tokens, prompts have {span(list(used.values()))} "
+            f"of the {self.shots} shots, and answers {fitted.budget} of the {budget} tokens."
+        )
+        return Plan(plan.generation | {"max_gen_toks": fitted.budget}, used, backend, (caution,))
+
+    def _cautions(self, plan: Plan) -> list[str]:
+        backend, context, cautions = plan.backend, self.options.context, []
+        for name, asked in plan.generation.items():
+            if name != "do_sample" and (used := plan.used.get(name)) != asked:
+                instead = "is not sent" if used is None else f"is {used!r}"
+                cautions.append(f"{backend.name} overrides {name}={asked!r}: it {instead}.")
+        if self.options.votes > 1 and not plan.used.get("do_sample"):
+            cautions.append("Decoding is greedy, so all votes will be the same. Give a temperature above 0.")
+        if backend.count and context and backend.limit and context > backend.limit:
+            cautions.append(f"The back end cuts prompts at {backend.limit} tokens, which overrides cocogen_context.")
+        return cautions
+
+    def requests(self, plan: Plan, query: Shot) -> list[Settings]:
+        """The settings of each vote."""
+        backend, settings = plan.backend, dict(plan.generation)
+        if settings["temperature"] is None:
+            settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
+        if self.schema and backend.constrain:
+            settings |= backend.constrain(self.schema)
+        votes = [deepcopy(settings) for _ in range(self.options.votes)]
+        seed = settings.get("seed", self.seed)
+        if backend.seeds == "none" or seed is None or not plan.used.get("do_sample"):
+            return votes
+        first = zlib.crc32(f"{seed}:{query.id if backend.seeds == 'request' else ''}".encode()) >> 2
+        return [own | {"seed": first + vote} for vote, own in enumerate(votes)]

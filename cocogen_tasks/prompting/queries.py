@@ -1,0 +1,67 @@
+"""Inputs that have no gold answer, and which benchmark each belongs to."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.files.records import Record, field_name, has_columns, is_json, read_records
+from cocogen_tasks.files.text import numbered_lines
+
+Benchmarks = Sequence[Benchmark[Any, Any]]
+
+
+@dataclass(frozen=True)
+class Query:
+    benchmark: Benchmark[Any, Any]
+    input: Any
+
+
+def as_query(given: Any, among: Benchmarks) -> Query:
+    """From a benchmark's own type, a record, or the text of its first field. If `among` has one, it is of that."""
+    if isinstance(given, Query):
+        return given
+    if isinstance(given, Mapping):
+        given = {field_name(name): value for name, value in given.items() if value not in (None, "", [], ())}
+    claiming = list(among) if len(among) == 1 else [benchmark for benchmark in among if benchmark.claims(given)]
+    if len(claiming) != 1:
+        kinds = "; ".join(dict.fromkeys(" and ".join(benchmark.input_fields) for benchmark in among))
+        raise CocogenError(f"Give one of: {kinds}. If the fields fit several tasks, name one with --task.")
+    (benchmark,) = claiming
+    if isinstance(given, str):
+        given = {benchmark.input_fields[0]: given}
+    if isinstance(given, Mapping):
+        return Query(benchmark, benchmark.read_input(dict(given)))
+    if not isinstance(given, benchmark.input_type):
+        raise CocogenError(
+            f"An input of {benchmark.name} is a mapping or a {benchmark.input_type.__name__}, not {given!r}."
+        )
+    return Query(benchmark, given)
+
+
+def read_queries(path: Path, among: Benchmarks, defaults: Record) -> list[Query]:
+    """Records, or in a `.txt` file a text on each line. `defaults` stand for the fields that a record lacks."""
+    problems, queries = Problems(), []
+    for line, given in _inputs(path, among, problems):
+        with problems.at(f"{path}, line {line}"):
+            if isinstance(given, dict):
+                given = defaults | {name: value for name, value in given.items() if value not in (None, "")}
+            queries.append(as_query(given, among))
+    problems.raise_any()
+    if not queries:
+        raise CocogenError(f"{path} holds no inputs.")
+    return queries
+
+
+def _inputs(path: Path, among: Benchmarks, problems: Problems) -> Iterable[tuple[int, Any]]:
+    if path.suffix.lower() == ".txt":
+        return numbered_lines(path)
+    if is_json(path):
+        return read_records(path, (), problems)
+    for benchmark in sorted(among, key=lambda benchmark: -len(benchmark.input_fields)):
+        if has_columns(path, benchmark.input_fields):
+            return read_records(path, benchmark.input_fields, problems)
+    own = (benchmark.input_records(path) for benchmark in among)
+    return next((records for records in own if records), None) or read_records(path, among[0].input_fields, problems)

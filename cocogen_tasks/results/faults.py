@@ -1,0 +1,83 @@
+"""The flags that any answer can have, and the warnings that name their real cause."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.results.scoring import Sample
+from cocogen_tasks.results.signature import Signature
+
+GLOSSARY = {
+    "missing": "The file has no completion for the example.",
+    "empty": "The model or its server sent no text.",
+    "still_thinking": "The model never closed its thinking, so it gave no answer.",
+    "repetition": "The model ended in a loop.",
+    "over_limit": "The answer is past a limit on length, nesting or nodes.",
+    "reader_error": "The format's reader raised an error.",
+    "unknown_mark": "The text has a tag that is not a known mark, and the answer is in doubt.",
+    "cut_off": "The model ran out of tokens or, where that is not known, the text ends before its structure does.",
+    "unreadable": "No structure could be read.",
+    "incomplete": "The model stopped of its own accord before its structure was complete.",
+    "several_answers": "The model gave several different answers, and the last counts.",
+    "off_schema": "The answer was to be held to a schema, and is not a JSON document.",
+    "ged_upper_bound": "The graph is too large for an exact edit distance.",
+}
+#: An answer that failed outright is put down to the first of these that it has.
+CAUSES = tuple(GLOSSARY)[: list(GLOSSARY).index("incomplete") + 1]
+
+_ALWAYS = {
+    "missing": "have no completion in the file, and count as unparsed.",
+    "empty": "got an empty answer, and count as unparsed. That is often an outage: check the server, and run them "
+    "again without any --use_cache file or job folder that holds them.",
+    "over_limit": "are past a limit on length, nesting or nodes, and count as unparsed.",
+    "reader_error": "made the format's reader raise an error, and count as unparsed.",
+    "ged_upper_bound": "are too large for an exact edit distance, so ged is an upper bound.",
+    "off_schema": "are not JSON, though a schema was sent. The server may not support response_format.",
+}
+_IF_COMMON = {
+    "still_thinking": "ended while the model was thinking. Raise the budget with --gen_kwargs max_gen_toks=N.",
+    "repetition": "end in a loop: the model repeats itself, which a larger budget will not mend.",
+    "unknown_mark": "hold a tag that is not a known mark. If it ends the model's thinking, give it in --model_args "
+    "as think_end_token. If it is an end token, have the server stop at it.",
+    "cut_off": "end before their structure is complete. If the model ran out of tokens, "
+    "raise the budget with --gen_kwargs max_gen_toks=N.",
+    "incomplete": "stop early of the model's own accord, and not for lack of tokens.",
+    "several_answers": "have several different answers, of which the last counts.",
+}
+COMMON_SHARE = 0.05
+
+
+def cause_of(flags: Sequence[str]) -> str | None:
+    if "repetition" in flags:
+        return "repetition"  # also while thinking, where more tokens would not help either
+    return next((cause for cause in CAUSES if cause in flags), None)
+
+
+def count_flags(samples: Iterable[Sample]) -> Counter[str]:
+    return Counter(flag for sample in samples for flag in sample.flags)
+
+
+def cautions(flags: Sequence[Sequence[str]]) -> list[str]:
+    """What a reader of the scores should be told, from each example's flags. An answer has one cause."""
+    counts: Counter[str] = Counter()
+    for own in flags:
+        counts.update(flag for flag in own if flag not in CAUSES or flag == cause_of(own))
+    notes = {flag: note for flag, note in _ALWAYS.items() if counts[flag]}
+    notes |= {flag: note for flag, note in _IF_COMMON.items() if counts[flag] > COMMON_SHARE * len(flags)}
+    return [f"{counts[flag]} of {len(flags)} examples {note}" for flag, note in notes.items()]
+
+
+def data_cautions(benchmark: Benchmark[Any, Any], signature: Signature, is_limited: bool) -> list[str]:
+    """What a reader should be told of the examples. A user's own need no word."""
+    if signature.is_own_data or benchmark.data:
+        return []
+    notes = list(signature.caveats)
+    if signature.unpublished_files:
+        notes.append(f"Not the published data: {', '.join(signature.unpublished_files)}.")
+    if is_limited and benchmark.order_caution and "subset" not in signature.options:
+        notes.append(
+            f"--limit takes the first rows of {benchmark.name}, but {benchmark.order_caution}. "
+            "cocogen_subset (--subset) draws them at random."
+        )
+    return notes

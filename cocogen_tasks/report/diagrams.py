@@ -3,19 +3,15 @@
 import re
 import textwrap
 
-from cocogen_tasks.errors import require_extra
-from cocogen_tasks.structures import Explanation, Script, StateTable
-
-Structure = Script | StateTable | Explanation
+from cocogen_tasks.core.errors import require_extra
+from cocogen_tasks.core.structures import Drawable
 
 
-def _parts(structure: Structure) -> tuple[list[str], list[tuple[int, int, str]]]:
-    graph = structure.to_networkx()
+def _parts(structure: Drawable) -> tuple[list[str], list[tuple[int, int, str]]]:
+    graph = structure.to_drawing()
     places = {node: index for index, node in enumerate(graph)}
-    edges = [(places[a], places[b], "" if text == "NONE" else text) for a, b, text in graph.edges(data="label")]
-    return [_plain(text) or "?" for _, text in graph.nodes(data="label")], [
-        (a, b, _plain(text)) for a, b, text in edges
-    ]
+    nodes = [_plain(text) or "?" for _, text in graph.nodes(data="label")]
+    return nodes, [(places[a], places[b], _plain(text)) for a, b, text in graph.edges(data="label")]
 
 
 def _plain(text: str) -> str:
@@ -27,11 +23,12 @@ def _dot_string(text: str) -> str:
     return '"' + "\\n".join(lines) + '"'
 
 
-def to_dot(structure: Structure) -> str:
+def to_dot(structure: Drawable) -> str:
     nodes, edges = _parts(structure)
     lines = ['node [shape=box, style=rounded, fontname="Helvetica"];', 'edge [fontname="Helvetica"];']
     lines += [f"n{index} [label={_dot_string(text)}];" for index, text in enumerate(nodes)]
-    lines += [f"n{a} -> n{b}{f' [label={_dot_string(text)}]' * bool(text)};" for a, b, text in edges]
+    for a, b, text in edges:
+        lines.append(f"n{a} -> n{b} [label={_dot_string(text)}];" if text else f"n{a} -> n{b};")
     return "digraph {\n" + "".join(f"    {line}\n" for line in lines) + "}\n"
 
 
@@ -39,14 +36,15 @@ def _mermaid_string(text: str) -> str:
     return '"' + re.sub(r"[^\w ,.?!'-]|_", lambda char: f"#{ord(char[0])};", text) + '"'
 
 
-def to_mermaid(structure: Structure) -> str:
+def to_mermaid(structure: Drawable) -> str:
     nodes, edges = _parts(structure)
     lines = [f"n{index}[{_mermaid_string(text)}]" for index, text in enumerate(nodes)]
-    lines += [f"n{a} -->{f'|{_mermaid_string(text)}|' * bool(text)} n{b}" for a, b, text in edges]
+    for a, b, text in edges:
+        lines.append(f"n{a} -->|{_mermaid_string(text)}| n{b}" if text else f"n{a} --> n{b}")
     return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
 
 
-def to_svg(structure: Structure) -> str:
+def to_svg(structure: Drawable) -> str:
     require_extra("pygraphviz", "report", "SVG")
     import pygraphviz
 

@@ -1,41 +1,59 @@
 """The gate's verdict, as Markdown for a pull request."""
 
-from collections.abc import Sequence
-
-from cocogen_tasks.fewshot.texts import input_text
 from cocogen_tasks.report.numbers import interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
-from cocogen_tasks.results.gate import Check
+from cocogen_tasks.results.gate import POWER, Check, Verdict
 
 MOST_LISTED = 20  # a comment on GitHub holds 65,536 characters
 
 
-def gate_summary(checks: Sequence[Check], tolerance: float) -> str:
-    rows = []
-    for check in checks:
-        one, name = check.comparison, check.comparison.metric.name
-        verdict = "REGRESSION" if check.regression else "ok"
-        if not check.regression and one.advantage.value < -tolerance:
-            verdict = "ok (within noise)"
-        values = score(one.b.value(name)), score(one.a.value(name)), f"{one.difference.value:+.3f}"
-        test = interval(one.difference.interval), p_value(check.p_adjusted)
-        rows.append([one.a.signature.task, name, *values, *test, verdict])
-    notes = [f"A regression is a fall of more than {tolerance:g} that is also more than noise (p below 0.05)."]
-    notes += dict.fromkeys(f"{c.comparison.a.signature.task}: {note}." for c in checks for note in c.comparison.notes)
-    headers = ["task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "verdict"]
-    title = f"CoCoGen gate: {'failed' if any(check.regression for check in checks) else 'passed'}"
-    parts = [Table(title, headers, rows, notes), *(_worse(check) for check in checks if check.worse)]
-    return "\n".join(map(markdown, parts))
+def gate_summary(verdict: Verdict) -> str:
+    rows = [_row(check, verdict.tolerance) for check in verdict.checks]
+    if together := verdict.together:
+        test = f"{together.value:+.3f}", interval(together.interval), p_value(together.p_value)
+        rows.append(["all checks together", "mean", "", "", *test, "", "REGRESSION" if verdict.fell_together else "ok"])
+    for one in verdict.collapses:
+        task = one.task if one.seed is None else f"{one.task}, seed {one.seed}"
+        values = score(one.before), score(one.after), f"{one.after - one.before:+.3f}"
+        rows.append([task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
+    headers = ["task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "could miss", "verdict"]
+    table = Table(f"CoCoGen gate: {'passed' if verdict.passed else 'failed'}", headers, rows, _notes(verdict))
+    return "\n".join(map(markdown, [table, *(_worse(check) for check in verdict.checks if check.worse)]))
+
+
+def _row(check: Check, tolerance: float) -> list[str]:
+    one, name = check.comparison, check.comparison.metric.name
+    verdict = "ok (within noise)" if one.advantage.value < -tolerance else "ok"
+    if check.regression:
+        verdict = "REGRESSION" if "significant" in check.reasons else "REGRESSION (beyond --max-drop)"
+    values = score(one.b.value(name)), score(one.a.value(name)), f"{one.difference.value:+.3f}"
+    test = interval(one.difference.interval), p_value(one.p_adjusted), score(check.could_miss) or "any fall"
+    return [one.a.signature.task, name, *values, *test, verdict]
+
+
+def _notes(verdict: Verdict) -> list[str]:
+    rule = (
+        f"A regression is a fall of more than {verdict.tolerance:g} that is also more than noise (p below 0.05), "
+        "in one check or in all together. So is a collapse of parsed to half or less"
+    )
+    notes = [f"{rule}." if verdict.max_drop is None else f"{rule}, and any fall of more than {verdict.max_drop:g}."]
+    notes.append(f'A fall below "could miss" could have been missed. One that large is caught {POWER:.0%} of the time.')
+    for check in verdict.checks:
+        own = check.comparison.notes
+        if check.fixed_prompts:
+            own = [note for note in own if "that prompt only" not in note]  # which is what a gate asks about
+        else:
+            own.append("the run and the baseline have other prompts, whose noise makes the check weaker")
+        notes += [f"{check.comparison.a.signature.task}: {note}." for note in own]
+    return list(dict.fromkeys(notes))
 
 
 def _worse(check: Check) -> Table:
-    run = check.comparison.a.first
+    run, metric = check.comparison.a.first, check.comparison.metric.name
     rows = [
-        [one.id, input_text(run.by_id[one.id].example.input)[:80], score(one.before), score(one.after)]
+        [one.id, run.benchmark.title(run.by_id[one.id].example.input)[:80], score(one.before), score(one.after)]
         for one in check.worse[:MOST_LISTED]
     ]
-    title = (
-        f"{run.signature.task}: {len(check.worse)} of {run.size} examples got worse in {check.comparison.metric.name}"
-    )
-    notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] * (len(check.worse) > MOST_LISTED)
+    title = f"{run.signature.task}: {len(check.worse)} of {run.size} examples got worse in {metric}"
+    notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(check.worse) > len(rows) else []
     return Table(title, ["id", "input", "baseline", "run"], rows, notes)

@@ -1,116 +1,78 @@
-"""The report: leaderboard, plots, failures and a browser of examples, in one page."""
+"""The report: its conclusions, the leaderboard, plots, failures and a browser of examples, in one page."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlencode
 
-from cocogen_tasks.fewshot.texts import input_text
-from cocogen_tasks.loss import LossRun
+from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
-from cocogen_tasks.report.drawing import Drawings, shared_edges
-from cocogen_tasks.report.leaderboard import Board, make_boards
-from cocogen_tasks.report.leaderboard_tables import LEGEND, tables
-from cocogen_tasks.report.plots import make_plots
+from cocogen_tasks.report.browser import MOST_BYTES, Browser, TestSet
+from cocogen_tasks.report.failures import RIGHT, WRONG, glossary
+from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.plot_kinds import make_plots
+from cocogen_tasks.report.plots import page_images
+from cocogen_tasks.report.summary import summary
+from cocogen_tasks.report.tables import visible
 from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.scoring import count_flags, structure_of
-from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.setup import Setup
-from cocogen_tasks.structures import Goal
-
-LONGEST_COMPLETION = 20_000
-_ALWAYS_SHOWN = ("unreadable", "cut_off")
+from cocogen_tasks.results.series import grouped
 
 
-def _fault(flag: str) -> str:
-    return flag.replace("stca_", "StCA: ").replace("_", " ")
-
-
-def _shortened(text: str) -> str:
-    """Both ends are kept, since a reasoning model's answer is at the end."""
-    half, lost = LONGEST_COMPLETION // 2, len(text) - LONGEST_COMPLETION
-    return text if lost <= 0 else f"{text[:half]}\n[{lost:,} characters are in the log only]\n{text[-half:]}"
-
-
-def _failures(settings: dict[Series, str]) -> list[dict[str, Any]]:
-    found = []
-    for benchmark, own in grouped(settings, lambda series: series.benchmark.name).items():
-        counts = {series: count_flags(one for run in series.runs for one in run.samples) for series in own}
-        flags = list(dict.fromkeys([*_ALWAYS_SHOWN, *sorted({flag for count in counts.values() for flag in count})]))
-        rows = [
-            (
-                (series.model, series.signature.format, settings[series]),
-                [counts[series][flag] / (len(series.runs) * series.first.size) for flag in flags],
-            )
-            for series in own
-        ]
-        found.append({"benchmark": benchmark, "faults": list(map(_fault, flags)), "rows": rows})
-    return found
-
-
-class _Examples:
-    """What the browser shows. A text or a figure that runs share is stored once."""
-
-    def __init__(self) -> None:
-        self.drawings = Drawings()
-        self.texts: dict[str, int] = {}
-        self.runs: list[dict[str, Any]] = []
-
-    def _text(self, text: str) -> int:
-        return self.texts.setdefault(text, len(self.texts))
-
-    def add(self, run: Run, setup: Setup, setting: str) -> None:
-        metrics = [metric for metric in run.metrics if metric.name not in ("parsed", "cut_off")]
-        metrics.sort(key=lambda metric: metric.name not in run.benchmark.headline)
-        samples = []
-        for sample in run.samples:
-            given, gold, answer = sample.example.input, sample.example.gold, structure_of(setup, sample)
-            by_position = isinstance(given, Goal) and bool(given.steps)
-            samples.append(
-                {
-                    "id": sample.example.id,
-                    "title": self._text(given.text if isinstance(given, Goal) else input_text(given)),
-                    "query": self._text(setup.format.query(given)),
-                    "completions": list(map(_shortened, sample.completions)),
-                    "scores": [round(metric.value([sample.statistics[metric.name]]), 3) for metric in metrics],
-                    "faults": list(map(_fault, sample.flags)),
-                    "gold": self.drawings.add(gold),
-                    "answer": self.drawings.add(answer),
-                    "found": shared_edges(gold, answer, by_position),
-                    "right": shared_edges(answer, gold, by_position),
-                }
-            )
-        seed = "" if run.signature.seed is None else f"seed {run.signature.seed}"
-        name = " · ".join(filter(None, (run.signature.task, run.model, setting, seed)))
-        self.runs.append({"name": name, "metrics": [metric.name for metric in metrics], "samples": samples})
-
-    def to_json(self) -> dict[str, Any]:
-        drawn = {"figures": self.drawings.figures, "layouts": self.drawings.layouts}
-        return {"runs": self.runs, "texts": list(self.texts), **drawn}
-
-
-def _settings(boards: Sequence[Board]) -> dict[Series, str]:
-    """With the number of examples, where a benchmark was run on several test sets."""
-    sets = grouped(boards, lambda board: (board.run.benchmark.name, board.metric))
-    return {
-        series: ", ".join(filter(None, (row.setting, f"{board.run.size} examples" * (len(alike) > 1))))
-        for alike in sets.values()
-        for board in alike
-        for row in board.runs
-        for series in row.series.values()
-    }
-
-
-def html_report(found: Sequence[Series], losses: Sequence[LossRun], setup_of: Callable[[Run], Setup]) -> str:
-    boards, examples = make_boards(found), _Examples()
-    logged = {series: setting for series, setting in _settings(boards).items() if series.has_samples}
-    for series, setting in logged.items():
-        for run in series.runs:
-            examples.add(run, setup_of(run), setting)
+def html_report(
+    leaderboard: Leaderboard,
+    with_predictions: Callable[[Run], Run],
+    format_of: Callable[[Run], Format[Any, Any] | None],
+    all_answers: bool = False,
+) -> str:
+    boards = [board for board in leaderboard.boards if board.metric == board.run.benchmark.main_metric]
+    sets = [one for board in boards if (one := TestSet.of(board, with_predictions)).columns]
+    browser = Browser(sets, format_of)
+    browser.fill(math.inf if all_answers else MOST_BYTES)
+    tables, plots = leaderboard.tables(), make_plots(leaderboard)
     return pages.render(
         "report",
-        legend=LEGEND,
-        tables=tables(boards, losses),
-        plots=list(make_plots(boards, losses)),
-        failures=_failures(logged),
-        unlogged=[str(series) for series in found if series not in logged],
-        data=examples.to_json(),
+        visible=visible,
+        summary=summary(leaderboard),
+        overall=tables[: len(leaderboard.overall)],
+        tables=tables[len(leaderboard.overall) :],
+        plots=[(plot, page_images(plot)) for plot in plots],
+        failures=[_failures(number, one) for number, one in enumerate(sets)],
+        unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
+        read_again=any(not run.has_predictions for board in boards for one in board.series for run in one.runs),
+        left_out=browser.left_out(),
+        data=browser.to_json(),
     )
+
+
+def _failures(number: int, one: TestSet) -> dict[str, Any]:
+    """For each series: the share of right answers, each kind's share of the lost score, and that of other flags."""
+    rows, totals = [], defaultdict[str, float](float)
+    seen: set[str] = set()
+    for series, own in grouped(enumerate(one.columns), lambda item: item[1].series).items():
+        lost, counts = defaultdict[str, float](float), Counter[str]()
+        for _, column in own:
+            for kind, amount in column.outcomes.lost.items():
+                lost[kind] += amount
+                totals[kind] += amount
+            for kinds, count in Counter(column.outcomes.kinds).items():
+                counts.update(dict.fromkeys(kinds, count))
+        seen |= counts.keys()
+        size, total = len(own) * series.first.size, sum(lost.values())
+        rows.append(
+            {
+                "names": (series.model, series.signature.format, own[0][1].setting),
+                "link": "#" + urlencode({"at": "examples", "set": number, "runs": ",".join(str(at) for at, _ in own)}),
+                "often": {kind: count / size for kind, count in counts.items()},
+                "lost": {kind: amount / total for kind, amount in lost.items()},
+            }
+        )
+    benchmark = one.board.run.benchmark
+    return {
+        "title": f"{benchmark.name} ({one.board.where})",
+        "metric": benchmark.main_metric.name,
+        "causes": sorted(totals, key=lambda kind: -totals[kind]),
+        "flags": sorted(seen - totals.keys() - {RIGHT, WRONG}),
+        "about": glossary(benchmark),
+        "rows": rows,
+    }

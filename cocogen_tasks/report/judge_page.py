@@ -1,41 +1,44 @@
 """The page on which a rater compares two runs' answers. Nothing in it says which run is which."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part, TableFigure
+from cocogen_tasks.formats.spelling import identifier, words_of
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.results.ratings import CHOICES, FORMAT_VERSION, Sheet
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.scoring import structure_of
-from cocogen_tasks.setup import Setup
-from cocogen_tasks.structures import Argument, Goal, Paragraph
-
-QUESTIONS = {
-    "relevance": "Whose content fits the input better?",
-    "correctness": "Whose order and links are more right?",
-}
+from cocogen_tasks.results.ratings import CHOICES, CRITERIA, FORMAT_VERSION, Sheet
 
 
-def _input_lines(given: Goal | Paragraph | Argument) -> list[str]:
-    match given:
-        case Goal(text):
-            return [f"Goal: {text}"]
-        case Paragraph(sentences):
-            steps = (f"{step}. {text}" for step, text in enumerate(sentences, 1))
-            return ["Where is each participant after each step? (· does not exist, ? unknown place)", *steps]
-    return [f"Belief: {given.belief}", f"Argument: {given.argument}", f"Stance: {given.stance}"]
-
-
-def judge_page(sheet: Sheet, size: int, setup_of: Callable[[Run], Setup]) -> str:
+def judge_page(sheet: Sheet, size: int) -> str:
     """It holds drawings only: a raw completion would give away its format."""
-    drawings, items = Drawings(), []
-    setups = {side: setup_of(run) for side, run in sheet.runs.items()}
+    drawings, items, benchmark = Drawings(), [], sheet.runs["a"].benchmark
     for name in sheet.sample(size):
-        item: dict[str, Any] = {"id": name, "input": _input_lines(sheet.runs["a"].by_id[name].example.input)}
+        given = sheet.runs["a"].by_id[name].example.input
+        item: dict[str, Any] = {"id": name, "input": benchmark.input_lines(given)}
         for place, side in sheet.sides(name).items():
-            item[place] = drawings.add(structure_of(setups[side], sheet.runs[side].by_id[name]))
+            structure = sheet.runs[side].structure(sheet.runs[side].by_id[name])
+            item[place] = None if structure is None else drawings.add(blinded(benchmark.figure(given, structure)))
         items.append(item)
     data = {"format_version": FORMAT_VERSION, "sheet": f"{sheet.name}-{len(items)}", "seed": sheet.seed}
-    data |= {"criteria": list(QUESTIONS), "items": items, "figures": drawings.figures, "layouts": drawings.layouts}
-    return pages.render("judge", criteria=QUESTIONS, choices=CHOICES, data=data)
+    data |= {"criteria": CRITERIA, "items": items, **drawings.to_json()}
+    questions = {name: benchmark.questions[name] for name in CRITERIA}
+    return pages.render("judge", criteria=questions, choices=CHOICES, data=data)
+
+
+def blinded(figure: Figure) -> Figure:
+    """Without what only some formats keep: capitals, punctuation, and the order in which parts were written."""
+    if isinstance(figure, TableFigure):
+        rows = tuple((heading, tuple(Part(_plain(cell.text)) for cell in cells)) for heading, cells in figure.rows)
+        return replace(figure, rows=rows)
+    texts = [_plain(node.text) for node in figure.nodes]
+    order = sorted(range(len(texts)), key=texts.__getitem__)
+    places = {old: new for new, old in enumerate(order)}
+    edges = sorted((places[edge.source], places[edge.target], _plain(edge.text)) for edge in figure.edges)
+    links = tuple(Link(a, b, text, None) for a, b, text in edges)
+    return GraphFigure(tuple(Part(texts[old]) for old in order), links, tuple(sorted(map(_plain, figure.notes))))
+
+
+def _plain(text: str) -> str:
+    """As a Python name would hold it. A sign that stands alone stays."""
+    return words_of(identifier(text)) if any(map(str.isalnum, text)) else text

@@ -1,71 +1,195 @@
-"""A leaderboard's boards and losses, laid out as tables or as flat records."""
+"""A leaderboard, laid out as tables or as flat records. Each table carries its own explanation."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from cocogen_tasks.loss import LossRun
-from cocogen_tasks.report.leaderboard import Board, Row
-from cocogen_tasks.report.numbers import score
+from cocogen_tasks.report.leaderboard import Board, Row, format_order, make_boards
+from cocogen_tasks.report.numbers import counted, score, tokens, with_interval
+from cocogen_tasks.report.overall import Overall, make_overall
 from cocogen_tasks.report.tables import Table
+from cocogen_tasks.results.comparison import gap_cautions, series_cautions
+from cocogen_tasks.results.faults import data_cautions
+from cocogen_tasks.results.floors import SKILL
+from cocogen_tasks.results.loss import LossRun
+from cocogen_tasks.results.series import Series, grouped
 
-LEGEND = (
-    "Rows are ranked by their best format, and those within noise share a rank. ± is the standard deviation over "
-    "seeds. The gain is code minus text, starred where p is below 0.05 before any correction. A floor needs no model: "
-    "a score at or below it shows no skill."
-)
+_BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
+_TOKENS = "Tokens are for an example: prompt + answer."
+_MOST_CAUTIONS = 6
 
 
-def board_table(board: Board) -> Table:
-    has_gain = any(row.gain is not None for row in board.rows)
-    headers = ["rank", "model", "setting", "seeds", *board.formats, *["gain"] * has_gain, "parsed"]
+@dataclass(frozen=True)
+class Leaderboard:
+    overall: list[Overall]
+    boards: list[Board]
+    losses: Sequence[LossRun]
+
+    @classmethod
+    def of(cls, found: Sequence[Series], losses: Sequence[LossRun]) -> "Leaderboard":
+        return cls(make_overall(found), make_boards(found), losses)
+
+    def tables(self, for_paper: bool = False) -> list[Table]:
+        """A paper's have intervals in place of standard deviations, and one has all tasks side by side."""
+        tables = list(map(overall_table, self.overall))
+        if for_paper and self.boards:
+            tables.append(side_by_side(self.boards))
+        tables += [board_table(board, for_paper) for board in self.boards]
+        if self.losses:
+            tables.append(_loss_table(self.loss_records()))
+        alike = grouped(tables, lambda table: table.label)
+        numbered = {id(one): f"{one.label}-{n}" for own in alike.values() for n, one in enumerate(own[1:], 2)}
+        return [replace(table, label=numbered.get(id(table), table.label)) for table in tables]
+
+    def to_json(self) -> dict[str, Any]:
+        overall, boards = ([one.to_json() for one in part] for part in (self.overall, self.boards))
+        return {"overall": overall, "boards": boards, "losses": self.loss_records()}
+
+    def loss_records(self) -> list[dict[str, Any]]:
+        latest = {(run.kind, run.checksum, run.label): run for run in sorted(self.losses, key=lambda run: run.date)}
+        return [
+            {"task": run.task, "data_checksum": run.checksum, "n": run.size, "model": run.label, **run.values}
+            for run in sorted(latest.values(), key=lambda run: (run.kind, run.checksum, run.values["bits_per_byte"]))
+        ]
+
+    def flat_records(self) -> Iterator[dict[str, Any]]:
+        for board in (board.to_json() for board in self.boards):
+            for row in board.pop("rows"):
+                cells: dict[str, Any] = {}
+                for name, parts in row.pop("formats").items():
+                    cells |= {name if part == "value" else f"{name}_{part}": value for part, value in parts.items()}
+                for gain in row.pop("gains"):
+                    name = f"{gain['a']}_minus_{gain['b']}"
+                    cells |= {name: gain["difference"], f"{name}_significant": gain["significant"]}
+                yield board | row | cells
+        yield from ({"kind": "loss", **record} for record in self.loss_records())
+
+
+def overall_table(overall: Overall) -> Table:
+    names = overall.benchmarks if len(overall.benchmarks) > 1 else []
+    has_tokens = any(entry.tokens("answer") is not None for entry in overall.entries)
+    headers = ["rank", "model", "format", "setting", "skill [95% interval]", *names]
     rows = []
-    for row in board.rows:
-        deviations = {name: series.deviation(board.metric) for name, series in row.series.items()}
-        cells = [score(row.values.get(name), deviations.get(name)) for name in board.formats]
-        parsed = " / ".join(f"{series.value('parsed'):.0%}" for series in row.series.values())
-        rank = str(row.rank or row.kind)
-        rows.append([rank, row.model, row.setting, row.seeds, *cells, *[_gain(row)] * has_gain, parsed])
-    every = [series for row in board.rows for series in row.series.values()]
-    notes = []
-    if bare := dict.fromkeys(series.model for series in every if not series.has_samples):
-        notes.append(f"Ranked without ties, since --log_samples was not given: {', '.join(bare)}.")
-    own = board.run.signature.options.get("data") or board.run.signature.task.startswith("cocogen_sample")
-    if not own and (files := sorted({name for series in every for name in series.signature.unpublished_files})):
-        notes.append(f"Not the published data: {', '.join(files)}.")
-    return Table(board.title, headers, rows, notes)
-
-
-def _gain(row: Row) -> str:
-    return "" if row.gain is None else f"{row.gain:+.3f}{'*' if row.comparison and row.comparison.better else ''}"
-
-
-def loss_records(losses: Sequence[LossRun]) -> list[dict[str, Any]]:
-    latest = {(run.kind, run.checksum, run.model): run for run in losses}
-    return [
-        {"task": run.task, "data_checksum": run.checksum, "n": run.size, "model": run.model, **run.values}
-        for run in sorted(latest.values(), key=lambda run: (run.kind, run.checksum, run.values["bits_per_byte"]))
+    for entry in overall.entries:
+        row = [str(entry.rank), entry.model, entry.format, entry.setting]
+        row.append(_marked(with_interval(entry.skill), entry.skill.value < 0))
+        row += [_marked(score(one.value(SKILL)), one.value(SKILL) < 0) for one in entry.suite[: len(names)]]
+        rows.append([*row, tokens(entry.tokens("prompt"), entry.tokens("answer"))] if has_tokens else row)
+    notes = [
+        "Skill rescales a task's main score so that the best floor on its whole split is 0 and the gold answer is 1. "
+        f"Each task has the same weight. Rows within noise of each other share a rank. {_BELOW_FLOOR}"
     ]
+    if has_tokens:
+        headers.append("tokens")
+        notes.append(_TOKENS)
+    if any(series.prompts == 1 for entry in overall.entries for series in entry.suite):
+        notes.append("An interval from one prompt holds for that prompt only.")
+    if overall.left_out:
+        notes.append(f"Left out, for lack of some of these tasks: {counted(overall.left_out, 'row')}.")
+    title = f"Overall: skill on {', '.join(overall.benchmarks)}"
+    return Table(title, headers, rows, notes, "overall", frozenset([(0, 4)]))
 
 
-def tables(boards: Sequence[Board], losses: Sequence[LossRun]) -> list[Table]:
+def _marked(text: str, is_below_floor: bool) -> str:
+    return f"{text} †" if is_below_floor else text
+
+
+def _cell(board: Board, row: Row, name: str, with_intervals: bool) -> str:
+    if (series := row.series.get(name)) is None:
+        return score(row.values.get(name))
+    text = score(row.values[name], series.deviation(board.metric.name))
+    if with_intervals and series.has_samples:
+        text = with_interval(series.estimate(board.metric).test())
+    return _marked(text, board.is_below_floor(row.values[name]))
+
+
+def _is_best(board: Board, row: Row, name: str) -> bool:
+    best = max(board.metric.merit(value) for one in board.runs for value in one.values.values())
+    return name in row.series and board.metric.merit(row.values[name]) == best
+
+
+def board_table(board: Board, with_intervals: bool = False) -> Table:
+    pairs = sorted({pair for row in board.runs for pair in row.gains}, key=lambda pair: list(map(format_order, pair)))
+    has_tokens = any(series.tokens("answer") is not None for series in board.series)
+    headers = ["rank", "model", "setting", "seeds", *board.formats, *(f"{a} - {b}" for a, b in pairs), "parsed"]
+    rows, best = [], set()
+    for number, row in enumerate(board.rows):
+        cells = [str(row.rank or row.kind), row.model, row.setting, row.seeds]
+        cells += [_cell(board, row, name, with_intervals) for name in board.formats]
+        cells += [_gain(row, pair) for pair in pairs]
+        cells.append(" / ".join(f"{series.value('parsed'):.0%}" for series in row.series.values()))
+        if has_tokens:
+            cells.append(" / ".join(tokens(one.tokens("prompt"), one.tokens("answer")) for one in row.series.values()))
+        rows.append(cells)
+        best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_best(board, row, name)}
+    spread = "Brackets are 95% intervals." if with_intervals else "± is the standard deviation over seeds."
+    legend = [board.metric.about, "Rows are ranked by their best format, and those within noise share a rank.", spread]
+    if pairs:
+        legend.append("A star is a significant difference, by the paired test of cocogen compare.")
+    legend += [_BELOW_FLOOR, "Parsed is the share of readable answers, format by format."]
+    if has_tokens:
+        headers.append("tokens")
+        legend.append(_TOKENS)
+    label = f"{board.run.benchmark.name}-{board.metric.name}"
+    return Table(board.title, headers, rows, [" ".join(legend).strip(), *_cautions(board)], label, frozenset(best))
+
+
+def _gain(row: Row, pair: tuple[str, str]) -> str:
+    if (gain := row.gains.get(pair)) is None:
+        return ""
+    return f"{gain.value:+.3f}*" if gain.is_significant else f"{gain.value:+.3f}"
+
+
+def _cautions(board: Board) -> list[str]:
+    notes = []
+    if bare := dict.fromkeys(series.model for series in board.series if not series.has_samples):
+        notes.append(f"Ranked without ties, since --log_samples was not given: {', '.join(bare)}.")
+    for series in board.series:
+        notes += data_cautions(series.benchmark, series.signature, series.first.is_limited)
+        notes += [f"{note}." for note in series_cautions(series)]
+    if any(series.prompts == 1 and series.signature.seed is not None for series in board.series):
+        notes.append("A row from one prompt holds for that prompt only.")
+    gaps: dict[str, list[str]] = {}
+    for row in board.runs:
+        for a, b in row.gains:
+            for note in gap_cautions(row.series[a], row.series[b]):
+                gaps.setdefault(note, []).append(row.model)
+    for note, models in list(gaps.items())[:_MOST_CAUTIONS]:
+        whom = models[0] if len(set(models)) == 1 else counted(len(set(models)), "model")
+        notes.append(f"For {whom}, {note}.")
+    if len(gaps) > _MOST_CAUTIONS:
+        notes.append("Other rows also differ much in parsed, so their gaps may be ones of reading.")
+    return list(dict.fromkeys(notes))
+
+
+def side_by_side(boards: Sequence[Board]) -> Table:
+    """A row for each model, format and setting, and a column for each board."""
+    cells: dict[tuple[str, str, str], dict[int, str]] = {}
+    best = []
+    for column, board in enumerate(boards):
+        counts = {series.signature.shots for series in board.series}
+        for row in board.runs:
+            for name, series in row.series.items():
+                # Each benchmark has a usual number of shots of its own, which does not make another row.
+                is_usual = len(counts) == 1 or series.signature.shots == series.benchmark.shots
+                setting = row.setting.partition(", ")[2] if is_usual and series.shots_used else row.setting
+                cells.setdefault((row.model, name, setting), {})[column] = _cell(board, row, name, True)
+                if _is_best(board, row, name):
+                    best.append(((row.model, name, setting), column))
+    keys = sorted(cells, key=lambda key: (key[0], key[2], format_order(key[1])))
+    rows = [[*key, *(cells[key].get(column, "") for column in range(len(boards)))] for key in keys]
+    rows.append(["best floor", "", "no model", *(score(board.floor) for board in boards)])
+    headers = ["model", "format", "setting", *(f"{one.run.benchmark.name}: {one.metric.name}" for one in boards)]
+    notes = [f"Brackets are 95% intervals, and the best score is bold. {_BELOW_FLOOR}"]
+    notes += dict.fromkeys(f"{board.run.benchmark.name}: {board.where}." for board in boards)
+    return Table("All tasks", headers, rows, notes, "all-tasks", frozenset((keys.index(k), at + 3) for k, at in best))
+
+
+def _loss_table(records: list[dict[str, Any]]) -> Table:
     rows = [
         [one["task"], f"{one['n']} ({one['data_checksum'][:6]})", one["model"]]
         + [score(one[name]) for name in ("loss_per_token", "bits_per_byte")]
-        for one in loss_records(losses)
+        for one in records
     ]
     note = "Lower is better. Only bits per byte compare models with different tokenizers, and only on equal documents."
-    loss = Table("Loss", ["task", "documents", "model", "loss per token", "bits per byte"], rows, [note])
-    return [*map(board_table, boards), *[loss] * bool(rows)]
-
-
-def flat_records(boards: Sequence[Board], losses: Sequence[LossRun]) -> Iterator[dict[str, Any]]:
-    for board in (board.to_json() for board in boards):
-        for row in board.pop("rows"):
-            formats = row.pop("formats")
-            cells = {
-                name if part == "value" else f"{name}_{part}": value
-                for name, parts in formats.items()
-                for part, value in parts.items()
-            }
-            yield board | row | cells
-    yield from ({"kind": "loss", **record} for record in loss_records(losses))
+    return Table("Loss", ["task", "documents", "model", "loss per token", "bits per byte"], rows, [note], "loss")

@@ -1,5 +1,7 @@
 """Figures as text."""
 
+from cocogen_tasks.results.significance import Difference
+
 
 def score(value: float | None, deviation: float | None = None) -> str:
     if value is None:
@@ -13,3 +15,18 @@ def interval(bounds: tuple[float, float] | None) -> str:
 
 def p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def with_interval(difference: Difference) -> str:
+    if difference.interval is None:
+        return score(difference.value)
+    return f"{difference.value:.3f} [{difference.interval[0]:.3f}, {difference.interval[1]:.3f}]"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def tokens(prompt: float | None, answer: float | None) -> str:
+    """For an example. What is unknown is a question mark."""
+    return " + ".join("?" if count is None else f"{count:,.0f}" for count in (prompt, answer))

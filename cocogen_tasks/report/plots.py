@@ -1,163 +1,127 @@
-"""The report's plots. Each has a panel for every board that has something to show."""
+"""Draws plots: as small images that a page can lay out, or as one figure for a paper's column."""
 
 import base64
 import io
-from collections.abc import Callable, Iterator, Sequence
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
 
-from cocogen_tasks.errors import require_extra
-from cocogen_tasks.loss import LossRun
-from cocogen_tasks.report.leaderboard import Board
-from cocogen_tasks.results.series import Series, frozen, grouped, settings
+from cocogen_tasks.core.errors import require_extra
+from cocogen_tasks.report.plot_kinds import Panel, Plot
+from cocogen_tasks.report.tables import visible
+from cocogen_tasks.results.series import grouped
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")  # Okabe and Ito's
-_MARKERS = "osD^vP*X"
+#: Each with the character that looks like it. With the colours, they tell 56 lines apart.
+_MARKERS = {"o": "●", "s": "■", "D": "◆", "^": "▲", "v": "▼", "P": "✚", "*": "★", "X": "✖"}
 _STYLE = {
     "text.parse_math": False,  # a `$` in a model's name is text
     "svg.fonttype": "none",
     "svg.hashsalt": "cocogen",
-    "font.size": 9,
+    "pdf.fonttype": 42,  # which publishers ask for
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_COLUMNS = 3
+COLUMN_INCHES = 3.3
+_METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+FILE_KINDS = tuple(_METADATA)
+FORMAT_VERSION = 1
+Looks = dict[str, tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Plot:
-    title: str
-    #: A `data:` address of an SVG image, or None with `needs` saying what it would take.
-    image: str | None
-    needs: str
+class PageImages:
+    #: Each panel's description, and the `data:` address of its image.
+    panels: list[tuple[str, str]]
+    #: Each line's name, colour and sign. It is text in the page, so that long names wrap.
+    legend: list[tuple[str, str, str]]
 
 
-@dataclass(frozen=True)
-class Point:
-    line: str
-    x: float
-    y: float
-    error: float = 0.0
+def page_images(plot: Plot) -> PageImages:
+    looks, images = _looks(plot), []
+    for panel in plot.panels:
+        with _figure(3.5, 2.7, font_size=10) as figure:
+            _draw(figure.add_subplot(), plot, panel, looks)
+            address = f"data:image/svg+xml;base64,{base64.b64encode(_saved(figure, 'svg')).decode()}"
+        images.append((f"{panel.title}: {panel.y_label} by {panel.x_label or 'format'}", address))
+    return PageImages(images, [(name, colour, _MARKERS[marker]) for name, (colour, marker) in looks.items()])
 
 
-def _short(text: str) -> str:
-    text = "".join(char for char in text if char.isprintable())
-    return text if len(text) <= 60 else f"…{text[-59:]}"
+def paper_figure(plot: Plot, kind: str) -> bytes:
+    looks = _looks(plot)
+    columns = 1 if len(plot.panels) == 1 else 2
+    rows = -(-len(plot.panels) // columns)
+    labels = {name: textwrap.fill(visible(name), 60) for name in looks}
+    legend_columns = 2 if max(map(len, labels.values())) < 26 else 1
+    legend_lines = sum(label.count("\n") + 1 for label in labels.values()) + 2
+    height = rows * (2.1 if columns == 1 else 1.5) + 0.135 * legend_lines / legend_columns
+    with _figure(COLUMN_INCHES, height, font_size=7 if columns == 1 else 6) as figure:
+        handles: dict[str, Any] = {}
+        for position, panel in enumerate(plot.panels, 1):
+            handles |= _draw(figure.add_subplot(rows, columns, position), plot, panel, looks)
+        texts = [f" {labels.get(name, name)}" for name in handles]  # matplotlib hides a label that starts with `_`
+        figure.legend(list(handles.values()), texts, loc="outside lower center", ncols=legend_columns, frameon=False)
+        return _saved(figure, kind)
 
 
-def _every(board: Board) -> list[Series]:
-    return [series for row in board.runs for series in row.series.values()]
+def _looks(plot: Plot) -> Looks:
+    names = sorted({point.line for panel in plot.panels for point in panel.points})
+    return dict(zip(names, zip(cycle(_COLOURS), cycle(_MARKERS), strict=False), strict=False))
 
 
-def _point(line: str, x: float, series: Series, board: Board) -> Point:
-    return Point(line, x, series.value(board.metric), series.deviation(board.metric) or 0.0)
-
-
-def _code_and_text(board: Board) -> list[Point]:
-    rows = [row for row in board.runs if row.gain is not None]
-    repeated = len({row.model for row in rows}) < len(rows)
-    return [
-        _point(f"{row.model}, {row.setting}" if repeated else row.model, row.values["text"], row.series["code"], board)
-        for row in rows
-    ]
-
-
-def _by_shots(board: Board) -> list[Point]:
-    def but_shots(series: Series) -> str:
-        own = {
-            name: value for name, value in settings(series.first).items() if name not in ("shots", "training examples")
-        }
-        return frozen(series.model, series.signature.format, own)
-
-    points = []
-    for line in grouped((series for series in _every(board) if series.shots_used), but_shots).values():
-        examples = line[0].signature.options.get("examples", "random")
-        name = ", ".join([line[0].model, line[0].signature.format, *[examples] * (examples != "random")])
-        if len({series.shots_used[-1] for series in line}) > 1:
-            points += [_point(name, series.shots_used[-1], series, board) for series in line]
-    return points
-
-
-def _best_of_each_model(board: Board, x_of: Callable[[Series], float | None]) -> list[Point]:
-    points = []
-    for (_, form), own in grouped(_every(board), lambda series: (series.model, series.signature.format)).items():
-        best = max(own, key=lambda series: series.value(board.metric))
-        if (x := x_of(best)) is not None:
-            points.append(_point(form, x, best, board))
-    return points
-
-
-def _by_size(board: Board) -> list[Point]:
-    points = _best_of_each_model(board, lambda series: (count := series.first.parameters) and count / 1e6)
-    return points if len({point.x for point in points}) > 1 else []
-
-
-def _by_loss(losses: Sequence[LossRun]) -> Callable[[Board], list[Point]]:
-    """Text against the loss on text, and other formats against the loss on code, of the most measured documents."""
-    known: dict[tuple[str, str], float] = {}
-    for own in grouped(losses, lambda run: run.kind).values():
-        alike = max(grouped(own, lambda run: run.checksum).values(), key=len)
-        known |= {(run.model, run.kind): run.values["loss_per_token"] for run in alike}
-    return lambda board: _best_of_each_model(
-        board, lambda series: known.get((series.model, "text" if series.signature.format == "text" else "code"))
-    )
-
-
-def make_plots(boards: Sequence[Board], losses: Sequence[LossRun]) -> Iterator[Plot]:
-    require_extra("matplotlib", "report", "The report")
-    kinds: list[tuple[str, str, Callable[[Board], list[Point]], str]] = [
-        ("Code against text", "as text", _code_and_text, "a model that was run in both formats"),
-        ("Score against shots", "shots", _by_shots, "a model that was run with several numbers of shots"),
-        ("Score against model size", "millions of parameters", _by_size, "two models of known, different sizes"),
-        ("Score against loss", "loss per token", _by_loss(losses), "runs of cocogen_loss_code or cocogen_loss_text"),
-    ]
-    for title, x_label, points_of, needs in kinds:
-        panels = [(board, points) for board in boards if (points := points_of(board))]
-        yield Plot(title, _draw(panels, x_label) if panels else None, needs)
-
-
-def _draw(panels: Sequence[tuple[Board, list[Point]]], x_label: str) -> str:
+@contextmanager
+def _figure(width: float, height: float, font_size: int) -> Iterator[Any]:
+    require_extra("matplotlib", "report", "Plotting")
     import matplotlib
     from matplotlib.figure import Figure
 
-    names = list(dict.fromkeys(point.line for _, points in panels for point in points))
-    looks = dict(zip(names, zip(cycle(_COLOURS), cycle(_MARKERS), strict=False), strict=False))
-    with matplotlib.rc_context(_STYLE):
-        rows = -(-len(panels) // _COLUMNS)
-        figure = Figure((11.5, 2.9 * rows + 0.25 * (len(names) // _COLUMNS + 1)), layout="constrained")
-        handles: dict[str, Any] = {}
-        for position, (board, points) in enumerate(panels, 1):
-            handles |= _panel(figure.add_subplot(rows, _COLUMNS, position), board, points, x_label, looks)
-        labels = [f" {_short(name)}" for name in handles]  # matplotlib hides a label that starts with `_`
-        figure.legend(list(handles.values()), labels, loc="outside lower center", ncols=_COLUMNS, frameon=False)
-        image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    with matplotlib.rc_context({**_STYLE, "font.size": font_size, "axes.titlesize": font_size}):
+        yield Figure((width, height), layout="constrained")
 
 
-def _panel(axes: Any, board: Board, points: list[Point], x_label: str, looks: dict[str, Any]) -> dict[str, Any]:
+def _saved(figure: Any, kind: str) -> bytes:
+    image = io.BytesIO()
+    metadata = {**_METADATA[kind], "Creator": f"cocogen, format_version {FORMAT_VERSION}"}
+    figure.savefig(image, format=kind, dpi=300, metadata=metadata)
+    return image.getvalue()
+
+
+def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
+    """Gives the legend's entries."""
+    handles, points = {}, sorted(panel.points, key=lambda point: point.x)
+    for name, line in sorted(grouped(points, lambda point: point.line).items()):
+        colour, marker = looks[name]
+        parts = ([getattr(point, part) for point in line] for part in ("x", "y", "error"))
+        style = {"linestyle": "-" if plot.is_joined else "none", "linewidth": 1, "markersize": 4}
+        handles[name] = axes.errorbar(*parts, color=colour, marker=marker, **style)
+    if panel.floor is not None:
+        handles["best floor (no model)"] = axes.axhline(panel.floor, color="#777777", linestyle=":", linewidth=1.2)
+    top = 1.08 * max(panel.floor or 0, 0.01, *(point.y + min(point.error, point.y) for point in points))
+    if plot.x_axis == "same":
+        top = max(top, *(1.08 * point.x for point in points))
+        handles["equal scores"] = axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=1, zorder=0)
+        axes.set_xlim(-0.03 * top, top)
+    else:
+        _mark_x_axis(axes, plot, panel)
+    axes.set(xlabel=panel.x_label, ylabel=panel.y_label, ylim=(-0.03 * top, top))
+    axes.set_title(visible(panel.title).replace(", ", "\n") if len(panel.title) > 20 else visible(panel.title))
+    return handles
+
+
+def _mark_x_axis(axes: Any, plot: Plot, panel: Panel) -> None:
     from matplotlib import ticker
 
-    handles = {}
-    for name, line in grouped(sorted(points, key=lambda point: point.x), lambda point: point.line).items():
-        colour, marker = looks[name]
-        series = ([getattr(point, part) for point in line] for part in ("x", "y", "error"))
-        joined = "-" if x_label in ("shots", "millions of parameters") else "none"
-        handles[name] = axes.errorbar(*series, color=colour, marker=marker, linestyle=joined, capsize=2, linewidth=1.2)
-    if board.floor is not None:
-        handles["best floor (no model)"] = axes.axhline(board.floor, color="#777777", linestyle=":", linewidth=1.2)
-    axes.set(title=f"{board.run.benchmark.name}, {board.run.size} examples", xlabel=x_label, ylabel=board.metric)
-    top = 1.08 * max(board.floor or 0, 0.01, *(point.y + point.error for point in points))
-    if x_label == "as text":
-        top = max(top, *(1.08 * point.x for point in points))
-        handles["code equals text"] = axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=1, zorder=0)
-        axes.set(xlim=(-0.03 * top, top), xlabel=f"{board.metric} as text", ylabel=f"{board.metric} as code")
-    elif x_label == "shots":
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-    elif max(point.x for point in points) > 10 * min(point.x for point in points):
+    places = [point.x for point in panel.points]
+    if plot.x_axis == "categories":
+        slant = {"rotation": 40, "ha": "right"} if len(panel.categories) > 3 else {}
+        axes.set_xticks(range(len(panel.categories)), panel.categories, **slant)
+        axes.set_xlim(-0.5, len(panel.categories) - 0.5)
+    elif plot.x_axis == "amounts" and max(places) > 10 * min(places) > 0:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
-    axes.set_ylim(-0.03 * top, top)
-    return handles
+    else:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=plot.x_axis == "counts"))

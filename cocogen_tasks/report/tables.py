@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -16,6 +17,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "±": r"$\pm$",
+    "†": r"$\dagger$",
     "[": "{[}",
     "]": "{]}",
     "*": "{*}",  # at the start of a row, `\\` would take them as its own
@@ -28,12 +30,22 @@ class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+    #: A name to refer to it by.
+    label: str = ""
+    #: The row and column of each best score.
+    best: frozenset[tuple[int, int]] = frozenset()
+
+
+def visible(text: str) -> str:
+    """On one line, with what would command a terminal or turn the text around written as an escape."""
+    line = re.sub(r"[\t\r\n]+", " ", text)
+    return _CONTROL.sub(lambda char: char[0].encode("unicode_escape").decode(), line)
 
 
 def markdown_text(text: str) -> str:
     """`_` inside a word is no emphasis. Links, mentions and references that GitHub would make are broken up."""
     escaped = re.sub(
-        r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(text.split())
+        r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(visible(text).split())
     )
     return escaped.replace("@", "@\u2060")
 
@@ -45,16 +57,28 @@ def markdown(table: Table) -> str:
 
 
 def latex_text(text: str) -> str:
-    return "".join(_LATEX.get(char, char) for char in " ".join(text.split()))
+    return "".join(_LATEX.get(char, char) for char in " ".join(visible(text).split()))
 
 
 def latex(table: Table) -> str:
-    """Needs no package."""
-    header, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in (table.headers, *table.rows))
-    caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
-    tabular = [rf"\begin{{tabular}}{{{'l' * len(table.headers)}}}", r"\hline", header, r"\hline", *rows, r"\hline"]
-    lines = [r"\begin{table}", r"\centering\small", *tabular, r"\end{tabular}", rf"\caption{{{caption}}}"]
-    return "\n".join([*lines, r"\end{table}"]) + "\n"
+    """Needs booktabs and graphicx. A table that is wider than the line is scaled down to it."""
+    rows = []
+    for number, row in enumerate(table.rows):
+        cells = [re.sub(r"(?<![\w.-])-(?=\d)", "$-$", latex_text(cell)) for cell in row]
+        rows.append([rf"\textbf{{{cell}}}" if (number, at) in table.best else cell for at, cell in enumerate(cells)])
+    header, *body = (" & ".join(row) + r" \\" for row in (map(latex_text, table.headers), *rows))
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.notes]))}}}",
+        rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.label)}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{'l' * len(table.headers)}}}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
 
 
 def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
@@ -70,4 +94,6 @@ def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _cell(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and re.match(r"[\t\r]|\s*[=+\-@]", value) else value
+    if not isinstance(value, str):
+        return value
+    return f"'{visible(value)}" if re.match(r"\s*[=+\-@]", value) else visible(value)

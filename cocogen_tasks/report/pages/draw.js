@@ -1,7 +1,11 @@
 "use strict";
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const SIGNS = { right: "✓", missing: "−", extra: "✕" };
+const MARKS = { "-": "", r: "right", m: "missing", x: "extra" };
+const SIGNS = { "": "", right: "✓", missing: "−", extra: "✕" };
+const NARROWEST_NODE = 104; // pixels
+const LANE = 7;
+const MOST_LANES = 6;
 
 // Strings among the children become text nodes, so nothing that a model wrote is ever parsed as markup.
 function build(node, attributes, children) {
@@ -10,55 +14,142 @@ function build(node, attributes, children) {
   return node;
 }
 const html = (tag, attributes = {}, ...children) => build(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const card = (title, ...children) => html("div", { class: "card" }, html("h4", {}, title), ...children);
+const svg = (tag, attributes = {}) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, []);
+const card = (title, ...children) => html("section", { class: "card" }, html("h4", {}, title), ...children);
+const note = (...children) => html("p", { class: "note" }, ...children);
+const signed = (mark, text) => `${SIGNS[mark]} ${text}`.trim();
 
-function drawEdge([tip, start, ...curve], [labelAt], label, mark) {
-  const end = curve[curve.length - 1];
-  const [dx, dy] = [(tip[1] - end[1]) * 0.42, (end[0] - tip[0]) * 0.42];
-  const path = svg("path", { d: `M${start} C${curve.join(" ")}` });
-  const head = svg("polygon", { points: `${tip} ${[end[0] + dx, end[1] + dy]} ${[end[0] - dx, end[1] - dy]}` });
-  const edge = svg("g", { class: `edge ${mark}` }, path, head);
-  if (labelAt) {
-    edge.append(svg("text", { x: labelAt[0], y: labelAt[1] }, `${SIGNS[mark] ?? ""} ${label.slice(0, 30)}`));
-  } else if (mark) {
-    const { x, y } = path.getPointAtLength(path.getTotalLength() / 2);
-    edge.append(svg("text", { x: x + 11, y, class: "sign" }, SIGNS[mark]));
+// A drawing is a figure's position and a letter for the mark of each of its parts.
+function graphOf([position, letters]) {
+  const { nodes, edges } = data.figures[position];
+  return {
+    nodes: nodes.map((text, i) => ({ text: data.texts[text], mark: MARKS[letters[i]] })),
+    edges: edges.map(([a, b, text], i) => ({ a, b, text: data.texts[text], mark: MARKS[letters[nodes.length + i]] })),
+  };
+}
+
+// Each node stands below all that lead to it, and a root just above its first use. An edge that closes a cycle goes up.
+function layersOf({ nodes, edges }) {
+  const targets = nodes.map(() => []);
+  for (const { a, b } of edges) targets[a].push(b);
+  const reached = new Set(edges.map(({ b }) => b));
+  const [order, seen] = [[], new Set()];
+  const visit = (node) => {
+    if (seen.has(node)) return;
+    seen.add(node);
+    targets[node].forEach(visit);
+    order.unshift(node);
+  };
+  [...nodes.keys()].reverse().sort((a, b) => reached.has(a) - reached.has(b)).forEach(visit);
+  const [depth, done] = [nodes.map(() => 0), new Set()];
+  for (const node of order) {
+    done.add(node);
+    for (const b of targets[node]) if (!done.has(b)) depth[b] = Math.max(depth[b], depth[node] + 1);
   }
-  return edge;
-}
-
-function drawGraph({ nodes, edges, layout }, marks) {
-  const names = nodes.map((text) => text || "(no such step)");
-  if (layout === undefined) {
-    const items = edges.map(([a, b, label], i) =>
-      html("li", { class: marks[i] ?? "" }, `${SIGNS[marks[i]] ?? ""} ${names[a]} → ${label && label + " → "}${names[b]}`));
-    return html("div", {}, html("p", { class: "note" }, `${nodes.length} nodes and ${edges.length} edges, not drawn.`),
-      html("ul", {}, items.slice(0, 500)));
+  const layers = [];
+  for (const node of order) {
+    if (!reached.has(node) && targets[node].length) depth[node] = Math.min(...targets[node].map((b) => depth[b])) - 1;
+    (layers[depth[node]] ??= []).push(node);
   }
-  const { size: [width, height], ...at } = data.layouts[layout];
-  const boxes = at.nodes.map(([x, y], i) => svg("foreignObject", { x: x - 90, y: y - 21, width: 180, height: 42 },
-    html("div", { class: "node", title: names[i] }, names[i])));
-  const arrows = edges.map(([, , label], i) => drawEdge(at.edges[i], at.labels[i], label, marks[i] ?? ""));
-  const frame = { class: "graph", role: "img", viewBox: `-16 -4 ${width + 32} ${height + 8}`, width: width + 32 };
-  return svg("svg", frame, boxes, arrows);
+  return layers.filter(Boolean);
 }
 
-function drawTable({ participants, places }, wrong, other) {
-  const same = (a, b) => (a ?? "-").toLowerCase() === (b ?? "-").toLowerCase();
-  const rows = places[0].map((_, step) => html("tr", {}, html("th", {}, String(step)), places.map((row, i) => {
-    const differs = wrong && !(other && same(row[step], other.places[i][step]));
-    return html("td", { class: differs ? wrong : "" }, `${differs ? SIGNS[wrong] + " " : ""}${row[step] ?? "·"}`);
-  })));
-  return html("table", {}, html("tr", {}, ["step", ...participants].map((name) => html("th", {}, name))), rows);
+// Nodes and labels are ordinary text that wraps, so nothing is ever scaled down or cut. Only the lines are drawn.
+function layOut(frame, graph) {
+  const perRow = Math.max(1, Math.floor((frame.clientWidth - MOST_LANES * LANE) / NARROWEST_NODE));
+  const rows = layersOf(graph).flatMap((layer) =>
+    Array.from({ length: Math.ceil(layer.length / perRow) }, (_, i) => layer.slice(i * perRow, (i + 1) * perRow)));
+  const rowOf = new Map(rows.flatMap((row, i) => row.map((node) => [node, i])));
+  const boxes = graph.nodes.map(({ text, mark }) => html("div", { class: `node ${mark}` }, signed(mark, text)));
+  const heads = graph.edges.map(({ text, mark }) => html("span", { class: `head ${mark}` }, signed(mark, text)));
+  const arriving = graph.nodes.map(() => []);
+  graph.edges.forEach(({ b }, i) => arriving[b].push(heads[i]));
+  const cell = (node) => html("div", { class: "cell" }, html("div", { class: "heads" }, arriving[node]), boxes[node]);
+  const layers = rows.map((row) => html("div", { class: "layer" }, row.map(cell)));
+  const lines = svg("svg");
+  const isDirect = ({ a, b }) => rowOf.get(b) === rowOf.get(a) + 1;
+  const lanes = Math.min(graph.edges.filter((edge) => !isDirect(edge)).length, MOST_LANES);
+  frame.style.paddingLeft = `${lanes * LANE}px`;
+  frame.replaceChildren(lines, ...layers);
+
+  const origin = frame.getBoundingClientRect();
+  const place = (element) => {
+    const { left, top, width, bottom } = element.getBoundingClientRect();
+    return { x: left - origin.left + width / 2, top: top - origin.top, bottom: bottom - origin.top };
+  };
+  let detours = 0;
+  lines.append(...graph.edges.map((edge, i) => {
+    const [from, to] = [place(boxes[edge.a]), place(heads[i])];
+    const above = place(layers[rowOf.get(edge.b)]).top;
+    let path = `M${from.x},${from.bottom} C${from.x},${from.bottom + 16} ${to.x},${above - 16} ${to.x},${above}`;
+    if (!isDirect(edge)) {
+      const lane = detours++ % lanes;
+      const [x, gap] = [lane * LANE + 1, 4 + 2 * lane];
+      path = `M${from.x - 12},${from.bottom} v${gap} H${x} V${above - gap} H${to.x}`;
+    }
+    return svg("path", { class: `edge ${edge.mark}`, d: `${path} V${to.top}` });
+  }));
 }
 
-// With `wrong`, what the other figure lacks gets that mark. `shared` says for each edge whether the other has it.
-function drawFigure(index, wrong = "", shared = [], other = null) {
-  if (index === null) return html("p", { class: "note" }, "Nothing readable.");
-  const figure = data.figures[index];
-  if (figure.places) return drawTable(figure, wrong, data.figures[other]);
-  const malformed = (figure.malformed ?? []).slice(0, 20).map((edge) => html("p", { class: "note" }, `Not an edge: (${edge})`));
-  return html("div", {}, figure.nodes.length ? drawGraph(figure, shared.map((has) => (has ? "right" : wrong))) : [], malformed);
+function edgeText({ nodes }, { a, b, text }) {
+  return [nodes[a].text, text, nodes[b].text].filter(Boolean).join(" → ");
+}
+
+function graphAsText(graph) {
+  const joined = new Set(graph.edges.flatMap(({ a, b }) => [a, b]));
+  const lines = [
+    ...graph.edges.map((edge) => [edge.mark, edgeText(graph, edge)]),
+    ...graph.nodes.filter(({ mark }, i) => !joined.has(i) || (mark && mark !== "right")).map(({ mark, text }) => [mark, text]),
+  ];
+  const items = lines.map(([mark, text]) => html("li", { class: mark }, mark ? `${mark}: ${text}` : text));
+  return html("details", { class: "as-text" }, html("summary", {}, "As text"), html("ul", {}, items));
+}
+
+const drawings = new WeakMap();
+const resized = new ResizeObserver((entries) => requestAnimationFrame(() => {
+  for (const { target } of entries) {
+    if (!target.isConnected) resized.unobserve(target);
+    else if (target.dataset.width !== String(target.clientWidth)) redraw(target);
+  }
+}));
+function redraw(frame) {
+  frame.dataset.width = frame.clientWidth;
+  layOut(frame, drawings.get(frame));
+}
+
+// Call this once the graphs in it are in the page, where they can be measured.
+function drawGraphsIn(parent) {
+  for (const frame of parent.querySelectorAll(".graph")) {
+    redraw(frame);
+    resized.observe(frame);
+  }
+}
+
+const notesOf = ([position]) => (data.figures[position].notes ?? []).slice(0, 20).map((text) => note(data.texts[text]));
+const isTable = (drawing) => Boolean(drawing && data.figures[drawing[0]].rows);
+
+function drawGraph(drawing) {
+  if (!drawing) return [note("Nothing readable.")];
+  const graph = graphOf(drawing);
+  const label = `A graph of ${graph.nodes.length} nodes and ${graph.edges.length} edges. It follows as text.`;
+  const frame = html("div", { class: "graph", role: "img", "aria-label": label });
+  drawings.set(frame, graph);
+  return [frame, graphAsText(graph), ...notesOf(drawing)];
+}
+
+// Several tables as one, so that they stay in line: a block for each row, and a column for each table.
+function drawTables(names, tables) {
+  const first = tables.find(Boolean);
+  const { columns, rows } = data.figures[first[0]];
+  const cell = (table, row, column) => {
+    if (!table) return html("td", {});
+    const mark = MARKS[table[1][row * columns.length + column]];
+    return html("td", { class: mark }, signed(mark, data.texts[data.figures[table[0]].rows[row][column + 1]]));
+  };
+  const blocks = rows.map(([heading], row) => html("tbody", {},
+    html("tr", {}, html("th", { scope: "rowgroup", colspan: names.length + 1 }, data.texts[heading])),
+    columns.map((name, column) =>
+      html("tr", {}, html("th", { scope: "row" }, data.texts[name]), tables.map((table) => cell(table, row, column))))));
+  const heads = names.map((name, i) => html("th", { scope: "col" }, tables[i] ? name : `${name}: Nothing readable.`));
+  return [html("table", { class: "places" }, html("thead", {}, html("tr", {}, html("td"), heads)), blocks), ...notesOf(first)];
 }

@@ -1,51 +1,159 @@
-const KEY = `cocogen-ratings-${data.sheet}`;
-const fresh = () => ({ format_version: data.format_version, rater: "", position: 0, ratings: data.items.map(() => ({})) });
-let state = fresh();
+const PREFIX = "cocogen-ratings-";
+const SHEET = data.sheet.split("-")[0]; // without the number of items, so that a longer page keeps the ratings
+const CHOICES = ["left", "tie", "right"];
+const radios = [...document.querySelectorAll("input[type=radio]")];
+const say = (text) => (byId("message").textContent = text);
 
-function withStorage(action) {
-  try {
-    action();
-  } catch {
-    byId("warning").hidden = false;
+// A browser may refuse storage, or have no room in it. Then this page alone remembers.
+function storeIn(name) {
+  const unstored = new Map();
+  const attempt = (action) => {
+    try {
+      return action(window[name]);
+    } catch {
+      byId("warning").hidden = false;
+    }
+  };
+  const remove = (key) => attempt((storage) => storage.removeItem(key)) ?? unstored.delete(key);
+  return {
+    get: (key) => unstored.get(key) ?? attempt((storage) => storage.getItem(key)) ?? null,
+    set: (key, value) => attempt((storage) => storage.setItem(key, value) ?? true) ?? unstored.set(key, value),
+    keys: () => [...unstored.keys(), ...(attempt(Object.keys) ?? [])],
+    remove,
+  };
+}
+const [kept, inThisTab] = [storeIn("localStorage"), storeIn("sessionStorage")];
+
+// Each rating has a key of its own, so that no tab and no rater can write over another's.
+const keyOf = (rater, ...rest) => PREFIX + JSON.stringify([data.format_version, SHEET, rater.trim().toLowerCase(), ...rest]);
+const rater = () => byId("rater").value.trim();
+const ratingOf = (id, criterion, who = rater()) => kept.get(keyOf(who, id, criterion));
+const countRated = () => data.items.filter(({ id }) => data.criteria.every((name) => ratingOf(id, name))).length;
+let position = 0;
+
+// Gives the number of ratings that differ from those in the browser, which stay.
+function take(who, records) {
+  let differing = 0;
+  for (const record of records) {
+    for (const name of data.criteria.filter((name) => CHOICES.includes(record[name]))) {
+      const held = ratingOf(record.id, name, who);
+      if (held) differing += held !== record[name];
+      else kept.set(keyOf(who, record.id, name), record[name]);
+    }
   }
+  return differing;
 }
 
-function update(change = {}) {
-  Object.assign(state, change);
-  withStorage(() => localStorage.setItem(KEY, JSON.stringify(state)));
-  const item = data.items[state.position];
-  const rated = state.ratings.filter((rating) => data.criteria.every((name) => rating[name])).length;
-  byId("progress").textContent = `Item ${state.position + 1} of ${data.items.length}, ${rated} rated`;
-  byId("item").replaceChildren(...item.input.map((line, i) => html(i ? "div" : "h3", {}, line)),
-    html("div", { class: "pair" }, card("Left", drawFigure(item.left)), card("Right", drawFigure(item.right))));
-  for (const radio of document.querySelectorAll("input[type=radio]")) {
-    radio.checked = state.ratings[state.position][radio.name] === radio.value;
+// An earlier release kept all of a page's ratings under one key.
+function takeOldRatings(who) {
+  const old = JSON.parse(kept.get(PREFIX + data.sheet));
+  const name = old?.rater.trim() || who;
+  if (old && name) {
+    take(name, old.ratings.map((rating, i) => ({ ...rating, id: data.items[i].id })));
+    kept.remove(PREFIX + data.sheet);
   }
-  byId("rater").value = state.rater;
-  byId("previous").disabled = state.position === 0;
-  byId("next").disabled = state.position === data.items.length - 1;
+  byId("adopt").hidden = !old || Boolean(name);
+}
+
+function showRatings() {
+  const { id } = data.items[position];
+  for (const radio of radios) radio.checked = Boolean(rater()) && ratingOf(id, radio.name) === radio.value;
+  byId("progress").textContent = `Item ${position + 1} of ${data.items.length}, ${rater() ? countRated() : 0} rated`;
+}
+
+function showItem(next) {
+  position = Math.min(Math.max(next, 0), data.items.length - 1);
+  const { input, left, right } = data.items[position];
+  const answers = isTable(left) || isTable(right)
+    ? drawTables(["Left", "Right"], [left, right])
+    : [html("div", { class: "cards sides" }, card("Left", drawGraph(left)), card("Right", drawGraph(right)))];
+  byId("item").replaceChildren(...input.map((line, i) => html(i ? "div" : "h3", {}, line)), ...answers);
+  drawGraphsIn(byId("item"));
+  byId("previous").setAttribute("aria-disabled", position === 0);
+  byId("next").setAttribute("aria-disabled", position === data.items.length - 1);
+  showRatings();
+}
+
+function move(step) {
+  showItem(position + step);
+  if (rater()) kept.set(keyOf(rater(), "position"), String(position));
+  window.scrollTo(0, 0);
+}
+
+function becomeRater(name) {
+  if (byId("rater").value !== name) byId("rater").value = name;
+  inThisTab.set(PREFIX + SHEET, name);
+  say(rater() ? "" : "Give your name to begin.");
+  showItem(Number(rater() && kept.get(keyOf(rater(), "position"))) || 0);
+}
+
+function needsName() {
+  if (rater()) return false;
+  say("Give your name first: ratings are kept under it.");
+  byId("rater").focus();
+  return true;
 }
 
 function save() {
+  if (needsName()) return;
   const { format_version, sheet, seed } = data;
-  const lines = data.items.map(({ id }, i) => JSON.stringify({
-    format_version, sheet, seed, rater: state.rater, id,
-    ...Object.fromEntries(data.criteria.map((name) => [name, state.ratings[i][name] ?? null])),
-  }) + "\n");
-  const name = `ratings-${state.rater.replace(/[^\p{L}\p{N}]+/gu, "-") || "anonymous"}.jsonl`;
+  const lines = data.items.map(({ id }) => {
+    const ratings = Object.fromEntries(data.criteria.map((name) => [name, ratingOf(id, name)]));
+    return `${JSON.stringify({ format_version, sheet, seed, rater: rater(), id, ...ratings })}\n`;
+  });
+  const name = `ratings-${sheet}-${rater().replace(/[^\p{L}\p{N}]+/gu, "-")}.jsonl`;
   html("a", { href: URL.createObjectURL(new Blob(lines)), download: name }).click();
+  const left = data.items.length - countRated();
+  say(left ? `Saved ${name}, unfinished: ${left} of ${data.items.length} items are not fully rated.` : `Saved ${name}. All items are rated.`);
+  window.scrollTo(0, 0);
 }
 
-withStorage(() => (state = JSON.parse(localStorage.getItem(KEY)) ?? state));
-for (const radio of document.querySelectorAll("input[type=radio]")) {
+async function load([file]) {
+  if (!file) return;
+  let records;
+  try {
+    records = (await file.text()).split("\n").filter((line) => line.trim()).map((line) => JSON.parse(line));
+  } catch {
+    records = [];
+  }
+  byId("load").value = "";
+  window.scrollTo(0, 0);
+  if (!records.length || !records.every((record) => record?.sheet)) return say(`${file.name} is not a file that this page saved.`);
+  if (records.some(({ sheet }) => String(sheet).split("-")[0] !== SHEET)) return say(`${file.name} is of another rating page.`);
+  if (records.some(({ format_version }) => format_version > data.format_version)) return say(`A later release wrote ${file.name}.`);
+  if (!records[0].rater && needsName()) return;
+  const name = String(records[0].rater || rater());
+  const differing = take(name, records);
+  becomeRater(name);
+  say(`Loaded ${file.name}.${differing ? ` In ${differing} ratings it differs from this browser's, which stay.` : ""}`);
+}
+
+function clearAll() {
+  if (!confirm("Delete the ratings of every rater and every rating page in this browser? Saved files stay.")) return;
+  for (const key of kept.keys()) if (key.startsWith(PREFIX)) kept.remove(key);
+  becomeRater("");
+}
+
+for (const radio of radios) {
   radio.onchange = () => {
-    state.ratings[state.position][radio.name] = radio.value;
-    update();
+    if (!needsName()) kept.set(keyOf(rater(), data.items[position].id, radio.name), radio.value);
+    showRatings();
   };
 }
-byId("rater").oninput = () => update({ rater: byId("rater").value });
-byId("previous").onclick = () => update({ position: state.position - 1 });
-byId("next").onclick = () => update({ position: state.position + 1 });
+byId("rater").oninput = () => becomeRater(byId("rater").value);
+byId("previous").onclick = () => move(-1);
+byId("next").onclick = () => move(1);
 byId("save").onclick = save;
-byId("clear").onclick = () => confirm("Clear all ratings in this browser? Saved files stay.") && update(fresh());
-update();
+byId("load").onchange = () => load(byId("load").files);
+byId("clear").onclick = clearAll;
+byId("leave").onclick = () => {
+  becomeRater("");
+  byId("rater").focus();
+};
+byId("adopt").onclick = () => {
+  if (!needsName()) takeOldRatings(rater());
+  showRatings();
+};
+window.onstorage = showRatings;
+takeOldRatings("");
+becomeRater(inThisTab.get(PREFIX + SHEET) ?? "");

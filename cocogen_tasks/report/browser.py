@@ -1,0 +1,149 @@
+"""The data of a report's browser: every answer's score and kinds, and as many answers in full as a page can hold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cocogen_tasks.formats import Format
+from cocogen_tasks.prompting.choice import shuffled
+from cocogen_tasks.report.drawing import Drawings
+from cocogen_tasks.report.failures import Outcomes, glossary, outcomes
+from cocogen_tasks.report.leaderboard import Board
+from cocogen_tasks.report.pages import size_in_page
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.series import Series
+
+LONGEST_COMPLETION = 20_000
+#: For the answers that are shown in full. The scores of all of them, the tables and the plots come on top.
+MOST_BYTES = 14_000_000
+
+
+@dataclass(frozen=True)
+class Column:
+    """One run."""
+
+    series: Series
+    setting: str
+    run: Run
+    outcomes: Outcomes
+
+    @property
+    def is_first_seed(self) -> bool:
+        return self.run.source == self.series.first.source
+
+
+@dataclass
+class TestSet:
+    """The runs of one board. Each has its samples in the same order."""
+
+    board: Board
+    columns: list[Column]
+    #: By an example's position: its input, and its answers by column.
+    details: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, board: Board, with_predictions: Callable[[Run], Run]) -> "TestSet":
+        columns = []
+        for row in board.runs:
+            for series in (series for series in row.series.values() if series.has_samples):
+                for run in map(with_predictions, series.runs):
+                    run = replace(run, samples=[run.by_id[name] for name in series.ids])
+                    columns.append(Column(series, row.setting, run, outcomes(run)))
+        return cls(board, columns)
+
+    def to_json(self, drawings: Drawings) -> dict[str, Any]:
+        first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()
+        benchmark = first.benchmark
+        columns = [
+            {
+                "model": column.series.model,
+                "task": column.run.signature.task,
+                "format": column.run.signature.format,
+                "setting": column.setting,
+                "seed": column.run.signature.seed,
+                "metrics": [metric.name for metric in _shown_metrics(column.run)],
+                "scores": [round(100 * value) for value in column.outcomes.scores],
+                "kinds": [combinations.setdefault(kinds, len(combinations)) for kinds in column.outcomes.kinds],
+            }
+            for column in self.columns
+        ]
+        return {
+            "title": f"{benchmark.name} ({self.board.where})",
+            "metric": benchmark.main_metric.name,
+            "ids": [sample.example.id for sample in first.samples],
+            "titles": [drawings.text(benchmark.title(sample.example.input)) for sample in first.samples],
+            "columns": columns,
+            "kinds": list(combinations),
+            "about": glossary(benchmark) | {one.name: one.about for own in self.columns for one in own.run.metrics},
+            "details": self.details,
+        }
+
+
+def _shown_metrics(run: Run) -> list[Any]:
+    metrics = [metric for metric in run.metrics if metric.name not in ("parsed", "cut_off")]
+    return sorted(metrics, key=lambda metric: metric.name not in run.benchmark.headline)
+
+
+class Browser:
+    def __init__(self, sets: Sequence[TestSet], format_of: Callable[[Run], Format[Any, Any] | None]) -> None:
+        self.sets, self._drawings, self._size = sets, Drawings(), 0
+        one_of_each = {column.run.signature.task: column.run for one in sets for column in one.columns}
+        self._formats = {task: format_of(run) for task, run in one_of_each.items()}
+
+    def fill(self, most_bytes: float) -> None:
+        """First seeds go first. Examples come in a random order, each with the answers of all its models."""
+        turns = []
+        for number, one in enumerate(self.sets):
+            examples = [sample.example for sample in one.columns[0].run.samples]
+            places = {example.id: place for place, example in enumerate(examples)}
+            for rank, example in enumerate(shuffled(examples, "report")):
+                turns += [(is_later, rank / len(examples), number, places[example.id]) for is_later in (False, True)]
+        for is_later, _, number, place in sorted(turns):
+            if self._size + self._drawings.size > most_bytes:
+                return
+            one = self.sets[number]
+            for index, column in enumerate(one.columns):
+                if column.is_first_seed != is_later:
+                    self._add(one, place, index)
+
+    def _add(self, one: TestSet, place: int, index: int) -> None:
+        run, drawings = one.columns[index].run, self._drawings
+        sample, benchmark = run.samples[place], run.benchmark
+        given, structure = sample.example.input, run.structure(sample)
+        if place not in one.details:
+            one.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
+        gold, answer = benchmark.view(sample.example, benchmark.nothing(given) if structure is None else structure)
+        form = self._formats[run.signature.task]
+        shown = {
+            "gold": drawings.add(gold),
+            "answer": None if structure is None else drawings.add(answer),
+            "query": drawings.text(form.query(given)) if form else None,
+            "texts": [drawings.text(_shortened(text)) for text in sample.completions],
+            "scores": [round(metric.own_value(sample.statistics[metric.name]), 3) for metric in _shown_metrics(run)],
+        }
+        one.details[place]["answers"][index] = shown
+        self._size += size_in_page(shown) + 6
+
+    def left_out(self) -> list[str]:
+        """Which answers are there with their score and faults alone."""
+        notes = []
+        for one in self.sets:
+            size = len(one.columns[0].run.samples)
+            whole = sum(len(detail["answers"]) == len(one.columns) for detail in one.details.values())
+            if len(one.details) < size:
+                which = f"only the first seed of each run, on {len(one.details):,} random examples of {size:,}"
+            else:
+                which = f"the first seed of each run, and the other seeds on {whole:,} random examples of {size:,}"
+            if whole < size:
+                notes.append(f"{one.board.run.benchmark.name}: {which}")
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        sets = [one.to_json(self._drawings) for one in self.sets]
+        return {"sets": sets, **self._drawings.to_json()}
+
+
+def _shortened(text: str) -> str:
+    """Both ends are kept, since a reasoning model's answer is at the end."""
+    half, lost = LONGEST_COMPLETION // 2, len(text) - LONGEST_COMPLETION
+    return text if lost <= 0 else f"{text[:half]}\n[{lost:,} characters are in the log only]\n{text[-half:]}"

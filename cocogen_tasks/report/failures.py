@@ -1,0 +1,57 @@
+"""Where a score was lost: each answer's shortfall, shared out among its kinds of mistake."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.results import faults
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.scoring import Sample
+
+RIGHT, WRONG, OTHER = "right", "wrong", "other"
+
+
+def glossary(benchmark: Benchmark[Any, Any]) -> dict[str, str]:
+    own = {
+        RIGHT: f"The answer has a perfect {benchmark.main_metric.name}.",
+        WRONG: f"The answer has less than a perfect {benchmark.main_metric.name}.",
+        OTHER: "The answer differs from the gold one in a way that has no name here.",
+    }
+    return faults.GLOSSARY | own | dict(benchmark.glossary)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Of one run, with a score and the kinds for each of its samples."""
+
+    scores: list[float]
+    kinds: list[tuple[str, ...]]
+    #: The lost score, by kind.
+    lost: dict[str, float]
+
+
+def outcomes(run: Run) -> Outcomes:
+    metric, found = run.benchmark.main_metric, Outcomes([], [], defaultdict(float))
+    for sample in run.samples:
+        value = metric.own_value(sample.statistics[metric.name])
+        loss = value if metric.better == "lower" else metric.scale - value
+        found.scores.append(value)
+        if loss < 1e-9:
+            found.kinds.append((RIGHT, *sample.flags))
+            continue
+        blamed = _blamed(run, sample)
+        found.kinds.append(tuple(dict.fromkeys((WRONG, *blamed, *sample.flags))))
+        total = sum(blamed.values())
+        for kind, count in blamed.items():
+            found.lost[kind] += loss * count / total
+    return found
+
+
+def _blamed(run: Run, sample: Sample) -> dict[str, int]:
+    """An answer that failed outright is put down to that, and not to the edges that it then lacks."""
+    if sample.flags:
+        own = [flag for flag in run.benchmark.forfeits if flag in sample.flags]
+        if cause := next(iter(own), None) or faults.cause_of(sample.flags):
+            return {cause: 1}
+    return sample.mistakes or {OTHER: 1}

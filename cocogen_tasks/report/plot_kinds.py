@@ -1,0 +1,150 @@
+"""What the plots show. Each has a panel for every board that has something for it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.report.leaderboard import Board
+from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.results.loss import LossRun
+from cocogen_tasks.results.series import Series, grouped
+
+
+@dataclass(frozen=True)
+class Point:
+    #: Its entry in the legend.
+    line: str
+    x: float
+    y: float
+    error: float = 0.0
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    x_label: str
+    y_label: str
+    points: list[Point]
+    floor: float | None = None
+    #: Names for the whole numbers of the x axis.
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    #: What it would take to have a panel.
+    needs: str
+    panels: list[Panel]
+    #: `same` is for two axes of one metric, which get a diagonal.
+    x_axis: Literal["categories", "same", "counts", "amounts"]
+    is_joined: bool = False
+
+
+def make_plots(leaderboard: Leaderboard) -> list[Plot]:
+    boards = leaderboard.boards
+
+    def panels(x_label: str, points_of: Callable[[Board], list[Point]]) -> list[Panel]:
+        return [_panel(board, x_label, points) for board in boards if (points := points_of(board))]
+
+    formats = [panel for board in boards for panel in _format_against_format(board)]
+    by_size, by_loss = (
+        panels("millions of parameters", _by_size),
+        panels("loss per token", _by_loss(leaderboard.losses)),
+    )
+    return [
+        Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "categories"),
+        Plot("formats", "Format against format", "a model that was run in two formats", formats, "same"),
+        Plot("tokens", "Score against tokens", "counts of tokens", panels("tokens an example", _by_tokens), "amounts"),
+        Plot("shots", "Score against shots", "several numbers of shots", panels("shots", _by_shots), "counts", True),
+        Plot("size", "Score against model size", "two models of known, different sizes", by_size, "amounts", True),
+        Plot("loss", "Score against loss", "runs of cocogen_loss_code or cocogen_loss_text", by_loss, "amounts"),
+    ]
+
+
+def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
+    return Panel(
+        f"{board.run.benchmark.name}, {board.run.size} examples", x_label, board.metric.name, points, board.floor
+    )
+
+
+def _point(line: str, x: float, series: Series, board: Board) -> Point:
+    """Its bar is the 95% interval."""
+    bounds = series.estimate(board.metric).test().interval if series.has_samples else None
+    return Point(line, x, series.value(board.metric.name), (bounds[1] - bounds[0]) / 2 if bounds else 0.0)
+
+
+def _row_names(board: Board) -> list[str]:
+    counts = Counter(row.model for row in board.runs)
+    return [f"{row.model}, {row.setting}" if counts[row.model] > 1 else row.model for row in board.runs]
+
+
+def _by_format(board: Board) -> Panel:
+    formats = [name for name in board.formats if any(name in row.series for row in board.runs)]
+    names, points = _row_names(board), []
+    for row, name in zip(board.runs, names, strict=True):
+        shift = 0.7 * ((sorted(names).index(name) + 0.5) / len(names) - 0.5)
+        points += [_point(name, formats.index(form) + shift, series, board) for form, series in row.series.items()]
+    return replace(_panel(board, "", points), categories=formats)
+
+
+def _format_against_format(board: Board) -> list[Panel]:
+    points: dict[tuple[str, str], list[Point]] = {}
+    for row, name in zip(board.runs, _row_names(board), strict=True):
+        for a, b in row.gains:
+            points.setdefault((a, b), []).append(_point(name, row.values[b], row.series[a], board))
+    metric = board.metric.name
+    return [
+        replace(_panel(board, f"{metric} as {b}", own), y_label=f"{metric} as {a}") for (a, b), own in points.items()
+    ]
+
+
+def _by_tokens(board: Board) -> list[Point]:
+    points = []
+    for series in board.series:
+        prompt, answer = series.tokens("prompt"), series.tokens("answer")
+        if prompt is not None and answer is not None:
+            points.append(_point(series.signature.format, prompt + answer, series, board))
+    return points
+
+
+def _by_shots(board: Board) -> list[Point]:
+    def but_shots(series: Series) -> str:
+        # With no shots, the last two settle differently.
+        shared = {k: v for k, v in series.identity.settings.items() if k not in ("shots", "prompts", "instructions")}
+        return frozen(series.model, series.signature.format, shared)
+
+    points = []
+    for line in grouped((series for series in board.series if series.shots_used), but_shots).values():
+        name, examples = f"{line[0].model}, {line[0].signature.format}", line[0].signature.options.get("examples")
+        if examples != "random":
+            name += f", {examples}"
+        if len({series.shots_used[-1] for series in line}) > 1:
+            points += [_point(name, series.shots_used[-1], series, board) for series in line]
+    return points
+
+
+def _best_of_each_model(board: Board, x_of: Callable[[Series], float | None]) -> list[Point]:
+    points = []
+    for (_, form), own in grouped(board.series, lambda series: (series.model, series.signature.format)).items():
+        best = max(own, key=lambda series: board.metric.merit(series.value(board.metric.name)))
+        if (x := x_of(best)) is not None:
+            points.append(_point(form, x, best, board))
+    return points
+
+
+def _by_size(board: Board) -> list[Point]:
+    points = _best_of_each_model(board, lambda series: (count := series.first.parameters) and count / 1e6)
+    return points if len({point.x for point in points}) > 1 else []
+
+
+def _by_loss(losses: Sequence[LossRun]) -> Callable[[Board], list[Point]]:
+    """A format against the loss on that very format, of the documents that most models were measured on."""
+    known: dict[tuple[str, str], float] = {}
+    for own in grouped(losses, lambda run: run.kind).values():
+        alike = max(grouped(own, lambda run: run.checksum).values(), key=len)
+        known |= {(run.label, run.kind): run.values["loss_per_token"] for run in alike}
+    return lambda board: _best_of_each_model(board, lambda one: known.get((one.model, one.signature.format)))

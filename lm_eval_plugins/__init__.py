@@ -5,14 +5,16 @@ Every start of Python imports this file, by way of the hook, so it imports nothi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from lm_eval_plugins.analysis import Results, compare, load, score
     from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
 
-__all__ = ["Generated", "UnreadableAnswer", "generate"]
+__all__ = ["Generated", "Results", "UnreadableAnswer", "compare", "generate", "load", "score"]
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from lm_eval_plugins import generation
+    from importlib import import_module
 
-    return getattr(generation, name)
+    module = "analysis" if name in ("Results", "compare", "load", "score") else "generation"
+    return getattr(import_module(f"{__name__}.{module}"), name)

@@ -2,27 +2,27 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any
 
-from cocogen_tasks.benchmarks.queries import Query, as_query, benchmark_of
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.fewshot.choice import DEFAULT_SEED
-from cocogen_tasks.fewshot.prompts import Layout
-from cocogen_tasks.options import PREFIX, Options
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.prompting.choice import DEFAULT_SEED
+from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.report import diagrams
-from cocogen_tasks.results.scoring import read_completions
+from cocogen_tasks.results.models import is_fine_tuned
+from cocogen_tasks.results.scoring import flags_of, read_answer
 from cocogen_tasks.results.series import grouped
-from cocogen_tasks.setup import Setup
-from cocogen_tasks.structures import Example, Explanation, Script, StateTable
-from lm_eval_plugins.backends import describe
-from lm_eval_plugins.catalog import Catalog
-from lm_eval_plugins.loading import ModelSpec, parse_arguments
-from lm_eval_plugins.planning import Prompter
+from lm_eval_plugins.harness.backends import describe
+from lm_eval_plugins.harness.catalog import Catalog, Folders
+from lm_eval_plugins.harness.loading import ModelSpec, parse_arguments
 
 logger = logging.getLogger("lm_eval.cocogen")
-Given = Query | str | Mapping[str, Any]
 
 
 class UnreadableAnswer(CocogenError):
@@ -31,22 +31,28 @@ class UnreadableAnswer(CocogenError):
 
 @dataclass(frozen=True)
 class Generated:
-    input: Query
-    #: None if nothing in the answer could be read.
-    structure: Script | StateTable | Explanation | None
+    input: Any
+    #: The benchmark's own type, such as `Script`. None if nothing in the answer could be read.
+    structure: Any
     #: The model's raw text, one for each vote.
     completions: tuple[str, ...]
     cut_off: bool
+    #: What is wrong with it, such as `cycle`, in the names of a log's flags.
+    faults: tuple[str, ...] = ()
 
-    def require(self) -> Script | StateTable | Explanation:
+    def require(self) -> Any:
         if self.structure is None:
             raise UnreadableAnswer(f"The answer is unreadable. The model wrote:\n{self.completions[0]}")
         return self.structure
 
     def to_json(self) -> dict[str, Any]:
-        structure = self.structure and {k: v for k, v in asdict(self.structure).items() if k != "stated_actions"}
-        read = {"structure": structure, "parsed": structure is not None, "cut_off": self.cut_off}
-        return {"input": asdict(self.input), **read, "completions": list(self.completions)}
+        read = {"structure": _as_json(self.structure), "parsed": self.structure is not None, "cut_off": self.cut_off}
+        return {
+            "input": _as_json(self.input),
+            **read,
+            "faults": list(self.faults),
+            "completions": list(self.completions),
+        }
 
     def to_networkx(self) -> Any:
         """A `DiGraph` whose nodes and edges have their text as `label`."""
@@ -54,11 +60,7 @@ class Generated:
 
     def to_table(self) -> dict[str, list[Any]]:
         """Columns, as `pandas.DataFrame` takes them: a participant's places by step, or else the edges."""
-        if isinstance(structure := self.require(), StateTable):
-            return structure.to_table()
-        graph = structure.to_networkx()
-        rows = [(graph.nodes[a]["label"], text, graph.nodes[b]["label"]) for a, b, text in graph.edges(data="label")]
-        return {name: [row[index] for row in rows] for index, name in enumerate(("source", "relation", "target"))}
+        return dict(self.require().to_table())
 
     def to_dot(self) -> str:
         return diagrams.to_dot(self.require())
@@ -70,12 +72,23 @@ class Generated:
         return diagrams.to_svg(self.require())
 
 
+def _as_json(value: Any) -> Any:
+    if not is_dataclass(value) or isinstance(value, type):
+        return value
+    return {name: part for name, part in asdict(value).items() if part is not None}
+
+
+def benchmarks_for(catalog: Catalog, task: str | None) -> list[Benchmark[Any, Any]]:
+    return [catalog.spec(task).benchmark] if task else list(catalog.benchmarks.values())
+
+
 def generate(
-    inputs: Given | Iterable[Given],
+    inputs: Any,
     model: Any = "hf",
     model_args: str | Mapping[str, Any] | None = None,
     *,
-    format: str = "code",
+    format: str | None = None,
+    task: str | None = None,
     shots: int | None = None,
     seed: int = DEFAULT_SEED,
     bundled: bool = True,
@@ -83,67 +96,74 @@ def generate(
     apply_chat_template: bool = False,
     fewshot_as_multiturn: bool = True,
     system_instruction: str | None = None,
-    include_path: Sequence[str | Path] = (),
+    include_path: Folders = (),
     **options: Any,
 ) -> list[Generated]:
     """One result for each input, in order. `model` is a back end's name, or a model that the harness has loaded.
 
-    Shots come from the bundled examples, from the benchmark's if `bundled` is False, or from the folder `data`.
-    `options` are the `cocogen_` options without that prefix, such as `votes=5`.
+    An input's fields or type say which benchmark it is of, unless `task` does. `format` is by default that of `task`,
+    or else `code`. Shots come from the bundled examples, from the benchmark's if `bundled` is False, or from the
+    folder `data`. `options` are the `cocogen_` options without that prefix, such as `votes=5`.
     """
-    queries = [as_query(one) for one in ([inputs] if isinstance(inputs, Query | str | Mapping) else inputs)]
-    catalog = Catalog([Path(path) for path in ([include_path] if isinstance(include_path, str) else include_path)])
+    catalog = Catalog(include_path)
+    is_one = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)
+    queries = [as_query(one, benchmarks_for(catalog, task)) for one in ([inputs] if is_one else inputs)]
     chosen = Options.from_metadata({PREFIX + name: value for name, value in options.items()})
-    kinds = grouped(range(len(queries)), lambda index: benchmark_of(queries[index]))
-    setups = {name: _setup(catalog, name, format, chosen, bundled) for name in kinds}
-    settings = parse_arguments(gen_kwargs, "gen_kwargs")
-    layout = Layout(apply_chat_template, apply_chat_template and fewshot_as_multiturn, system_instruction)
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
+    layout = Layout(apply_chat_template, apply_chat_template and fewshot_as_multiturn, system_instruction)
+    settings = parse_arguments(gen_kwargs, "gen_kwargs")
+    kinds = grouped(range(len(queries)), lambda index: queries[index].benchmark.name)
+    prompters = {}
+    for name in kinds:
+        own_task = task if task and not format else catalog.task_of(name, format or "code")
+        setup = _setup(catalog.spec(own_task), chosen, bundled)
+        count = min(setup.default_shots, len(setup.pool)) if shots is None else shots
+        prompters[name] = Prompter(setup, count, seed, layout, None, settings, is_fine_tuned(spec.arguments))
+        _ = prompters[name].schema  # a format without one is refused before the model is loaded
     loaded = spec.load() if isinstance(model, str) and queries else model
     results: dict[int, Generated] = {}
     for name, indices in kinds.items():
-        setup, template = setups[name], loaded.apply_chat_template if layout.chat else None
-        count = min(setup.benchmark.shots, len(setup.pool)) if shots is None else shots
-        prompter = Prompter(setup, count, seed, layout, template)
-        own = _ask(loaded, spec, prompter, settings, [queries[index] for index in indices])
+        prompter = replace(prompters[name], template=loaded.apply_chat_template if layout.chat else None)
+        own = _ask(loaded, spec, prompter, [queries[index].input for index in indices])
         results.update(zip(indices, own, strict=True))
     return [results[index] for index in range(len(queries))]
 
 
-def _setup(catalog: Catalog, benchmark: str, form: str, options: Options, bundled: bool) -> Setup:
-    on_sample = bundled and not options.data and options.examples != "released"
-    spec = replace(catalog.spec(catalog.task_of(benchmark, form)), sample=on_sample)
-    setup = Setup(spec, replace(options, split="train" if options.data else None))
+def _setup(spec: TaskSpec, options: Options, bundled: bool) -> ConfiguredTask:
+    on_sample = bundled and bool(spec.benchmark.sample) and not options.data and options.examples != "released"
+    setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
     setup.check_data()
     return setup
 
 
-def _ask(
-    model: Any, spec: ModelSpec, prompter: Prompter, settings: dict[str, Any], given: list[Query]
-) -> list[Generated]:
-    from lm_eval.api.instance import Instance
+def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) -> list[Generated]:
+    from lm_eval_plugins.harness.asking import Asker, answers_of, requests_for
 
-    setup, backend = prompter.setup, describe(model, "max_length" in spec.arguments)
+    setup = prompter.setup
     queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]
-    plan = prompter.plan(backend, settings, queries)
+    plan = prompter.plan(describe(model, spec.arguments), queries)
     for note in plan.cautions:
         logger.warning("%s", note)
-    if plan.generation["do_sample"]:
+    if plan.used["do_sample"]:
         import transformers
 
         transformers.set_seed(prompter.seed)
     requests = [
-        Instance("generate_until", {}, (prompter.prompt(query, plan.shots[query.id]), own), 0)
+        requests_for(prompter, plan, query, prompter.prompt(query, plan.shots[query.id]), {}, (None, None, None))
         for query in queries
-        for own in prompter.requests(plan, backend, query)
     ]
+    asker = Asker(model)
+    asker.is_strict = True
     try:
-        texts = iter(model.generate_until(requests))
+        asker([request for own in requests for request in own])
     except Exception as error:  # back ends raise anything
         raise CocogenError(f"The model failed: {spec.explain(error)}") from None
+    asked = [(query, [(one, one.text) for one in own]) for query, own in zip(queries, requests, strict=True)]
     results = []
-    for one in given:
-        completions = tuple(next(texts) or "" for _ in range(setup.options.votes))
-        reading = read_completions(setup, one, completions)
-        results.append(Generated(one, reading.structure, completions, not reading.complete))
+    for answer in answers_of(plan, asked):
+        one, reading = answer.example.input, read_answer(setup, answer, plan.backend.think_end_token)
+        faults = flags_of(reading)
+        if reading.structure is not None:
+            faults += setup.benchmark.faults(one, reading.structure, setup.split.rules)
+        results.append(Generated(one, reading.structure, answer.completions, not reading.complete, tuple(faults)))
     return results

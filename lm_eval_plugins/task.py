@@ -8,28 +8,40 @@ from itertools import islice
 from typing import Any
 
 import datasets
-from lm_eval.api.instance import Instance
 from lm_eval.api.metrics import mean
 from lm_eval.api.task import ConfigurableTask
 
-from cocogen_tasks import loss
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.fewshot.choice import DEFAULT_SEED, Shot
-from cocogen_tasks.fewshot.prompts import Layout
-from cocogen_tasks.fewshot.retrieval import count_same_inputs
-from cocogen_tasks.metrics.base import Metric
-from cocogen_tasks.options import PREFIX, Options
-from cocogen_tasks.results.floors import compute_floors
-from cocogen_tasks.results.run import checksum_of_ids
-from cocogen_tasks.results.scoring import Answer, Sample, Scorer, cautions, count_flags
-from cocogen_tasks.results.signature import FORMAT_VERSION
-from cocogen_tasks.setup import Setup
-from lm_eval_plugins.backends import Backend, calling_model, describe
-from lm_eval_plugins.catalog import OWN_KEYS, Catalog, spec_of
-from lm_eval_plugins.planning import Plan, Prompter, generation_settings
+from cocogen_tasks.answers.texts import completion_text
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.prompting.retrieval import count_same_inputs
+from cocogen_tasks.results import loss
+from cocogen_tasks.results.declared import declaration
+from cocogen_tasks.results.faults import cautions, data_cautions
+from cocogen_tasks.results.floors import compute_floors, metrics_of
+from cocogen_tasks.results.identity import checksum_of_ids
+from cocogen_tasks.results.models import checksum_of_weights, is_fine_tuned
+from cocogen_tasks.results.scoring import Answer, Sample, Scorer
+from cocogen_tasks.results.series import grouped
+from cocogen_tasks.results.signature import FORMAT_VERSION, Signature
+from lm_eval_plugins.harness.asking import Asker, Request, answers_of, requests_for
+from lm_eval_plugins.harness.backends import calling_model, describe
+from lm_eval_plugins.harness.catalog import OWN_KEYS, Catalog, spec_of
+from lm_eval_plugins.harness.sample_logs import DOC_KEYS, scored_fields
+from lm_eval_plugins.harness.scores import Score, stderr_of, value_of
 
 logger = logging.getLogger("lm_eval.cocogen")
 Doc = dict[str, Any]
+#: Keys of the harness's YAML whose work the benchmark and the format do.
+_WITHOUT_EFFECT = (
+    *("doc_to_text", "doc_to_target", "gen_prefix", "target_delimiter", "fewshot_delimiter", "fewshot_config"),
+    *("dataset_path", "process_docs", "test_split", "fewshot_split", "metric_list", "process_results", "repeats"),
+)
 
 
 def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
@@ -40,21 +52,37 @@ def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
 
 
 class _Task(ConfigurableTask):
-    def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], **settings: Any) -> None:
-        given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS)}
+    def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], dealt: bool = False, **settings: Any) -> None:
+        self._metrics = {metric.name: metric for metric in metrics}
+        self._model: Any = None
+        #: With `--model_args`, which are never written anywhere.
+        self._given_metadata = dict(config.get("metadata", {}))
+        if ignored := [key for key in _WITHOUT_EFFECT if key in config]:
+            logger.warning("%s: a cocogen task does not use %s.", config["task"], ", ".join(ignored))
+        given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS, *ignored)}
         # Given a metric that it does not know, the harness looks for it on the network.
         super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
         for metric in metrics:
-            self._declare(metric)
+            self._declare(metric, is_plain=not (metric.corpus or dealt))
 
-    def _declare(self, metric: Metric) -> None:
+    def _declare(self, metric: Metric, is_plain: bool) -> None:
         higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
         self.config.metric_list.append({"metric": metric.name, "higher_is_better": higher_is_better})
         self._higher_is_better[metric.name] = higher_is_better
-        self._aggregation_list[metric.name] = metric.value if metric.corpus else mean
-        if metric.corpus:
+        self._aggregation_list[metric.name] = mean if is_plain else partial(value_of, metric)
+        if not is_plain:
             # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
-            self._aggregation_list[f"{metric.name}_stderr"] = partial(_stderr, metric)
+            self._aggregation_list[f"{metric.name}_stderr"] = partial(stderr_of, metric)
+
+    def _scores(self, statistics: dict[str, Any], draw: int = 0) -> dict[str, Score]:
+        metrics = {key: self._metrics[key.removesuffix("_stderr")] for key in self._aggregation_list}
+        return {key: Score.of(metric, statistics[metric.name], draw) for key, metric in metrics.items()}
+
+    @property
+    def _model_arguments(self) -> dict[str, Any]:
+        """A model that was loaded beforehand may come with none, and then tells its own folder."""
+        loaded_from = getattr(self._model, "pretrained", None)
+        return ({"pretrained": loaded_from} if isinstance(loaded_from, str) else {}) | self._given_metadata
 
     def fewshot_docs(self) -> None:
         """None, which turns off the harness's sampler: it would draw anew for every query."""
@@ -70,41 +98,45 @@ class _Task(ConfigurableTask):
 
 class CocogenTask(_Task):
     def __init__(self, config: dict[str, Any]) -> None:
-        self.setup = setup = Setup(spec_of(config), Options.from_metadata(own_metadata(config)))
-        #: At most this many shots for a query, by id. `cocogen run` sets it, so that formats get the same shots.
-        self.shot_caps: dict[str, int] = {}
-        self._length_was_given = "max_length" in config.get("metadata", {})
-        self._chosen: dict[str, Any] = dict(config.get("generation_kwargs") or {})
+        self.setup = setup = ConfiguredTask(spec_of(config), Options.from_metadata(own_metadata(config)))
+        #: `cocogen run` plans for all formats together, so that they get the same shots, and hands each its plan.
+        self.given_plan: Plan | None = None
+        self._given: dict[str, Any] = {}
         self._seed = DEFAULT_SEED
-        self._model: Any = None
-        self._backend = Backend()
-        self._plan: Plan | None = None
-        self._samples: dict[tuple[str, tuple[str, ...]], Sample] = {}
-        self._flags: dict[str, list[str]] = {}
+        self._asker: Asker | None = None
+        self._planned: tuple[Prompter, Plan] | None = None
+        self._answers: dict[str, Answer] = {}
+        self._samples: dict[str, Sample] = {}
         setup.check_data()
+        requested = Prompter(setup, 0).requested
         super().__init__(
             config,
-            setup.metrics,
+            metrics_of(setup.benchmark, setup.options.learned),
+            setup.options.prompts > 1,
             output_type="generate_until",
             test_split=setup.split_name,
             num_fewshot=setup.default_shots,
             target_delimiter="",
-            generation_kwargs=generation_settings(setup, False, self._chosen),
+            generation_kwargs={name: value for name, value in requested.items() if value is not None},
         )
 
     # Data
 
     def download(self, dataset_kwargs: Any = None, **kwargs: Any) -> None:
-        record = self.setup.benchmark.to_record
-        docs = [{"id": example.id, **record(example.input, example.gold)} for example in self.setup.split.examples]
+        docs = [self._doc(example) for example in self.setup.examples]
+        if taken := [key for key in DOC_KEYS if key in docs[0]]:
+            raise CocogenError(f"A record of {self.setup.benchmark.name} has the field {taken[0]}, as logs do.")
         self.dataset = datasets.DatasetDict({self.setup.split_name: datasets.Dataset.from_list(docs)})
+
+    def _doc(self, example: Shot) -> Doc:
+        return {"id": example.id, **self.setup.benchmark.to_record(example.input, example.gold)}
 
     def _example(self, doc: Doc) -> Shot:
         return self.setup.split.by_id[doc["id"]]
 
     def selected(self, limit: int | None = None, samples: Sequence[int] | None = None) -> list[tuple[int, Shot]]:
         """The examples to run, each with the position by which the harness labels it."""
-        examples = self.setup.split.examples
+        examples = self.setup.examples
         if not samples:
             return list(enumerate(examples[: int(limit) if limit else None]))
         if outside := [index for index in samples if not 0 <= index < len(examples)]:
@@ -115,13 +147,16 @@ class CocogenTask(_Task):
     def doc_iterator(
         self, *, rank: int = 0, limit: int | None = None, world_size: int = 1, samples: Sequence[int] | None = None
     ) -> Iterator[tuple[int, Doc]]:
-        """A sample log holds no config, so each doc also carries the signature, and its own shots and flags."""
+        """A sample log holds no config, so each doc also carries the signature, and all that was scored."""
         for position, example in islice(self.selected(limit, samples), rank, None, world_size):
-            doc = {"id": example.id, **self.setup.benchmark.to_record(example.input, example.gold)}
-            if self._plan:
-                doc.update(shots=self._plan.shots.get(example.id), signature=self.config.metadata["signature"])
-            if example.id in self._flags:
-                doc["flags"] = self._flags[example.id]
+            doc = self._doc(example)
+            if self._planned:
+                doc.update(shots=self._planned[1].shots.get(example.id), signature=self.config.metadata["signature"])
+                doc["draw"] = self.setup.draw_of(example) if self._planned[0].shots else 0
+            if answer := self._answers.get(example.id):
+                doc["replies"] = [reply.to_json() for reply in answer.replies]
+            if sample := self._samples.get(example.id):
+                doc |= scored_fields(self.setup.benchmark, sample)
             yield position, doc
 
     # Prompts
@@ -131,7 +166,7 @@ class CocogenTask(_Task):
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "generation_kwargs":
-            self._chosen = {**(self._chosen if update else {}), **value}
+            self._given = {**(self._given if update else {}), **value}
         super().set_config(key, value, update)
 
     def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> str:
@@ -154,83 +189,95 @@ class CocogenTask(_Task):
             raise CocogenError(f"The number of shots must be 0 or more, not {shots}.")
         chat = bool(apply_chat_template and chat_template)
         layout = Layout(chat, chat and bool(fewshot_as_multiturn), system_instruction or None)
-        return Prompter(self.setup, shots, self._seed, layout, chat_template if chat else None)
+        template = chat_template if chat else None
+        return Prompter(
+            self.setup, shots, self._seed, layout, template, self._given, is_fine_tuned(self._model_arguments)
+        )
 
     def fewshot_context(self, doc: Doc, num_fewshot: int, **layout: Any) -> Any:
-        fitted = doc.get("shots")
-        shots = num_fewshot if fitted is None else min(fitted, num_fewshot)
-        return self._prompter(shots, **layout).prompt(self._example(doc), shots)
+        if self._planned and doc.get("shots") is not None:
+            return self._planned[0].prompt(self._example(doc), min(doc["shots"], num_fewshot))
+        return self._prompter(num_fewshot, **layout).prompt(self._example(doc), num_fewshot)
 
     def build_all_requests(self, **arguments: Any) -> None:
         self._model = calling_model()
-        self._backend = describe(self._model, self._length_was_given)
-        if not self._predicts_only:
-            _ = self._scorer  # so that a learned metric's missing model fails before generation
         prompter = self._prompter(self.config.num_fewshot or 0, **arguments)
         queries = [example for _, example in self.selected(arguments.get("limit"), arguments.get("samples"))]
-        self._plan = prompter.plan(self._backend, self._chosen, queries, self.shot_caps)
-        self._flags = {}
-        signature = prompter.signature(self._plan)
-        self.config.generation_kwargs = self._plan.generation
-        self.config.metadata["signature"] = signature.to_json()
-        self.config.metadata["test_ids"] = checksum_of_ids(query.id for query in queries)
-        self.config.metadata["floors"] = compute_floors(self.setup, queries)
-        notes = list(self._plan.cautions)
-        if signature.unpublished_files and not (self.setup.spec.sample or self.setup.options.data):
-            notes.append(f"Not the published data: {', '.join(signature.unpublished_files)}.")
+        plan = self.given_plan or prompter.plan(describe(self._model, self._model_arguments), queries)
+        self._planned, self._answers, self._samples = (prompter, plan), {}, {}
+        if not self._predicts_only:
+            _ = self._scorer  # so that a learned metric's missing model fails before generation
+        signature = Signature.asked(prompter, checksum_of_weights(self._model_arguments)).planned(plan)
+        self.config.generation_kwargs = dict(plan.generation)
+        self.config.metadata.update(
+            signature=signature.to_json(),
+            benchmark=declaration(self.setup.benchmark),
+            test_ids=checksum_of_ids(query.id for query in queries),
+            floors=compute_floors(self.setup, queries),
+        )
+        is_limited = bool(arguments.get("limit")) and len(queries) < len(self.setup.examples)
+        self._warn([*plan.cautions, *data_cautions(self.setup.benchmark, signature, is_limited)])
         if self.setup.options.examples == "retrieved" and prompter.shots:
-            same = self.config.metadata["same_input"] = count_same_inputs(self.setup.pool, queries)
-            if same["queries"] and self.setup.options.same_input == "keep":
-                notes.append(
-                    f"{same['queries']} of {len(queries)} queries ({same['inputs']} distinct inputs) have a training "
-                    "example with the same input. cocogen_same_input=drop keeps those out of their prompts."
-                )
-        self._warn(notes)
+            self._count_same_inputs(queries)
         super().build_all_requests(**arguments)
+        # Those that share a prefix stay together, for a server's cache.
+        self._instances.sort(key=lambda request: request.doc["draw"])
+        if self._model is not None:
+            self._asker = Asker(self._model)
+            self._asker.install()
 
-    def construct_requests(self, doc: Doc, ctx: Any, **kwargs: Any) -> list[Instance]:
-        plan = self._plan or Plan(self.config.generation_kwargs, {})
-        requests = self._prompter(0).requests(plan, self._backend, self._example(doc))
-        metadata = kwargs.get("metadata", (None, None, None))
-        return [
-            Instance("generate_until", doc, (ctx, settings), vote, metadata=metadata)
-            for vote, settings in enumerate(requests)
-        ]
+    def _count_same_inputs(self, queries: Sequence[Shot]) -> None:
+        same = self.config.metadata["same_input"] = count_same_inputs(self.setup.benchmark, self.setup.pool, queries)
+        if same["queries"] and self.setup.options.same_input == "keep":
+            note = (
+                f"{same['queries']} of {len(queries)} queries ({same['inputs']} distinct inputs) have a training "
+                "example with the same input. cocogen_same_input=drop keeps those out of their prompts."
+            )
+            self._warn([note])
+
+    def construct_requests(self, doc: Doc, ctx: Any, **kwargs: Any) -> list[Request]:
+        prompter = self._planned[0] if self._planned else self._prompter(0)
+        plan = self._planned[1] if self._planned else Plan(prompter.requested, {})
+        return requests_for(prompter, plan, self._example(doc), ctx, doc, kwargs.get("metadata", (None, None, None)))
 
     # Scores
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return Scorer(self.setup)
-
-    def _score(self, completions: dict[str, Sequence[str | None]]) -> list[Sample]:
-        keys = [(name, tuple(text or "" for text in texts)) for name, texts in completions.items()]
-        new = [key for key in keys if key not in self._samples]
-        answers = (Answer(self.setup.split.by_id[name], texts) for name, texts in new)
-        self._samples.update(zip(new, self._scorer.score(answers), strict=True))
-        return [self._samples[key] for key in keys]
+        return Scorer(self.setup, self._planned[1].backend.think_end_token if self._planned else None)
 
     def apply_filters(self) -> None:
         """The one call that sees all completions together, so they are scored here: learned metrics need batches."""
+        if self._asker:
+            self._asker.uninstall()
+        for request in self.instances:
+            request.resps = list(map(completion_text, request.resps))  # a cache may hold anything
         super().apply_filters()
+        assert self._planned
+        asked = [
+            (self._example(own[0].doc), [(request, next(iter(request.filtered_resps.values()))) for request in own])
+            for own in grouped(self.instances, lambda request: request.doc["id"]).values()
+        ]
+        answers = answers_of(self._planned[1], asked)
+        self._answers = {answer.example.id: answer for answer in answers}
+        if errors := [reply.error for answer in answers for reply in answer.replies if reply.error]:
+            self._warn([f"The server failed on {len(errors)} requests, and said: {errors[0]}"])
         if self._predicts_only:
             return
-        completions: dict[str, Any] = {}
-        for instance in self.instances:
-            completions.setdefault(instance.doc["id"], []).append(next(iter(instance.filtered_resps.values())))
-        samples = self._score(completions)
-        self._flags = {sample.example.id: sample.flags for sample in samples}
-        counts = count_flags(samples)
+        self._samples = {sample.example.id: sample for sample in self._scorer.score(answers)}
+        flags = [sample.flags for sample in self._samples.values()]
         if self._model is not None and self._model.world_size > 1:
-            counts = sum(self._model.gather_object(counts, dst=0) or [], Counter())
-        self.config.metadata["flags"] = dict(sorted(counts.items()))
-        self._warn(cautions(counts, len(self._plan.shots) if self._plan else len(samples)))
+            flags = [own for process in self._model.gather_object(flags, dst=0) or [] for own in process]
+        self.config.metadata["flags"] = dict(sorted(Counter(flag for own in flags for flag in own).items()))
+        self._warn(cautions(flags))
 
     def process_results(self, doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
         if self._predicts_only:
             return {"bypass": None}
-        statistics = self._score({doc["id"]: results})[0].statistics
-        return {name: statistics[name.removesuffix("_stderr")] for name in self._aggregation_list}
+        completions, sample = tuple(map(completion_text, results)), self._samples.get(doc["id"])
+        if sample is None or sample.completions != completions:
+            (sample,) = self._scorer.score([Answer(self._example(doc), completions)])
+        return self._scores(sample.statistics, doc.get("draw", 0))
 
     def _warn(self, notes: Sequence[str]) -> None:
         for note in notes if getattr(self._model, "rank", 0) == 0 else ():
@@ -255,7 +302,8 @@ class LossTask(_Task):
         return str(doc["text"])
 
     def build_all_requests(self, **arguments: Any) -> None:
-        self._count = describe(calling_model()).count
+        self._model = calling_model()
+        self._count = describe(self._model, self._model_arguments).count
         if self._count is None:
             raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")
         docs = self.doc_iterator(limit=arguments.get("limit"), samples=arguments.get("samples"))
@@ -267,6 +315,7 @@ class LossTask(_Task):
             "data_checksum": loss.checksum({doc["id"]: doc["text"] for _, doc in docs}),
             "published_data": not self._unpublished,
             "unpublished_files": self._unpublished,
+            "weights": checksum_of_weights(self._model_arguments),
         }
         super().build_all_requests(**arguments)
 
@@ -274,9 +323,4 @@ class LossTask(_Task):
         if self._predicts_only or self._count is None:
             return {"bypass": None}
         statistic = [-float(results[0]), float(self._count(doc["text"])), float(len(doc["text"].encode()))]
-        return dict.fromkeys(self._aggregation_list, statistic)
-
-
-def _stderr(metric: Metric, statistics: Sequence[Any]) -> float | str:
-    error = metric.stderr(statistics)
-    return "N/A" if error is None else error
+        return self._scores(dict.fromkeys(self._metrics, statistic))

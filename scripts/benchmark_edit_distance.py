@@ -7,7 +7,7 @@ import time
 import networkx as nx
 
 from cocogen_tasks import graph_edit_distance
-from lm_eval_plugins.catalog import Catalog
+from lm_eval_plugins.harness.catalog import Catalog
 
 
 def main() -> None:

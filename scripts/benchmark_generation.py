@@ -17,11 +17,11 @@ import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 
-from lm_eval_plugins.catalog import Catalog
+from cocogen_tasks.prompting.planning import Prompter
+from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.models import kernels
 from lm_eval_plugins.models.grouping import share
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
-from lm_eval_plugins.planning import Prompter, generation_settings
 
 TIE = 1e-3  # between two logits
 
@@ -38,7 +38,7 @@ def prompts(task: str, count: int) -> tuple[list[str], dict[str, Any]]:
     setup = Catalog().setup(task)
     prompter = Prompter(setup, setup.default_shots)
     texts = [prompter.prompt(example, prompter.shots) for example in setup.split.examples[:count]]
-    return texts, generation_settings(setup, False, {})
+    return texts, prompter.requested
 
 
 def load(kind: type[HFLM], flags: argparse.Namespace, batch: int | None) -> HFLM:

@@ -10,7 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from lm_eval_plugins.catalog import Catalog
+from lm_eval_plugins.harness.catalog import Catalog
 
 TASK = "cocogen_proscript_script"
 

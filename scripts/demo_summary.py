@@ -8,23 +8,23 @@ from rich.table import Table
 from rich.text import Text
 
 from cocogen_tasks.report.leaderboard import make_boards
-from lm_eval_plugins.catalog import Catalog
 from lm_eval_plugins.cli.output import print_table, printable
-from lm_eval_plugins.inputs import Inputs
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-inputs = Inputs(Catalog())
-boards = sorted(make_boards(inputs.series(Path(sys.argv[1]))), key=lambda board: board.metric != "edge_f1")
+inputs = StoredRuns(Catalog())
+boards = sorted(make_boards(inputs.series(Path(sys.argv[1]))), key=lambda board: board.metric.name != "edge_f1")
 
 answers, cells = Table("as code", "as text", title="One query, and in green the model's answer", expand=True), []
 for series in boards[0].runs[0].series.values():
     sample = series.first.samples[0]
-    query = inputs.reader_of(series.first).format.query(sample.example.input)
+    query = inputs.format_of(series.first).query(sample.example.input)
     cells.append(Text.assemble(query, (printable(sample.completions[0]).rstrip(), "green")))
 answers.add_row(*cells)
 Console(width=110).print(answers)
 
 rows = [
-    (board.run.benchmark.name, board.metric, *(f"{value:.3f}" for value in (*row.values.values(), board.floor)))
+    (board.run.benchmark.name, board.metric.name, *(f"{value:.3f}" for value in (*row.values.values(), board.floor)))
     for board in boards
     for row in board.runs[:1]
 ]

@@ -10,11 +10,11 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cocogen_tasks"]):
+    from cocogen_tasks.prompting.configured import ConfiguredTask
     from cocogen_tasks.results.scoring import Answer, Scorer
-    from cocogen_tasks.setup import Setup
-    from lm_eval_plugins.catalog import Catalog
+    from lm_eval_plugins.harness.catalog import Catalog
 
-    catalog, setups = Catalog(), list[Setup]()
+    catalog, setups = Catalog(), list[ConfiguredTask]()
     for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
         setups.append(catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)))
         setups[-1].format = spec.format
@@ -33,5 +33,5 @@ with tempfile.TemporaryDirectory() as corpus:
             seed = bytes([number]) + write(example.input, example.gold).encode()
             score(seed)  # imports the metrics' libraries, which would count as a timeout
             Path(corpus, f"{number}-{kind}").write_bytes(seed)
-    atheris.Setup([*sys.argv, corpus], score)
+    atheris.ConfiguredTask([*sys.argv, corpus], score)
     atheris.Fuzz()

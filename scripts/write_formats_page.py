@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cocogen_tasks.benchmarks import BENCHMARKS
-from lm_eval_plugins.catalog import Catalog
+from lm_eval_plugins.harness.catalog import Catalog
 
 PAGE = Path(__file__).parents[1] / "docs/formats.md"
 INTRODUCTION = """\

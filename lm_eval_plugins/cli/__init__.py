@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import (
     compare,
     data,
@@ -15,6 +15,7 @@ from lm_eval_plugins.cli import (
     include_path,
     judge,
     leaderboard,
+    plot,
     prompt,
     report,
     run,
@@ -30,10 +31,19 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(run.run, compare.compare, leaderboard.leaderboard, report.report, gate.gate, judge.judge, export.export),
+    *(
+        run.run,
+        compare.compare,
+        leaderboard.leaderboard,
+        report.report,
+        plot.plot,
+        gate.gate,
+        judge.judge,
+        export.export,
+    ),
     *(score.score, prompt.prompt, generate.generate, data.data, include_path.include_path),
 ):
-    app.command()(command)
+    app.command(cls=compare.CompareCommand if command is compare.compare else None)(command)
 training = typer.Typer(help="Train the retriever or the T5 baseline.", no_args_is_help=True, rich_markup_mode=None)
 for command in (train.retriever, train.t5):
     training.command()(command)

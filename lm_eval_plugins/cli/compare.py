@@ -1,19 +1,37 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
-    from cocogen_tasks.results.comparison import Comparison
+    from cocogen_tasks.results.comparison import Comparison, Pooled
+
+
+class CompareCommand(typer.core.TyperCommand):
+    """Lets `--formats` take any number of words, as in `--formats code text json`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        joined: list[str] = []
+        for argument in args:
+            named = joined[-1].split(",") if joined[-2:-1] == ["--formats"] else []
+            # After two formats, a word that is a path is a run.
+            is_path = len(named) >= 2 and ("/" in argument or Path(argument).exists())
+            if named and not argument.startswith("-") and not is_path:
+                joined[-1] += f",{argument}"
+            else:
+                joined.append(argument)
+        return super().parse_args(ctx, joined)
 
 
 @flags.with_task_options
 def compare(
     paths: Annotated[list[Path], typer.Argument(help="A and B: output folders, or completion files with --task.")],
-    formats: Annotated[tuple[str, str] | None, typer.Option(help="Compare these two formats, for each model.")] = None,
+    formats: Annotated[
+        list[str] | None, typer.Option(help="Two or more formats. For each model, each is compared with the first.")
+    ] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,
     as_json: flags.Json = False,
@@ -21,41 +39,47 @@ def compare(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Differences (A minus B), 95% intervals and paired p-values: of two runs, or of two formats."""
+    """Differences (A minus B), 95% intervals and paired p-values: of two runs, or of formats."""
     from cocogen_tasks.results import comparison
-    from cocogen_tasks.results.series import pair_formats
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.inputs import Inputs
+    from cocogen_tasks.results.pairing import current, pair_formats
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    inputs = Inputs(Catalog(include_path or ()), flags.listed(task), metadata)
-    if formats:
-        found = inputs.read(paths)[0]
-        if not (pairs := pair_formats(found, *formats)):
-            held = "\n".join(f"  {series.signature.format}: {series}" for series in found)
-            raise CocogenError(f"No model has both {formats[0]} and {formats[1]} under the same settings:\n{held}")
-        found = [series for series in found if series.signature.format in formats]
-    elif len(paths) == 2:
-        pairs, found = inputs.pairs(*paths)
+    stored, names = StoredRuns(Catalog(include_path), flags.listed(task), metadata), flags.listed(formats)
+    if len(names) > 1:
+        every, pairs = current(stored.read(paths)[0], of_each_checkpoint=True), []
+        for other in dict.fromkeys(names[1:]):
+            if not (own := pair_formats(every, names[0], other)):
+                held = "\n".join(f"  {series.signature.format}: {series}" for series in every)
+                raise CocogenError(f"No model has both {names[0]} and {other} under the same settings:\n{held}")
+            pairs += own
+        found = [series for series in every if series.signature.format in names]
+    elif len(paths) == 2 and not names:
+        pairs, found = stored.pairs(*paths)
     else:
-        raise CocogenError("Give two runs, or --formats with two formats, as in --formats code text.")
-    paired = [series for pair in pairs for series in pair]
-    output.warn(f"{series} has nothing to be compared with." for series in found if series not in paired)
-    comparisons = comparison.compare(pairs, flags.listed(metric))
+        raise CocogenError("Give two runs, or --formats with two or more formats, as in --formats code text.")
+    paired = {series.identity.lineage for pair in pairs for series in pair}
+    output.warn(f"{one} has nothing to be compared with." for one in found if one.identity.lineage not in paired)
+    comparisons, pooled = comparison.compare(pairs, flags.listed(metric)), comparison.pool(pairs)
     if as_json:
-        output.print_json({"comparisons": [one.to_json() for one in comparisons]})
+        content = {"comparisons": [one.to_json() for one in comparisons], "pooled": [one.to_json() for one in pooled]}
+        output.print_json(content)
         return
     for pair in pairs:
-        if own := [one for one in comparisons if (one.a, one.b) == pair]:
-            _print_pair(own)
-    print("± is the standard deviation over seeds. Holm's correction covers all rows above.")
+        if rows := [one for one in comparisons if (one.a, one.b) == pair]:
+            _print_pair(rows)
+    if several := [one for one in pooled if len(one.pairs) > 1]:
+        _print_pooled(several)
 
 
 def _print_pair(own: "list[Comparison]") -> None:
-    from cocogen_tasks.report.numbers import interval, p_value, score
+    from cocogen_tasks.report.numbers import counted, interval, p_value, score
+    from cocogen_tasks.report.tables import visible
+    from cocogen_tasks.results.comparison import RULE
 
     a, b = own[0].a, own[0].b
     for name, side in (("A", a), ("B", b)):
-        print(output.printable(f"{name}: {side}, {len(side.runs)} seed{'s' * (len(side.runs) > 1)}"))
+        print(visible(f"{name}: {side}, {counted(len(side.runs), 'seed')}, {counted(side.prompts, 'prompt')}"))
     rows = [
         (
             one.metric.name,
@@ -69,4 +93,20 @@ def _print_pair(own: "list[Comparison]") -> None:
         for one in own
     ]
     output.print_table(("metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "better"), rows)
-    print(output.printable("".join(f"Note: {note}.\n" for note in own[0].notes)))
+    print(f"± is the standard deviation over seeds. {RULE}")
+    print("".join(f"Note: {visible(note)}.\n" for note in own[0].notes))
+
+
+def _print_pooled(pooled: "list[Pooled]") -> None:
+    from cocogen_tasks.prompting.planning import span
+    from cocogen_tasks.report.numbers import interval, p_value
+
+    rows = []
+    for one in pooled:
+        sides = (f"{side.model}, {side.signature.format}" for side in one.pairs[0])
+        shots = span([a.signature.shots or 0 for a, _ in one.pairs])
+        test = f"{one.difference.value:+.3f}", interval(one.difference.interval), p_value(one.difference.p_value)
+        rows.append((*sides, str(len(one.pairs)), shots, *test, one.better.upper() if one.better else "within noise"))
+    print("Over all tasks")
+    output.print_table(("A", "B", "tasks", "shots", "skill, A - B", "95% interval", "p", "better"), rows)
+    print("This is the mean difference in skill, with the same weight for each task. Significant is p below 0.05.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cocogen_tasks.options import LEARNED_MODELS, PREFIX
+from cocogen_tasks.core.options import DECLARED, PREFIX, Options
 
 Task = Annotated[str, typer.Argument(help="A task, such as cocogen_proscript_edges.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -17,32 +17,22 @@ IncludePaths = Annotated[
 ]
 Metadata = dict[str, Any]
 
-_HELP = {
-    "split": "The split, if not the task's usual one.",
-    "examples": "Where the shots come from: random, released or retrieved.",
-    "stance": "ExplaGraphs' protocol: predicted, gated or gold.",
-    "learned": "Learned metrics, separated by commas, or all.",
-    **{f"{name}_model": f"The model of {name}: a name or a folder." for name in LEARNED_MODELS},
-    "context": "The context, in tokens.",
-    "data": "A folder of your own examples.",
-    "retriever": "The encoder that retrieves examples: a name or a folder.",
-    "near_duplicates": "Retrieved examples that repeat one another: drop or keep.",
-    "same_input": "Retrieved examples with the query's own input: keep or drop.",
-    "votes": "The number of sampled completions to merge.",
-    "vote_share": "The share of the votes that a step or an edge needs.",
-}
-
 
 def spellings(name: str) -> list[str]:
     """The harness writes its flags with `_`, so both spellings work."""
     return list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]))
 
 
+def _flag_type(option: str) -> Any:
+    """A switch, or else text that `Options` checks."""
+    return bool | None if isinstance(getattr(Options, option), bool) else str | None
+
+
 def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a flag for each `cocogen_` option, and hands it those that were set as `metadata`."""
 
     parameters = inspect.signature(command).parameters
-    helps = {name: text for name, text in _HELP.items() if name not in parameters}
+    helps = {name: declared["help"] for name, declared in DECLARED.items() if name not in parameters}
 
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:
@@ -55,7 +45,7 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[str | None, typer.Option(*spellings(name), help=text)],
+            annotation=Annotated[_flag_type(name), typer.Option(*spellings(name), help=text)],
         )
         for name, text in helps.items()
     ]

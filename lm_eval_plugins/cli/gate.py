@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
 
 
@@ -13,7 +13,12 @@ def gate(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
     baseline: Annotated[Path | None, typer.Option(help="Another run, or a file from --save-baseline.")] = None,
     save_baseline: Annotated[Path | None, typer.Option(help="Write the run as a baseline file, if it passes.")] = None,
-    tolerance: Annotated[float, typer.Option(min=0, help="The largest fall that always passes.")] = 0.01,
+    tolerance: Annotated[
+        float, typer.Option(min=0, help="The largest fall that is never counted as significant.")
+    ] = 0.01,
+    max_drop: Annotated[
+        float | None, typer.Option(*flags.spellings("max_drop"), min=0, help="A larger fall fails, whatever the noise.")
+    ] = None,
     summary: Annotated[Path | None, typer.Option(help="Write the Markdown summary here too.")] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,
@@ -22,32 +27,34 @@ def gate(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Exit 0: no regression. 1: a metric fell by more than the tolerance and than noise. 2: not comparable."""
+    """Exit 0: no regression. 1: a metric fell, or answers stopped being readable. 2: not comparable."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.results.baseline import write_baseline
     from cocogen_tasks.results.gate import check
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.inputs import Inputs
+    from cocogen_tasks.results.pairing import current
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     if not (baseline or save_baseline):
         raise CocogenError("Give --baseline to check the run, or --save-baseline to make it one.")
-    if not math.isfinite(tolerance):
-        raise CocogenError(f"--tolerance must be a number, not {tolerance}.")
-    inputs = Inputs(Catalog(include_path or ()), flags.listed(task), metadata)
-    found, metrics = inputs.series(run), flags.listed(metric) or ["headline"]
+    for name, value in (("--tolerance", tolerance), ("--max-drop", max_drop or 0)):
+        if not math.isfinite(value):
+            raise CocogenError(f"{name} must be a number, not {value}.")
+    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
+    found, metrics = current(stored.series(run)), flags.listed(metric) or ["headline"]
     if baseline:
-        checks = check(found, inputs.series(baseline, baselines=True), metrics, tolerance)
-        checked = [one.comparison.a for one in checks]
+        verdict = check(found, current(stored.series(baseline, baselines=True)), metrics, tolerance, max_drop)
+        checked = [one.comparison.a for one in verdict.checks]
         output.warn(f"{series} was not checked against the baseline." for series in found if series not in checked)
-        failed, text = any(one.regression for one in checks), gate_summary(checks, tolerance)
+        text = gate_summary(verdict)
         if summary:
             write_text(summary, text)
         if as_json:
-            output.print_json({"passed": not failed, "tolerance": tolerance, "checks": [c.to_json() for c in checks]})
+            output.print_json(verdict.to_json())
         else:
             print(output.printable(text), end="")
-        if failed:
+        if not verdict.passed:
             raise typer.Exit(1)
     if save_baseline:
         write_baseline(save_baseline, found, metrics)

@@ -2,12 +2,12 @@ import re
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cocogen_tasks.errors import CocogenError, not_one_of, require_extra
-from cocogen_tasks.options import PREFIX
+from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
+from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
@@ -32,10 +32,12 @@ def generate(
     participant: Annotated[Texts, typer.Option(help="Repeat the flag for each.")] = None,
     belief: Annotated[Text, typer.Option(help="Explain how the argument bears on this belief.")] = None,
     argument: Text = None,
-    stance: Annotated[str, typer.Option(help="The argument's: support or counter.")] = "support",
+    stance: Annotated[Text, typer.Option(help="support or counter. In a file, for the rows that have none.")] = None,
+    field: Annotated[Texts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")] = None,
+    task: Annotated[Text, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
     kind: Annotated[Text, typer.Option("--to", help="json, dot, mermaid or svg. By default json.")] = None,
     target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
-    form: Annotated[str, typer.Option("--format", help="The prompt's format.")] = "code",
+    form: Annotated[Text, typer.Option("--format", help="The prompt's format. By default code.")] = None,
     shots: Annotated[int | None, typer.Option("--shots", *flags.spellings("num_fewshot"), min=0)] = None,
     seed: Annotated[int, typer.Option(min=0)] = 1234,
     benchmark_examples: Annotated[bool, typer.Option(help="Take the shots from the benchmark's data.")] = False,
@@ -52,20 +54,25 @@ def generate(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """A script, a state table or an argument graph for your own input. Exit 1 if an answer is unreadable."""
-    from cocogen_tasks.benchmarks.queries import as_query, read_queries
+    """A structure for your own input. Exit 1 if an answer is unreadable."""
+    from cocogen_tasks.prompting.queries import as_query, read_queries
     from lm_eval_plugins import generation
-    from lm_eval_plugins.loading import parse_arguments
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.loading import parse_arguments
 
     chosen = "json" if as_json else (kind or _BY_SUFFIX.get(target.suffix.lower() if target else "", "json")).lower()
     if chosen not in _BY_SUFFIX.values():
         raise not_one_of("--to value", kind, dict.fromkeys(_BY_SUFFIX.values()))
     sentences = sentence or (paragraph and re.split(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])(?=.)", paragraph.strip()))
-    typed = {"goal": goal, "steps": step, "sentences": sentences, "participants": participant}
-    typed |= {"belief": belief, "argument": argument}
+    typed: dict[str, Any] = {"goal": goal, "steps": step, "sentences": sentences, "participants": participant}
+    typed |= {"belief": belief, "argument": argument, **_fields(field or [])}
     if file and any(typed.values()):
         raise CocogenError("Give the inputs in a file or as flags, and not both.")
-    queries = read_queries(file) if file else [as_query({**typed, "num_steps": num_steps, "stance": stance})]
+    among = generation.benchmarks_for(Catalog(include_path), task)
+    if file:
+        queries = read_queries(file, among, {"stance": stance, "num_steps": num_steps})
+    else:
+        queries = [as_query({"num_steps": num_steps, "stance": stance or "support", **typed}, among)]
     if chosen == "svg":
         require_extra("pygraphviz", "report", "SVG")
         if len(queries) > 1 and not target:
@@ -77,6 +84,7 @@ def generate(
             backend or "hf",
             placed | parse_arguments(model_args, "--model-args"),
             format=form,
+            task=task,
             shots=shots,
             seed=seed,
             bundled=not benchmark_examples,
@@ -91,16 +99,30 @@ def generate(
     raise typer.Exit(int(any(result.structure is None for result in results)))
 
 
+def _fields(given: list[str]) -> dict[str, Any]:
+    values: dict[str, list[str]] = {}
+    for item in given:
+        name, is_named, text = item.partition("=")
+        if not is_named:
+            raise CocogenError(f"--field takes NAME=TEXT, and not {item!r}.")
+        values.setdefault(name, []).append(text)
+    return {name: texts[0] if len(texts) == 1 else texts for name, texts in values.items()}
+
+
 def _deliver(results: "list[Generated]", kind: str, target: Path | None) -> None:
+    from cocogen_tasks.results.faults import cause_of
+
     if kind == "json":
         output.deliver(output.json_text({"results": [result.to_json() for result in results]}), target)
     for number, result in enumerate(results, 1):
         if result.structure is None:
             output.warn([f"Answer {number} is unreadable. The model wrote:\n{result.completions[0]}"])
             continue
-        if result.cut_off:
+        if result.faults:
+            output.warn([f"Answer {number} has faults: {', '.join(result.faults)}."])
+        if cause_of(result.faults) == "cut_off":
             output.warn([f"Answer {number} ends early. If it ran out of tokens, raise --gen-kwargs max_gen_toks=N."])
         if kind != "json":
-            mark = _VERSION_MARKS[kind].format(f"format_version: {output.FORMAT_VERSION}") * bool(target)
+            mark = _VERSION_MARKS[kind].format(f"format_version: {output.FORMAT_VERSION}") if target else ""
             path = target.with_stem(f"{target.stem}-{number}") if target and len(results) > 1 else target
             output.deliver(getattr(result, f"to_{kind}")() + mark, path)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
 
 
@@ -24,12 +24,13 @@ def judge(
     """Write a page for rating two runs blind, side by side. Given the raters' files, print the tally."""
     from cocogen_tasks.report.judge_page import judge_page
     from cocogen_tasks.report.numbers import score
-    from cocogen_tasks.results.ratings import Sheet, tally
-    from cocogen_tasks.results.series import require_comparable
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.inputs import Inputs
+    from cocogen_tasks.results.pairing import require_comparable
+    from cocogen_tasks.results.ratings import Sheet, read_raters, tally
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    inputs = Inputs(Catalog(include_path or ()), flags.listed(task), metadata)
+    output.require_page_name(file)
+    inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
     pair, *others = inputs.pairs(a, b)[0]
     if others:
         held = ", ".join(dict.fromkeys(first.signature.task for first, _ in (pair, *others)))
@@ -39,15 +40,17 @@ def judge(
         series.require_samples()
     runs = {"a": pair[0].first, "b": pair[1].first}  # of several seeds, the lowest
     if not ratings:
-        output.deliver(judge_page(Sheet(runs, seed), size, inputs.reader_of), file)
+        drawn = {side: inputs.with_predictions(run) for side, run in runs.items()}
+        output.deliver(judge_page(Sheet(drawn, seed), size), file)
         output.tell("Send it to each rater. For the tally, add their saved files to this command.")
         return
-    results = tally(ratings, runs)
+    raters = read_raters(ratings, runs)
+    results = tally(raters)
     if as_json:
-        sides = {side: {"task": run.signature.task, "model": run.model} for side, run in runs.items()}
-        output.print_json({**sides, "raters": len(ratings), "criteria": results})
+        sides = {side: {"task": run.signature.task, "model": run.label} for side, run in runs.items()}
+        output.print_json({**sides, "raters": len(raters), "criteria": results})
         return
-    print(output.printable(f"A: {pair[0]}\nB: {pair[1]}\nRaters: {len(ratings)}"))
+    print(output.printable(f"A: {pair[0]}\nB: {pair[1]}\nRaters: {len(raters)}"))
     rows = [
         (name, str(own["ratings"]), *(score(own[part]) for part in ("a", "b", "tie", "agreement", "kappa")))
         for name, own in results.items()

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.errors import not_one_of
+from cocogen_tasks.core.errors import not_one_of
 from lm_eval_plugins.cli import flags, output
 
 _BY_SUFFIX = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".json": "json"}
@@ -20,27 +20,26 @@ def leaderboard(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Rank the models, with code beside text, the no-model floors and the published figures."""
-    from cocogen_tasks.report import leaderboard_tables as laid_out
+    """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
-    from cocogen_tasks.report.leaderboard import make_boards
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.inputs import Inputs
+    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     chosen = "json" if as_json else (form or _BY_SUFFIX.get(file.suffix.lower() if file else "", "markdown")).lower()
     if (chosen := _BY_SUFFIX.get(f".{chosen}", chosen)) not in _BY_SUFFIX.values():
         raise not_one_of("format", form, _BY_SUFFIX.values())
-    found, losses = Inputs(Catalog(include_path or ()), flags.listed(task), metadata, with_floors=True).read(paths)
-    boards, version = make_boards(found), output.FORMAT_VERSION
+    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
+    board, version = Leaderboard.of(*stored.read(paths)), output.FORMAT_VERSION
     if chosen == "json":
-        text = output.json_text({"boards": [one.to_json() for one in boards], "losses": laid_out.loss_records(losses)})
+        text = output.json_text(board.to_json())
     elif chosen == "csv":
-        text = tables.as_csv({**record, "format_version": version} for record in laid_out.flat_records(boards, losses))
+        text = tables.as_csv({**record, "format_version": version} for record in board.flat_records())
     elif chosen == "latex":
-        parts = map(tables.latex, laid_out.tables(boards, losses))
-        text = "\n".join([*parts, f"{tables.latex_text(laid_out.LEGEND)}\n% format_version: {version}\n"])
+        head = f"% Needs \\usepackage{{booktabs,graphicx}}\n% format_version: {version}\n"
+        text = "\n".join([head, *map(tables.latex, board.tables(for_paper=True))])
     else:
-        parts = map(tables.markdown, laid_out.tables(boards, losses))
-        marker = f"<!-- format_version: {version} -->\n" * bool(file)
-        text = "\n".join([*parts, f"{tables.markdown_text(laid_out.LEGEND)}\n{marker}"])
+        text = "\n".join(map(tables.markdown, board.tables()))
+        if file:
+            text += f"\n<!-- format_version: {version} -->\n"
     output.deliver(text, file)

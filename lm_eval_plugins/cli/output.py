@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.text import write_text
 
 FORMAT_VERSION = 1
@@ -31,9 +32,11 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.table import Table
     from rich.text import Text
 
+    from cocogen_tasks.report.tables import visible
+
     table = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*(Text(visible(cell)) for cell in row))
     Console(width=1000).print(table)  # a terminal may wrap a row, but no figure is cut short
 
 
@@ -44,6 +47,14 @@ def warn(notes: Iterable[str]) -> None:
 
 def tell(news: str) -> None:
     print(news, file=sys.stderr)
+
+
+def require_page_name(path: Path) -> None:
+    if path.suffix.lower() in (".pdf", ".png", ".svg", ".tex", ".md", ".csv", ".json"):
+        raise CocogenError(
+            f"This writes an HTML page, and {path.name} would not open as one. "
+            "For a figure use `cocogen plot`, and for a table `cocogen leaderboard`."
+        )
 
 
 def deliver(text: str, path: Path | None) -> None:

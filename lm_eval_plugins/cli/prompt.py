@@ -1,9 +1,10 @@
 import sys
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
 
 
@@ -20,13 +21,14 @@ def prompt(
     metadata: flags.Metadata,
 ) -> None:
     """Print the exact prompt that a base model gets for one example."""
-    from lm_eval_plugins.backends import Backend, tokenizer_only
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.planning import Prompter
+    from cocogen_tasks.prompting.backend import Backend
+    from cocogen_tasks.prompting.planning import Prompter
+    from lm_eval_plugins.harness.backends import tokenizer_only
+    from lm_eval_plugins.harness.catalog import Catalog
 
-    setup = Catalog(include_path or ()).setup(task, metadata)
+    setup = Catalog(include_path).setup(task, metadata)
     setup.check_data()
-    examples = setup.split.examples
+    examples = setup.examples
     query = examples[0] if example is None else setup.split.by_id.get(example)
     if query is None:
         raise CocogenError(
@@ -34,7 +36,7 @@ def prompt(
             f"Its ids begin {', '.join(known.id for known in examples[:5])}."
         )
     prompter = Prompter(setup, setup.default_shots if shots is None else shots, seed)
-    plan = prompter.plan(tokenizer_only(tokenizer) if tokenizer else Backend(), {}, [query])
+    plan = prompter.plan(replace(tokenizer_only(tokenizer) if tokenizer else Backend(), constrain=dict), [query])
     output.warn(plan.cautions)
     text = prompter.prompt(query, plan.shots[query.id])
     if as_json:

@@ -10,15 +10,21 @@ from lm_eval_plugins.cli import flags, output
 def report(
     paths: Annotated[list[Path], typer.Argument(help="Output folders, or completion files with --task.")],
     file: Annotated[Path, typer.Option("--output", "-o")] = Path("report.html"),
+    all_answers: Annotated[
+        bool, typer.Option("--all-answers", help="Keep every answer, however large the page.")
+    ] = False,
     task: flags.Tasks = None,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Write one HTML page that works offline: leaderboard, plots, failures and every example."""
+    """Write one HTML page that works offline: conclusions, leaderboard, plots, failures and examples."""
     from cocogen_tasks.report.html_report import html_report
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.inputs import Inputs
+    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    inputs = Inputs(Catalog(include_path or ()), flags.listed(task), metadata, with_floors=True)
-    output.deliver(html_report(*inputs.read(paths), inputs.reader_of), file)
+    output.require_page_name(file)
+    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
+    leaderboard = Leaderboard.of(*stored.read(paths))
+    output.deliver(html_report(leaderboard, stored.with_predictions, stored.format_of, all_answers), file)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cocogen_tasks.options import PREFIX
+from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
@@ -17,11 +17,11 @@ Several = list[str] | None
 
 @flags.with_task_options
 def run(
-    file: Annotated[Path | None, typer.Argument(help="A YAML file, or one of the paper's, such as main.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A YAML file, or a shipped one: main, modern.")] = None,
     models: Annotated[Several, typer.Option(help="Names or folders, separated by commas.")] = None,
     tasks: Annotated[Several, typer.Option(help="Tasks or groups. By default the four, as code and as text.")] = None,
     formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
-    shots: Annotated[Several, typer.Option("--shots", *flags.spellings("num_fewshot"), help="Such as 5,15.")] = None,
+    shots: Annotated[Several, typer.Option("--shots", *flags.spellings("num_fewshot"), help="Such as 0,usual.")] = None,
     seeds: Annotated[Several, typer.Option("--seeds", "--seed", help="By default 1,2,3.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first examples of each task.")] = None,
     folder: Annotated[Path, typer.Option("--output", "-o", *flags.spellings("output_path"))] = Path("runs"),
@@ -40,11 +40,10 @@ def run(
     metadata: flags.Metadata,
 ) -> None:
     """Run models x tasks x shots x seeds through the harness. Give the same command again to resume."""
-    from lm_eval_plugins.catalog import Catalog
     from lm_eval_plugins.experiments.estimate import estimate
     from lm_eval_plugins.experiments.experiment import experiment_of, read_file
     from lm_eval_plugins.experiments.jobs import make_jobs
-    from lm_eval_plugins.experiments.runner import Runner
+    from lm_eval_plugins.harness.catalog import Catalog
 
     chosen = flags.given(
         models=models,
@@ -64,19 +63,23 @@ def run(
         **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
     )
     experiment = experiment_of((read_file(file) if file else {}) | chosen)
-    catalog = Catalog(include_path or ())
+    catalog = Catalog(include_path)
     jobs = make_jobs(experiment, catalog)
     for model in experiment.models:
         model.check()
     if dry_run:
-        _print_estimates(estimate(experiment, jobs, folder), as_json)
+        _print_estimates(estimate(experiment, jobs, folder, catalog.benchmark), as_json)
         return
+    from lm_eval_plugins.experiments.runner import Runner
+
     outcomes = Runner(experiment, catalog, jobs, folder).run()
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
         output.print_json({"output": str(folder), "jobs": list(map(asdict, outcomes))})
     else:
         print(f"{len(outcomes)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
+        if again := sum(outcome.scored_again for outcome in outcomes):
+            print(f"The stored answers of {again} were scored again, under a newer task. The old results are kept.")
         if counts["failed"] < len(outcomes):
             print(f"Next: cocogen leaderboard {shlex.quote(str(folder))}")
     output.warn(dict.fromkeys(f"{outcome.model} failed: {outcome.error}" for outcome in outcomes if outcome.error))

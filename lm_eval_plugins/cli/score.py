@@ -10,20 +10,23 @@ from lm_eval_plugins.cli import flags, output
 def score(
     task: flags.Task,
     file: Annotated[Path, typer.Argument(help='{"id", "completion"} JSON Lines, a sample log, or a leaderboard TSV.')],
+    partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
     """Score completions, without a model."""
-    from cocogen_tasks.results.scoring import cautions, count_flags
-    from lm_eval_plugins.catalog import Catalog
-    from lm_eval_plugins.completions import score_file
+    from cocogen_tasks.results.faults import cautions, count_flags
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    run = score_file(Catalog(include_path or ()), task, file, metadata)
+    run = StoredRuns(Catalog(include_path), [task], metadata).answers(task, file, partial).scored(file.stem)
     counts, size = count_flags(run.samples), len(run.samples)
-    errors = {metric.name: metric.stderr(run.statistics(metric)) for metric in run.metrics}
-    output.warn(cautions(counts, size))
+    errors = {metric.name: run.stderr(metric) for metric in run.metrics}
+    output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples])])
+    if counts["missing"]:
+        output.tell("--partial scores only the ids that the file has.")
     if as_json:
         content = {"task": task, "n": size, "signature": run.signature.to_json(), "metrics": run.values}
         output.print_json(

@@ -3,12 +3,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.options import RETRIEVER
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import RETRIEVER
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
-    from cocogen_tasks.setup import Setup
+    from cocogen_tasks.prompting.configured import ConfiguredTask
 
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The model's folder. Give it again to resume.")]
 Size = Annotated[str, typer.Option(help="Training examples: a number, such as 100 or 1500, or all.")]
@@ -26,10 +26,12 @@ def _size(text: str) -> int | None:
     return None if text.lower() == "all" else int(text)
 
 
-def _setup(task: str, include_path: list[Path] | None, metadata: flags.Metadata, as_text: bool = False) -> "Setup":
-    from lm_eval_plugins.catalog import Catalog
+def _setup(
+    task: str, include_path: list[Path] | None, metadata: flags.Metadata, as_text: bool = False
+) -> "ConfiguredTask":
+    from lm_eval_plugins.harness.catalog import Catalog
 
-    catalog = Catalog(include_path or ())
+    catalog = Catalog(include_path)
     spec = catalog.spec(task)
     if as_text and spec.format.name == "code":
         as_flat = catalog.task_of(spec.benchmark.name, "text", spec.sample)

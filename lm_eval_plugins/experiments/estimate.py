@@ -3,19 +3,23 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from lm_eval_plugins.backends import Backend, tokenizer_only
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.prompting.backend import Backend
+from cocogen_tasks.results.declared import Known
 from lm_eval_plugins.experiments.experiment import Experiment
-from lm_eval_plugins.experiments.jobs import Job
+from lm_eval_plugins.experiments.jobs import GenerationJob, Job
+from lm_eval_plugins.experiments.memory import Memory
 from lm_eval_plugins.experiments.store import Store
-from lm_eval_plugins.loading import ModelSpec
+from lm_eval_plugins.harness.backends import tokenizer_only
+from lm_eval_plugins.harness.loading import ModelSpec
 
 logger = logging.getLogger(__name__)
 _CHARACTERS_PER_TOKEN = 4
+_ANY = Backend(constrain=dict)
 
 
 @dataclass
@@ -45,36 +49,41 @@ def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
                 limit, holds_answer = limit or next(filter(None, usual), None), not config.is_encoder_decoder
             template = transformers.AutoTokenizer.from_pretrained(name).apply_chat_template
             return (
-                Backend(backend.count, limit, holds_answer=holds_answer),
+                replace(_ANY, count=backend.count, limit=limit, holds_answer=holds_answer),
                 lambda messages: template(messages, tokenize=False, add_generation_prompt=True),
             )
         except (CocogenError, OSError, ValueError) as error:
             logger.warning("%s", model.explain(error))
-    return Backend(), json.dumps
+    # As the API clients hold a chat.
+    return _ANY, lambda messages: [json.dumps(messages, ensure_ascii=False)]
 
 
-def estimate(experiment: Experiment, jobs: Sequence[Job], output: Path) -> list[Estimate]:
+def estimate(experiment: Experiment, jobs: Sequence[Job], output: Path, known: Known) -> list[Estimate]:
+    """Answers that are stored, and would only be scored again, are not counted."""
     found: list[Estimate] = []
     for model in experiment.models:
-        backend, template = _without_weights(model)
+        (backend, template), store = _without_weights(model), Store(output, model, known)
         count = backend.count or (lambda text: len(text) // _CHARACTERS_PER_TOKEN)
-        rows = {job.task: Estimate(model.name, job.task, counted=backend.count is not None) for job in jobs}
-        for job in jobs:
-            row = rows[job.task]
+        rows: dict[str, Estimate] = {}
+        for job in (job for job in jobs if job.model is model):
+            row = rows.setdefault(job.task, Estimate(model.name, job.task, counted=backend.count is not None))
             row.jobs += 1
-            if Store(output, model).is_done(job):
-                row.already_done += 1
-                continue
-            prompts, votes, budget = job.documents, 1, 0
-            if job.peers:
-                plan, prompter = (
-                    job.plan(experiment, model, backend, template),
-                    job.prompter(job.setup, model, template),
-                )
-                prompts = [prompter.prompt(query, plan.shots[query.id]) for query in job.queries(experiment)]
-                votes, budget = job.setup.options.votes, plan.generation["max_gen_toks"]
-            row.requests += votes * len(prompts)
-            row.prompt_tokens += votes * sum(map(count, prompts))
-            row.most_generated_tokens += votes * len(prompts) * budget
+            prompts, budget = ([], 0) if store.is_done(job) else _to_send(job, store, backend, template)
+            row.already_done += not prompts
+            row.requests += len(prompts)
+            row.prompt_tokens += sum(count(prompt if isinstance(prompt, str) else prompt[0]) for prompt in prompts)
+            row.most_generated_tokens += len(prompts) * budget
         found += rows.values()
     return found
+
+
+def _to_send(job: Job, store: Store, backend: Backend, template: Callable[..., Any]) -> tuple[list[Any], int]:
+    """The prompts, and the budget of each."""
+    if not isinstance(job, GenerationJob):
+        return list(job.documents.values()), 0
+    plan, prompter = job.plan(backend, template), job.prompter(job.setup, template)
+    memory, prompts = Memory(store, job, plan), []
+    for query in job.queries:
+        prompt = prompter.prompt(query, plan.shots[query.id])
+        prompts += [prompt for vote in range(job.setup.options.votes) if not memory.recall(query.id, vote, prompt)]
+    return prompts, plan.generation["max_gen_toks"]

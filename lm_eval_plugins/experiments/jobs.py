@@ -1,62 +1,117 @@
 """An experiment as jobs. A job is one call of the harness, and gives one folder."""
 
-import hashlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
-from cocogen_tasks import loss
-from cocogen_tasks.errors import not_one_of
-from cocogen_tasks.fewshot.choice import Shot
-from cocogen_tasks.results.series import frozen, grouped
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.prompting.backend import Backend
+from cocogen_tasks.prompting.choice import Shot
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.results import loss
+from cocogen_tasks.results.identity import Identity, checksum_of_ids
+from cocogen_tasks.results.models import is_fine_tuned
+from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import Signature
-from cocogen_tasks.setup import Setup
-from lm_eval_plugins.backends import Backend
-from lm_eval_plugins.catalog import Catalog
 from lm_eval_plugins.experiments.experiment import Experiment
-from lm_eval_plugins.loading import ModelSpec
-from lm_eval_plugins.planning import Plan, Prompter, generation_settings
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.loading import ModelSpec
 
 
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(frozen(*parts).encode()).hexdigest()[:10]
+@dataclass(frozen=True, eq=False)
+class GenerationJob:
+    experiment: Experiment
+    model: ModelSpec
+    setup: ConfiguredTask
+    #: The tasks that must get the same shots, this one among them.
+    setups: tuple[ConfiguredTask, ...]
+    shots: int
+    seed: int
+    #: The plans of those tasks by name, which their jobs share.
+    plans: dict[str, Plan] = field(default_factory=dict)
 
+    @property
+    def task(self) -> str:
+        return self.setup.spec.name
 
-@dataclass(frozen=True)
-class Job:
-    task: str
-    #: Everything but the model that shapes its result.
-    settings: str
-    #: The tasks that must get the same shots, this one among them. A loss task has none.
-    peers: tuple[Setup, ...] = ()
-    shots: int | None = None
-    seed: int = 0
-    documents: Sequence[str] = ()
+    @property
+    def peers(self) -> list[str]:
+        return [setup.spec.name for setup in self.setups]
 
     @property
     def label(self) -> str:
-        return f"{self.shots}-shot-seed-{self.seed}" if self.peers else "loss"
-
-    def key(self, model: ModelSpec) -> str:
-        return f"{self.label}-{digest(self.settings, model.identity, asdict(model.layout))}"
+        return f"{self.shots}-shot-seed-{self.seed}"
 
     @property
-    def setup(self) -> Setup:
-        return next(setup for setup in self.peers if setup.spec.name == self.task)
+    def queries(self) -> Sequence[Shot]:
+        return self.setup.examples[: self.experiment.limit]
 
-    def queries(self, experiment: Experiment) -> Sequence[Shot]:
-        return self.setup.split.examples[: experiment.limit]
+    @property
+    def requests(self) -> int:
+        return len(self.queries) * self.setup.options.votes
 
-    def prompter(self, setup: Setup, model: ModelSpec, template: Any) -> Prompter:
-        return Prompter(setup, self.shots or 0, self.seed, model.layout, template if model.layout.chat else None)
+    @cached_property
+    def identity(self) -> Identity:
+        model = self.model.identity
+        signature = Signature.asked(self.prompter(self.setup), model.weights)
+        return Identity(model, signature, len(self.queries), checksum_of_ids(query.id for query in self.queries))
 
-    def plan(self, experiment: Experiment, model: ModelSpec, backend: Backend, template: Any) -> Plan:
-        """With the most shots that fit in all of the formats."""
-        asked = backend, experiment.generation, self.queries(experiment)
-        plans = [self.prompter(setup, model, template).plan(*asked) for setup in self.peers]
-        caps = {name: min(plan.shots[name] for plan in plans) for name in plans[0].shots}
-        return self.prompter(self.setup, model, template).plan(*asked, caps)
+    @property
+    def key(self) -> str:
+        return self.identity.key
+
+    @property
+    def series(self) -> str:
+        return self.identity.series
+
+    @property
+    def lineage(self) -> str:
+        return self.identity.lineage
+
+    def prompter(self, setup: ConfiguredTask, template: Any = None) -> Prompter:
+        model, given = self.model, self.experiment.generation
+        template = template if model.layout.chat else None
+        return Prompter(setup, self.shots, self.seed, model.layout, template, given, is_fine_tuned(model.arguments))
+
+    def plan(self, backend: Backend, template: Any) -> Plan:
+        """With the most shots that fit in all of the formats. Each format is planned once."""
+        for setup in self.setups:
+            if setup.spec.name not in self.plans:
+                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, self.queries)
+        return self.plans[self.task].capped(list(self.plans.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class LossJob:
+    model: ModelSpec
+    task: str
+    version: Any
+    documents: dict[str, str]
+    label, shots, seed = "loss", None, None
+
+    @property
+    def peers(self) -> list[str]:
+        return []
+
+    @property
+    def requests(self) -> int:
+        return len(self.documents)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(asdict(self.model.identity), self.task, self.version, loss.checksum(self.documents))
+
+    @property
+    def lineage(self) -> str:
+        return self.key
+
+    series = lineage
+
+
+Job = GenerationJob | LossJob
 
 
 def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
@@ -67,41 +122,40 @@ def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
     specs = [catalog.spec(name) for name in catalog.generation_tasks]
     asked = {(spec.benchmark.name, spec.sample) for spec in specs if spec.name in names}
     valid = [spec for spec in specs if (spec.benchmark.name, spec.sample) in asked]
-    forms = sorted({spec.format.name for spec in valid})
-    if unknown := [form for form in experiment.formats if form not in forms]:
-        raise not_one_of("format", unknown[0], forms)
+    refuse_unknown("format", experiment.formats, sorted({spec.format.name for spec in valid}))
     chosen = [spec for spec in valid if spec.format.name in experiment.formats]
     tasks = [catalog.task_of(spec.benchmark.name, spec.format.name, spec.sample) for spec in chosen]
     return list(dict.fromkeys(tasks + [name for name in names if name not in catalog.generation_tasks]))
 
 
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
-    """Reads all of the data, so that a problem in it is found before any model is loaded."""
-    names, jobs = task_names(experiment, catalog), []
+    """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
+    names = task_names(experiment, catalog)
     setups = [catalog.setup(name, experiment.metadata) for name in names if name in catalog.generation_tasks]
     for setup in setups:
         setup.check_data()
-    pool_checksum = cache(lambda setup: setup.benchmark.checksum(setup.pool, setup.split.rules))
-    # Seed by seed, so that an experiment that is stopped early has whole comparisons.
-    for seed in experiment.seeds:
-        for peers in grouped(setups, lambda setup: (setup.benchmark.name, setup.spec.sample)).values():
-            for shots in (peers[0].default_shots if count is None else count for count in experiment.shots):
-                for setup in peers:
-                    example = setup.split.examples[0]
-                    settings = frozen(
-                        pool_checksum(setup) if shots else None,
-                        Signature.of(setup).to_json(),
-                        setup.format.example(example.input, example.gold),  # a user's own format may be edited
-                        len(setup.split.examples[: experiment.limit]),
-                        generation_settings(setup, False, experiment.generation),
-                    )
-                    jobs.append(Job(setup.spec.name, settings, tuple(peers), shots, seed))
+    corpora = {}
     for name in names:
         if name not in catalog.generation_tasks:
-            config = catalog.tasks[name]
-            documents = dict(
-                list(catalog.loss_documents(config["loss"], experiment.metadata)[0].items())[: experiment.limit]
-            )
-            settings = frozen(config.get("metadata"), loss.checksum(documents))
-            jobs.append(Job(name, settings, documents=list(documents.values())))
+            documents = catalog.loss_documents(catalog.tasks[name]["loss"], experiment.metadata)[0]
+            corpora[name] = dict(list(documents.items())[: experiment.limit])
+    jobs: list[Job] = []
+    for model in experiment.models:
+        jobs += _generation_jobs(experiment, model, setups)
+        for name, documents in corpora.items():
+            jobs.append(LossJob(model, name, catalog.tasks[name].get("metadata", {}).get("version", 1), documents))
     return jobs
+
+
+def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[GenerationJob]:
+    """Seeds that would send the same requests are one job."""
+    jobs: dict[str, GenerationJob] = {}
+    # Seed by seed, so that an experiment that is stopped early has whole comparisons.
+    for seed in experiment.seeds:
+        for peers in grouped(setups, lambda setup: (setup.benchmark.name, setup.data_checksum)).values():
+            for count in experiment.shots:
+                shots, plans = peers[0].default_shots if count is None else count, dict[str, Plan]()
+                for setup in peers:
+                    job = GenerationJob(experiment, model, setup, tuple(peers), shots, seed, plans)
+                    jobs.setdefault(job.key, job)
+    return list(jobs.values())

@@ -1,26 +1,31 @@
 """Runs the jobs, model by model."""
 
 import gc
-import logging
 import os
-import sys
 import time
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from lm_eval_plugins.backends import describe
-from lm_eval_plugins.catalog import Catalog
+from lm_eval import simple_evaluate
+from lm_eval.loggers import EvaluationTracker
+from lm_eval.tasks import TaskManager
+
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.redaction import redacted
+from cocogen_tasks.prompting.planning import Plan
+from cocogen_tasks.results.series import grouped
 from lm_eval_plugins.experiments.experiment import Experiment
-from lm_eval_plugins.experiments.jobs import Job
+from lm_eval_plugins.experiments.jobs import GenerationJob, Job
+from lm_eval_plugins.experiments.memory import Memory
+from lm_eval_plugins.experiments.progress import Progress, quiet_harness
 from lm_eval_plugins.experiments.store import Store
-from lm_eval_plugins.loading import ModelSpec
-from lm_eval_plugins.redaction import redacted
+from lm_eval_plugins.harness.asking import Asker, Request
+from lm_eval_plugins.harness.backends import describe
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.servers import ServerError
 
 
 @dataclass(frozen=True)
@@ -32,94 +37,104 @@ class Outcome:
     #: `done`, `already done` or `failed`.
     status: str
     error: str | None = None
+    #: Whether answers that were already there have been scored again, under a newer task.
+    scored_again: bool = False
+
+    @classmethod
+    def of(cls, job: Job, status: str, error: str | None = None, scored_again: bool = False) -> "Outcome":
+        return cls(job.model.name, job.task, job.shots, job.seed, status, error, scored_again)
 
 
-class Progress:
-    """A job is expected to take as long as the earlier ones of its task."""
+class _Remembering(Asker):
+    is_strict = True
 
-    def __init__(self, waiting: Sequence[Job]) -> None:
-        self.waiting, self.total = [job.task for job in waiting], len(waiting)
-        self.seconds: dict[str, list[float]] = {}
+    def __init__(self, model: Any, memory: Memory, progress: Progress) -> None:
+        super().__init__(model)
+        self._memory, self._progress = memory, progress
 
-    def start(self, model: ModelSpec, job: Job) -> None:
-        left = ""
-        if means := {task: fmean(times) for task, times in self.seconds.items()}:
-            seconds = sum(means.get(task, fmean(means.values())) for task in self.waiting)
-            left = f", about {timedelta(seconds=round(seconds))} left"
-        number = self.total - len(self.waiting) + 1
-        print(f"[{number}/{self.total}{left}] {model.name}: {job.task}, {job.label}", file=sys.stderr, flush=True)
+    def recall(self, request: Request) -> tuple[str, Reply] | None:
+        if known := self._memory.recall(request.doc["id"], request.idx, request.args[0]):
+            self._progress.answered()
+        return known
 
-    def end(self, job: Job, seconds: float | None = None) -> None:
-        self.waiting.remove(job.task)
-        if seconds is not None:
-            self.seconds.setdefault(job.task, []).append(seconds)
+    def keep(self, request: Request) -> None:
+        self._memory.keep(request.doc["id"], request.idx, request.args[0], request.text or "", request.reply or Reply())
+        self._progress.answered()
 
 
 class Runner:
     def __init__(self, experiment: Experiment, catalog: Catalog, jobs: Sequence[Job], output: Path) -> None:
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
             raise CocogenError("`cocogen run` is one process. Launch lm_eval itself with accelerate, or use vllm.")
-        self.experiment, self.catalog = experiment, catalog
-        stores = [Store(output, model) for model in experiment.models]
-        self.work = [
-            (store, {index: job for index, job in enumerate(jobs) if not store.is_done(job)}) for store in stores
-        ]
-        self.jobs = jobs
-        self.progress = Progress([job for _, waiting in self.work for job in waiting.values()])
+        self.experiment, self.catalog, self.jobs = experiment, catalog, jobs
+        by_model = grouped(jobs, lambda job: id(job.model)).values()
+        self.work = [(Store(output, own[0].model, catalog.benchmark), own) for own in by_model]
+        self.waiting = [job for store, own in self.work for job in own if not store.is_done(job)]
+        self.progress = Progress(self.waiting)
 
     def run(self) -> list[Outcome]:
-        # These two repeat for every job what the user asked for.
-        logging.getLogger("lm_eval.evaluator").addFilter(
-            lambda record: not str(record.msg).startswith(("Overwriting default", "generation_kwargs:"))
-        )
-        outcomes = []
-        for store, waiting in self.work:
-            errors: dict[int, str | None] = {}
-            if waiting:
-                with store.locked(), redirect_stdout(sys.stderr):
-                    errors = self._run_model(store, waiting)
-                gc.collect()  # frees the weights before the next model is loaded
-            for index, job in enumerate(self.jobs):
-                status = "already done" if index not in errors else "failed" if errors[index] else "done"
-                seed = job.seed if job.peers else None
-                outcomes.append(Outcome(store.model.name, job.task, job.shots, seed, status, errors.get(index)))
-        return outcomes
+        outcomes: dict[Job, Outcome] = {}
+        with self.progress.shown():
+            for store, own in self.work:
+                for job in own:
+                    store.confirm(job)
+                if waiting := [job for job in own if job in self.waiting]:
+                    with store.locked():
+                        outcomes |= self._run_model(store, waiting)
+                    gc.collect()  # frees the weights before the next model is loaded
+        return [outcomes.get(job) or Outcome.of(job, "already done") for job in self.jobs]
 
-    def _run_model(self, store: Store, waiting: dict[int, Job]) -> dict[int, str | None]:
-        """Each job's error. A task that does not suit the model fails alone, and any other failure ends the model."""
-        errors: dict[int, str | None] = {}
+    def _run_model(self, store: Store, waiting: list[Job]) -> dict[Job, Outcome]:
+        """A task that does not suit the model fails alone, and any other failure ends the model."""
+        outcomes = {}
         model, fatal = None, None
-        for index, job in waiting.items():
+        for job in waiting:
             seconds = None
             if fatal:
-                errors[index] = fatal
+                outcomes[job] = Outcome.of(job, "failed", fatal)
             elif not store.is_done(job):  # another process may have held the lock
                 try:
-                    self.progress.start(store.model, job)
+                    self.progress.start(job)
                     model = model or store.model.load()
                     start = time.monotonic()
-                    self._run_job(store, model, job)
-                    errors[index], seconds = None, time.monotonic() - start
+                    outcomes[job] = self._run_job(store, model, job)
+                    seconds = time.monotonic() - start
                 except Exception as error:  # back ends raise anything
-                    errors[index] = store.model.explain(error)
-                    print(f"Failed: {errors[index]}", file=sys.stderr)
-                    fatal = None if model and isinstance(error, CocogenError) else errors[index]
+                    outcomes[job] = Outcome.of(job, "failed", store.model.explain(error))
+                    is_lasting = (
+                        error.is_lasting if isinstance(error, ServerError) else not isinstance(error, CocogenError)
+                    )
+                    fatal = outcomes[job].error if is_lasting or not model else None
+                    self.progress.say("It failed. The reason is given at the end.")
             self.progress.end(job, seconds)
-        return errors
+        for job in waiting:
+            if isinstance(job, GenerationJob):
+                job.plans.clear()  # they hold the model
+        return outcomes
 
-    def _run_job(self, store: Store, model: Any, job: Job) -> None:
-        from lm_eval import simple_evaluate
-        from lm_eval.loggers import EvaluationTracker
-        from lm_eval.tasks import TaskManager
-
-        experiment, spec = self.experiment, store.model
-        shots = {}
-        if job.peers:
-            backend = describe(model, "max_length" in spec.arguments)
-            shots = job.plan(experiment, spec, backend, getattr(model, "apply_chat_template", None)).shots
-        if (folder := store.folder(job, shots)).is_dir():
+    def _run_job(self, store: Store, model: Any, job: Job) -> Outcome:
+        if not isinstance(job, GenerationJob):
+            with store.staging(job, store.folder(job, {}), []) as partial:
+                self._evaluate(model, job, None, partial)
+            return Outcome.of(job, "done")
+        plan = job.plan(describe(model, job.model.arguments), getattr(model, "apply_chat_template", None))
+        if (folder := store.folder(job, plan.shots)).is_dir():
             store.record(job, folder)
-            return
+            return Outcome.of(job, "done")
+        memory, replaces = Memory(store, job, plan), list[str]()
+        asker = _Remembering(model, memory, self.progress)
+        with store.staging(job, folder, replaces) as partial:
+            asker.install()
+            try:
+                self._evaluate(model, job, plan, partial)
+            finally:
+                asker.uninstall()
+            replaces += memory.scored_again
+        memory.close_journal()
+        return Outcome.of(job, "already done" if replaces else "done", scored_again=bool(replaces))
+
+    def _evaluate(self, model: Any, job: Job, plan: Plan | None, folder: Path) -> None:
+        experiment, spec = self.experiment, job.model
         arguments = redacted(dict(spec.arguments))
         manager = TaskManager(
             include_path=list(map(str, self.catalog.folders)),
@@ -127,31 +142,26 @@ class Runner:
             metadata=arguments | experiment.metadata,
         )
         task = manager.load([job.task])["tasks"][job.task]
-        task.shot_caps = shots
-        with store.staging(job, folder) as partial:
-            tracker = EvaluationTracker(output_path=str(partial / "results.json"))
-            try:
-                results = simple_evaluate(
-                    model=model,
-                    model_args=arguments,
-                    tasks=[task],
-                    task_manager=manager,
-                    num_fewshot=job.shots,
-                    limit=experiment.limit,
-                    gen_kwargs=experiment.generation or None,
-                    use_cache=store.cache(),
-                    evaluation_tracker=tracker,
-                    apply_chat_template=spec.layout.chat,
-                    fewshot_as_multiturn=spec.layout.turns,
-                    system_instruction=spec.layout.system,
-                    **{f"{name}random_seed": job.seed for name in ("", "numpy_", "torch_", "fewshot_")},
-                )
-            finally:
-                if (database := model.cache_hook.dbdict) is not None:
-                    database.close()
-                    model.cache_hook.dbdict = None
-            samples = results.pop("samples")
-            # Given a loaded model, the harness does not know its back end.
-            results["config"]["model"] = tracker.general_config_tracker.model_source = spec.backend
-            tracker.save_results_aggregated(results=results, samples=samples)
-            tracker.save_results_samples(task_name=job.task, samples=samples[job.task])
+        task.given_plan = plan
+        if job.shots is not None:
+            task.set_config("num_fewshot", job.shots)  # the harness would not override a 0
+        tracker = EvaluationTracker(output_path=str(folder / "results.json"))
+        with quiet_harness():
+            results = simple_evaluate(
+                model=model,
+                model_args=arguments,
+                tasks=[task],
+                task_manager=manager,
+                limit=experiment.limit,
+                gen_kwargs=experiment.generation or None,
+                evaluation_tracker=tracker,
+                apply_chat_template=spec.layout.chat,
+                fewshot_as_multiturn=spec.layout.turns,
+                system_instruction=spec.layout.system,
+                **{f"{name}random_seed": job.seed or 0 for name in ("", "numpy_", "torch_", "fewshot_")},
+            )
+        samples = results.pop("samples")
+        # Given a loaded model, the harness does not know its back end.
+        results["config"]["model"] = tracker.general_config_tracker.model_source = spec.backend
+        tracker.save_results_aggregated(results=results, samples=samples)
+        tracker.save_results_samples(task_name=job.task, samples=samples[job.task])

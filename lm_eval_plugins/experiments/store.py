@@ -1,40 +1,41 @@
 """One model's part of the output folder. A job's folder gets its name only once it is whole."""
 
-import json
 import logging
 import os
 import re
 import shutil
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.files.records import read_json
-from cocogen_tasks.files.text import write_text
-from cocogen_tasks.results.signature import check_format_version
-from lm_eval_plugins.experiments.jobs import Job, digest
-from lm_eval_plugins.loading import ModelSpec
-from lm_eval_plugins.logs import read_logs, results_files
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.results import loss
+from cocogen_tasks.results.declared import Known
+from cocogen_tasks.results.run import Run
+from lm_eval_plugins.experiments.jobs import Job, LossJob
+from lm_eval_plugins.experiments.version_1 import is_of_model
+from lm_eval_plugins.harness.job_records import NAME, JobRecord
+from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.harness.logs import Logs, read_logs, results_files
 
 logger = logging.getLogger(__name__)
-FORMAT_VERSION = 1
-_RECORD = "cocogen_job.json"
 
 
 class Store:
-    def __init__(self, output: Path, model: ModelSpec) -> None:
-        self.model = model
+    def __init__(self, output: Path, model: ModelSpec, known: Known) -> None:
+        self.model, self._known = model, known
         self.root = output / (re.sub(r"[^\w.-]+", "__", model.name)[-100:].strip("._") or "model")
-        self._work = self.root / f".work-{digest(model.identity)}"
+        self.work = self.root / f".work-{digest(asdict(model.identity))}"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self._work.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._work / "lock")
+        self.work.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.work / "lock")
         try:
             lock.acquire(timeout=0)
         except Timeout:
@@ -45,52 +46,69 @@ class Store:
         finally:
             lock.release()
 
+    def _records(self, job: Job) -> dict[Path, JobRecord]:
+        folders = [path.parent for path in sorted((self.root / job.task).glob(f"*/{NAME}"))]
+        return {folder: record for folder in folders if (record := JobRecord.read(folder))}
+
     def is_done(self, job: Job) -> bool:
         """Without the model. A job that was fitted beside fewer formats may have had more shots than it gets now."""
-        for path in (self.root / job.task).glob(f"{job.key(self.model)}-*/{_RECORD}"):
-            record = read_json(path)
-            check_format_version(record, path, FORMAT_VERSION)
-            if set(record["peers"]) >= {setup.spec.name for setup in job.peers}:
-                return True
-        return False
+        records = self._records(job).values()
+        if any(record.key == job.key and set(record.peers) >= set(job.peers) for record in records):
+            return True
+        if not isinstance(job, LossJob):
+            return False
+        old = [run for run in self._finished(job).losses if run.checksum == loss.checksum(job.documents)]
+        return any(is_of_model(Path(run.source), self.model) for run in old)
+
+    def confirm(self, job: Job) -> None:
+        """After a rollback, a job that is already done is the current one again."""
+        own = {folder: record for folder, record in self._records(job).items() if record.lineage == job.lineage}
+        mine = {folder: record for folder, record in own.items() if record.key == job.key}
+        by_date = sorted(own, key=lambda folder: own[folder].asked or 0)
+        # Other seeds of the same series are no rivals.
+        if mine and own[by_date[-1]].series != job.series:
+            latest = max(mine, key=by_date.index)
+            replace(mine[latest], asked=time.time()).write(latest)
+
+    def _finished(self, job: Job) -> Logs:
+        files = [file for folder in self._records(job) for file in results_files(folder)]
+        return read_logs(files, self._known, with_samples=False)
+
+    def earlier_runs(self, job: Job) -> list[Run]:
+        """Of this task by this very model, whatever their settings."""
+        return [
+            run
+            for run in self._finished(job).runs
+            if (run.model == self.model.identity if run.has_predictions else is_of_model(Path(run.source), self.model))
+        ]
 
     def folder(self, job: Job, shots: dict[str, int]) -> Path:
-        return self.root / job.task / f"{job.key(self.model)}-{digest(shots)[:4]}"
+        return self.root / job.task / f"{job.label}-{job.key}-{digest(shots)[:4]}"
 
-    def record(self, job: Job, folder: Path) -> None:
-        peers = [setup.spec.name for setup in job.peers]
-        write_text(folder / _RECORD, json.dumps({"format_version": FORMAT_VERSION, "peers": peers}) + "\n")
+    def record(self, job: Job, folder: Path, replaces: Sequence[str] = ()) -> None:
+        before = JobRecord.read(folder)
+        replaced = sorted({*replaces, *(before.replaces if before else ())})
+        JobRecord(job.peers, job.key, job.series, job.lineage, time.time(), replaced).write(folder)
 
     @contextmanager
-    def staging(self, job: Job, folder: Path) -> Iterator[Path]:
-        partial = self._work / "partial"
+    def staging(self, job: Job, folder: Path, replaces: list[str]) -> Iterator[Path]:
+        """`replaces` may grow while the job runs."""
+        partial = self.work / "partial"
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         yield partial
         # The harness only logs a failure to write, so its files are read back.
         try:
-            logs = read_logs(results_files(partial))
+            logs = read_logs(results_files(partial), self._known)
         except CocogenError:
             logs = None
         if not logs or not (logs.losses or (logs.runs and logs.runs[0].samples)):
             raise OSError(f"The results could not be written in full under {self.root}. Is the disk full?")
-        self.record(job, partial)
+        # What an older folder replaced stays replaced.
+        records = {path.name: record for path, record in self._records(job).items()}
+        self.record(job, partial, [*replaces, *(name for old in replaces for name in records[old].replaces)])
         for path in partial.iterdir():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         folder.parent.mkdir(exist_ok=True)
         partial.rename(folder)
-
-    def cache(self) -> str:
-        """For the harness's `use_cache`, which keeps the answers of an unfinished job. A damaged one is begun anew."""
-        prefix = self._work / "answers"
-        database = self._work / "answers_rank0.db"
-        try:
-            with closing(sqlite3.connect(database)) as connection:
-                is_sound = connection.execute("PRAGMA quick_check").fetchone() == ("ok",)
-        except sqlite3.DatabaseError:
-            is_sound = False
-        if not is_sound:
-            logger.warning("%s is damaged, so the answers of unfinished tasks are generated again.", database)
-            database.unlink(missing_ok=True)
-        return str(prefix)

@@ -41,10 +41,12 @@ class SharedPrefixLM(HFLM):
     def create_from_arg_string(cls, arg_string: str, additional_config: dict[str, Any] | None = None) -> Any:
         return cls.create_from_arg_obj(simple_parse_args_string(arg_string), additional_config)
 
+    def obstacle(self) -> str | None:
+        """Why every request must take the stock path, if it must."""
+        return "it runs in mixed precision" if self.mixed_precision_dtype else support.obstacle(self.model)
+
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
-        obstacle = support.obstacle(self.model) or (
-            "it runs in mixed precision" if self.mixed_precision_dtype else None
-        )
+        obstacle = self.obstacle()
         prepared = [obstacle or self._row(index, *request.args) for index, request in enumerate(requests)]
         rows = [row for row in prepared if isinstance(row, Row)]
         texts = self._generate(rows, requests, disable_tqdm) if rows else {}

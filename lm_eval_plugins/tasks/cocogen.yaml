@@ -4,5 +4,8 @@ task:
   - cocogen_proscript_edges
   - cocogen_propara
   - cocogen_explagraphs
+aggregate_metric_list:
+  - metric: skill
+    weight_by_size: false
 metadata:
-  version: 1
+  version: 2

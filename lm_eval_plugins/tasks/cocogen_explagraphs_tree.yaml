@@ -4,4 +4,4 @@ output_type: generate_until
 benchmark: explagraphs
 format: !function cocogen_tasks.formats.explagraphs_tree.ExplanationTree
 metadata:
-  version: 1
+  version: 2

@@ -18,5 +18,8 @@ task:
   - cocogen_explagraphs_text
   - cocogen_explagraphs_add_edge
   - cocogen_explagraphs_tree
+aggregate_metric_list:
+  - metric: skill
+    weight_by_size: false
 metadata:
-  version: 1
+  version: 2

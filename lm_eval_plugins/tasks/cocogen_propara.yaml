@@ -4,4 +4,4 @@ output_type: generate_until
 benchmark: propara
 format: !function cocogen_tasks.formats.propara_code.TableCode
 metadata:
-  version: 1
+  version: 2

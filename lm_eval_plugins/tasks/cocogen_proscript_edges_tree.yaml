@@ -4,4 +4,4 @@ output_type: generate_until
 benchmark: proscript_edges
 format: !function cocogen_tasks.formats.proscript_tree.ScriptTree
 metadata:
-  version: 1
+  version: 2

@@ -4,4 +4,4 @@ output_type: generate_until
 benchmark: proscript_script
 format: !function cocogen_tasks.formats.proscript_networkx.ScriptNetworkx
 metadata:
-  version: 1
+  version: 2

@@ -8,5 +8,8 @@ task:
   - cocogen_sample_propara_text
   - cocogen_sample_explagraphs
   - cocogen_sample_explagraphs_text
+aggregate_metric_list:
+  - metric: skill
+    weight_by_size: false
 metadata:
-  version: 1
+  version: 2

@@ -4,5 +4,8 @@ task:
   - cocogen_proscript_edges_text
   - cocogen_propara_text
   - cocogen_explagraphs_text
+aggregate_metric_list:
+  - metric: skill
+    weight_by_size: false
 metadata:
-  version: 1
+  version: 2

@@ -2,39 +2,70 @@
 
 import difflib
 import importlib
-import runpy
+import importlib.util
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import yaml
 
-from cocogen_tasks import loss
-from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.errors import CocogenError, not_one_of
+from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.options import Options
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format
-from cocogen_tasks.options import Options
-from cocogen_tasks.setup import Setup, TaskSpec
+from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.results import loss
 from lm_eval_plugins.hook import TASKS
 
 #: The keys of a task's YAML that are ours, and not the harness's.
 OWN_KEYS = ("benchmark", "format", "sample", "loss")
+Folders = str | Path | Sequence[str | Path]
 
 
 def spec_of(config: Mapping[str, Any]) -> TaskSpec:
     """From a task's YAML in which `!function` is resolved."""
-    name, form = config["task"], config.get("format")
-    if config.get("benchmark") not in BENCHMARKS:
-        raise not_one_of(f"benchmark in task {name}:", config.get("benchmark"), BENCHMARKS)
-    if not (isinstance(form, type) and issubclass(form, Format) and hasattr(form, "name")):
-        raise CocogenError(f"Task {name} needs `format: !function module.Class`: a subclass of Format with a `name`.")
-    if form.__abstractmethods__:
-        raise CocogenError(f"The format of task {name} lacks {', '.join(sorted(form.__abstractmethods__))}.")
-    version = config.get("metadata", {}).get("version", 1)
-    benchmark = BENCHMARKS[config["benchmark"]]
-    return TaskSpec(name, version, benchmark, form(), config.get("num_fewshot"), bool(config.get("sample")))
+    name, description = config["task"], str(config.get("description") or "").strip()
+    if "{{" in description or "{%" in description:
+        raise CocogenError(f"The description of task {name} is a template. All queries share it: use plain text.")
+    return TaskSpec(
+        name,
+        config.get("metadata", {}).get("version", 1),
+        _benchmark(name, config.get("benchmark")),
+        _instance(name, "format", config.get("format"), Format, ["name"]),
+        config.get("num_fewshot"),
+        bool(config.get("sample")),
+        description,
+        dict(config.get("generation_kwargs") or {}),
+    )
+
+
+def _benchmark(task: str, given: Any) -> Benchmark[Any, Any]:
+    if given is None or isinstance(given, str):
+        if given not in BENCHMARKS:
+            known = not_one_of(f"benchmark in task {task}:", given, BENCHMARKS)
+            raise CocogenError(f"{known} For your own, write `benchmark: !function module.Class`.")
+        return BENCHMARKS[given]
+    own: Benchmark[Any, Any] = _instance(
+        task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
+    )
+    if type(BENCHMARKS.get(own.name, own)) is not given:
+        raise CocogenError(f"The benchmark of task {task} is named {own.name}, as a built-in one is. Rename it.")
+    return own
+
+
+def _instance(task: str, key: str, kind: Any, base: type, members: Sequence[str]) -> Any:
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise CocogenError(f"Task {task} needs `{key}: !function module.Class`: a subclass of {base.__name__}.")
+    lacking = [*getattr(kind, "__abstractmethods__", ()), *(name for name in members if not hasattr(kind, name))]
+    if lacking:
+        raise CocogenError(f"The {key} of task {task} lacks {', '.join(sorted(lacking))}.")
+    return kind()
 
 
 @dataclass(frozen=True)
@@ -48,9 +79,19 @@ class _Reference:
         module, _, attribute = self.name.rpartition(".")
         file = self.folder / f"{module.replace('.', '/')}.py"
         try:
-            return (runpy.run_path(str(file)) if file.is_file() else vars(importlib.import_module(module)))[attribute]
+            loaded = _run_file(file.resolve(), read_text(file)) if file.is_file() else importlib.import_module(module)
+            return getattr(loaded, attribute)
         except Exception as error:  # a user's own code
             raise CocogenError(f"Cannot load {self.name} for a task in {self.folder}: {error!r}") from None
+
+
+@cache
+def _run_file(file: Path, source: str) -> ModuleType:
+    """Once, so that a benchmark and its formats share their classes."""
+    spec: Any = importlib.util.spec_from_file_location(f"cocogen_own_{digest(file, source)}", file)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _read_yaml(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
@@ -74,8 +115,9 @@ def _read_yaml(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 class Catalog:
-    def __init__(self, include_paths: Sequence[Path] = ()) -> None:
-        self.folders = [Path(TASKS), *include_paths]
+    def __init__(self, include_paths: Folders | None = ()) -> None:
+        given = [include_paths] if isinstance(include_paths, str | Path) else include_paths or ()
+        self.folders = [Path(TASKS), *map(Path, given)]
         self.tasks: dict[str, dict[str, Any]] = {}
         self.groups: dict[str, list[Any]] = {}
         for folder in self.folders:
@@ -115,15 +157,29 @@ class Catalog:
     def spec(self, task: str) -> TaskSpec:
         if task not in self.generation_tasks:
             raise self._unknown(task)
-        form = self.tasks[task].get("format")
-        return spec_of(self.tasks[task] | {"format": form.resolve() if isinstance(form, _Reference) else form})
+        return spec_of(self.tasks[task] | {key: self._resolved(task, key) for key in ("benchmark", "format")})
 
-    def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> Setup:
+    def _resolved(self, task: str, key: str) -> Any:
+        value = self.tasks[task].get(key)
+        return value.resolve() if isinstance(value, _Reference) else value
+
+    def _benchmark_of(self, task: str) -> Benchmark[Any, Any]:
+        return _benchmark(task, self._resolved(task, "benchmark"))
+
+    @cached_property
+    def benchmarks(self) -> dict[str, Benchmark[Any, Any]]:
+        """The built-in ones, and those in the include paths."""
+        return BENCHMARKS | {own.name: own for own in map(self._benchmark_of, self.generation_tasks)}
+
+    def benchmark(self, name: str) -> Benchmark[Any, Any] | None:
+        return BENCHMARKS.get(name) or self.benchmarks.get(name)
+
+    def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> ConfiguredTask:
         spec = self.spec(task)
-        return Setup(spec, Options.from_metadata({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+        return ConfiguredTask(spec, Options.from_metadata({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
 
     def task_of(self, benchmark: str, form: str, sample: bool = False) -> str:
-        specs = [self.spec(name) for name in self.generation_tasks if self.tasks[name]["benchmark"] == benchmark]
+        specs = [self.spec(name) for name in self.generation_tasks if self._benchmark_of(name).name == benchmark]
         names = {spec.format.name: spec.name for spec in reversed(specs) if spec.sample == sample}
         if form not in names:
             raise not_one_of(f"format of {benchmark}:", form, sorted(names))
@@ -133,5 +189,7 @@ class Catalog:
         """What a loss task measures, and which of the files behind it are not published ones."""
         if data := Options.from_metadata(metadata).data:
             return loss.corpus_documents(Path(data).expanduser(), kind), [data]
-        setups = [self.setup(self.task_of(name, kind), {"cocogen_stance": "gold"}) for name in BENCHMARKS]
+        # The paper's four, whatever benchmarks are added, so that losses stay comparable.
+        tasks = [self.task_of(self._benchmark_of(task).name, kind) for task in self.expand(["cocogen"])]
+        setups = [self.setup(task, {"cocogen_stance": "gold"}) for task in tasks]
         return loss.gold_documents(setups), sorted({name for setup in setups for name in setup.unpublished_files})

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from cocogen_tasks.errors import CocogenError
-from cocogen_tasks.fewshot.prompts import Layout
-from lm_eval_plugins.model_names import identify
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.redaction import scrubbed
+from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.results.models import Model, checksum_of_weights
 from lm_eval_plugins.models import register
-from lm_eval_plugins.redaction import scrubbed
 
-_LOCAL_WEIGHTS = ("hf", "hf-auto", "huggingface", "hf-shared-prefix", "vllm", "sglang")
+_TRANSFORMERS = ("hf", "hf-auto", "huggingface", "hf-shared-prefix")
+_LOCAL_WEIGHTS = (*_TRANSFORMERS, "vllm", "sglang")
 
 
 def parse_arguments(given: Any, what: str) -> dict[str, Any]:
@@ -36,22 +37,13 @@ class ModelSpec:
         key = "pretrained" if self.backend in _LOCAL_WEIGHTS else "model"
         return ModelSpec(self.backend, {**self.arguments, key: name}, self.layout)
 
-    @property
-    def name(self) -> str:
-        return identify(self.backend, self.arguments)[0]
+    @cached_property
+    def identity(self) -> Model:
+        return Model.of(self.backend, self.arguments, checksum_of_weights(self.arguments))
 
     @property
-    def identity(self) -> list[Any]:
-        """Equal where the answers are. A folder's files are part of it, since a checkpoint may be saved over."""
-        folders = [Path(value) for value in self.arguments.values() if isinstance(value, str) and value]
-        files = [
-            (file.name, file.stat().st_size, file.stat().st_mtime_ns)
-            for folder in folders
-            if folder.is_dir()
-            for file in sorted(folder.iterdir())
-            if file.is_file() and not file.name.startswith(".")
-        ]
-        return [self.backend, *identify(self.backend, self.arguments), files]
+    def name(self) -> str:
+        return Model.of(self.backend, self.arguments).name
 
     def check(self) -> None:
         from lm_eval.api.registry import model_registry
@@ -70,7 +62,7 @@ class ModelSpec:
 
         self.check()
         arguments = dict(self.arguments)
-        if self.backend in _LOCAL_WEIGHTS[:4] and "device" not in arguments:
+        if self.backend in _TRANSFORMERS and "device" not in arguments:
             import torch
 
             arguments["device"] = "cuda" if torch.cuda.is_available() else "cpu"

@@ -1,0 +1,110 @@
+"""Results in Python, as pandas' data frames."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import PREFIX
+from cocogen_tasks.results import comparison
+from cocogen_tasks.results.completions import answers_in, entry_of
+from cocogen_tasks.results.labels import describe_settings
+from cocogen_tasks.results.pairing import pair_runs
+from cocogen_tasks.results.series import Series, grouped
+from lm_eval_plugins.harness.catalog import Catalog, Folders
+from lm_eval_plugins.harness.stored_runs import StoredRuns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SCORE_COLUMNS = ("model", "task", "benchmark", "format", "shots", "seed", "metric", "value", "stderr", "n")
+
+
+@dataclass(frozen=True)
+class Results:
+    """Scored runs. `load` and `score` make them."""
+
+    _series: Sequence[Series] = field(repr=False)
+    _stored: StoredRuns = field(repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Results of {'; '.join(map(str, self._series)) or 'no run'}>"
+
+    def _names(self, *columns: str) -> dict[Series, str]:
+        """The model's name, with its setting where the row's other `columns` would not tell two runs apart."""
+        described, names = describe_settings(self._series), {}
+
+        def key(series: Series) -> tuple[Any, ...]:
+            return series.model, *(getattr(series.signature, column) for column in columns)
+
+        for alike in grouped(self._series, key).values():
+            for series in alike:
+                setting = described[series].copy()
+                if len({one.signature.shots for one in alike}) > 1:
+                    setting.insert(0, f"{series.signature.shots} shots")
+                if len({one.identity.test_ids for one in alike}) > 1:
+                    setting.append(f"{series.first.size} examples")
+                is_needed = len(alike) > 1 and setting
+                names[series] = f"{series.model} ({', '.join(setting)})" if is_needed else series.model
+        return names
+
+    def scores(self) -> pd.DataFrame:
+        """A row for each run and metric."""
+        import pandas as pd
+
+        rows = []
+        for series, name in self._names("task", "shots").items():
+            for run in series.runs:
+                own = run.signature
+                about = (name, own.task, own.benchmark, own.format, own.shots, own.seed)
+                rows += [(*about, one.name, run.values[one.name], run.stderr(one), run.size) for one in run.metrics]
+        frame = pd.DataFrame(rows, columns=list(_SCORE_COLUMNS))
+        return frame.astype({"value": float, "stderr": float})
+
+    def examples(self) -> pd.DataFrame:
+        """A row for each answer. With votes, `completion` is the first, and `prediction` is what they merged into."""
+        import pandas as pd
+
+        rows = []
+        for series, name in self._names("task").items():
+            series.require_samples()
+            for run in map(self._stored.with_predictions, series.runs):
+                own = run.signature
+                for sample in run.samples:
+                    row: dict[str, Any] = {"model": name, "task": own.task, "format": own.format, "seed": own.seed}
+                    row |= {"id": sample.example.id, "completion": next(iter(sample.completions), None)}
+                    row |= {
+                        "prediction": sample.prediction,
+                        "gold": run.benchmark.structure_to_json(sample.example.gold),
+                    }
+                    row |= {"flags": list(sample.flags)}
+                    row |= {f"{kind}_tokens": sample.tokens(kind) for kind in ("prompt", "answer")}
+                    rows.append(row | {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics})
+        return pd.DataFrame(rows).astype({"prompt_tokens": float, "answer_tokens": float})
+
+
+def load(*paths: str | Path, include_path: Folders = ()) -> Results:
+    """The runs in output folders, results files or sample logs. Only `include_path` has any code of yours loaded."""
+    if not paths:
+        raise CocogenError("Give the output folders to load.")
+    stored = StoredRuns(Catalog(include_path))
+    return Results(stored.series(*map(Path, paths)), stored)
+
+
+def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = (), **options: Any) -> Results:
+    """Of a mapping from id to completion, on those ids alone. `options` are named without `cocogen_`."""
+    stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
+    entries = [entry_of(f"key {name!r}", {"id": name, "completion": text}) for name, text in completions.items()]
+    answers = answers_in(stored.configure(task), entries, "the mapping", partial=True)
+    return Results([Series((answers.scored("completions"),))], stored)
+
+
+def compare(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
+    """A row for each pair of runs and metric, with the fields of `cocogen compare --json`: a minus b."""
+    import pandas as pd
+
+    left, right = (side if isinstance(side, Results) else load(side) for side in (a, b))
+    return pd.DataFrame([one.to_json() for one in comparison.compare(pair_runs(left._series, right._series))])

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.validation import refuse_unknown
+from lm_eval_plugins.cli import flags, output
+
+
+@flags.with_task_options
+def plot(
+    paths: Annotated[list[Path], typer.Argument(help="Output folders, or completion files with --task.")],
+    file: Annotated[Path, typer.Option("--output", "-o", help="A .pdf, .png or .svg file.")] = Path("figure.pdf"),
+    kind: Annotated[
+        list[str] | None, typer.Option(help="scores, formats, tokens, shots, size or loss. By default all.")
+    ] = None,
+    task: flags.Tasks = None,
+    metric: flags.Metrics = None,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """Write the report's plots, sized for a paper's column. All but the first add their kind to the name."""
+    from dataclasses import replace
+
+    from cocogen_tasks.files.text import write_bytes
+    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.report.plot_kinds import make_plots
+    from cocogen_tasks.report.plots import FILE_KINDS, paper_figure
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
+
+    suffix, kinds, metrics = file.suffix.lower().removeprefix("."), flags.listed(kind), flags.listed(metric)
+    refuse_unknown("kind of file", [suffix], FILE_KINDS)
+    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
+    leaderboard = Leaderboard.of(*stored.read(paths))
+    refuse_unknown("headline metric", metrics, dict.fromkeys(board.metric.name for board in leaderboard.boards))
+    boards = [board for board in leaderboard.boards if board.metric.name in metrics or not metrics]
+    plots = {one.name: one for one in make_plots(replace(leaderboard, boards=boards))}
+    refuse_unknown("--kind", kinds, plots)
+    chosen = [plots[name] for name in kinds] or [one for one in plots.values() if one.panels] or [plots["scores"]]
+    if empty := [one for one in chosen if not one.panels]:
+        raise CocogenError(f"The plot of {empty[0].name} needs {empty[0].needs}.")
+    for position, one in enumerate(chosen):
+        path = file.with_stem(f"{file.stem}-{one.name}") if position else file
+        write_bytes(path, paper_figure(one, suffix))
+        output.tell(f"Wrote {path}: {one.title.lower()}")

@@ -1,0 +1,139 @@
+"""What a task needs to know of the model that it runs on: its context, its tokens, and what it overrides."""
+
+import inspect
+import json
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.prompting.backend import Backend, Settings
+from lm_eval_plugins.harness import servers
+
+_API_DEFAULT_LENGTH = 2047  # the clients subtract 1 from their default of 2048
+_TOKENS_PER_MESSAGE = 5  # for the role and separators that a chat server adds
+_GREEDY = {"do_sample": False, "temperature": 0.0}
+#: By class, what a back end uses whatever it is asked for. API clients are not here: their payload shows it.
+_OVERRIDES: dict[str, Callable[[Any], Settings]] = {
+    "GGUFLM": lambda model: {
+        "do_sample": model.temperature > 0,
+        "temperature": model.temperature,
+        "max_gen_toks": None,
+    },
+    "NeMoLM": lambda model: _GREEDY,
+    "TextSynthLM": lambda model: _GREEDY | {"max_gen_toks": model.max_gen_toks},
+    "WatsonxLLM": lambda model: {
+        "do_sample": model.generate_params.get("decoding_method") == "sample",
+        "temperature": model.generate_params.get("temperature"),
+        "max_gen_toks": model.generate_params.get("max_new_tokens"),
+        "until": model.generate_params.get("stop_sequences"),
+    },
+}
+#: These pass on no setting but the stops, the budget and the temperature.
+_BASIC_SETTINGS_ONLY = {*_OVERRIDES, "AnthropicLM"}
+#: These derive from the OpenAI-style client, and take neither its `seed` nor its `response_format`.
+_OTHER_PROTOCOLS = {"AnthropicChat", "SGLANGGENERATEAPI"}
+
+
+def kinds_of(model: Any) -> set[str]:
+    """Its classes by name, since to import a back end may need its libraries."""
+    return {kind.__name__ for kind in type(model).__mro__}
+
+
+def calling_model() -> Any:
+    """The harness hands tasks no model, so this takes it from the frame of `evaluate`. None if there is none."""
+    frame = inspect.currentframe()
+    while frame and not (frame.f_code.co_name == "evaluate" and frame.f_globals["__name__"] == "lm_eval.evaluator"):
+        frame = frame.f_back
+    model: Any = frame.f_locals["lm"] if frame else None
+    return model.lm if "CachingLM" in kinds_of(model) else model
+
+
+def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
+    """`arguments` are those that it was loaded with, as far as they are known."""
+    kinds = kinds_of(model)
+    try:
+        limit = getattr(model, "max_length", None)
+    except NotImplementedError:
+        limit = None
+    has_tokenizer = hasattr(model, "tok_encode") and getattr(model, "tokenizer", True) is not None
+    backend = Backend(
+        f"the back end {type(model).__name__}",
+        _counter(model) if has_tokenizer and "TextSynthLM" not in kinds else None,
+        limit,
+        think_end_token=_think_end_token(model, arguments),
+    )
+    if "TemplateAPI" in kinds:
+        return _describe_client(model, backend, "max_length" in arguments)
+    return replace(
+        backend,
+        holds_answer=getattr(model, "backend", None) != "seq2seq",
+        seeds="request" if "VLLM" in kinds else "none",
+        really_uses=partial(_really_uses, model),
+        constrain=(lambda schema: {"structured_outputs": {"json": schema}}) if _constrains(model) else None,
+    )
+
+
+def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Backend:
+    backend = replace(backend, really_uses=partial(servers.really_sends, model))
+    kinds = kinds_of(model)
+    if "LocalCompletionsAPI" in kinds and not kinds & _OTHER_PROTOCOLS:
+        seeds: Any = "vote" if model._batch_size > 1 else "request"
+        backend = replace(backend, seeds=seeds, constrain=servers.response_format)
+    if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
+        return backend
+    return replace(backend, limit=None, default_cut=backend.limit if model.tokenized_requests else None)
+
+
+def _constrains(model: Any) -> bool:
+    return "VLLM" in kinds_of(model) or ("SharedPrefixLM" in kinds_of(model) and model.obstacle() is None)
+
+
+def _really_uses(model: Any, asked: Settings) -> Settings:
+    kinds = kinds_of(model)
+    # Only a server has a temperature of its own to leave it to.
+    used = asked | _GREEDY if asked["temperature"] is None else asked
+    if kinds & _BASIC_SETTINGS_ONLY:
+        used = {name: used[name] for name in ("until", "do_sample", "temperature", "max_gen_toks")}
+    for kind in kinds & _OVERRIDES.keys():
+        used = used | _OVERRIDES[kind](model)
+    return used
+
+
+def _think_end_token(model: Any, arguments: Mapping[str, Any]) -> str | None:
+    """Some clients take the argument and drop it. `hf` also takes a token's id."""
+    token = getattr(model, "think_end_token", None) or arguments.get("think_end_token")
+    if isinstance(token, int) and getattr(model, "tokenizer", None):
+        return str(model.tokenizer.decode([token]))
+    return str(token) if token else None
+
+
+def _counter(model: Any) -> Callable[[Any], int]:
+    def count(prompt: Any) -> int:
+        # Tokenizers warn of a text that is too long for the model, and to find those is why we count.
+        logger = logging.getLogger("transformers")
+        level = logger.level
+        logger.setLevel(logging.ERROR)
+        try:
+            if isinstance(prompt, str):
+                return len(model.tok_encode(prompt))
+            messages = prompt if isinstance(prompt, list) else json.loads(prompt.prompt)
+            return sum(len(model.tokenizer.encode(message["content"])) + _TOKENS_PER_MESSAGE for message in messages)
+        finally:
+            logger.setLevel(level)
+
+    return count
+
+
+def tokenizer_only(name: str, limit: int | None = None) -> Backend:
+    """A model's counts without its weights."""
+    import transformers
+
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError) as error:
+        raise CocogenError(f"Cannot load the tokenizer of {name!r}: {error}") from None
+    return Backend(count=_counter(SimpleNamespace(tok_encode=tokenizer.encode, tokenizer=tokenizer)), limit=limit)

@@ -1,0 +1,39 @@
+"""The file that `cocogen run` puts beside the harness's output for a job."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.files.text import write_text
+
+FORMAT_VERSION = 2
+NAME = "cocogen_job.json"
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    """Format version 1 has only `peers`."""
+
+    #: The tasks that it got the same shots as.
+    peers: list[str]
+    #: Of its identity.
+    key: str | None = None
+    series: str | None = None
+    lineage: str | None = None
+    #: When it was last asked for, which a rollback makes later than when it was run.
+    asked: float | None = None
+    #: The folders beside it whose answers it has scored again.
+    replaces: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, folder: Path) -> "JobRecord | None":
+        if not (path := folder / NAME).is_file():
+            return None
+        content = read_json(path)
+        check_format_version(content if isinstance(content, dict) else {}, path, FORMAT_VERSION)
+        return validated(cls, content, lambda name: f"In {path}, {name}")
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}) + "\n")

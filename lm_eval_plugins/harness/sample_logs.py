@@ -1,0 +1,98 @@
+"""The harness's sample log: what a task writes into each line's `doc`, and how that is read."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.answers.thinking import opened_by
+from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.records import Record, read_records
+from cocogen_tasks.results.completions import Answers, Configure, Entry, entry_of, matched
+from cocogen_tasks.results.scoring import Sample
+from cocogen_tasks.results.signature import Signature
+
+#: Ours in a `doc`, beside the fields of the example's record.
+DOC_KEYS = ("shots", "signature", "draw", "replies", "flags", "prediction", "gold", "mistakes", "statistics")
+
+
+def scored_fields(benchmark: Benchmark[Any, Any], sample: Sample) -> Record:
+    """Each metric's plain number stands beside the `doc`. A corpus metric also needs the counts behind it."""
+    return {
+        "flags": list(sample.flags),
+        "prediction": sample.prediction,
+        "gold": benchmark.structure_to_json(sample.example.gold),
+        "mistakes": sample.mistakes,
+        "statistics": {name: counts for name, counts in sample.statistics.items() if isinstance(counts, list)},
+    }
+
+
+def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> Sample:
+    """In format version 1, a corpus metric's counts stood in place of its number."""
+    doc = line["doc"]
+    counts = doc.get("statistics", {})
+    return Sample(
+        example,
+        tuple(text or "" for text in line["filtered_resps"]),
+        {name: counts[name] if name in counts else line[name] for name in metrics},
+        doc.get("flags", ()),
+        doc.get("prediction"),
+        doc.get("mistakes", {}),
+        tuple(Reply(**reply) for reply in doc.get("replies", ())),
+        doc.get("draw", 0),
+    )
+
+
+def prompt_of(line: Record) -> Any:
+    return line.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
+
+
+def logged_entry(place: str, line: Record, was_stripped: bool) -> Entry:
+    """By our own `id`, since the harness's `doc_id` is a position.
+
+    Format version 1 has no replies, but its prompts show whether they opened thinking. That does not count where the
+    thinking `was_stripped` off by the back end, for a `think_end_token`.
+    """
+    entry = entry_of(place, {"id": line["doc"].get("id"), "completion": line["filtered_resps"]})
+    if "replies" in line["doc"]:
+        replies = tuple(Reply(**reply) for reply in line["doc"]["replies"])
+    else:
+        replies = (Reply(None if was_stripped else opened_by(prompt_of(line))),) * len(entry.completions)
+    return Entry(place, entry.id, entry.completions, replies)
+
+
+def logged_signature(path: Path) -> Signature | None:
+    """None for a file that is no sample log."""
+    first = next((record for _, record in read_records(path, (), Problems())), {})
+    is_log = "filtered_resps" in first and isinstance(first.get("doc"), dict)
+    return Signature.from_json(first["doc"].get("signature"), path) if is_log else None
+
+
+def _entries(path: Path, was_stripped: bool) -> Iterator[Entry]:
+    problems, first = Problems(), None
+    for number, line in read_records(path, (), problems):
+        with problems.at(f"{path}, line {number}"):
+            signature = line["doc"].get("signature") if isinstance(line.get("doc"), dict) else None
+            first = first or signature
+            if signature != first:
+                raise CocogenError("this sample was generated under other settings than the first.")
+            yield logged_entry(f"line {number}", line, was_stripped)
+    problems.raise_any()
+
+
+def answers_in_log(configure: Configure, path: Path, logged: Signature, was_stripped: bool) -> Answers:
+    """On the examples that it holds, and with its own options where `configure` does not override them."""
+    setup = configure(logged.metadata())
+    if logged.task != setup.spec.name:
+        raise CocogenError(f"{path} is a log of {logged.task}, not of {setup.spec.name}.")
+    if setup.options.votes > (held := logged.options.get("votes", 1)):
+        raise CocogenError(f"{path} holds {held} completions for each example, and not {setup.options.votes}.")
+    if setup.data_checksum != logged.data_checksum:
+        raise CocogenError(
+            f"{path} was generated from other examples than these options give (split {logged.split}, "
+            f"options {logged.options}). Check the flags and COCOGEN_DATA_DIR."
+        )
+    answers = matched(setup, list(_entries(path, was_stripped)), str(path))
+    return Answers(setup, logged.scored_again(setup), list(answers.values()))

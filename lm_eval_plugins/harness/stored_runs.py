@@ -1,0 +1,141 @@
+"""The paths that commands take as runs: output folders, results files, baselines and completion files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.records import is_json
+from cocogen_tasks.files.text import read_text
+from cocogen_tasks.formats import Format
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.results.baseline import is_baseline, read_baseline
+from cocogen_tasks.results.completions import Answers, Configure, answers_in_file
+from cocogen_tasks.results.loss import LossRun
+from cocogen_tasks.results.models import labels
+from cocogen_tasks.results.pairing import Pair, pair_runs
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.scoring import Answer, Sample, read_answer
+from cocogen_tasks.results.series import Series, gather
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.logs import had_think_end_token, read_logs, results_files
+from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
+
+
+@dataclass
+class StoredRuns:
+    catalog: Catalog
+    #: Selects among a folder's tasks, and names the task of a completion file.
+    tasks: Sequence[str] = ()
+    #: For scoring completion files.
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    with_floors: bool = False
+
+    def read(self, paths: Sequence[Path], baselines: bool = False) -> tuple[list[Series], list[LossRun]]:
+        runs: list[Run] = []
+        losses: list[LossRun] = []
+        kinds = {path: _kind(path) for path in {path.resolve(): path for path in paths}.values()}
+        # Beside a completion file, whose task it names, --task leaves the folders whole.
+        selects = "answers" not in kinds.values()
+        for path, kind in kinds.items():
+            if kind == "answers":
+                own = [self._scored(path, paths)]
+            elif kind == "results":
+                logs = read_logs(results_files(path), self.catalog.benchmark)
+                losses += logs.losses
+                own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path, selects)
+            elif baselines:
+                own = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
+            else:
+                raise CocogenError(f"{path} is a baseline file, which holds no answers. Give the run's folder.")
+            known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
+            runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
+        names = iter(labels([run.model for run in runs] + [run.model for run in losses]))
+        found = gather([replace(self._with_omissions(run), label=next(names)) for run in runs])
+        return found, [replace(run, label=next(names)) for run in losses]
+
+    def series(self, *paths: Path, baselines: bool = False) -> list[Series]:
+        if not (found := self.read(paths, baselines)[0]):
+            raise CocogenError(f"{paths[0]} holds results of the loss tasks only.")
+        return found
+
+    def pairs(self, a: Path, b: Path) -> tuple[list[Pair], list[Series]]:
+        """The series of two runs that belong together, and all of their series. Two files may each have a task."""
+        sides = [self, self]
+        if len(self.tasks) == 2 and a.is_file() and b.is_file():
+            sides = [replace(self, tasks=[task]) for task in self.tasks]
+        left, right = sides[0].series(a), sides[1].series(b)
+        return pair_runs(left, right), [*left, *right]
+
+    def configure(self, task: str) -> Configure:
+        return lambda options: self.catalog.setup(task, {**options, **self.metadata})
+
+    def answers(self, task: str, path: Path, partial: bool = False) -> Answers:
+        """A sample log brings its own options, and `metadata` overrides them."""
+        if _kind(path) == "results":
+            raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
+        if is_json(path) and (logged := logged_signature(path)):
+            return answers_in_log(self.configure(task), path, logged, had_think_end_token(path))
+        return answers_in_file(self.configure(task), path, partial)
+
+    def setup_of(self, run: Run) -> ConfiguredTask:
+        return self.catalog.setup(run.signature.task, run.signature.metadata())
+
+    def format_of(self, run: Run) -> Format[Any, Any] | None:
+        """None for a user's task that is in no include path."""
+        task = run.signature.task
+        return self.catalog.spec(task).format if task in self.catalog.generation_tasks else None
+
+    def with_predictions(self, run: Run) -> Run:
+        """A log of format version 1 holds no structures, so its completions are read again, by today's reader."""
+        if run.has_predictions:
+            return run
+        # A folder of the user's own data need not be there any more.
+        options = {name: value for name, value in run.signature.metadata().items() if "vote" in name}
+        setup, benchmark = self.catalog.setup(run.signature.task, options), run.benchmark
+
+        def read(sample: Sample) -> Sample:
+            if "unreadable" in sample.flags:
+                return sample
+            if (structure := read_answer(setup, Answer(sample.example, sample.completions)).structure) is None:
+                return sample
+            mistakes = benchmark.mistakes(sample.example, structure)
+            return replace(sample, prediction=benchmark.structure_to_json(structure), mistakes=mistakes)
+
+        return replace(run, samples=list(map(read, run.samples)), has_predictions=True)
+
+    def _with_omissions(self, run: Run) -> Run:
+        """Format version 1 did not record what a prompt leaves out."""
+        example = run.samples[0].example if run.samples else None
+        if run.signature.omits is None and example and example.input and (form := self.format_of(run)):
+            return replace(run, signature=replace(run.signature, omits=list(form.omits(example.input))))
+        return run
+
+    def _selected(self, runs: list[Run], path: Path, selects: bool) -> list[Run]:
+        names = {name for task in self.tasks for name in self.catalog.groups.get(task, [task]) if selects}
+        if not (kept := [run for run in runs if not names or run.signature.task in names]):
+            raise CocogenError(
+                f"{path} holds no results of {', '.join(self.tasks) or 'a cocogen task'}. "
+                "Give the --output_path of lm_eval, or the --output of `cocogen run`."
+            )
+        return kept
+
+    def _scored(self, path: Path, among: Sequence[Path]) -> Run:
+        logged = logged_signature(path) if is_json(path) else None
+        if not logged and len(self.tasks) != 1:
+            raise CocogenError(f"Name the task of {path} with one --task.")
+        shares_name = any(other.stem == path.stem and other != path for other in among)
+        answers = self.answers(logged.task if logged else self.tasks[0], path)
+        return answers.scored(str(path) if shares_name else path.stem, str(path), self.with_floors)
+
+
+def _kind(path: Path) -> str:
+    """`results`, `baseline` or `answers`. A file is told by what it holds, since `results.json` may be any of them."""
+    if not path.exists():
+        raise CocogenError(f"{path} does not exist.")
+    if path.is_dir():
+        return "results"
+    if is_baseline(path):
+        return "baseline"
+    return "results" if path.suffix == ".json" and '"n-samples":' in read_text(path) else "answers"

@@ -20,6 +20,12 @@ def _folder(variable):
     return Path(os.environ[variable])
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"data", "page"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -44,7 +50,7 @@ def _isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         cache = tmp_path_factory.mktemp("cache")
         patch.setenv("COCOGEN_DATA_URL", "http://127.0.0.1:9")
-        patch.setattr("cocogen_tasks.sources.cache_folder", lambda: cache)
+        patch.setattr("cocogen_tasks.files.sources.cache_folder", lambda: cache)
         patch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
         yield
 

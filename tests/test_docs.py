@@ -2,8 +2,8 @@ import re
 import runpy
 from pathlib import Path
 
-from lm_eval_plugins.catalog import Catalog
 from lm_eval_plugins.experiments.experiment import experiment_of, read_file
+from lm_eval_plugins.harness.catalog import Catalog
 from tests.support.harness import evaluate, scores
 from tests.support.tasks import EDGES, FOUR, setup
 
@@ -51,7 +51,7 @@ def test_the_example_of_an_experiment_loads(tmp_path):
 
 
 def test_the_example_of_an_own_format_works_in_the_harness_and_in_every_command(cocogen, server, tmp_path):
-    data = str(ROOT / "cocogen_tasks/benchmarks/sample")
+    data = str(ROOT / "cocogen_tasks/benchmarks/proscript/sample")
     server.knows(Catalog([ARROWS]).setup("edges_arrows", {"cocogen_data": data}), setup(EDGES, data=data))
     results = evaluate("edges_arrows", "local-completions", {"data": data}, None, server.arguments(), [str(ARROWS)])
     assert scores(results, "edges_arrows")["edge_f1"] == 1

@@ -2,7 +2,9 @@ import hashlib
 
 import pytest
 
-from cocogen_tasks import CocogenError, sources
+from cocogen_tasks import CocogenError
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.files import sources
 from tests.support.server import Loopback, Quiet
 
 NAME, CONTENT = "proscript/dev.jsonl", b"hello\n"
@@ -19,29 +21,31 @@ class Files(Quiet):
 def host(request, monkeypatch, tmp_path):
     monkeypatch.delenv("COCOGEN_DATA_DIR", raising=False)
     monkeypatch.setattr(sources, "cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(sources, "SOURCES", {NAME: sources.Source("repo/dev.jsonl", request.param)})
+    source = sources.Source("repo/dev.jsonl", request.param)
+    for benchmark in BENCHMARKS.values():
+        monkeypatch.setattr(type(benchmark), "sources", {NAME: source})
     with Loopback(Files) as running:
-        running.asked, running.content = [], CONTENT
+        running.asked, running.content, running.source = [], CONTENT, source
         monkeypatch.setenv("COCOGEN_DATA_URL", running.url)
         yield running
 
 
 def test_a_file_is_downloaded_once(host, cocogen):
     assert cocogen("data", "--json").json["files"] == [{"name": NAME, "bytes": 6, "published": True}]
-    assert sources.fetch(NAME).read_bytes() == CONTENT
+    assert sources.fetch(NAME, host.source).read_bytes() == CONTENT
     assert host.asked == ["/repo/dev.jsonl"]
 
 
 def test_a_corrupt_cache_is_mended(host):
-    sources.fetch(NAME).write_bytes(b"hel")
-    assert sources.fetch(NAME).read_bytes() == CONTENT
+    sources.fetch(NAME, host.source).write_bytes(b"hel")
+    assert sources.fetch(NAME, host.source).read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize("content", [b"hel", b"jello\n"], ids=["interrupted", "changed"])
 def test_a_bad_download_leaves_nothing(host, tmp_path, content):
     host.content = content
     with pytest.raises(CocogenError, match="could not be downloaded"):
-        sources.fetch(NAME)
+        sources.fetch(NAME, host.source)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
@@ -53,5 +57,6 @@ def test_with_no_network_the_error_names_the_file_and_the_way_out(cocogen, monke
 
 
 def test_the_pinned_checksums_are_those_of_the_published_files(data):
-    unpublished = {name for name in sources.SOURCES if not sources.is_published(name, data / name)}
+    pinned = {name: source for one in BENCHMARKS.values() for name, source in one.sources.items()}
+    unpublished = {name for name, source in pinned.items() if not source.matches(data / name)}
     assert unpublished <= {"proscript/train.jsonl"}  # for which a stand-in may be supplied

@@ -44,7 +44,9 @@ def test_logs_are_scored_again_and_reported(cocogen, stored, reported, tmp_path)
         (log,) = folder.rglob("samples_*")
         result = cocogen("score", folder.name, log, "--json").json
         assert result["n"] == len(read_lines(log))
-        assert result["metrics"] == pytest.approx({name: reported[folder.name, name] for name in result["metrics"]})
+        before = {name: reported[folder.name, name] for name in result["metrics"] if (folder.name, name) in reported}
+        assert len(before) >= len(result["metrics"]) - 1  # version 1 has no skill
+        assert {name: result["metrics"][name] for name in before} == pytest.approx(before)
         assert folder.name in page.read_text(encoding="utf-8")
 
 

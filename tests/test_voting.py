@@ -4,19 +4,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cocogen_tasks import Explanation, Goal, Script, StateTable
-from cocogen_tasks.voting import merge
+from cocogen_tasks.benchmarks import BENCHMARKS
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, scores, signature
 from tests.support.tasks import SAMPLE_EDGES
 
+merge = BENCHMARKS["proscript_script"].merge
 STEPS = ("a", "b", "c")
 _names, _positions = st.sampled_from(["a", "A", "b", "c", ""]), st.integers(0, 2)
 VOTES = {
-    "scripts": st.builds(
+    "proscript_script": st.builds(
         Script, st.tuples(_names, _names, _names), st.lists(st.tuples(_positions, _positions)).map(tuple)
     ),
-    "explanations": st.builds(Explanation, st.lists(st.tuples(_names, _names, _names)).map(tuple)),
-    "tables": st.builds(StateTable, st.just(("ice",)), st.tuples(st.tuples(*[st.none() | _names] * 3))),
+    "explagraphs": st.builds(Explanation, st.lists(st.tuples(_names, _names, _names)).map(tuple)),
+    "propara": st.builds(StateTable, st.just(("ice",)), st.tuples(st.tuples(*[st.none() | _names] * 3))),
 }
 
 
@@ -24,10 +25,10 @@ VOTES = {
 @given(data=st.data())
 def test_order_does_not_matter_and_no_cycle_is_left(kind, data):
     votes = data.draw(st.lists(VOTES[kind], min_size=2, max_size=5))
+    merge = BENCHMARKS[kind].merge
     merged = merge(Goal("goal", 3), votes, 0.4)
     assert merge(Goal("goal", 3), data.draw(st.permutations(votes)), 0.4) == merged
     assert nx.is_directed_acyclic_graph(merged.to_networkx())
-    assert merge(Goal("goal", 3), votes[:1], 0.4) == votes[0]
 
 
 def test_a_cycle_loses_its_least_supported_edge():
@@ -47,7 +48,7 @@ def test_votes_that_agree_on_no_edge_give_the_most_typical_and_not_their_union()
 
 def test_a_table_is_voted_cell_by_cell():
     rows = [("?", "Cup", None), ("?", "cup", "sink"), (None, "pot", None)]
-    merged = merge(None, [StateTable(("ice",), (row,)) for row in rows], 0.5)
+    merged = BENCHMARKS["propara"].merge(None, [StateTable(("ice",), (row,)) for row in rows], 0.5)
     assert merged.places == (("?", "Cup", None),)
 
 

@@ -1,14 +1,14 @@
 import csv
 import json
 import shutil
+from operator import attrgetter
 
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.benchmarks.folders import SAMPLE
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import Replay, evaluate, scores, signature
-from tests.support.tasks import EDGES, FOUR, TASKS, gold_completion, setup
+from tests.support.tasks import CATALOG, EDGES, FOUR, TASKS, sample_folder, setup
 
 
 def save_table(path, records, delimiter):
@@ -29,16 +29,14 @@ SAVERS = {
 @pytest.mark.parametrize("task", FOUR)
 @pytest.mark.parametrize("kind", SAVERS)
 def test_every_kind_of_file_gives_the_same_examples(task, kind, tmp_path):
-    clean = setup(task, data=str(SAMPLE))
-    SAVERS[kind](
-        tmp_path / f"test.{kind.partition('.')[2]}", read_lines(SAMPLE / clean.benchmark.family / "test.jsonl")
-    )
+    clean = setup(task, data=str(sample_folder(task)))
+    SAVERS[kind](tmp_path / f"test.{kind.partition('.')[2]}", read_lines(sample_folder(task) / "test.jsonl"))
     assert setup(task, data=str(tmp_path)).data_checksum == clean.data_checksum
 
 
 @pytest.mark.parametrize("task", FOUR)
 def test_text_that_looks_the_same_is_the_same(task, tmp_path):
-    text = (SAMPLE / setup(task, data=str(SAMPLE)).benchmark.family / "test.jsonl").read_text(encoding="utf-8")
+    text = (sample_folder(task) / "test.jsonl").read_text(encoding="utf-8")
     checksums = set()
     for name, spelling in (("typed", "eau fraîche"), ("pasted", "eau\xa0frai\u0302che")):
         (tmp_path / name).mkdir()
@@ -55,19 +53,22 @@ def test_a_problem_in_the_data_is_not_blamed_on_the_completions(cocogen, tmp_pat
     assert "answers.jsonl" not in error
 
 
-def test_every_task_runs_on_own_data():
-    options = {"data": str(SAMPLE)}
-    model = Replay(lambda r: gold_completion(r.task_name, setup(r.task_name, **options).split.by_id[r.doc["id"]]))
-    results = evaluate("cocogen_formats", model, options)
-    for task in TASKS:
-        assert scores(results, task)[setup(task).benchmark.headline[0]] > 0.95
-        assert signature(results, task)["published_data"] is False
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_runs_on_own_data(task, tmp_path):
+    shutil.copytree(sample_folder(task), tmp_path / CATALOG.spec(task).benchmark.family)
+    own = setup(task, data=str(tmp_path))
+    model = Replay(lambda r: own.format.target(*attrgetter("input", "gold")(own.split.by_id[r.doc["id"]])))
+    results = evaluate(task, model, {"data": str(tmp_path)})
+    assert scores(results, task)[own.benchmark.headline[0]] > 0.95
+    assert signature(results, task)["published_data"] is False
 
 
 @pytest.mark.parametrize("task", FOUR)
 def test_the_benchmarks_own_layout(task, data, tmp_path):
     shutil.copytree(data / setup(task).benchmark.family, tmp_path / "own")
-    assert setup(task, data=str(tmp_path / "own")).data_checksum == setup(task).data_checksum
+    assert (
+        setup(task, data=str(tmp_path / "own"), split=setup(task).split_name).data_checksum == setup(task).data_checksum
+    )
 
 
 def test_the_order_of_own_steps_does_not_give_the_answer_away(tmp_path):
@@ -96,3 +97,24 @@ def test_own_relations(tmp_path):
         evaluate(task, model, {"data": str(tmp_path)}, num_fewshot=0)
     (tmp_path / "relations.txt").write_bytes("\ufeffAdore\r\n".encode())
     assert scores(evaluate(task, model, {"data": str(tmp_path)}, num_fewshot=0), task)["stca"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("tsv", 'goal\tsteps\tedges\tnote\ntea\ta|b\t0 -> 1\t"see 3\ntree\tc|d\t0 -> 1\t\n', "line 2: a quote opens"),
+        ("csv", 'goal,steps,edges,note\ntea,a|b,0 -> 1,"see\ntree,c|d,0 -> 1,5" nails\n', "line 2: a quote opens"),
+        ("csv", 'goal,steps,edges,note\ntea,a|b,0 -> 1,"see\ntree,c|d,0 -> 1,5"\n', "line 2: a quote opens"),
+        ("csv", 'goal,steps,edges\ncount,"open\nrun ls | wc\nread",0 -> 1\n', "line 2: steps is ambiguous"),
+        ("csv", 'goal,steps,edges\ntea,"boil the\nwater|steep|pour",0 -> 1\n', "line 2: steps is ambiguous"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(cocogen, tmp_path, name, text, message):
+    (tmp_path / f"test.{name}").write_text(text)
+    assert message in cocogen("prompt", EDGES, "--data", tmp_path, "--shots", 0, status=2).err
+
+
+@pytest.mark.parametrize("cell", ["a\nb\nc", "a|\nb|\nc", "a\n|b\n|c", '[""a"",\n""b"", ""c""]'])
+def test_a_cell_of_several_lines_that_is_clear_is_read(tmp_path, cell):
+    (tmp_path / "test.csv").write_text(f'goal,steps,edges\ntea,"{cell}","0 -> 1\n1 -> 2"\n')
+    assert setup("cocogen_proscript_script", data=str(tmp_path)).split.examples[0].gold.steps == ("a", "b", "c")

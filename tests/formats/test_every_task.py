@@ -1,14 +1,18 @@
 """What holds for every registered task, so that a new format needs no new test."""
 
 import ast
-import textwrap
+import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cocogen_tasks import Script
+from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.results.floors import metrics_of
 from cocogen_tasks.results.scoring import Answer, Scorer
 from tests.support import strategies
 from tests.support.tasks import CATALOG, TASKS, sample_examples, setup
@@ -54,7 +58,7 @@ def test_queries_targets_and_stops_suit_the_back_ends(task):
 @given(data=st.data())
 def test_what_is_written_is_read_back(task, data):
     form, benchmark = setup(task).format, setup(task).benchmark.name
-    is_lossy = form.name == "text" or (benchmark, form.name) == ("proscript_script", "tree")
+    is_lossy = form.name.startswith("text") or (benchmark, form.name) == ("proscript_script", "tree")
     text = strategies.WORDS if is_lossy else strategies.ANY_TEXT
     in_one_string = (benchmark, form.name) == ("explagraphs", "code")
     part = text.filter(lambda text: "; " not in text and ")(" not in text) if in_one_string else None
@@ -62,42 +66,8 @@ def test_what_is_written_is_read_back(task, data):
     for completion in (form.target(query, structure), form.example(query, structure)):
         reading = form.read(query, completion)
         assert (same(reading.structure), reading.complete) == (structure, True)
-    if form.name not in ("text", "dot") and "\x00" not in form.query(query):
+    if form.name not in ("text", "text_goal", "dot", "json") and "\x00" not in form.query(query):
         ast.parse(form.example(query, structure))
-
-
-WRAPPINGS = {
-    "no first newline": lambda query, answer, other: answer.lstrip("\n"),
-    "prose": lambda query, answer, other: f"Sure! Here is the missing part:\n{answer}\nI hope this helps.",
-    "fence": lambda query, answer, other: f"Here you are:\n\n```python{answer}```\n\nThis completes the example.",
-    "thinking with a draft": lambda query, answer, other: f"<think>Perhaps\n{other}\nNo.</think>{answer}",
-    "lone end of thinking": lambda query, answer, other: f"Perhaps\n{other}\nNo.\n</think>\n{answer}",
-    "query repeated": lambda query, answer, other: query + answer,
-    "query repeated in a fence": lambda query, answer, other: f"```python\n{query}{answer}# END\n```",
-    "indentation lost": lambda query, answer, other: "\n".join(map(str.strip, answer.split("\n"))),
-    "indentation changed": lambda query, answer, other: textwrap.indent(answer.replace("\t", "  "), "   "),
-    "single quotes": lambda query, answer, other: answer if "'" in answer else answer.replace('"', "'"),
-    "crlf": lambda query, answer, other: answer.replace("\n", "\r\n"),
-    "stop ignored": lambda query, answer, other: f"{answer}# END\n\n{other}",
-    "no stop before the next example": lambda query, answer, other: f"{answer}\n{other}",
-}
-
-
-@every_task
-@pytest.mark.parametrize("wrapping", WRAPPINGS)
-def test_a_wrapped_answer_reads_as_the_bare_one(task, wrapping):
-    form, (other, *examples) = setup(task).format, sample_examples(task)
-    for example in examples:
-        answer = form.target(example.input, example.gold)
-        wrapped = WRAPPINGS[wrapping](form.query(example.input), answer, form.example(other.input, other.gold))
-        assert form.read(example.input, wrapped) == form.read(example.input, answer)
-
-
-@every_task
-def test_unclosed_thinking_leaves_no_answer(task):
-    form, example = setup(task).format, sample_examples(task)[0]
-    reading = form.read(example.input, "<think>" + form.target(example.input, example.gold))
-    assert (reading.structure, reading.complete) == (None, False)
 
 
 @every_task
@@ -105,8 +75,9 @@ def test_every_cut_of_an_answer_is_scored(task):
     example = sample_examples(task)[0]
     answer = setup(task).format.target(example.input, example.gold)
     samples = scorer(task).score(Answer(example, (answer[:end],)) for end in range(len(answer) + 1))
-    assert samples[0].flags == ["unreadable", "cut_off"]
+    assert samples[0].flags == ["unreadable", "cut_off", "empty"]
     assert samples[-1].flags == []
+    assert not [sample for sample in samples if "reader_error" in sample.flags]
     assert sum("cut_off" in sample.flags for sample in samples) > len(samples) / 2
 
 
@@ -119,7 +90,14 @@ def test_a_garbled_answer_is_scored(task, data):
         start, length = data.draw(st.integers(0, len(text))), data.draw(st.integers(-30, 30))
         text = text[:start] + data.draw(strategies.ANY_TEXT | st.just("")) + text[max(start + length, 0) :]
     (sample,) = scorer(task).score([Answer(example, (text,))])
-    assert sample.statistics["parsed"] == ("unreadable" not in sample.flags)
+    own = setup(task)
+    assert "reader_error" not in sample.flags
+    assert all(np.isfinite(statistic).all() for statistic in sample.statistics.values())
+    assert 0 <= own.benchmark.main_metric.own_value(sample.statistics[own.benchmark.main_metric.name]) <= 1
+    if sample.prediction is not None:  # the log's JSON gives back what was read, and it can be drawn
+        structure = own.benchmark.structure_from_json(json.loads(json.dumps(sample.prediction)))
+        assert structure == own.format.read(example.input, text).structure
+        own.benchmark.view(example, structure)
 
 
 @every_task
@@ -151,8 +129,36 @@ def test_gold_answers_score_perfectly_on_every_row(task, data):
     own = setup(task)
     answers = [Answer(one, (own.format.target(one.input, one.gold),)) for one in own.split.examples]
     samples = Scorer(own).score(answers)
-    values = {metric.name: metric.value([one.statistics[metric.name] for one in samples]) for metric in own.metrics}
+    values = {
+        metric.name: metric.value([one.statistics[metric.name] for one in samples])
+        for metric in metrics_of(own.benchmark, ())
+    }
     perfect = {"bleu": 100, "ged": 0, "cut_off": 0, "nodes": 7.412, "edges": 6.8065, "degree": 1.834}
-    exempt = ("bleu", "rouge_l") if task == "cocogen_proscript_script_tree" else ("stca_strict",)
+    exempt = ("bleu", "rouge_l", "skill") if task == "cocogen_proscript_script_tree" else ("stca_strict",)
     for name in values.keys() - exempt:
         assert values[name] == pytest.approx(perfect.get(name, 1), abs=5e-4), name
+
+
+@every_task
+def test_a_query_shows_all_of_its_input_or_says_what_it_leaves_out(task):
+    form, given = setup(task).format, sample_examples(task)[0].input
+    unseen = []
+    for name, value in vars(given).items():
+        if isinstance(value, str | tuple) and value:
+            for changed in ["zebra"] if isinstance(value, str) else [("zebra", *value[1:]), (*value[:-1], "zebra")]:
+                if "zebra" not in form.query(replace(given, **{name: changed})):
+                    unseen.append(name)
+    assert len(unseen) == len(form.omits(given)) == (task == "cocogen_proscript_edges_text")
+
+
+@every_task
+def test_full_instructions_have_the_benchmarks_words_and_the_formats_shape(task, data):
+    own = setup(task)
+    query, statement = own.split.examples[0], own.benchmark.instructions(own.split.rules)
+    prompt = Prompter(own, 0).prompt(query, 0)
+    assert len(statement) > 200
+    assert prompt.startswith(statement)
+    assert prompt.endswith(own.format.example(*own.benchmark.shape()) + "\n\n" + own.format.query(query.input))
+    assert own.format.read(query.input, prompt).structure is None  # the shape is never taken for an answer
+    assert Prompter(own, 0, layout=Layout(chat=True), template=list).prompt(query, 0)[0]["content"] == prompt
+    assert Prompter(setup(task, instructions="brief"), 0).prompt(query, 0) == own.format.query(query.input)

@@ -1,6 +1,6 @@
 import pytest
 
-from cocogen_tasks.fewshot.prompts import plain_prompt
+from cocogen_tasks.prompting.prompts import plain_prompt
 from tests.support.command import read_lines
 from tests.support.tasks import EDGES, setup
 

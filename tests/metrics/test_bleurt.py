@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from cocogen_tasks.metrics.learned import load_scorer
-from cocogen_tasks.metrics.scripts import script_text
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.proscript.metrics import script_text
 from tests.support.tasks import sample_examples
+
+pytestmark = pytest.mark.slow
 
 
 def test_agrees_with_bleurt_pytorch_under_transformers_4(tmp_path):
@@ -20,4 +22,6 @@ def test_agrees_with_bleurt_pytorch_under_transformers_4(tmp_path):
     command = [sys.executable, Path(__file__).with_name("bleurt_oracle.py"), tmp_path, json.dumps(pairs)]
     expected = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": packages}))
     assert max(expected) - min(expected) > 0.01
-    assert load_scorer("bleurt", str(tmp_path))(answers) == pytest.approx(expected, abs=1e-4)
+    assert BENCHMARKS["proscript_script"].load_learned("bleurt", str(tmp_path))(answers) == pytest.approx(
+        expected, abs=1e-4
+    )

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import permutations, product
 
 import networkx as nx
 import pytest
@@ -58,3 +58,20 @@ def test_a_search_that_runs_out_of_steps_gives_a_flagged_upper_bound():
 def test_an_undirected_graph_is_refused():
     with pytest.raises(TypeError, match="DiGraph"):
         graph_edit_distance(nx.path_graph(2), nx.DiGraph())
+
+
+@given(labelled_graphs(), st.integers(2, 3), st.sampled_from([[(0, 1)], [(0, 1), (1, 0)], [(0, 1), (2, 1)]]))
+def test_equals_an_exhaustive_search_on_repeated_parts(a, copies, part):
+    size = 1 + max(map(max, part))
+    copies = min(copies, 6 // size)
+    b = graph(size * copies, [(u + size * copy, v + size * copy) for copy in range(copies) for u, v in part])
+    assert graph_edit_distance(a, b) == EditDistance(exhaustive(a, b, False), True)
+
+
+@pytest.mark.parametrize(
+    ("edges", "distance"), [([(2 * n, 2 * n + 1) for n in range(40)], 113), (list(product(range(6), range(6, 12))), 41)]
+)
+def test_a_loop_is_solved_exactly_in_few_steps(edges, distance):
+    assert graph_edit_distance(nx.DiGraph(edges), nx.path_graph(7, nx.DiGraph), steps=5000) == EditDistance(
+        distance, True
+    )

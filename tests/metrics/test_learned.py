@@ -3,9 +3,11 @@ import torch
 import transformers
 
 from cocogen_tasks import Argument, CocogenError, Example, Explanation
-from cocogen_tasks.metrics.learned import load_scorer
+from cocogen_tasks.benchmarks import BENCHMARKS
 from tests.support import tiny
 from tests.support.harness import Replay, evaluate, save_run, scores, signature
+
+pytestmark = pytest.mark.slow
 
 TASK = "cocogen_sample_explagraphs"
 # Not in the order of a depth-first walk from the root.
@@ -42,20 +44,20 @@ def test_seca_reads_the_belief_and_the_graph_string(folders):
     verdicts = [int(probabilities(folders["seca"], one.input.belief.lower(), graph).argmax()) for one, _ in answers(8)]
     expected = [float(verdict == position % 2) for position, verdict in enumerate(verdicts)]
     assert 0 < sum(expected) < len(expected)
-    assert load_scorer("seca", folders["seca"])(answers(8)) == expected
+    assert BENCHMARKS["explagraphs"].load_learned("seca", folders["seca"])(answers(8)) == expected
 
 
 def test_ea_is_the_share_of_edges_whose_removal_hurts(folders):
     def chance(example, edges):
-        text = "shade cools. " + "".join(f"{' '.join(edge)}. " for edge in edges)
-        return probabilities(folders["ea"], example.input.belief.lower(), text)[int(example.gold.stance == "counter")]
+        text = "Shade cools. " + "".join(f"{' '.join(edge)}. " for edge in edges)
+        return probabilities(folders["ea"], example.input.belief, text)[int(example.gold.stance == "counter")]
 
     expected = [
         sum(bool(chance(one, [edge for edge in WALKED if edge != gone]) < chance(one, WALKED)) for gone in WALKED) / 3
         for one, _ in answers(2)
     ]
     assert len(set(expected)) > 1
-    assert load_scorer("ea", folders["ea"])(answers(2)) == pytest.approx(expected)
+    assert BENCHMARKS["explagraphs"].load_learned("ea", folders["ea"])(answers(2)) == pytest.approx(expected)
 
 
 def test_metrics_added_to_a_finished_run_equal_those_of_the_harness(cocogen, folders, tmp_path):

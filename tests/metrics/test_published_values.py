@@ -2,12 +2,11 @@
 
 import pytest
 
-from cocogen_tasks.metrics.states import QUESTIONS
+from cocogen_tasks.benchmarks.propara.metrics import QUESTIONS
 from cocogen_tasks.results.floors import compute_floors
-from lm_eval_plugins.completions import score_file
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, scores
-from tests.support.tasks import CATALOG, gold_completion, setup
+from tests.support.tasks import gold_completion, score_file, setup
 
 PROPARA, EXPLAGRAPHS = "cocogen_propara", "cocogen_explagraphs"
 
@@ -27,7 +26,7 @@ def test_propara(cocogen, reference, file, expected):
 
 
 def test_propara_paragraph_by_paragraph(reference):
-    run = score_file(CATALOG, PROPARA, reference / "propara_codex.jsonl", {})
+    run = score_file(PROPARA, reference / "propara_codex.jsonl")
     for row in read_lines(reference / "propara_codex_expected.jsonl"):
         expected = [value for question in QUESTIONS for value in row[question]]
         assert run.by_id[str(row["id"])].statistics["state_f1"] == pytest.approx(expected, abs=1e-3), row["id"]
@@ -48,7 +47,7 @@ def test_explagraphs(cocogen, reference, stance, expected):
 
 
 def test_explagraphs_row_by_row_with_bertscore(reference):
-    run = score_file(CATALOG, EXPLAGRAPHS, reference / "explagraphs_codex.jsonl", {"cocogen_learned": "g_bs"})
+    run = score_file(EXPLAGRAPHS, reference / "explagraphs_codex.jsonl", learned="g_bs")
     rows = read_lines(reference / "explagraphs_codex_expected.jsonl")
     for row in rows:
         statistics = run.by_id[str(row["id"])].statistics
@@ -84,7 +83,7 @@ def test_the_stance_protocols(data, stance, size, right):
     ("name", "metric", "expected"),
     [
         ("proscript_edges", "edge_f1", [0.122, 0.252, 0.331]),
-        ("proscript_script", "iso", [0.667]),
+        ("proscript_script", "iso", [0.667] * 3),
         ("propara", "state_f1", [0.326]),
         ("explagraphs", "stca", [0.997]),
         ("explagraphs", "ged", [0.331]),

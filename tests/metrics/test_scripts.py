@@ -4,7 +4,7 @@ import sacrebleu
 from rouge_score.rouge_scorer import RougeScorer
 
 from cocogen_tasks import Script
-from cocogen_tasks.metrics.scripts import SCRIPT_METRICS, measure_edges, measure_script, script_text
+from cocogen_tasks.benchmarks.proscript.metrics import SCRIPT_METRICS, measure_edges, measure_script, script_text
 from tests.support.tasks import setup
 
 BLEU, ROUGE = SCRIPT_METRICS[:2]

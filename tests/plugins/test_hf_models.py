@@ -1,11 +1,17 @@
 """Small real models under the stock `hf` back end."""
 
 import pytest
+import torch
 from lm_eval.models.huggingface import HFLM
 
+from cocogen_tasks.prompting.planning import Prompter
+from lm_eval_plugins.harness.backends import tokenizer_only
+from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 from tests.support import tiny
 from tests.support.harness import evaluate, scores, signature
-from tests.support.tasks import FOUR, SAMPLE_EDGES, setup
+from tests.support.tasks import CATALOG, FOUR, SAMPLE_EDGES, setup
+
+pytestmark = pytest.mark.slow
 
 
 def test_gpt2_runs_all_four_tasks_with_whole_examples(data, caplog):
@@ -22,11 +28,40 @@ def test_gpt2_runs_all_four_tasks_with_whole_examples(data, caplog):
     assert caplog.text.count("To fit a context of 1024 tokens") == 4
 
 
-def test_every_query_fits_gpt2_at_the_default_budget(cocogen, data):
-    arguments = ("--tasks", "cocogen,cocogen_text", "--seeds", 1, "--limit", 54)
-    rows = cocogen("run", "--models", tiny.GPT2, *arguments, "--dry-run", "--json").json["tasks"]
-    assert len(rows) == 8
-    assert all(row["prompt_tokens"] + row["most_generated_tokens"] <= 1024 * 54 for row in rows)
+def test_every_query_fits_gpt2_at_the_default_budget(data):
+    backend = tokenizer_only(tiny.GPT2, 1024)
+    for task in CATALOG.expand(["cocogen", "cocogen_text"]):
+        own = setup(task)
+        prompter, queries = Prompter(own, own.default_shots), own.split.examples[:54]
+        plan = prompter.plan(backend, queries)
+        for query in queries:
+            size = backend.count(prompter.prompt(query, plan.shots[query.id]))
+            assert size + plan.generation["max_gen_toks"] <= 1024, (task, query.id)
+
+
+@pytest.mark.parametrize("backend", [HFLM, SharedPrefixLM])
+@pytest.mark.parametrize("settings", [{}, {"num_beams": 2}])
+def test_the_budget_holds_against_the_models_own_max_new_tokens(backend, settings):
+    model = tiny.causal()
+    model.generation_config.max_new_tokens = 60
+    loaded, flags = backend(model, tokenizer=tiny.byte_tokenizer()), {"max_gen_toks": 5, **settings}
+    (sample,) = evaluate(SAMPLE_EDGES, loaded, limit=1, num_fewshot=1, gen_kwargs=flags)["samples"][SAMPLE_EDGES]
+    assert 0 < len(sample["filtered_resps"][0]) <= 5
+    assert sample["doc"]["replies"][0]["prompt_tokens"] == len(sample["arguments"][0][0].encode())
+    assert model.generation_config.max_new_tokens == 60
+
+
+@pytest.mark.parametrize("mark", ["[/THINK]", "<own end>"])
+def test_a_closing_mark_that_is_a_special_token_still_ends_the_thinking(mark, monkeypatch):
+    tokenizer, own = tiny.byte_tokenizer(), setup(SAMPLE_EDGES)
+    tokenizer.add_special_tokens({"additional_special_tokens": [mark]})
+    given = {} if "THINK" in mark else {"think_end_token": tokenizer.convert_tokens_to_ids(mark)}
+    model, example = HFLM(tiny.causal(), tokenizer=tokenizer, **given), own.split.examples[0]
+    text = f'return ["step0 -> step0"]{mark}{own.format.target(example.input, example.gold)}<|end|>'
+    said = torch.tensor([tokenizer.encode(text)])
+    monkeypatch.setattr(model, "_model_generate", lambda context, **_: torch.cat([context, said], dim=1))
+    results = evaluate(SAMPLE_EDGES, model, limit=1, num_fewshot=1, apply_chat_template=True)
+    assert scores(results, SAMPLE_EDGES)["edge_f1"] == 1
 
 
 @pytest.mark.parametrize("name", [tiny.SMOL, f"{tiny.SMOL}-Instruct"])

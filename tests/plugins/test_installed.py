@@ -15,6 +15,8 @@ from tests.support import tiny
 from tests.support.command import read_lines, write_lines
 from tests.support.tasks import SAMPLE_EDGES
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

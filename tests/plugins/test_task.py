@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.fewshot.prompts import INSTRUCTION
+from cocogen_tasks.prompting.prompts import INSTRUCTION
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, right_unless, scores, signature
 from tests.support.tasks import CATALOG, EDGES, SAMPLE_EDGES, TASKS, setup
@@ -46,7 +46,9 @@ def test_all_queries_share_the_draw_that_the_prompt_command_shows(cocogen, data)
 
 @pytest.mark.parametrize("shots", [0, 2])
 def test_num_fewshot(shots):
-    assert {prompt.count("# END") for prompt in prompts(num_fewshot=shots)} == {shots}
+    assert {prompt.count("# END") for prompt in prompts(options={"instructions": "brief"}, num_fewshot=shots)} == {
+        shots
+    }
 
 
 def test_unsorted_samples_keep_their_own_ids():

@@ -16,6 +16,7 @@ def page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         opened, faults = browser.new_context(offline=True).new_page(), []
+        opened.set_default_timeout(10_000)
         opened.on("pageerror", lambda error: faults.append(error))
         opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
         opened.on("request", lambda request: request.url.startswith("http") and faults.append(request.url))

@@ -13,7 +13,7 @@ def test_empty_cut_oversized_and_repeated_answers(cocogen, page, task, tmp_path)
     good = save_run(tmp_path / "good", task, "good")
     bad = save_run(tmp_path / "bad", task, "bad", lambda request: SPOILERS[int(request.doc["id"])](gold(request)))
     assert cocogen("compare", bad, good, "--metric", "parsed", "--json").json["comparisons"][0]["difference"] <= -0.5
-    assert "examples got worse" in cocogen("gate", bad, "--baseline", good, "--metric", "parsed").out
+    assert "examples got worse" in cocogen("gate", bad, "--baseline", good, "--metric", "parsed", status=1).out
 
     cocogen("report", bad, "-o", report := tmp_path / "report.html")
     cocogen("judge", bad, good, "-o", sheet := tmp_path / "judge.html")

@@ -1,8 +1,8 @@
-import base64
-import xml.etree.ElementTree as ET
 from dataclasses import replace
 
-from cocogen_tasks import Script
+import pytest
+
+from cocogen_tasks import Goal, Script
 from tests.support.harness import gold, right_unless, save_run
 from tests.support.tasks import EDGES, SAMPLE_EDGES, setup
 
@@ -21,39 +21,109 @@ def one_edge_turned(request):
     return own.format.target(example.input, replace(example.gold, edges=((b, a), *rest)))
 
 
-def test_edges_are_marked_by_line_and_sign_as_well_as_colour(cocogen, page, tmp_path):
+def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocogen, page, tmp_path):
+    save_run(tmp_path, SAMPLE_EDGES, "m", one_edge_turned)
+    open_report(cocogen, page, save_run(tmp_path, f"{SAMPLE_EDGES}_text", "m", right_unless(lambda n: n < 3)))
+    assert "m, as code, has the highest skill" in page.inner_text("#summary")
+    assert "code minus text is +" in page.inner_text("#summary")
+    assert page.locator("td.below").first.inner_text().endswith("†")
+    assert "An edge between the right two nodes, in the wrong direction." in page.inner_text("main")
+    links = page.locator(".failures a")
+    shares = {link.get_attribute("href").partition("runs=")[2]: link.inner_text() for link in links.all()}
+    assert [shares[key] for key in ("0&show=reversed", "1&show=empty", "1&show=right")] == ["100%", "100%", "25%"]
+    page.click(".failures a[href$='show=empty']")
+    assert page.inner_text("#count") == "1\u20133 of 3"
+
+
+def test_parts_are_marked_by_line_and_sign_as_well_as_colour(cocogen, page, tmp_path):
     open_report(cocogen, page, save_run(tmp_path, SAMPLE_EDGES, "m", one_edge_turned))
     edges = len(setup(SAMPLE_EDGES).split.examples[0].gold.edges)
-    assert [page.locator(f".edge.{mark}").count() for mark in ("right", "missing", "extra")] == [2 * (edges - 1), 1, 1]
-    marks = [page.locator(f".edge.{mark}").first for mark in ("right", "missing", "extra")]
-    assert len({mark.locator("path").evaluate("path => getComputedStyle(path).strokeDasharray") for mark in marks}) == 3
-    assert len({mark.locator("text").text_content() for mark in marks}) == 3
-    assert "def step0(self):" in page.locator("#detail pre").first.inner_text()
-    assert "def get_relations" in page.locator("#detail pre").last.inner_text()
+    marks = ("right", "missing", "extra")
+    assert [page.locator(f".edge.{mark}").count() for mark in marks] == [2 * (edges - 1), 1, 1]
+    assert (
+        len(
+            {page.locator(f".edge.{mark}").first.evaluate("p => getComputedStyle(p).strokeDasharray") for mark in marks}
+        )
+        == 3
+    )
+    assert len({page.locator(f".head.{mark}").first.inner_text() for mark in marks}) == 3
+    assert page.locator(".as-text li.extra").text_content().startswith("extra: ")
+    assert "def step0(self):" in page.locator("#detail pre").first.text_content()
+    assert "def get_relations" in page.locator("#detail pre").last.text_content()
 
 
-def test_propara_shows_two_tables_and_explagraphs_its_broken_rule(cocogen, page, tmp_path):
-    save_run(tmp_path, "cocogen_sample_propara", "m", lambda _: 'def init():\n state_0 = "moon"\n')
-    save_run(tmp_path, "cocogen_sample_explagraphs", "m", lambda _: 'self.graph = "(a; loves; b)"')
-    open_report(cocogen, page, tmp_path)
-    assert "StCA: unknown relation" in page.locator(".failures").last.inner_text()
-    assert page.locator("#detail table").count() == 2
-    assert page.locator("#detail td.extra").first.inner_text() == "✕ moon"
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_large_graph_with_long_steps_is_drawn_whole_and_readable(cocogen, page, tmp_path, width):
+    task, long = "cocogen_sample_proscript_script", "a very long step " * 12 + "end"
+    own = setup(task)
+    answer = Script((own.split.examples[0].gold.steps[0], long, *(f"step {n}" for n in range(40))), ((0, 1),))
+    page.set_viewport_size({"width": width, "height": 800})
+    open_report(cocogen, page, save_run(tmp_path, task, "m" * 90, lambda _: own.format.target(Goal("", 1), answer)))
+    page.locator("#list button").first.click()
+    assert 0 <= page.locator("#detail h3").bounding_box()["y"] < 800
+    nodes = page.locator("#detail .graph").last.locator(".node")
+    assert (nodes.count(), page.locator(".node.right").count()) == (42, 2)
+    assert f"✕ {long}" in nodes.all_inner_texts()
+    assert nodes.evaluate_all("all => all.every(n => n.scrollHeight <= n.clientHeight && n.offsetWidth > 80)")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator("img").first.bounding_box()["width"] >= 280
 
 
-def test_a_whole_split_is_filtered_sorted_and_paged(cocogen, data, page, tmp_path):
-    open_report(cocogen, page, save_run(tmp_path, EDGES, "m", right_unless(lambda n: n % 100 == 7), num_fewshot=0))
-    assert page.locator("#count").inner_text().endswith("25 of 1085")
-    assert page.locator("*").count() < 1000
-    page.click("#next")
-    assert page.locator("#list button").first.get_attribute("data-id") == "25"
-    page.select_option("#order", label="edge_f1, lowest first")
-    assert page.locator("#list button").first.get_attribute("data-id") == "7"
-    page.select_option("#fault", "unreadable")
-    assert page.locator("#list button").count() == 11
-    page.fill("#search", "107")
-    assert page.locator("#list button").count() == 1
+def test_proparas_marks_are_the_scorers(cocogen, page, tmp_path):
+    task = "cocogen_sample_propara"
+
+    def answer(request):
+        return gold(request).replace('= "', '= "the ').replace("the UNK", "UNK").replace("mill", "moon")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_report(cocogen, page, save_run(tmp_path, task, "m", answer))
+    assert ("the tray" in page.inner_text(".places"), page.locator(".places .extra").count()) == (True, 0)
+    assert "1. Water is poured into a tray." in page.inner_text(".places")
+    page.click("#list [data-id='1']")
+    assert set(page.locator(".places .extra").all_inner_texts()) == {"✕ the moon"}
+    assert page.locator(".places").bounding_box()["width"] <= 390
+
+
+def test_the_browser_keeps_its_example_and_its_state_in_the_address(cocogen, data, page, tmp_path):
+    save_run(tmp_path, f"{EDGES}_text", "m", num_fewshot=0, limit=300)
+    open_report(
+        cocogen, page, save_run(tmp_path, EDGES, "m", right_unless(lambda n: n % 100 == 7), num_fewshot=0, limit=300)
+    )
+
+    def shown():
+        return page.inner_text("#detail h3").partition(".")[0], page.locator("#detail .card").count()
+
+    assert (page.inner_text("#count"), shown()) == ("1\u201325 of 300", ("0", 3))
+    page.select_option("#show", "disagree")
+    page.click("#list [data-id='107']")
+    page.select_option("#sort", "highest")
+    page.locator("#chosen button").first.click()
+    page.go_back()
+    page.reload()
+    assert (page.input_value("#show"), page.input_value("#sort"), shown()) == ("disagree", "highest", ("107", 3))
     assert "Nothing readable" in page.inner_text("#detail")
+    page.select_option("#show", "")
+    page.select_option("#sort", "")
+    page.locator("#chosen button").first.click()
+    assert shown() == ("107", 2)
+    page.click("#add")
+    assert shown() == ("107", 3)
+    page.focus("#list [aria-current=true]")
+    for _ in range(20):
+        page.keyboard.press("ArrowDown")
+    assert (page.evaluate("document.activeElement.dataset.id"), shown()[0]) == ("127", "127")
+    page.fill("#search", "207")
+    assert page.locator("#list button").count() == 1
+
+
+def test_a_page_says_which_answers_it_leaves_out(cocogen, page, tmp_path, monkeypatch):
+    monkeypatch.setattr("cocogen_tasks.report.html_report.MOST_BYTES", 10)
+    open_report(cocogen, page, save_run(tmp_path, SAMPLE_EDGES, "m", seeds=(1, 2)))
+    assert "only the first seed of each run, on 1 random examples of 4" in page.inner_text("#left-out")
+    assert (page.locator("#list button").count(), page.locator(".graph").count()) == (4, 2)
+    cocogen("report", tmp_path, "--all-answers", "-o", tmp_path / "report.html")
+    page.reload()
+    assert not page.locator("#left-out").count()
 
 
 def test_plots_and_hostile_text(cocogen, page, tmp_path):
@@ -68,10 +138,9 @@ def test_plots_and_hostile_text(cocogen, page, tmp_path):
         save_run(tmp_path, tasks, "zeta", gold, num_fewshot=shots, parameters=10**10)
     open_report(cocogen, page, tmp_path)
     assert HOSTILE in page.locator(".board").first.inner_text()
+    assert HOSTILE in page.locator(".lines").first.inner_text()
     page.select_option("#run", index=page.locator("#run option").count() - 1)
-    assert HOSTILE in page.locator(".node").all_text_contents()
+    page.click("#add")
+    assert f"✕ {HOSTILE}" in page.locator(".node").all_text_contents()
     assert page.title() == "CoCoGen report"
-    images = page.locator("img").all()
-    assert [image.evaluate("image => image.naturalWidth > 0") for image in images] == [True] * 3
-    plot = ET.fromstring(base64.b64decode(images[0].get_attribute("src").partition(",")[2]))
-    assert any("$\\frac$" in text for text in plot.itertext())
+    assert [image.evaluate("image => image.naturalWidth > 0") for image in page.locator("img").all()] == [True] * 4

@@ -1,6 +1,7 @@
 import csv
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import save_run
@@ -39,8 +40,7 @@ def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
     assert not [word for word in ("strong-model", "silent-model", "cocogen_", "get_relations") if word in text]
     page.goto(file.as_uri())
     first = rate(page, tmp_path, "Ada", None)
-    page.on("dialog", lambda dialog: dialog.accept())
-    page.click("#clear")
+    page.click("#leave")
     second = rate(page, tmp_path, "李", "tie")
 
     tally = cocogen("judge", *runs, first, second, "--json").json["criteria"]
@@ -58,3 +58,92 @@ def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
     assert "other runs" in cocogen("judge", runs[0], runs[0], first, status=2).err
     unclear = write_lines(tmp_path / "unclear.jsonl", [records[0] | {"relevance": "A"}])
     assert "line 1: Unknown relevance rating 'A'" in cocogen("judge", *runs, unclear, status=2).err
+
+
+def opened(cocogen, page, runs, tmp_path, rater="Ada", *flags):
+    cocogen("judge", *runs, "-o", file := tmp_path / "page.html", *flags)
+    page.goto(file.as_uri())
+    page.fill("#rater", rater)
+    return page
+
+
+def rate_next(page, count):
+    for _ in range(count):
+        page.check("input[name=relevance][value=left]")
+        page.check("input[name=correctness][value=tie]")
+        page.click("#next")
+
+
+def saved(page, folder):
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+def test_raters_and_tabs_keep_out_of_each_others_ratings(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path), 1)
+    newer = opened(cocogen, page.context.new_page(), runs, tmp_path, "")
+    assert not newer.locator("input:checked").count()
+    newer.click("input[name=relevance][value=left]")
+    assert (newer.inner_text("#message")[:20], newer.locator("input:checked").count()) == ("Give your name first", 0)
+    newer.fill("#rater", "Bo")
+    assert (newer.inner_text("#progress"), newer.locator("input:checked").count()) == ("Item 1 of 20, 0 rated", 0)
+    newer.fill("#rater", "ada")
+    newer.click("#next")
+    rate_next(newer, 4)
+    rate_next(page, 1)
+    expect(page.locator("#progress")).to_have_text("Item 3 of 20, 6 rated")
+
+
+def test_a_saved_file_is_loaded_again_after_all_is_cleared(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path, "Ada", "--seed", 1), 1)
+    other = saved(page, tmp_path)
+    rate_next(opened(cocogen, page, runs, tmp_path), 3)
+    file = saved(page, tmp_path)
+    assert ("17 of 20 items are not fully rated" in page.inner_text("#message"), file != other) == (True, True)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#clear")
+    assert page.evaluate("localStorage.length") == 0
+    page.set_input_files("#load", other)
+    expect(page.locator("#message")).to_contain_text("is of another rating page")
+    page.set_input_files("#load", file)
+    expect(page.locator("#progress")).to_have_text("Item 1 of 20, 3 rated")
+    assert page.input_value("#rater") == "Ada"
+
+
+def test_ratings_that_an_earlier_release_left_in_the_browser_are_kept(cocogen, page, runs, tmp_path):
+    opened(cocogen, page, runs, tmp_path)
+    old = {"rater": "Ada", "position": 0, "ratings": [{"relevance": "tie", "correctness": "left"}, *[{}] * 19]}
+    page.evaluate("old => localStorage.setItem(`cocogen-ratings-${data.sheet}`, JSON.stringify(old))", old)
+    page.reload()
+    assert page.inner_text("#progress") == "Item 1 of 20, 1 rated"
+
+
+def test_next_stays_where_it_is_and_shows_the_new_question(cocogen, page, runs, tmp_path):
+    page.set_viewport_size({"width": 390, "height": 600})
+    places = set()
+    for _ in range(4):
+        rate_next(page if places else opened(cocogen, page, runs, tmp_path), 1)
+        places.add(str(page.locator("#next").bounding_box()))
+        assert 60 < page.locator("#item h3").bounding_box()["y"] < 300
+    assert len(places) == 1
+
+
+def test_one_unnamed_rater_who_saved_twice_is_one(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path), 2)
+    records = [record | {"rater": ""} for record in read_lines(saved(page, tmp_path))]
+    files = [write_lines(tmp_path / f"{size}.jsonl", records[:size]) for size in (1, 20)]
+    assert cocogen("judge", *runs, *files, "--json").json["raters"] == 1
+    other = write_lines(tmp_path / "other.jsonl", [records[0] | {"relevance": "right"}])
+    assert cocogen("judge", *runs, *files, other, "--json").json["raters"] == 2
+
+
+def test_the_same_script_looks_the_same_as_a_tree_and_as_text(cocogen, data, page, tmp_path):
+    runs = [
+        save_run(tmp_path / form, f"cocogen_proscript_script_{form}", "m", limit=20, num_fewshot=1)
+        for form in ("tree", "text")
+    ]
+    opened(cocogen, page, runs, tmp_path)
+    assert page.evaluate("data.items.every(({ left, right }) => String(left) === String(right))")
+    assert "order of the steps" in page.inner_text("main")

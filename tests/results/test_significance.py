@@ -2,37 +2,21 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cocogen_tasks.results.significance import holm, paired_test
+from cocogen_tasks.results.significance import Estimate, holm, mean_of
 
 
-def rejections(seed_effect, size, shared_noise=0.15, difference=0.0, same_seeds=True, trials=3000):
-    """The share of simulated comparisons with three seeds in which p < 0.05."""
-    draw, rejected = np.random.default_rng(0), 0
-    for _ in range(trials):
-        a, b = (
-            draw.normal(0, shared_noise, (1, size))
-            + draw.normal(0, seed_effect, (3, 1))
-            + draw.normal(0, 0.15, (3, size))
-            for _ in range(2)
-        )
-        rejected += paired_test(a.mean() + difference - b.mean(), a + difference, b, same_seeds).p_value < 0.05
-    return rejected / trials
+def paired_test(value, a, b, same_seeds, deal=()):
+    return (
+        Estimate.of(value, a, seeds="a", deal=deal) - Estimate.of(0, b, seeds="a" if same_seeds else "b", deal=deal)
+    ).test()
 
 
-@pytest.mark.parametrize("seed_effect", [0, 0.01, 0.02])
-@pytest.mark.parametrize(("size", "shared_noise"), [(54, 0.15), (396, 0.15), (1085, 0.15), (1085, 0)])
-def test_at_most_about_five_percent_false_rejections(seed_effect, size, shared_noise):
-    share = rejections(seed_effect, size, shared_noise)
-    print(f"seed effect {seed_effect}, {size} examples, example effect {shared_noise}: {share:.1%}")
-    assert share < 0.06
-
-
-def test_false_rejections_when_the_seeds_differ():
-    assert rejections(0.02, 1085, same_seeds=False) < 0.06
-
-
-def test_a_real_difference_is_found():
-    assert rejections(0.01, 1085, difference=0.06, trials=500) > 0.75
+def test_false_alarms_when_the_two_sides_have_other_seeds():
+    draw, found = np.random.default_rng(0), 0
+    for _ in range(1000):
+        a, b = (draw.normal(0, 0.02, (3, 1)) + draw.normal(0, 0.15, (3, 400)) for _ in "ab")
+        found += paired_test(a.mean() - b.mean(), a, b, False).p_value < 0.05
+    assert found < 60
 
 
 def test_with_one_seed_it_is_the_paired_t_test():
@@ -49,3 +33,72 @@ def test_equal_runs_do_not_differ():
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def dealt_out(size, prompts, prompt_effect, gap, trials=1500):
+    """The share of comparisons with p < 0.05, where each example is answered once, under one of the prompts."""
+    draw, deal, found = np.random.default_rng(0), np.arange(size) % prompts, 0
+    for _ in range(trials):
+        a, b = (
+            draw.normal(0, np.hypot(0.15, 0.2), (1, size)) + draw.normal(0, prompt_effect, prompts)[deal] for _ in "ab"
+        )
+        found += paired_test(a.mean() + gap - b.mean(), a, b, True, tuple(deal.tolist())).p_value < 0.05
+    return found / trials
+
+
+def three_seeds(size, prompt_effect, gap, trials=1500):
+    draw, found = np.random.default_rng(0), 0
+    for _ in range(trials):
+        a, b = (
+            draw.normal(0, 0.15, size) + draw.normal(0, prompt_effect, (3, 1)) + draw.normal(0, 0.2, (3, size))
+            for _ in "ab"
+        )
+        found += paired_test(a.mean() + gap - b.mean(), a, b, True).p_value < 0.05
+    return found / trials
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("size", "effect", "least_power"),
+    [(1085, 0, 0.9), (1085, 0.02, 0.85), (1085, 0.04, 0.7), (396, 0.02, 0.5), (54, 0.02, 0.1)],
+)
+def test_many_prompts_find_a_gap_of_four_points_with_few_false_alarms(size, effect, least_power):
+    power, alarms = (dealt_out(size, 32, effect, gap) for gap in (0.04, 0))
+    before = [three_seeds(size, effect, gap) for gap in (0.04, 0)]
+    print(
+        f"{size} examples, effect {effect}: 32 prompts {power:.0%}, {alarms:.1%}; 3 seeds {before[0]:.0%}, {before[1]:.1%}"
+    )
+    assert power >= least_power
+    assert before[1] < (0.08 if effect > 0.02 else 0.062)
+    assert alarms < 0.062  # 5%, and two standard errors of this simulation
+
+
+def test_with_equal_clusters_it_is_the_t_test_over_their_means():
+    a, b = np.random.default_rng(0).random((2, 1, 40))
+    ours = paired_test(a.mean() - b.mean(), a, b, True, tuple(range(8)) * 5)
+    assert ours.p_value == pytest.approx(stats.ttest_rel(a.reshape(5, 8).mean(0), b.reshape(5, 8).mean(0)).pvalue)
+
+
+def test_tasks_on_the_same_examples_are_not_pooled_as_independent():
+    rows = np.random.default_rng(0).random((1, 50))
+    one = Estimate.of(0.1, rows)
+    assert mean_of([one, one]).test().error == pytest.approx(one.test().error)
+    assert mean_of([one, Estimate.of(0.1, rows, test_set=1)]).test().error == pytest.approx(one.test().error / 2**0.5)
+
+
+@pytest.mark.slow
+def test_the_pooled_verdict_over_four_tasks():
+    draw, shares = np.random.default_rng(0), []
+    for gap in (0.04, 0):
+        found = 0
+        for _ in range(1000):
+            parts = []
+            for number, size in enumerate((1085, 1085, 54, 396)):
+                deal = np.arange(size) % 32
+                rows = draw.normal(gap, 0.25 * 2**0.5, (1, size)) + draw.normal(0, 0.02 * 2**0.5, 32)[deal]
+                parts.append(Estimate.of(rows.mean(), rows, number, deal=tuple(deal.tolist())))
+            found += mean_of(parts).test().p_value < 0.05
+        shares.append(found / 1000)
+    print(f"pooled: found {shares[0]:.0%}, false alarms {shares[1]:.1%}")
+    assert shares[0] > 0.7
+    assert shares[1] < 0.065

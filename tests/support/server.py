@@ -3,6 +3,7 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
 
 
 class Loopback(ThreadingHTTPServer):
@@ -44,31 +45,57 @@ class _Handler(Quiet):
         if server.refusals:
             server.refusals -= 1
             return self.reply(429, b'{"error": "slow down"}')
-        server.bodies.append(body)
-        text = server.answer(body)
-        for stop in (stops or ()) if text and server.honours_stops else ():
-            text = text.partition(stop)[0]
-        choice = {"message": {"role": "assistant", "content": text}} if "messages" in body else {"text": text}
-        return self.reply(200, json.dumps({"choices": [{"index": 0, **choice}]}).encode())
+        with server.lock:
+            server.bodies.append(body)
+            server.busy += 1
+            server.most_busy = max(server.most_busy, server.busy)
+        try:
+            prompts = body.get("prompt")
+            is_batch = isinstance(prompts, list) and isinstance(prompts[0], str)
+            answers = [server.answer(body | {"prompt": one}) for one in prompts] if is_batch else [server.answer(body)]
+        finally:
+            with server.lock:
+                server.busy -= 1
+        if isinstance(answers[0], Raw):
+            return self.reply(answers[0].status, json.dumps(answers[0].body).encode())
+        choices = []
+        for index, text in enumerate(answers):
+            for stop in (stops or ()) if isinstance(text, str) and server.honours_stops else ():
+                text = text.partition(stop)[0]
+            choice = {"message": {"role": "assistant", "content": text}} if "messages" in body else {"text": text}
+            choices.append({"index": index, **choice, **server.in_choice})
+        return self.reply(200, json.dumps({"choices": choices, **server.in_reply}).encode())
+
+
+class Raw(NamedTuple):
+    """An answer that is a whole reply."""
+
+    status: int
+    body: object
 
 
 class OpenAIServer(Loopback):
+    request_queue_size = 32
+
     def __init__(self):
         super().__init__(_Handler)
         self.answer = lambda body: ""
         self.honours_stops, self.refusals, self.bodies = True, 0, []
+        self.in_choice, self.in_reply = {}, {}
+        self.lock, self.busy, self.most_busy = threading.Lock(), 0, 0
 
     def arguments(self, client="local-completions", **more):
         chat = "chat" in client
         url = f"{self.url}/v1/{'chat/' * chat}completions"
         return {"model": "mock", "base_url": url, "tokenizer_backend": None, "tokenized_requests": False, **more}
 
-    def flags(self, **more):
+    def flags(self, client="local-completions", **more):
         return (
             "--model",
-            "local-completions",
+            client,
             "--model-args",
-            ",".join(f"{k}={v}" for k, v in self.arguments(**more).items()),
+            ",".join(f"{k}={v}" for k, v in self.arguments(client, **more).items()),
+            *(["--apply-chat-template"] if "chat" in client else []),
         )
 
     def knows(self, *setups, wrap=lambda text: text):
@@ -81,7 +108,7 @@ class OpenAIServer(Loopback):
 
         def answer(body):
             prompt = body["messages"][-1]["content"] if "messages" in body else body["prompt"]
-            prompt = prompt[0] if isinstance(prompt, list) else prompt
+            prompt = prompt[0]["text"] if isinstance(prompt, list) else prompt
             return wrap(next(target for query, target in answers.items() if prompt.endswith(query)))
 
         self.answer = answer

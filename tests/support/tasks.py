@@ -1,6 +1,7 @@
 from functools import cache
 
-from lm_eval_plugins.catalog import Catalog
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 CATALOG = Catalog()
 #: Every registered task but those on the bundled sample, which repeat their formats.
@@ -20,3 +21,14 @@ def sample_examples(task):
 
 def gold_completion(task, example):
     return setup(task).format.target(example.input, example.gold)
+
+
+def sample_folder(task):
+    """The bundled examples, as a folder of own data."""
+    benchmark = CATALOG.spec(task).benchmark
+    return setup(CATALOG.task_of(benchmark.name, "code", sample=True)).folder.root
+
+
+def score_file(task, path, **options):
+    stored = StoredRuns(CATALOG, [task], {f"cocogen_{name}": value for name, value in options.items()})
+    return stored.answers(task, path).scored(path.stem)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from cocogen_tasks.fewshot.encoder import load_encoder
-from cocogen_tasks.fewshot.texts import input_text, structure_text
+from cocogen_tasks.prompting.encoder import load_encoder
 from cocogen_tasks.training.retriever import graph_similarities, sample_pairs
 from tests.support import tiny
 from tests.support.tasks import setup
+
+pytestmark = pytest.mark.slow
 
 TASK = "cocogen_sample_proscript_script"
 
@@ -25,11 +26,11 @@ def test_tuning_brings_the_inputs_cosines_to_the_graphs_similarity(cocogen, tmp_
     assert results["graph_similarity"].keys() == {"random", "untuned", "tuned"}
     pool = setup(TASK).pool
     pairs = [(a, b) for a in range(len(pool)) for b in range(a)]
-    texts = [structure_text(example.gold) for example in pool]
+    texts = [setup(TASK).benchmark.structure_text(example.gold) for example in pool]
     wanted = graph_similarities(texts, load_encoder(tiny.ENCODER).embed(texts), pairs, similarity)
 
     def loss(name):
-        inputs = load_encoder(name).embed([input_text(example.input) for example in pool])
+        inputs = load_encoder(name).embed([setup(TASK).benchmark.input_text(example.input) for example in pool])
         return np.mean([(inputs[a] @ inputs[b] - value) ** 2 for (a, b), value in zip(pairs, wanted, strict=True)])
 
     assert loss(str(tmp_path)) < 0.8 * loss(tiny.ENCODER)

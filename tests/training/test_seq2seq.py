@@ -8,6 +8,8 @@ from tests.support import tiny
 from tests.support.harness import evaluate, scores
 from tests.support.tasks import CATALOG, SAMPLE_EDGES, setup
 
+pytestmark = pytest.mark.slow
+
 TASK = f"{SAMPLE_EDGES}_text"
 
 

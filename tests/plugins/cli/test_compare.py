@@ -21,12 +21,16 @@ def test_two_formats_over_three_seeds(cocogen, data, tmp_path):
         40,
         3,
         "a",
-        [],
+        [
+            "the text prompt lacks the goal, which code shows",
+            "100% of the code answers were parsed and 50% of the text answers, "
+            "so the gap may be one of reading and not of reasoning",
+        ],
     )
     assert (row["a"]["task"], row["a"]["model"], row["a"]["value"]) == (EDGES, "m", 1)
     assert (row["b"]["value"], row["b"]["std"], row["difference"]) == pytest.approx((0.5, 0.025, 0.5))
     assert 0.3 < row["interval"][0] < 0.5 < row["interval"][1] < 0.7
-    assert row["p_value"] < row["p_adjusted"] < 0.001
+    assert row["p_value"] == row["p_adjusted"] < 0.001
     assert "0.500 ± 0.025" in cocogen("compare", tmp_path, "--formats", "code", "text").out
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_regression_is_more_than_the_tolerance_and_than_noise(cocogen, runs, r
 def test_a_baseline_file_is_small_and_gives_the_same_summary(cocogen, runs, tmp_path):
     file, summary = tmp_path / "baseline.json", tmp_path / "summary.md"
     cocogen("gate", runs["old"], "--save-baseline", file)
-    assert file.stat().st_size < 2000
+    assert file.stat().st_size < 2500
     expected = cocogen("gate", runs["much"], "--baseline", runs["old"], status=1).out
     assert "25 of 60 examples got worse" in expected
     file.write_bytes(("\ufeff" + json.dumps(json.loads(file.read_text()), indent=2).replace("\n", "\r\n")).encode())
@@ -56,3 +57,33 @@ def test_a_metric_that_the_baseline_lacks_is_not_passed_over(cocogen, tmp_path):
     run, file = save_run(tmp_path / "run", SAMPLE_EDGES, "m"), tmp_path / "baseline.json"
     cocogen("gate", run, "--save-baseline", file)
     assert "edge_recall" in cocogen("gate", run, "--baseline", file, "--metric", "edge_recall", status=2).err
+
+
+@pytest.mark.parametrize("keeps_parsed", [True, False])
+def test_propara_that_stops_parsing_fails_though_it_keeps_its_floor(cocogen, tmp_path, keeps_parsed):
+    task, file = "cocogen_sample_propara", tmp_path / "baseline.json"
+    cocogen("gate", save_run(tmp_path / "old", task, "m"), "--save-baseline", file)
+    content = json.loads(file.read_text())
+    if not keeps_parsed:  # as in format version 1
+        del content["runs"][0]["statistics"]["parsed"]
+    file.write_text(json.dumps(content, sort_keys=True, indent=1))
+    assert not cocogen("gate", tmp_path / "old", "--baseline", file, "--json").json["collapses"]
+    dead = save_run(tmp_path / "new", task, "m", lambda _: "No idea.")
+    (collapse,) = cocogen("gate", dead, "--baseline", file, "--json", status=1).json["collapses"]
+    assert (collapse["before"], collapse["after"]) == (1, 0)
+
+
+def test_max_drop(cocogen, runs):
+    out = cocogen("gate", runs["slightly"], "--baseline", runs["old"], "--max-drop", 0.02, status=1).out
+    assert "REGRESSION (beyond --max-drop)" in out
+    assert "| could miss |" in out
+
+
+@pytest.mark.parametrize("value", ["NaN", "Infinity", "null"])
+def test_a_baseline_with_no_number_is_refused_and_one_with_its_keys_reordered_is_read(cocogen, runs, tmp_path, value):
+    cocogen("gate", runs["old"], "--save-baseline", file := tmp_path / "baseline.json")
+    text = json.dumps(dict(reversed(json.loads(file.read_text()).items())), indent=1)
+    file.write_text(text)
+    cocogen("gate", runs["much"], "--baseline", file, status=1)
+    file.write_text(re.sub(r'("edge_f1": \[\s*)1.0', rf"\g<1>{value}", text))
+    assert "damaged baseline" in cocogen("gate", runs["much"], "--baseline", file, status=2).err

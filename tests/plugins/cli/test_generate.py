@@ -79,3 +79,12 @@ def test_shots_from_a_folder_of_own_examples(tmp_path):
 )
 def test_an_unclear_input_is_refused(cocogen, flags, message):
     assert message in cocogen("generate", *flags, status=2).err
+
+
+def test_faults_come_with_the_structure(cocogen, server):
+    server.answer = lambda body: '"step0 -> step1",\n"step1 -> step0",\n"step1 -> step7",\n]'
+    outcome = cocogen("generate", "--step", "a", "--step", "b", *server.flags())
+    assert outcome.json["results"][0]["faults"] == ["cycle", "unknown_step"]
+    assert "has faults: cycle, unknown_step" in outcome.err
+    server.answer = lambda body: '"step0 -> step1",\n]'
+    assert "faults" not in cocogen("generate", "--step", "a", "--step", "b", *server.flags()).err

@@ -1,12 +1,12 @@
 import csv
 import io
+import re
 
 import pytest
 
-from cocogen_tasks.report.published import published_for
-from lm_eval_plugins.completions import score_file
+from cocogen_tasks.report.leaderboard import published_for
 from tests.support.harness import gold, right_unless, save_run
-from tests.support.tasks import CATALOG, EDGES, FOUR, SAMPLE_EDGES
+from tests.support.tasks import EDGES, FOUR, SAMPLE_EDGES, score_file
 
 HOSTILE = "=cmd|<b>*a*</b> $x_1$ 50% \\input{y}"
 
@@ -36,7 +36,7 @@ def test_published_figures_are_marked(cocogen, reference):
 
 @pytest.mark.parametrize("stance", ["predicted", "gated"])
 def test_the_published_explagraphs_rows_are_the_scores_of_the_released_answers(reference, stance):
-    run = score_file(CATALOG, "cocogen_explagraphs", reference / "explagraphs_codex.jsonl", {"cocogen_stance": stance})
+    run = score_file("cocogen_explagraphs", reference / "explagraphs_codex.jsonl", stance=stance)
     (figure,) = published_for(run, "stca")
     assert figure.values == pytest.approx({name: run.values[name] for name in figure.values}, abs=5e-5)
 
@@ -81,3 +81,55 @@ def test_ranks_and_stars_agree_with_compare(cocogen, data, tmp_path, task, wrong
         assert (second["rank"] == 2) == bool(models["better"]) == differs
         assert first["gain_p_value"] == pytest.approx(formats["p_value"])
         assert (f"{first['gain']:+.3f}\\*" in cocogen("leaderboard", tmp_path).out) == bool(formats["better"])
+
+
+def test_a_star_is_compares_verdict_whatever_else_is_compared(cocogen, data, tmp_path):
+    """The gaps run from noise to significance, through one that only a correction over all rows would lose."""
+    flags = {"limit": 30, "num_fewshot": 1}
+    for wrong in (2, 5, 12):
+        save_run(tmp_path, EDGES, f"m{wrong}", **flags)
+        save_run(
+            tmp_path, [f"{EDGES}_text", f"{EDGES}_dot"], f"m{wrong}", right_unless(lambda n, k=wrong: n < k), **flags
+        )
+    (board,) = cocogen("leaderboard", tmp_path, "--json").json["boards"]
+    stars = {(row["model"], gain["b"]): gain["significant"] for row in board["rows"] for gain in row["gains"]}
+    assert [stars[f"m{wrong}", "dot"] for wrong in (2, 5, 12)] == [False, True, True]
+    for formats in (["code", "text", "dot"], ["code,text", "--formats", "dot", "--metric", "edge_f1"]):
+        found = cocogen("compare", "--formats", *formats, tmp_path, "--json").json["comparisons"]
+        rows = [row for row in found if row["metric"] == "edge_f1"]
+        assert {(row["a"]["model"], row["b"]["task"].split("_")[-1]): bool(row["better"]) for row in rows} == stars
+    text = cocogen("leaderboard", tmp_path).out
+    assert "the text prompt lacks the goal" in text
+    assert "For m12, 100% of the code answers were parsed and 60%" in text
+    assert "For m2," not in text
+
+
+@pytest.mark.parametrize("form", ["markdown", "latex", "csv"])
+def test_control_characters_are_shown_as_escapes(cocogen, tmp_path, form):
+    save_run(tmp_path, SAMPLE_EDGES, "a\x1b[31m\x07\u202eb")
+    cocogen("leaderboard", tmp_path, "--format", form, "-o", tmp_path / "table")
+    text = (tmp_path / "table").read_text(encoding="utf-8")
+    assert text.replace("\n", "").isprintable()
+    assert "x1b" in text
+
+
+def test_latex_for_a_paper(cocogen, tmp_path):
+    save_run(tmp_path, "cocogen_sample", "good")
+    save_run(tmp_path, "cocogen_sample", "weak", right_unless(lambda n: n < 2))
+    tables = cocogen("leaderboard", tmp_path, "--format", "latex").out.split("\\begin{table}")[1:]
+    labels = [re.search(r"\\label\{tab:(.*)\}", table)[1] for table in tables]
+    assert labels[:2] == ["overall", "all-tasks"]
+    assert len(set(labels)) == len(tables) == 7
+    assert all("\\toprule" in table and "\\textbf{1.000 {[}" in table for table in tables)
+    assert all("floor" in re.search(r"\\caption\{.*", table)[0] for table in tables)
+    assert tables[1].count("\nweak & ") == 2
+
+
+@pytest.mark.parametrize(("kind", "start"), [("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")])
+def test_plots_for_a_column(cocogen, tmp_path, kind, start):
+    save_run(tmp_path, [SAMPLE_EDGES, f"{SAMPLE_EDGES}_text"], HOSTILE)
+    cocogen("plot", tmp_path, "-o", tmp_path / f"figure.{kind}")
+    assert [path.read_bytes()[: len(start)] for path in sorted(tmp_path.glob("figure*"))] == [start] * 2
+    assert kind != "svg" or 'width="237.6pt"' in (tmp_path / "figure.svg").read_text(encoding="utf-8")
+    assert "needs counts of tokens" in cocogen("plot", tmp_path, "--kind", "tokens", status=2).err
+    assert "cocogen plot" in cocogen("report", tmp_path, "-o", tmp_path / f"page.{kind}", status=2).err

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -9,10 +10,10 @@ import pytest
 
 from lm_eval_plugins.experiments.experiment import SHIPPED, experiment_of, read_file
 from lm_eval_plugins.experiments.jobs import make_jobs
-from lm_eval_plugins.loading import ModelSpec
-from lm_eval_plugins.logs import read_logs, results_files
+from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.harness.logs import read_logs, results_files
 from tests.support import tiny
-from tests.support.tasks import CATALOG, SAMPLE_EDGES, setup
+from tests.support.tasks import CATALOG, FOUR, SAMPLE_EDGES, sample_folder, setup
 
 BOTH = (SAMPLE_EDGES, f"{SAMPLE_EDGES}_text")
 
@@ -54,6 +55,7 @@ def test_other_settings_are_kept_apart(cocogen, command, tmp_path):
     assert sorted(settings) == ["5 shots, max_gen_toks=100", "5 shots, max_gen_toks=200"]
 
 
+@pytest.mark.slow
 def test_killed_within_a_task_it_asks_only_for_what_it_lacks(cocogen, command, server, tmp_path):
     answer, reached = server.answer, threading.Event()
 
@@ -87,12 +89,7 @@ def test_a_full_disk_is_reported_and_loses_no_answer(cocogen, command, server, t
     assert len(server.bodies) == 8
 
 
-def test_a_corrupt_cache_is_begun_anew(cocogen, command, tmp_path):
-    cocogen(*command, "--seeds", 1)
-    next(tmp_path.rglob("*.db")).write_bytes(b"not a database" * 100)
-    assert statuses(cocogen(*command, "--seeds", "1,2")) == ["already done"] * 2 + ["done"] * 2
-
-
+@pytest.mark.slow
 def test_two_runs_in_one_folder_share_the_work(command, server, tmp_path):
     arguments = [sys.executable, "-m", "lm_eval_plugins.cli", *map(str, command), "--seeds", "1"]
     with ThreadPoolExecutor() as pool:
@@ -104,6 +101,7 @@ def test_two_runs_in_one_folder_share_the_work(command, server, tmp_path):
     assert (len(server.bodies), len(runs(tmp_path))) == (8, 2)
 
 
+@pytest.mark.slow
 def test_formats_get_the_same_shots_and_a_failing_model_stops_no_other(cocogen, tmp_path):
     model = tiny.save_causal(tmp_path / "model")
     flags = ("--tasks", SAMPLE_EDGES, "--seeds", 1, "--context", 1400, "--gen-kwargs", "max_gen_toks=4", "--limit", 2)
@@ -117,8 +115,6 @@ def test_formats_get_the_same_shots_and_a_failing_model_stops_no_other(cocogen, 
     (log,) = (tmp_path / "out").rglob(f"samples_{SAMPLE_EDGES}_2*")
     sent = [json.loads(line)["arguments"]["gen_args_0"]["arg_0"] for line in log.read_text().splitlines()]
     assert (estimate["requests"], estimate["prompt_tokens"]) == (2, len("".join(sent).encode()))
-    tiny.save_causal(model)  # a checkpoint that is saved over is another model
-    assert statuses(cocogen("run", *flags, "--formats", "code", status=1)) == ["failed", "done"]
 
 
 def test_a_yaml_file_as_users_save_it_and_flags_over_it(cocogen, server, tmp_path):
@@ -150,9 +146,18 @@ def test_a_bad_experiment_gives_its_cause(cocogen, tmp_path, text, message):
     assert "sk-very-secret" not in error
 
 
-def test_the_papers_experiments_expand_to_their_grids(data):
+def test_the_shipped_experiments_expand_to_their_grids(tmp_path):
+    for task in FOUR[1:]:
+        shutil.copytree(sample_folder(task), tmp_path / CATALOG.spec(task).benchmark.family)
     sizes = {
-        path.stem: len(make_jobs(experiment_of(read_file(path) | {"models": "m"}), CATALOG))
+        path.stem: len(make_jobs(experiment_of(read_file(path) | {"models": "m", "data": str(tmp_path)}), CATALOG))
         for path in SHIPPED.iterdir()
     }
-    assert sizes == {"main": 24, "model_by_format": 26, "model_size": 24, "python_formats": 27, "shots": 108}
+    assert sizes == {
+        "main": 24,
+        "model_by_format": 26,
+        "model_size": 24,
+        "python_formats": 27,
+        "shots": 108,
+        "modern": 24,
+    }

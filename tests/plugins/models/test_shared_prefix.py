@@ -13,6 +13,8 @@ from tests.support import tiny
 from tests.support.harness import evaluate
 from tests.support.tasks import SAMPLE_EDGES
 
+pytestmark = pytest.mark.slow
+
 PREFIXES = ["Boil the water first. " * 30, "Two examples stand here. " * 4]
 PROMPTS = [PREFIXES[number % 5 == 0] + f"Query {number}" * (1 + number % 4) for number in range(14)] + ["alone"]
 

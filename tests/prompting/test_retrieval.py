@@ -3,13 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cocogen_tasks import Script, sources
-from cocogen_tasks.fewshot.encoder import load_encoder
-from cocogen_tasks.fewshot.retrieval import count_same_inputs
+from cocogen_tasks import Script
+from cocogen_tasks.files import sources
+from cocogen_tasks.prompting.encoder import load_encoder
+from cocogen_tasks.prompting.retrieval import count_same_inputs
 from tests.support import tiny
 from tests.support.command import write_lines
 from tests.support.harness import Replay, evaluate, signature
 from tests.support.tasks import CATALOG, setup
+
+pytestmark = pytest.mark.slow
 
 TASK = "cocogen_proscript_script"
 GOALS = ["repair a bicycle", "brew a pot of green tea", "Brew a pot of green tea.", "make tea", "bake some bread"]
@@ -59,7 +62,7 @@ def test_every_benchmark_retrieves_the_same_examples_in_both_formats():
 
 
 def test_39_dev_goals_recur_in_training(data):
-    assert count_same_inputs(setup(TASK).pool, setup(TASK).split.examples)["inputs"] == 39
+    assert count_same_inputs(setup(TASK).benchmark, setup(TASK).pool, setup(TASK).split.examples)["inputs"] == 39
 
 
 def test_embeddings_are_cached_and_a_corrupt_cache_is_mended(monkeypatch, tmp_path):

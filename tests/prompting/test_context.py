@@ -2,7 +2,7 @@ import pytest
 import transformers
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.fewshot.context import Fit, Window, fit
+from cocogen_tasks.prompting.context import Fit, Window, fit
 from tests.support import tiny
 from tests.support.tasks import TASKS, setup
 

@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Protocol
 
 from cocogen_tasks.answers import blocks, thinking
 from cocogen_tasks.answers.reading import Reading
+from cocogen_tasks.answers.texts import straightened
 from cocogen_tasks.answers.tries import read_tries
 from cocogen_tasks.core import limits
 
 _BRACKET = re.compile(r"[][(){}]")
 #: Markdown's quotation mark, and the invisible characters that come with copied text.
 _MARGIN = re.compile(r"^(?:>(?: |$)|[\ufeff\u200b]+)", re.MULTILINE)
-_STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 _OVER_LIMIT: Reading[Any] = Reading(None, complete=True, over_limit=True)
 
 
@@ -54,10 +54,8 @@ def find_answer(form: Readable, given: Any, completion: str) -> Reading[Any]:
 
 def _candidates(text: str) -> list[str]:
     """What answer tags hold, or else all of the text, or else that with its curly quotes made straight."""
-    if '"' not in text and "= \u201c" in text:  # the quotes of an assignment, whatever else is readable
-        text = text.translate(_STRAIGHT)
     tagged, whole = blocks.tagged(text), blocks.untagged(text)
-    return list(dict.fromkeys(one for one in (tagged, whole, whole.translate(_STRAIGHT)) if one is not None))
+    return list(dict.fromkeys(one for one in (tagged, whole, straightened(whole)) if one is not None))
 
 
 def _last_try(form: Readable, given: Any, text: str) -> Reading[Any]:

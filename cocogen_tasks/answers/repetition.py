@@ -6,7 +6,8 @@ _TAIL = 4000
 _LEAST_LOOP = 120  # characters
 #: No query counts this far, so these numbers are a model's that counts on.
 _LARGE_NUMBER = re.compile(r"[2-9]\d|\d{3,}")
-_ITEM = re.compile(r"\([^()\n]{12,}\)|\[[^\[\]\n]{12,}\]")
+#: An edge with what stands before it, which tells a table's rows apart though their cells are the same.
+_ITEM = re.compile(r"(?s:.{0,60}?)(?:\([^()\n]{12,}\)|\[[^\[\]\n]{12,}\])")
 
 
 def ends_in_a_loop(completion: str) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_STRAIGHT = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+
 
 def completion_text(content: Any) -> str:
     """Of a list of parts, those that are text: a part of thinking is no answer.
@@ -13,3 +15,8 @@ def completion_text(content: Any) -> str:
     if isinstance(content, dict):
         return completion_text(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
     return "" if content is None else str(content).encode(errors="replace").decode()
+
+
+def straightened(text: str) -> str:
+    """With straight quotes for curly ones."""
+    return text.translate(_STRAIGHT)

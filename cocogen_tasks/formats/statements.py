@@ -5,6 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from cocogen_tasks.answers.texts import straightened
+
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)|#.*""")
 _STATEMENT_START = re.compile(r"[a-z_][\w.]*(\(.*|\s*=.*)?")
 _MOST_LINES_JOINED = 50
@@ -48,7 +50,7 @@ def _parse(code: str) -> list[ast.stmt] | None:
             warnings.simplefilter("ignore")  # about the model's escape sequences
             return ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the parser's stack overflows as the last two
-        return None
+        return None if straightened(code) == code else _parse(straightened(code))
 
 
 def _brackets_opened(line: str) -> int:

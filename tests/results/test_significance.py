@@ -66,7 +66,7 @@ def test_many_prompts_find_a_gap_of_four_points_with_few_false_alarms(size, effe
     power, alarms = (dealt_out(size, 32, effect, gap) for gap in (0.04, 0))
     before = [three_seeds(size, effect, gap) for gap in (0.04, 0)]
     print(
-        f"{size} examples, effect {effect}: 32 prompts {power:.0%}, {alarms:.1%}; 3 seeds {before[0]:.0%}, {before[1]:.1%}"
+        f"{size} rows, effect {effect}: 32 prompts {power:.0%}, {alarms:.1%}; 3 seeds {before[0]:.0%}, {before[1]:.1%}"
     )
     assert power >= least_power
     assert before[1] < (0.08 if effect > 0.02 else 0.062)

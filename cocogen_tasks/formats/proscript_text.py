@@ -64,6 +64,18 @@ class ScriptText(Format[Goal, Script]):
         return script_reading(given, steps, edges, complete=ended and bool(edges))
 
 
+class ScriptTextWithGoal(ScriptText):
+    """For edge prediction, with the goal that the paper's text prompt lacks and its code prompt has."""
+
+    name = "text_goal"
+
+    def query(self, given: Goal) -> str:
+        return f"Input = You want to {one_line(given.text)}. The steps are {'; '.join(_steps(given.steps))}".rstrip()
+
+    def omits(self, given: Goal) -> tuple[str, ...]:
+        return ()
+
+
 def _steps(steps: Sequence[str]) -> list[str]:
     return [f"step{index}: {one_line(step)}" for index, step in enumerate(steps)]
 

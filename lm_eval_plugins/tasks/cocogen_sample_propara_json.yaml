@@ -1,0 +1,4 @@
+include: cocogen_propara_json.yaml
+task: cocogen_sample_propara_json
+sample: true
+num_fewshot: 3

@@ -1,0 +1,4 @@
+include: cocogen_proscript_script_json.yaml
+task: cocogen_sample_proscript_script_json
+sample: true
+num_fewshot: 5

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -89,7 +90,7 @@ class Case:
         elif "places" in fields:
             fields["places"] = tuple(row[::-1] for row in gold.places)
         else:
-            fields["steps"] = tuple(type(step)(step.premises[::-1], step.conclusion, step.text) for step in gold.steps)
+            fields["steps"] = tuple(replace(step, premises=step.premises[::-1]) for step in gold.steps)
         return type(gold)(**fields)
 
     def wrapped(self, text, *templates):

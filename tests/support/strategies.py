@@ -1,6 +1,8 @@
 from hypothesis import strategies as st
 
 from cocogen_tasks import Argument, Explanation, Goal, Paragraph, Script, StateTable
+from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.formats.propara import place_of
 
 MARKS = [
     '"',
@@ -40,7 +42,7 @@ def scripts(draw, text, given_steps):
 @st.composite
 def tables(draw, text):
     given = Paragraph(*(tuple(draw(st.lists(text, min_size=1, max_size=3, unique=True))) for _ in range(2)))
-    row = st.tuples(*[st.none() | st.just("?") | text] * (len(given.sentences) + 1))
+    row = st.tuples(*[st.none() | st.just("?") | text.filter(lambda place: place_of(place) == place)] * (len(given.sentences) + 1))
     return given, StateTable(given.participants, tuple(draw(row) for _ in given.participants))
 
 
@@ -50,11 +52,25 @@ def explanations(draw, text, part):
     return given, Explanation(tuple(draw(st.lists(st.tuples(part, part, part), min_size=1, max_size=4))), given.stance)
 
 
+@st.composite
+def proofs(draw, text):
+    given = Claim(draw(text), tuple(draw(st.lists(text, min_size=2, max_size=5))), draw(text), draw(text))
+    names, steps = list(given.named_facts), []
+    for conclusion in [*(f"int{n}" for n in range(1, draw(st.integers(1, 4)))), "hypothesis"]:
+        steps.append(
+            Step(tuple(draw(st.lists(st.sampled_from(names), min_size=1, max_size=3))), conclusion, draw(text))
+        )
+        names.append(conclusion)
+    return given, Proof.of(given, steps)
+
+
 def examples(benchmark, text, part=None):
     """Pairs of an input and its structure."""
     return {
         "proscript_script": scripts(text, False),
         "proscript_edges": scripts(text, True),
+        "entailment": proofs(text),
+        "entailment_distractors": proofs(text),
         "propara": tables(text),
         "explagraphs": explanations(text, text if part is None else part),
     }[benchmark]

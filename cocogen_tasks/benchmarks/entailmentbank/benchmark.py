@@ -1,0 +1,153 @@
+"""EntailmentBank's two tasks: with just the facts that are needed, and with others among them."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, ClassVar
+
+from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Split
+from cocogen_tasks.benchmarks.entailmentbank import data, metrics
+from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
+from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
+from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
+from cocogen_tasks.core.figures import Figure, set_mistakes
+from cocogen_tasks.core.metric import Measurement, overlap
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.words import split_words
+from cocogen_tasks.files.folders import Folder
+from cocogen_tasks.files.records import Record
+from cocogen_tasks.formats.entailment_text import write_steps
+
+_STATEMENT = (
+    "Prove the hypothesis from the facts, as a tree of small inferences. A step has premises, usually two, and a "
+    "conclusion that follows from them. A premise is a fact (sent1, sent2 and so on) or the conclusion of an earlier "
+    "step. Name those conclusions int1, int2 and so on, and put each into a sentence. The last step concludes the "
+    "hypothesis."
+)
+
+
+def _t5(*values: float) -> tuple[Published, ...]:
+    scores = {metric.name: value for metric, value in zip(metrics.METRICS, values, strict=True)}
+    return (Published("T5-11B", "fine-tuned, the released answers", "text", scores, "Dalvi et al. 2021", "test"),)
+
+
+class EntailmentBank(Benchmark[Claim, Proof]):
+    input_type, structure_type = Claim, Proof
+    input_fields, answer_fields = ("hypothesis", "facts"), ("proof",)
+    sources = SOURCES
+    sample = Path(__file__).with_name("sample")
+    default_split = "test"
+    budget = 1024
+    metrics = metrics.METRICS
+    headline = ("steps_f1",)
+    glossary: ClassVar[Mapping[str, str]] = {
+        **FAULTS,
+        "missing_fact": "A fact of the gold proof that the answer does not use.",
+        "invented_fact": "A fact that the answer uses and the gold proof does not.",
+        "regrouped": "A step that is not the gold proof's, though it uses no fact that the gold proof lacks.",
+    }
+    questions: ClassVar[Mapping[str, str]] = {
+        "relevance": "Whose facts bear more on the hypothesis?",
+        "correctness": "Whose conclusions follow better from their premises?",
+    }
+    submission = Predictions()
+
+    def load(self, folder: Folder, split: str, stance: str) -> Split[Claim, Proof]:
+        return Split(data.read_file(folder.split_file(split, f"{split}.jsonl")))
+
+    def from_record(self, record: Record) -> tuple[Claim, Proof]:
+        return data.read_record(record)
+
+    def to_record(self, given: Claim, structure: Proof) -> Record:
+        record = {"hypothesis": given.hypothesis, "question": given.question, "answer": given.answer}
+        return record | {"facts": list(given.facts), "proof": write_steps(structure.steps)}
+
+    def read_input(self, record: Record) -> Claim:
+        return data.read_claim(record)
+
+    def input_text(self, given: Claim) -> str:
+        return given.hypothesis
+
+    def input_lines(self, given: Claim) -> list[str]:
+        return [f"{name.title()}: {text}" for name, text in given.sentences.items()]  # the drawing has the facts
+
+    def structure_text(self, structure: Proof) -> str:
+        return " ".join(f"{label.partition(': ')[2]}." for label in structure.labels().values())
+
+    def shape(self) -> tuple[Claim, Proof]:
+        given = Claim("the hypothesis", ("a fact", "another fact", "a third fact"), "the question", "its answer")
+        steps = Step(("sent1", "sent3"), "int1", "what follows from them"), Step(("int1", "sent2"), HYPOTHESIS)
+        return given, Proof.of(given, steps)
+
+    def nothing(self, given: Claim) -> Proof:
+        return Proof()
+
+    def count_nodes(self, structure: Proof) -> int:
+        return max(len(structure.steps), len(structure.labels()))
+
+    def measure(self, example: Example[Claim, Proof], predicted: Proof, rules: Rules) -> Measurement:
+        return Measurement(metrics.statistics(predicted, example.gold), self.faults(example.input, predicted, rules))
+
+    def faults(self, given: Claim, structure: Proof, rules: Rules) -> list[str]:
+        return metrics.faults(given, structure)
+
+    def mistakes(self, example: Example[Claim, Proof], predicted: Proof) -> dict[str, int]:
+        gold = example.gold
+        found = set_mistakes("fact", predicted.leaves, gold.leaves)
+        wrong = set(metrics.keys(predicted, metrics.gold_names(predicted, gold))) - set(metrics.keys(gold, {}))
+        if regrouped := sum(predicted.leaves.intersection(premises) <= gold.leaves for premises, _ in wrong):
+            found["regrouped"] = regrouped
+        return found
+
+    def floors(self, given: Claim) -> dict[str, Proof]:
+        facts, wanted = given.named_facts, set(split_words(given.hypothesis.lower()))
+        nearest = sorted(facts, key=lambda name: -overlap(set(split_words(facts[name].lower())), wanted)[2])
+        premises = {
+            "all facts in one step": list(facts),
+            "the 2 facts most like the hypothesis": nearest[:2],
+            "the 4 facts most like the hypothesis": nearest[:4],
+        }
+        return {name: Proof.of(given, [Step(tuple(own), HYPOTHESIS)]) for name, own in premises.items()}
+
+    def merge(self, given: Claim, votes: Sequence[Proof], share: float) -> Proof:
+        """The vote that the others agree with most. Steps taken from several would seldom make one tree."""
+
+        def agreement(vote: Proof) -> tuple[Fraction, str]:
+            return sum((Fraction(metrics.steps_f1(vote, other)) for other in votes), Fraction()), repr(vote)
+
+        return max(votes, key=agreement)
+
+    def figure(self, given: Claim, structure: Proof) -> Figure:
+        return proof_figure(structure, {})
+
+    def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
+        gold = proof_figure(example.gold, {})
+        answer = proof_figure(predicted, metrics.gold_names(predicted, example.gold))
+        return gold.marked(answer, "missing"), answer.marked(gold, "extra")
+
+
+class NeededFacts(EntailmentBank):
+    name = "entailment"
+    family = "entailmentbank/task_1"
+    position = 5
+    statement = f"{_STATEMENT} Every fact is needed."
+    shots = 12
+    published = _t5(0.9903, 0.8941, 0.5160, 0.3824)
+
+
+class WithDistractors(EntailmentBank):
+    name = "entailment_distractors"
+    family = "entailmentbank/task_2"
+    position = 6
+    statement = f"{_STATEMENT} Most facts are not needed: use only those that are."
+    shots = 6
+    published = _t5(0.8919, 0.4882, 0.4150, 0.2765)
+
+    def claims(self, given: Any) -> bool:
+        """The two tasks' inputs look alike, so this one must be named."""
+        return False
+
+
+BENCHMARKS = (NeededFacts(), WithDistractors())

@@ -1,0 +1,7 @@
+task: cocogen_entailment
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: entailment
+format: !function cocogen_tasks.formats.entailment_code.ProofCode
+metadata:
+  version: 1

@@ -1,0 +1,4 @@
+include: cocogen_entailment.yaml
+task: cocogen_sample_entailment
+sample: true
+num_fewshot: 3

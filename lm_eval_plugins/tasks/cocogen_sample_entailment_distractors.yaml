@@ -1,0 +1,4 @@
+include: cocogen_entailment_distractors.yaml
+task: cocogen_sample_entailment_distractors
+sample: true
+num_fewshot: 3

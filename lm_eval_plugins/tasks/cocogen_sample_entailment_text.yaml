@@ -1,0 +1,4 @@
+include: cocogen_entailment_text.yaml
+task: cocogen_sample_entailment_text
+sample: true
+num_fewshot: 3

@@ -24,7 +24,7 @@ class Folder(ABC):
     def has(self, name: str) -> bool: ...
 
     @abstractmethod
-    def split_file(self, split: str, published_name: str) -> Path: ...
+    def split_file(self, split: str, *published_names: str) -> Path: ...
 
     def check(self, split: str) -> None:
         if split not in self.splits:
@@ -52,8 +52,10 @@ class PublishedFolder(Folder):
     def has(self, name: str) -> bool:
         return f"{self.family}/{name}" in self._pinned
 
-    def split_file(self, split: str, published_name: str) -> Path:
-        return self.file(published_name)
+    def split_file(self, split: str, *published_names: str) -> Path:
+        """The first that the user has put into the data folder, or else the last."""
+        present = (name for name in published_names if (sources.folder() / self.family / name).is_file())
+        return self.file(next(present, published_names[-1]))
 
 
 class OwnFolder(Folder):
@@ -74,6 +76,12 @@ class OwnFolder(Folder):
                 found = [file for name in nested if (file := path / name).is_file()]
                 if found:
                     self._files.setdefault(path.name.lower(), []).extend(found)
+        for name in sorted(self._files):
+            # Published files have names such as grids.v1.test.json.
+            if (split := name.rpartition(".")[2]) in ("train", "dev", "test"):
+                self._files[split] = self._files.get(split) or [
+                    path for other, paths in self._files.items() if other.endswith(f".{split}") for path in paths
+                ]
         self.splits = list(self._files)
 
     def check(self, split: str) -> None:
@@ -90,7 +98,7 @@ class OwnFolder(Folder):
     def has(self, name: str) -> bool:
         return (self.root / name).is_file()
 
-    def split_file(self, split: str, published_name: str) -> Path:
+    def split_file(self, split: str, *published_names: str) -> Path:
         path, *others = self._files[split]
         if others:
             raise CocogenError(f"Both {path} and {others[0]} could be the {split} examples. Keep one of them.")

@@ -49,6 +49,10 @@ def in_order(path: Path, rows: Sequence[Any], ids: Sequence[str], split: str) ->
     return dict(zip(ids, rows, strict=True))
 
 
+def tab_cells(line: str, width: int) -> list[str]:
+    return _cells(line, "\t", width)
+
+
 def _cells(line: str, delimiter: str, width: int) -> list[str]:
     if delimiter == "\t":
         cells = [cell.strip() for cell in line.split("\t")]

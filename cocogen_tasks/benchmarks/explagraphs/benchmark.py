@@ -37,7 +37,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     input_fields = ("belief", "argument")
     sources = SOURCES
     sample = Path(__file__).with_name("sample")
-    splits = ("train", "dev")
+    splits = ("train", "dev", "test")
     order_caution = "its rows are grouped by topic, and the first 30 are nearly all on two"
     statement = (
         "Explain with a graph why the argument supports or counters the belief, as the stance says. An edge is a "
@@ -100,6 +100,9 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
 
     def read_input(self, record: Record) -> Argument:
         return data.read_argument(record)
+
+    def input_records(self, path: Path) -> list[tuple[int, Record]]:
+        return data.headerless_inputs(path)
 
     def input_text(self, given: Argument) -> str:
         return f"{given.belief} {given.argument}"

@@ -14,11 +14,15 @@ from cocogen_tasks.files.examples import gather_examples, read_examples
 from cocogen_tasks.files.fields import as_list, as_text, require
 from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record, has_columns, is_json, read_records
-from cocogen_tasks.files.rows import read_rows
+from cocogen_tasks.files.rows import read_rows, tab_cells
 from cocogen_tasks.files.text import numbered_lines
 
 STANCES = ("support", "counter")
 _COLUMNS = ("belief", "argument", "stance", "graph")
+_UNLABELLED = (
+    "has beliefs and arguments only. With no stance and no graph it can't be scored. "
+    "To get graphs for its rows, run: cocogen generate FILE --stance support (or counter)."
+)
 _NEGATED = (
     *("at location", "capable of", "causes", "created by", "desires", "has context", "has property"),
     *("has subevent", "made of", "part of", "receives action", "used for"),
@@ -30,6 +34,8 @@ Examples = list[Example[Argument, Explanation]]
 
 
 def read_split(folder: Folder, split: str, stance: str) -> Split[Argument, Explanation]:
+    if not isinstance(folder, OwnFolder) and not folder.has(f"{split}.tsv"):
+        raise CocogenError(f"ExplaGraphs' {split} split {_UNLABELLED}")
     relations = RELATIONS
     if folder.has("relations.txt"):
         lines = numbered_lines(folder.file("relations.txt"))
@@ -47,6 +53,8 @@ def read_split(folder: Folder, split: str, stance: str) -> Split[Argument, Expla
     path = folder.split_file(split, f"{split}.tsv")
     if is_json(path) or has_columns(path, _COLUMNS):
         examples = read_examples(path, _COLUMNS, convert)
+    elif (inputs := headerless_inputs(path)) and all(len(record) == 2 for _, record in inputs):
+        raise CocogenError(f"{path} {_UNLABELLED}")
     else:
         rows = read_rows(path, ", ".join(_COLUMNS), lambda cells: cells[3].startswith("("))
         records = ((line, dict(zip(_COLUMNS, cells, strict=True))) for line, cells in rows)
@@ -55,6 +63,14 @@ def read_split(folder: Folder, split: str, stance: str) -> Split[Argument, Expla
         examples, guessed = _with_predicted_stances(examples, folder.file(guesses)), True
     # Where nobody has predicted the stances, the true ones are shown, and the signature says so.
     return Split(examples, Rules(stance if guessed else "gold", relations))
+
+
+def headerless_inputs(path: Path) -> list[tuple[int, Record]]:
+    """Rows of a belief, an argument and perhaps more, as in the published files. Empty if any row is not such."""
+    rows = [(line, tab_cells(text, len(_COLUMNS))) for line, text in numbered_lines(path)]
+    records = [(line, {name: cell for name, cell in zip(_COLUMNS, cells, strict=True) if cell}) for line, cells in rows]
+    filled = [(line, record) for line, record in records if record]
+    return filled if all({"belief", "argument"} <= record.keys() for _, record in filled) else []
 
 
 def read_argument(record: Record) -> Argument:

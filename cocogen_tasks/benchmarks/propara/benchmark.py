@@ -16,7 +16,6 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.fields import require
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.propara_code import TableCode
@@ -68,7 +67,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
     def load(self, folder: Folder, split: str, stance: str) -> Split[Paragraph, StateTable]:
         path = folder.split_file(split, f"{split}/answers.tsv")
         if path.name != "answers.tsv":
-            return super().load(folder, split, stance)
+            return data.read_own(path, split == "train")
         return data.read_published(path, folder.file(f"{path.parent.name}/sentences.tsv"), split == "train")
 
     def released(self, code: str) -> tuple[Paragraph, StateTable]:
@@ -82,9 +81,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         return {"sentences": list(given.sentences), "participants": list(given.participants), "states": states}
 
     def from_record(self, record: Record) -> tuple[Paragraph, StateTable]:
-        require(record, *self.input_fields, *self.answer_fields)
-        given = data.read_paragraph(record)
-        return given, data.read_table(given, record)
+        return data.read_record(record)
 
     def structure_to_json(self, structure: StateTable) -> Any:
         content = super().structure_to_json(structure)

@@ -8,12 +8,50 @@ from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_ro
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
-from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.records import Record, read_id, read_records
+
+_COLUMNS = ("sentences", "participants", "states")
+#: What the published grids files call our fields.
+_IN_GRIDS = {"para_id": "id", "sentence_texts": "sentences"}
+
+
+def read_own(path: Path, is_train: bool) -> Split[Paragraph, StateTable]:
+    """Records in the schema of users' own data, or in that of the grids files."""
+    problems, flawed = Problems(), set()
+
+    def convert(record: Record) -> tuple[Paragraph, StateTable]:
+        if is_train and "para_id" in record and (firsts := _first_listings(record)):
+            flawed.add(read_id(record["id"]))
+            return read_record(record | firsts)
+        return read_record(record)
+
+    records = ((line, _renamed(record)) for line, record in read_records(path, _COLUMNS, problems))
+    return Split(gather_examples(path, records, convert, problems), flawed=frozenset(flawed))
+
+
+def _renamed(record: Record) -> Record:
+    return {ours: record[theirs] for theirs, ours in _IN_GRIDS.items() if theirs in record} | record
+
+
+def _first_listings(record: Record) -> Record | None:
+    """For a paragraph that lists a participant twice, as four of the published training split do."""
+    require(record, *_COLUMNS)
+    names, rows = as_texts("participants", record["participants"]), as_list("states", record["states"])
+    if len(rows) != len(names) or len(firsts := list(dict.fromkeys(names))) == len(names):
+        return None
+    return {"participants": firsts, "states": [rows[names.index(name)] for name in firsts]}
+
+
+def read_record(record: Record) -> tuple[Paragraph, StateTable]:
+    require(record, *_COLUMNS)
+    given = read_paragraph(record)
+    return given, read_table(given, record)
 
 
 def read_paragraph(record: Record) -> Paragraph:
-    require(record, "sentences", "participants")
+    require(record := _renamed(record), "sentences", "participants")
     return Paragraph(as_texts("sentences", record["sentences"]), as_texts("participants", record["participants"]))
 
 

@@ -39,12 +39,15 @@ def read_sentences(path: Path) -> dict[str, tuple[str, ...]]:
     return {paragraph: tuple(sentence for _, _, sentence in sorted(rows)) for paragraph, rows in paragraphs.items()}
 
 
-def read_paragraph_rows(path: Path, problems: Problems) -> dict[str, list[Row]]:
+def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False) -> dict[str, list[Row]]:
+    """A prediction that nothing happens needs no places: the leaderboard's template has none."""
     paragraphs: dict[str, list[Row]] = {}
     for line, cells in read_rows(path, "paragraph, step, participant, action, before, after", _is_numbered):
         paragraph, step, participant, action, before, after = cells
         if action.upper() not in ACTIONS:
             problems.found.append(f"{path}, line {line}: the action {action!r} is not one of {', '.join(ACTIONS)}.")
+        if predicted and action.upper() == "NONE" and not (before or after):
+            before = after = "-"
         if not (before and after):
             problems.found.append(f"{path}, line {line}: a place is empty. Write ? for unknown and - for absent.")
         places = [None if place == "-" else place for place in (before, after)]

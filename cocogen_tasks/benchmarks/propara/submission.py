@@ -13,7 +13,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 class Predictions(Submission):
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
         problems, tables = Problems(), {}
-        for name, rows in read_paragraph_rows(path, problems).items():
+        for name, rows in read_paragraph_rows(path, problems, predicted=True).items():
             with problems.at():
                 if (example := split.by_id.get(name)) is None:
                     raise CocogenError(f"{path}, line {rows[0].line}: the {split_name} split has no paragraph {name}.")

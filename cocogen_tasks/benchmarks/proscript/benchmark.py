@@ -7,6 +7,8 @@ from itertools import cycle, islice, pairwise, permutations, repeat
 from pathlib import Path
 from typing import Any, ClassVar
 
+import networkx as nx
+
 from cocogen_tasks.benchmarks.base import Benchmark, Rules, Scorer, Split
 from cocogen_tasks.benchmarks.proscript import data, metrics
 from cocogen_tasks.benchmarks.proscript.merge import merge_scripts
@@ -48,13 +50,19 @@ class ProScript(Benchmark[Goal, Script]):
     def from_own(self, record: Record) -> tuple[Goal, Script]:
         return self.from_record(record)
 
+    def from_events(self, record: Record) -> tuple[Goal, Script]:
+        return self.from_record(data.from_events(record))
+
     def load(self, folder: Folder, split: str, stance: str) -> Split[Goal, Script]:
         def convert(record: Record) -> tuple[Goal, Script]:
             if "scenario" not in record:
                 return self.from_own(record)
+            if "events" in record and not any(name in record for name in self.flattened):
+                return self.from_events(record)
             return self.from_record(data.from_flattened(record, self.flattened))
 
-        return Split(read_examples(folder.split_file(split, f"{split}.jsonl"), ("goal", "steps", "edges"), convert))
+        names = [f"{split}.jsonl", *([copy] if folder.has(copy := f"{split}.json") else [])]
+        return Split(read_examples(folder.split_file(split, *names), ("goal", "steps", "edges"), convert))
 
     def released(self, code: str) -> tuple[Goal, Script]:
         goal = assigned_texts(code).get("title")
@@ -150,6 +158,11 @@ class ScriptGeneration(ProScript):
     def ask(self, goal: str, script: Script) -> tuple[Goal, Script]:
         return Goal(goal, len(script.steps)), script
 
+    def from_events(self, record: Record) -> tuple[Goal, Script]:
+        """Events are listed shuffled, and a script is written in the order of doing it."""
+        goal, script = super().from_events(record)
+        return goal, script.reordered(list(nx.lexicographical_topological_sort(script.to_networkx())))
+
     def shape(self) -> tuple[Goal, Script]:
         return self.ask("the goal", _chain(["the first step", "the next step", "the goal"]))
 
@@ -225,8 +238,7 @@ class EdgePrediction(ProScript):
         """People list steps in the order of doing them, which would give the answer away: so they are shuffled."""
         goal, script = self.from_record(record)
         order = sorted(range(goal.size), key=lambda old: hashlib.sha256(f"{goal.text}:{old}".encode()).digest())
-        edges = tuple((order.index(a), order.index(b)) for a, b in script.edges)
-        return self.ask(goal.text, Script(tuple(script.steps[old] for old in order), edges))
+        return self.ask(goal.text, script.reordered(order))
 
     def shape(self) -> tuple[Goal, Script]:
         # Not in order, so that a model does not take the listed order for the answer.

@@ -70,6 +70,16 @@ def from_flattened(row: Record, fields: tuple[str, ...]) -> Record:
     return {"goal": row["scenario"], "steps": steps, "edges": items[len(steps) :]}
 
 
+def from_events(row: Record) -> Record:
+    """`events` maps numbers from 0 to steps, and the event `NONE` stands for the decision to reach the goal."""
+    require(row, "scenario", "events", "gold_edges_for_prediction")
+    goal, events = as_text("scenario", row["scenario"]), row["events"]
+    if not isinstance(events, dict) or set(events) != set(map(str, range(len(events)))):
+        raise CocogenError('events must map "0", "1" and so on to steps.')
+    steps = [f"decided to {goal}" if events[key] == "NONE" else events[key] for key in sorted(events, key=int)]
+    return {"goal": goal, "steps": steps, "edges": row["gold_edges_for_prediction"]}
+
+
 def read_goal(record: Record) -> Goal:
     require(record, "goal")
     size = read_id(record.get("num_steps", USUAL_STEPS))

@@ -27,5 +27,9 @@ class Script(Drawable):
     steps: tuple[str, ...] = ()
     edges: tuple[tuple[int, int], ...] = ()
 
+    def reordered(self, order: list[int]) -> Script:
+        edges = tuple((order.index(a), order.index(b)) for a, b in self.edges)
+        return Script(tuple(self.steps[old] for old in order), edges)
+
     def to_networkx(self) -> nx.DiGraph:
         return digraph(enumerate(self.steps), ((a, b, "") for a, b in self.edges))

@@ -1,62 +1,67 @@
-"""Times `hf-shared-prefix` against `hf`, and optionally llama.cpp's server, on the same prompts in one run.
+"""Times `hf-shared-prefix` against `hf` and vLLM's CPU build, on the same prompts in one run.
 
-Each measurement has a process of its own, so that its peak memory is its own. Loading the model is not timed.
+Each measurement has a process of its own, so that its peak memory is its own. Loading the model is not timed, and
+neither is a first short request, in which a back end may compile.
 """
 
 import argparse
-import multiprocessing
+import json
+import os
 import resource
+import subprocess
+import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-import requests
+import numpy as np
 import torch
 from lm_eval.api.instance import Instance
-from lm_eval.models.huggingface import HFLM
+from lm_eval.api.registry import get_model
 
 from cocogen_tasks.prompting.planning import Prompter
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.models import kernels
+from lm_eval_plugins.models import NAME, products, register
 from lm_eval_plugins.models.grouping import share
-from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 
-TIE = 1e-3  # between two logits
+VLLM_ENVIRONMENT = {
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo",
+    "VLLM_CPU_KVCACHE_SPACE": "6",
+    "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+    "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+    "OMP_NUM_THREADS": str(torch.get_num_threads()),
+}
+VLLM_ARGUMENTS = {"enforce_eager": True, "enable_prefix_caching": True, "max_num_seqs": 64, "max_model_len": 8192}
 
 
 @dataclass
 class Timing:
     seconds: float  # per example
     texts: list[str]
-    gigabytes: float = 0.0
-    gigaflops: float = 0.0
+    gigabytes: float
+    gigaflops: float
 
 
-def prompts(task: str, count: int) -> tuple[list[str], dict[str, Any]]:
-    setup = Catalog().setup(task)
-    prompter = Prompter(setup, setup.default_shots)
+def measure(backend: str, arguments: dict[str, Any], task: str, count: int, shots: int | None, prompts: int) -> Timing:
+    register()
+    model = get_model(backend)(**arguments)
+    setup = Catalog().setup(task, {"cocogen_prompts": prompts})
+    prompter = Prompter(setup, setup.default_shots if shots is None else shots)
     texts = [prompter.prompt(example, prompter.shots) for example in setup.split.examples[:count]]
-    return texts, prompter.requested
-
-
-def load(kind: type[HFLM], flags: argparse.Namespace, batch: int | None) -> HFLM:
-    return kind(flags.model, device=flags.device, dtype=flags.dtype, batch_size=batch)
-
-
-def measure(kind: type[HFLM], flags: argparse.Namespace, task: str, count: int, batch: int | None) -> Timing:
-    model = load(kind, flags, batch)
-    texts, settings = prompts(task, count)
+    model.generate_until([Instance("generate_until", {}, ("Hello", {"until": [], "max_gen_toks": 4}), 0)], True)
     start = time.perf_counter()
-    answers = model.generate_until([Instance("generate_until", {}, (text, settings), 0) for text in texts], True)
+    answers = model.generate_until(
+        [Instance("generate_until", {}, (one, prompter.requested), 0) for one in texts], True
+    )
     seconds = time.perf_counter() - start
-    on_gpu = model.device.type == "cuda"
-    peak = torch.cuda.max_memory_allocated() if on_gpu else resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return Timing(seconds / len(texts), answers, peak / 1e9, needed_flops(model, texts, answers) / seconds / 1e9)
+    peak = max(torch.cuda.max_memory_allocated(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+    flops = needed_flops(model, texts, answers) if backend == NAME else 0
+    return Timing(seconds / len(texts), answers, peak / 1e9, flops / seconds / 1e9)
 
 
-def needed_flops(model: HFLM, texts: list[str], answers: list[str]) -> float:
+def needed_flops(model: Any, texts: list[str], answers: list[str]) -> float:
     """The products that can't be avoided, with each shared prefix counted once."""
     config = model.model.config
     head = config.vocab_size * config.hidden_size
@@ -65,7 +70,7 @@ def needed_flops(model: HFLM, texts: list[str], answers: list[str]) -> float:
     def span(start: int, stop: int) -> float:
         return (stop - start) * (2 * weights + 2 * (start + stop) * config.hidden_size * config.num_hidden_layers)
 
-    tokens = [torch.tensor(model.tok_encode(text)).int().numpy() for text in texts]
+    tokens = [np.array(model.tok_encode(text), dtype=np.int32) for text in texts]
     placed = share(tokens)
     total = sum(span(0, prefix.end) for prefix in {prefix for _, prefix in placed} if prefix)
     for index, prefix in placed:
@@ -89,42 +94,50 @@ def matmul_rate(flags: argparse.Namespace) -> float:
 
     with torch.inference_mode():
         stock = fastest()
-        with kernels.fast_linear_layers(layer):
+        with products.fast_linear_layers(layer, packed=True):
             return 2 * 2048**3 / min(stock, fastest()) / 1e9
 
 
-def is_tie(flags: argparse.Namespace, prompt: str, stock: str, ours: str) -> bool:
-    model = load(HFLM, flags, 1)
-    a, b = (model.tok_encode(text, add_special_tokens=False) for text in (stock, ours))
-    same = next(
-        (index for index, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b))
-    )
-    with torch.inference_mode():
-        logits = model.model(torch.tensor([model.tok_encode(prompt) + a[:same]], device=model.device)).logits
-    first, second = logits[0, -1].topk(2).values.tolist()
-    return bool(first - second < TIE)
+def apart(*arguments: Any, python: str = sys.executable, environment: dict[str, str] | None = None) -> Timing:
+    command = [python, __file__, "--measure", json.dumps(arguments)]
+    done = subprocess.run(command, env=(environment or {}) | os.environ, capture_output=True, text=True)
+    lines = [line for line in done.stdout.split("\n") if line.startswith('{"seconds"')]
+    if not lines:
+        sys.exit(done.stdout[-3000:] + done.stderr[-3000:])
+    return Timing(**json.loads(lines[0]))
 
 
-def measure_server(url: str, slots: int, task: str, count: int) -> Timing:
-    texts, settings = prompts(task, count)
-
-    def complete(prompt: str) -> str:
-        body = {"prompt": prompt, "stop": settings["until"], "n_predict": settings["max_gen_toks"]}
-        reply = requests.post(f"{url}/completion", json=body | {"temperature": 0, "cache_prompt": True}, timeout=600)
-        reply.raise_for_status()
-        return str(reply.json()["content"])
-
-    # The first request of each slot fills its cache. It is left out of the time, which favours the server.
-    with ThreadPoolExecutor(slots) as pool:
-        answers = list(pool.map(complete, texts[:slots]))
-        start = time.perf_counter()
-        answers += pool.map(complete, texts[slots:])
-    return Timing((time.perf_counter() - start) / (count - slots), answers)
+def agreement(a: Timing, b: Timing) -> str:
+    same = [one == other for one, other in zip(a.texts, b.texts, strict=False)]
+    return f"{sum(same)} of {len(same)} answers the same"
 
 
-def apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def compare(flags: argparse.Namespace, task: str, rate: float) -> None:
+    model = {"pretrained": flags.model, "dtype": flags.dtype}
+    here = model | {"device": flags.device}
+    ours = apart(NAME, here, task, flags.examples, flags.shots, 1)
+
+    def show(name: str, timing: Timing, *more: str) -> None:
+        figures = f"{timing.seconds:.2f} s an example on {len(timing.texts)}", f"{timing.gigabytes:.2f} GB"
+        print(f"{task}: {name}: {', '.join((*figures, *more))}", flush=True)
+
+    def show_peer(name: str, timing: Timing, *more: str) -> None:
+        show(name, timing, f"we are {timing.seconds / ours.seconds:.2f} times as fast", agreement(ours, timing), *more)
+
+    show(NAME, ours, f"{ours.gigaflops / rate:.0%} of the matrix-multiply rate")
+    if flags.vllm_python:
+        arguments = model | VLLM_ARGUMENTS | {"batch_size": "auto"} | json.loads(flags.vllm_arguments)
+        environment = VLLM_ENVIRONMENT | {"LD_PRELOAD": flags.vllm_preload}
+        work = task, flags.examples, flags.shots, 1
+        show_peer("vLLM", apart("vllm", arguments, *work, python=flags.vllm_python, environment=environment))
+    stock: list[Timing] = []
+    for batch in flags.stock_batches:
+        stock.append(apart("hf", here | {"batch_size": batch}, task, flags.stock_examples, flags.shots, 1))
+        with_first = [f"and with the first batch size {agreement(stock[0], stock[-1])}"] if len(stock) > 1 else []
+        show_peer(f"hf at batch {batch}", stock[-1], *with_first)
+    if flags.prompts:
+        dealt = apart(NAME, here, task, flags.examples, flags.shots, flags.prompts)
+        show(f"{flags.prompts} prompts", dealt, f"{dealt.seconds / ours.seconds:.2f} times the cost of one")
 
 
 def main() -> None:
@@ -132,41 +145,24 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", default=["cocogen_proscript_edges"])
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--dtype", default="bfloat16")
     parser.add_argument("--examples", type=int, default=64)
+    parser.add_argument("--shots", type=int)
     parser.add_argument("--stock-examples", type=int, default=4)
-    parser.add_argument("--stock-batches", type=int, nargs="+", default=[1, 2, 4])
-    parser.add_argument("--memory", type=int, nargs="*", default=[], help="numbers of examples to run at batch 32")
-    parser.add_argument("--llama-server", nargs=2, action="append", default=[], metavar=("URL", "SLOTS"))
+    parser.add_argument("--stock-batches", type=int, nargs="*", default=[], help="batch sizes at which to run hf")
+    parser.add_argument("--prompts", type=int, help="also run with this value of cocogen_prompts")
+    parser.add_argument("--vllm-python", help="the Python of an environment that has vLLM and this project")
+    parser.add_argument("--vllm-arguments", default="{}", help="JSON, over the usual ones")
+    parser.add_argument("--vllm-preload", default="", help="libraries for vLLM alone, such as the tcmalloc it advises")
+    parser.add_argument("--measure", help=argparse.SUPPRESS)
     flags = parser.parse_args()
-
+    if flags.measure:
+        print(json.dumps(asdict(measure(*json.loads(flags.measure)))))
+        return
     rate = matmul_rate(flags)
     print(f"matrix multiply: {rate:.0f} GFLOP/s on {torch.get_num_threads()} threads", flush=True)
     for task in flags.tasks:
-        stock = {batch: apart(measure, HFLM, flags, task, flags.stock_examples, batch) for batch in flags.stock_batches}
-        for batch, timing in stock.items():
-            print(f"{task}: hf at batch {batch}: {timing.seconds:.2f} s an example, {timing.gigabytes:.2f} GB")
-        best, first = min(timing.seconds for timing in stock.values()), stock[flags.stock_batches[0]]
-        ours = apart(measure, SharedPrefixLM, flags, task, flags.examples, None)
-        pairs = zip(prompts(task, flags.stock_examples)[0], first.texts, ours.texts, strict=False)
-        ties = [apart(is_tie, flags, *triple) for triple in pairs if triple[1] != triple[2]]
-        print(
-            f"{task}: hf-shared-prefix: {ours.seconds:.2f} s an example on {len(ours.texts)}, "
-            f"{best / ours.seconds:.1f} times hf, {ours.gigaflops / rate:.0%} of the matrix-multiply rate; "
-            f"of {len(first.texts)} answers {len(ties)} differ, {sum(ties)} of them at ties",
-            flush=True,
-        )
-        for count in flags.memory:
-            peak = apart(measure, SharedPrefixLM, flags, task, count, 32).gigabytes
-            print(
-                f"{task}: batch 32, {count} examples: {peak:.2f} GB, {peak / first.gigabytes:.2f} times hf", flush=True
-            )
-        for url, slots in flags.llama_server:
-            server = measure_server(url, int(slots), task, int(slots) + 8)
-            ratio = server.seconds / ours.seconds
-            print(
-                f"{task}: llama-server, {slots} slots: {server.seconds:.2f} s an example; we are {ratio:.1f} times it"
-            )
+        compare(flags, task, rate)
 
 
 if __name__ == "__main__":

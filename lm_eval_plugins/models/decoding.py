@@ -9,6 +9,7 @@ import transformers
 from torch import Tensor
 
 from lm_eval_plugins.models.engine import Row
+from lm_eval_plugins.models.schemas import Guide
 
 _DEFAULTS: dict[str, Any] = {
     "do_sample": False,
@@ -30,7 +31,8 @@ class Decoding:
     def __init__(self, model: Any, requested: Mapping[str, Any]) -> None:
         own = {name: value for name, value in model.generation_config.to_diff_dict().items() if name not in _HARMLESS}
         # The harness always sets a temperature, so the model's own never counts.
-        self.settings = _DEFAULTS | own | {"temperature": 0.0} | dict(requested)
+        self.settings: dict[str, Any] = _DEFAULTS | own | {"temperature": 0.0} | dict(requested)
+        self.schema = (self.settings.pop("structured_outputs", None) or {}).get("json")
         ends = self.settings.pop("eos_token_id", None)
         self.end_tokens = set(ends if isinstance(ends, list) else [ends])
 
@@ -42,7 +44,19 @@ class Decoding:
         ]
         return f"the setting {unknown[0]} is not supported" if unknown else None
 
-    def chooser(self) -> Callable[[Row, Tensor], int] | None:
+    def chooser(self, guide: Guide | None) -> Callable[[Row, Tensor], int] | None:
+        choose = self._free_chooser()
+        if guide is None:
+            return choose
+
+        def choose_allowed(row: Row, logits: Tensor) -> int:
+            allowed = guide.masked(logits)
+            guide.take(token := choose(row, allowed) if choose else int(allowed.argmax()))
+            return token
+
+        return choose_allowed
+
+    def _free_chooser(self) -> Callable[[Row, Tensor], int] | None:
         settings, sampled = self.settings, self.settings["do_sample"]
         processors = []
         if penalised := settings["repetition_penalty"] not in (None, 1):

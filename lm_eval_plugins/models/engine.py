@@ -7,12 +7,13 @@ from typing import Any
 
 from torch import Tensor
 
-from lm_eval_plugins.models.attention import Slots, Span, forward, shared_attention
+from lm_eval_plugins.models.attention import forward, shared_attention, sights_of
+from lm_eval_plugins.models.drafts import Drafter
 from lm_eval_plugins.models.grouping import Prefix, Tokens
-from lm_eval_plugins.models.kernels import Block
+from lm_eval_plugins.models.passes import Span
+from lm_eval_plugins.models.slots import Slots, Stored
 
 CHUNK = 512  # prompt tokens in one pass, which bounds the memory for activations
-_ROWS_TO_PACK = 8
 
 
 @dataclass(eq=False)
@@ -44,24 +45,30 @@ def tokens_held(rows: Sequence[Row], batch: int) -> int:
 
 
 class Engine:
-    def __init__(self, model: Any, rows: Sequence[Row], batch: int) -> None:
-        self.model = model
+    def __init__(self, model: Any, rows: Sequence[Row], batch: int, packed: bool = False) -> None:
+        """`packed` spends the memory of a second copy of the weights on faster products."""
+        self.model, self.packed = model, packed
         self.waiting = deque(rows)
         self.active: list[Row] = []
         self.slots = Slots(min(batch, len(rows)))
-        self.prefixes: dict[Prefix, dict[int, Block]] = {}
+        self.prefixes: dict[Prefix, Stored] = {}
         self.readers = Counter(prefix for row in rows for prefix in row.chain)
+        self.drafters: dict[Row, Drafter] = {}
+        longest = max(len(row.prompt) + row.budget for row in rows)
+        #: By layer, whether a prefix is packed. Packed keys take no mask and no cap.
+        self.packs = [not sight.cap and (sight.window or longest) >= longest for sight in sights_of(model)]
 
     def run(self) -> Iterator[Row]:
         """Yields each row as it finishes."""
-        with shared_attention(self.model):
+        with shared_attention(self.model, self.packed):
             while self.waiting or self.active:
                 yield from self._step()
 
     def _step(self) -> list[Row]:
+        drafts = [self.drafters[row].draft(row.budget - len(row.generated) - 1) for row in self.active]
         spans = [
-            self._span(row.prefix, row.generated[-1:], slot, len(row.own) + len(row.generated) - 1)
-            for slot, row in enumerate(self.active)
+            self._span(row.prefix, [row.generated[-1], *draft], slot, len(row.own) + len(row.generated) - 1)
+            for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True))
         ]
         decoding, admitted = len(spans), 0
         # New rows' prompts ride along with the decoding rows, which makes the products larger and so faster.
@@ -71,14 +78,27 @@ class Engine:
             spans.append(self._all_but_last_chunk(self.slots, row.prefix, row.own, len(self.active)))
             admitted += len(spans[-1].tokens)
             self.active.append(row)
+            self.drafters[row] = Drafter(row.prompt.tolist())
+            drafts.append([])
         logits = forward(self.model, self.slots, spans, decoding)
-        for row, own_logits, likeliest in zip(self.active, logits, logits.argmax(-1).tolist(), strict=True):
-            row.generated.append(row.choose(row, own_logits) if row.choose else likeliest)
-        return [
-            self._retire(slot)
-            for slot, row in reversed(list(enumerate(self.active)))
-            if len(row.generated) >= row.budget or row.stops(row.generated)
-        ]
+        likeliest, first, ended = logits.max(-1).indices.tolist(), 0, []
+        for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True)):
+            own = slice(first, first := first + len(draft) + 1)
+            if self._extend(row, draft, logits[own], likeliest[own]):
+                ended.append(slot)
+        return [self._retire(slot) for slot in reversed(ended)]
+
+    def _extend(self, row: Row, draft: list[int], logits: Tensor, likeliest: list[int]) -> bool:
+        """Takes tokens for as long as they are the drafted ones, and one more. True if the row has ended."""
+        for place, drafted in enumerate([*draft, None]):
+            token = row.choose(row, logits[place].float()) if row.choose else likeliest[place]
+            row.generated.append(token)
+            self.drafters[row].add(token)
+            if len(row.generated) >= row.budget or row.stops(row.generated):
+                return True
+            if token != drafted:
+                break
+        return False
 
     def _span(self, prefix: Prefix | None, tokens: Sequence[int], slot: int, start: int) -> Span:
         chain = prefix.chain if prefix else ()
@@ -100,7 +120,7 @@ class Engine:
             if prefix not in self.prefixes:
                 store = Slots(1, len(prefix.tokens))
                 forward(self.model, store, [self._all_but_last_chunk(store, prefix.parent, prefix.tokens, 0)])
-                self.prefixes[prefix] = store.seal(packed=min(prefix.rows, self.slots.count) >= _ROWS_TO_PACK)
+                self.prefixes[prefix] = store.seal(prefix.end - len(prefix.tokens), self.packs)
 
     def _retire(self, slot: int) -> Row:
         """The last row moves into the gap, so that the active rows are always the first slots."""
@@ -108,6 +128,7 @@ class Engine:
         if last is not row:
             self.active[slot] = last
             self.slots.move(len(self.active), slot, len(last.own) + len(last.generated) - 1)
+        del self.drafters[row]
         for prefix in row.chain:
             self.readers[prefix] -= 1
             if not self.readers[prefix]:

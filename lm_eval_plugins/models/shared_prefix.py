@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, po
 from lm_eval.utils import simple_parse_args_string
 from tqdm import tqdm
 
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.models import NAME, support
 from lm_eval_plugins.models.decoding import Decoding
 from lm_eval_plugins.models.engine import Engine, Row
 from lm_eval_plugins.models.grouping import share
+from lm_eval_plugins.models.schemas import Schemas
 
 logger = logging.getLogger("lm_eval.cocogen")
 
@@ -48,6 +51,9 @@ class SharedPrefixLM(HFLM):
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         obstacle = self.obstacle()
         prepared = [obstacle or self._row(index, *request.args) for index, request in enumerate(requests)]
+        for request, row in zip(requests, prepared, strict=True):
+            if isinstance(row, str) and "structured_outputs" in request.args[1]:
+                raise CocogenError(f"cocogen_constrained needs the fast path of {NAME}, which is closed because {row}.")
         rows = [row for row in prepared if isinstance(row, Row)]
         texts = self._generate(rows, requests, disable_tqdm) if rows else {}
         if stock := [index for index in range(len(requests)) if index not in texts]:
@@ -76,9 +82,17 @@ class SharedPrefixLM(HFLM):
         if not ids.numel():
             return "a prompt is empty"
         if ids.numel() + budget > support.longest_sequence(self.model.config):
-            return "prompts are longer than the model's sliding window or unscaled positions"
+            return "prompts reach the positions that the model rescales or cuts into chunks"
         prompt = ids[0].numpy().astype(np.int32)
-        return Row(index, prompt, None, budget, decoding.chooser(), decoding.stopper(self.tokenizer, stops))
+        guide = self._schemas.guide(decoding.schema) if decoding.schema else None
+        if guide:
+            decoding.end_tokens.add(self.eot_token_id)
+        return Row(index, prompt, None, budget, decoding.chooser(guide), decoding.stopper(self.tokenizer, stops))
+
+    @cached_property
+    def _schemas(self) -> Schemas:
+        vocabulary = max(self.model.get_output_embeddings().weight.shape[0], len(self.tokenizer))
+        return Schemas(self.tokenizer, vocabulary, self.eot_token_id)
 
     def _generate(self, rows: Sequence[Row], requests: Sequence[Instance], quiet: bool) -> dict[int, str]:
         ordered = []
@@ -88,7 +102,7 @@ class SharedPrefixLM(HFLM):
         batch = self._rows or support.largest_batch(self.model, ordered, int(self.max_batch_size or 64))
         logger.info("%s is decoding up to %d rows at a time.", NAME, batch)
         texts = {}
-        finished = Engine(self.model, ordered, batch).run()
+        finished = Engine(self.model, ordered, batch, support.has_room_to_pack(self.model, ordered, batch)).run()
         progress = {"total": len(rows), "desc": "Running generate_until requests", "smoothing": 0}
         for row in tqdm(finished, **progress, disable=quiet or self.rank != 0):
             arguments = requests[row.index].args

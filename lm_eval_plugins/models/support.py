@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +15,12 @@ from lm_eval_plugins.models.engine import Row, tokens_held
 
 #: Each is tested against its stock logits. Others may bias attention or keep other state in ways that we can't see.
 FAMILIES = (
-    "gemma",
-    "gemma2",
-    "gemma3_text",
-    "gpt2",
-    "gpt_neox",
-    "llama",
-    "mistral",
-    "phi",
-    "phi3",
-    "qwen2",
-    "qwen3",
-    "starcoder2",
+    *("gemma", "gemma2", "gemma3", "gemma3_text", "gemma4", "gemma4_text"),
+    *("gpt2", "gpt_neox", "gpt_oss", "granite", "granitemoe"),
+    *("llama", "llama4", "llama4_text", "smollm3", "starcoder2"),
+    *("ministral", "ministral3", "mistral", "mixtral"),
+    *("olmo", "olmo2", "olmo3", "olmoe", "phi", "phi3"),
+    *("qwen2", "qwen2_moe", "qwen3", "qwen3_moe"),
 )
 _SHARE_OF_FREE_MEMORY = 0.6
 
@@ -39,11 +32,10 @@ def obstacle(model: Any) -> str | None:
     config = model.config
     if config.model_type not in FAMILIES:
         return f"{config.model_type} models are not supported"
-    if not hasattr(transformers, "AttentionInterface") or "logits_to_keep" not in signature(model.forward).parameters:
-        return "this version of transformers is too old"
-    if getattr(config, "attn_logit_softcapping", None):
-        return "the model caps its attention scores"
-    if getattr(config, "use_bidirectional_attention", False) or getattr(config, "add_cross_attention", False):
+    text = config.get_text_config()
+    # With "vision", only the tokens of an image see both ways.
+    sees_ahead = getattr(text, "use_bidirectional_attention", None) not in (None, False, "vision")
+    if sees_ahead or getattr(text, "add_cross_attention", False):
         return "the model's attention is not plainly causal"
     if len({weight.device for weight in model.parameters()}) > 1 or getattr(model, "_device_mesh", None):
         return "the model is spread over several devices"
@@ -51,18 +43,22 @@ def obstacle(model: Any) -> str | None:
 
 
 def longest_sequence(config: Any) -> float:
-    """Past this a window hides early tokens, or rotary positions are rescaled by the sequence's length."""
-    rope = getattr(config, "rope_parameters", None) or getattr(config, "rope_scaling", None) or {}
+    """Past this, positions are rescaled by the sequence's length, or attention is cut into chunks."""
+    config = config.get_text_config()
+    rope = getattr(config, "rope_parameters", None) or {}
     rescaled_from = {
         "dynamic": config.max_position_embeddings,
         "longrope": rope.get("original_max_position_embeddings")
         or getattr(config, "original_max_position_embeddings", config.max_position_embeddings),
-    }.get(rope.get("rope_type", rope.get("type", "")))
-    return min(filter(None, (getattr(config, "sliding_window", None), rescaled_from)), default=math.inf)
+    }.get(rope.get("rope_type", ""))
+    # Llama 4 scales queries from this position on, and counts positions itself.
+    scaled_from = config.floor_scale - 1 if getattr(config, "attn_temperature_tuning", False) else None
+    limits = (rescaled_from, scaled_from, getattr(config, "attention_chunk_size", None))
+    return min(filter(None, limits), default=math.inf)
 
 
 def bytes_per_token(model: Any) -> int:
-    config = model.config
+    config = model.config.get_text_config()
     heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     return int(2 * config.num_hidden_layers * heads * width * model.dtype.itemsize)
@@ -84,3 +80,9 @@ def largest_batch(model: Any, rows: Sequence[Row], at_most: int) -> int:
     while batch > 1 and tokens_held(rows, batch) > room:
         batch = batch * 3 // 4
     return batch
+
+
+def has_room_to_pack(model: Any, rows: Sequence[Row], batch: int) -> bool:
+    """For a second copy of the weights, beside the keys and values of a full batch."""
+    needed = model.get_memory_footprint() + tokens_held(rows, batch) * bytes_per_token(model)
+    return bool(needed < _SHARE_OF_FREE_MEMORY * free_memory(model.device))

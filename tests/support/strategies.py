@@ -42,7 +42,9 @@ def scripts(draw, text, given_steps):
 @st.composite
 def tables(draw, text):
     given = Paragraph(*(tuple(draw(st.lists(text, min_size=1, max_size=3, unique=True))) for _ in range(2)))
-    row = st.tuples(*[st.none() | st.just("?") | text.filter(lambda place: place_of(place) == place)] * (len(given.sentences) + 1))
+    row = st.tuples(
+        *[st.none() | st.just("?") | text.filter(lambda place: place_of(place) == place)] * (len(given.sentences) + 1)
+    )
     return given, StateTable(given.participants, tuple(draw(row) for _ in given.participants))
 
 

@@ -19,13 +19,45 @@ def byte_tokenizer():
     )
 
 
-def causal(family="llama", **changes):
-    torch.manual_seed(0)
+_EXPERTS = {"num_local_experts": 4, "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+_MIXED = {"layer_types": ["sliding_attention", "full_attention"]}
+#: What a family needs to be small, or to use all that it has.
+_OWN = {
+    "gemma2": {"attn_logit_softcapping": 2.0, "query_pre_attn_scalar": 2},
+    "gemma3_text": _MIXED,
+    "gemma4_text": {
+        "num_hidden_layers": 4,
+        "layer_types": _MIXED["layer_types"] * 2,
+        "num_kv_shared_layers": 2,
+        "global_head_dim": 16,
+        "vocab_size_per_layer_input": 257,
+        "hidden_size_per_layer_input": 8,
+    },
+    "llama4_text": {**_EXPERTS, "intermediate_size_mlp": 32, "no_rope_layer_interval": 2},
+    "olmo3": _MIXED,
+    "qwen2": {"use_sliding_window": True, "max_window_layers": 1},
+    "qwen2_moe": {**_EXPERTS, "shared_expert_intermediate_size": 16},
+    "smollm3": {"no_rope_layer_interval": 2},
+    **dict.fromkeys(("gpt_oss", "granitemoe", "mixtral", "olmoe", "qwen3_moe"), _EXPERTS),
+}
+_VISION = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+
+
+def _settings(family):
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "max_position_embeddings": 4096}
     if family not in ("gpt2", "gpt_neox", "bloom"):
         sizes |= {"num_key_value_heads": 2, "head_dim": 8}
     tokens = {"vocab_size": 257, "bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0}
-    settings = {**sizes, **tokens, "intermediate_size": 64, "initializer_range": 0.3, **changes}
+    return {**sizes, **tokens, "intermediate_size": 64, "initializer_range": 0.3, **_OWN.get(family, {})}
+
+
+def causal(family="llama", **changes):
+    torch.manual_seed(0)
+    if f"{family}_text" in _OWN:  # it sees images too
+        settings = {"text_config": _settings(f"{family}_text") | changes, "vision_config": _VISION}
+        settings["initializer_range"] = 0.3
+    else:
+        settings = _settings(family) | changes
     return transformers.AutoModelForCausalLM.from_config(transformers.AutoConfig.for_model(family, **settings)).eval()
 
 

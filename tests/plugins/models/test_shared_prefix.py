@@ -5,7 +5,8 @@ from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 
-from lm_eval_plugins.models import kernels, support
+from lm_eval_plugins.models import kernels, products, support
+from lm_eval_plugins.models.attention import sights_of
 from lm_eval_plugins.models.engine import Engine, Row
 from lm_eval_plugins.models.grouping import share
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
@@ -46,23 +47,84 @@ def largest_error(model):
         seen.append(([*row.prompt, *row.generated], logits.clone()))
         return int(logits.argmax())
 
-    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9).run())) == len(PROMPTS)
+    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9, packed=True).run())) == len(PROMPTS)
     with torch.no_grad():
         stock = [(model(torch.tensor([tokens])).logits[0, -1], logits) for tokens, logits in seen]
     return max(float((a - b).abs().max() / a.abs().max()) for a, b in stock)
 
 
+WINDOWED = [
+    *("gemma2", "gemma3", "gemma3_text", "gemma4", "gemma4_text", "gpt_oss", "ministral", "ministral3", "mistral"),
+    *("mixtral", "olmo3", "phi3", "qwen2", "starcoder2"),
+]
+
+
 @pytest.mark.parametrize("family", support.FAMILIES)
 def test_logits_equal_the_stock_ones(family):
-    model = tiny.causal(family, **({"attn_logit_softcapping": None} if family == "gemma2" else {}))
+    model = tiny.causal(family)
     assert support.obstacle(model) is None
-    assert largest_error(model) < 1e-4
+    assert support.longest_sequence(model.config) > 1000
+    assert largest_error(model) < 3e-4
 
 
-def test_the_portable_kernels_that_a_gpu_takes(monkeypatch):
+@pytest.mark.parametrize("window", [5, 600])
+@pytest.mark.parametrize("family", WINDOWED)
+def test_a_sliding_window_hides_what_it_does_in_the_stock_model(family, window):
+    model = tiny.causal(family, sliding_window=window)
+    assert window in [sight.window for sight in sights_of(model)]
+    assert largest_error(model) < 3e-4
+
+
+@pytest.fixture
+def portable(monkeypatch):
+    """The kernels that a GPU takes."""
     monkeypatch.setattr(kernels, "is_fused", lambda tensor: False)
-    monkeypatch.setattr(kernels, "uses_onednn", lambda tensor: False)
-    assert largest_error(tiny.causal()) < 1e-4
+    monkeypatch.setattr(products, "uses_onednn", lambda tensor: False)
+
+
+@pytest.mark.parametrize("family", ["llama", "gpt_oss"])
+def test_the_portable_kernels(portable, family):
+    assert largest_error(tiny.causal(family)) < 3e-4
+
+
+def error_at_scores_near(score, dtype):
+    torch.manual_seed(0)
+    query, keys, values = torch.randn(3, 2, 300, 16) * 0.8
+    query[..., 0], keys[..., 0] = score / 16, 16
+    query, keys, values = (side.to(dtype) for side in (query, keys, values))
+    scores = query.double() @ keys.double().transpose(1, 2)
+    output, total = kernels.Block(keys, values, packed=True).attend(query)
+    exact = scores.softmax(-1) @ values.double()
+    return max(float((output - exact).norm() / exact.norm()), float((total - scores.logsumexp(-1)).abs().max()))
+
+
+@pytest.mark.parametrize("score", [-570, -30, 0, 15, 25, 570])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_scores_are_never_rounded_to_half_precision(request, score, dtype):
+    assert error_at_scores_near(score, dtype) < 0.01
+    request.getfixturevalue("portable")
+    assert error_at_scores_near(score, dtype) < 0.01
+
+
+@pytest.mark.parametrize("family", ["llama", "gemma2"])
+def test_drafts_save_passes_and_change_no_logit(family):
+    model, passes, seen = tiny.causal(family, sliding_window=20 if family == "gemma2" else None), [], []
+
+    def copy_with_slips(row, logits):
+        tokens = [*row.prompt, *row.generated]
+        seen.append((tokens, logits))
+        return int(tokens[-25]) if (len(tokens) + row.index) % 17 else 200
+
+    rows = rows_of([PREFIXES[1] * 2 + PREFIXES[1][:length] for length in (1, 9, 30)], copy_with_slips)
+    for row in rows:
+        row.budget = 40
+    hook = model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1))
+    assert [len(row.generated) for row in Engine(model, rows, batch=3).run()] == [40] * 3
+    hook.remove()
+    assert len(passes) < 28
+    with torch.no_grad():
+        for tokens, logits in seen:
+            torch.testing.assert_close(logits, model(torch.tensor([tokens])).logits[0, -1], atol=1e-3, rtol=1e-3)
 
 
 def test_attention_scores_too_large_to_exponentiate():
@@ -90,8 +152,7 @@ def test_greedy_answers_equal_the_stock_ones(batch, settings, caplog):
     ("family", "changes", "settings", "reason"),
     [
         ("bloom", {}, {}, "bloom models"),
-        ("gemma2", {}, {}, "caps its attention"),
-        ("mistral", {"sliding_window": 16}, {}, "sliding window"),
+        ("llama4_text", {"attention_chunk_size": 16}, {}, "cuts into chunks"),
         ("llama", {}, {"num_beams": 2}, "num_beams"),
     ],
 )

@@ -1,0 +1,52 @@
+"""Matrix products on a CPU through oneDNN, which ships with torch. MKL, its default, has half the rate on AMD's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_USUAL_ROWS = 128
+
+
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, then, [], "")
+
+
+def pack(weight: Tensor) -> Tensor:
+    """A copy in oneDNN's own layout, to which it would else convert the weight in every product."""
+    return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
+
+
+@cache
+def _multiplies(dtype: Any) -> bool:
+    try:
+        if dtype != torch.float32 and not (dtype == torch.bfloat16 and torch.cpu._is_avx512_bf16_supported()):
+            return False
+        return bool(linear(torch.ones(4, 3, dtype=dtype), pack(torch.ones(2, 3, dtype=dtype))).eq(3).all())
+    except (AttributeError, RuntimeError):  # these operators are torch's own affair, and some builds lack them
+        return False
+
+
+def uses_onednn(tensor: Tensor) -> bool:
+    return tensor.device.type == "cpu" and _multiplies(tensor.dtype)
+
+
+@contextmanager
+def fast_linear_layers(model: Any, packed: bool = False) -> Iterator[None]:
+    """While it lasts, plain linear layers multiply through oneDNN. `packed` takes the memory of a second copy."""
+    changed = []
+    try:
+        for layer in model.modules():
+            transposed = type(layer).__name__ == "Conv1D"  # GPT-2's linear layer
+            is_plain = (type(layer) is torch.nn.Linear or transposed) and "forward" not in vars(layer)
+            if is_plain and uses_onednn(layer.weight):
+                weight = layer.weight.T if transposed else layer.weight
+                layer.forward = partial(linear, weight=pack(weight) if packed else weight, bias=layer.bias)
+                changed.append(layer)
+        yield
+    finally:
+        for layer in changed:
+            del layer.forward

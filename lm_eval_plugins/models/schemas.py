@@ -1,0 +1,51 @@
+"""Holds an answer to a JSON schema, by llguidance's masks of the tokens that may come next."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+#: Unbounded, a model that wants to write something else could fill its budget with spaces.
+_SPACES = r"[ \t\n]{1,20}"
+
+
+class Schemas:
+    """Those of one model. Each is compiled once."""
+
+    def __init__(self, tokenizer: Any, vocabulary: int, end_token: int) -> None:
+        import llguidance.hf
+
+        self._tokenizer = llguidance.hf.from_tokenizer(tokenizer, n_vocab=vocabulary, eos_token=end_token)
+        self._started: dict[str, Any] = {}
+
+    def guide(self, schema: Mapping[str, Any]) -> "Guide":
+        import llguidance
+
+        text = json.dumps({**schema, "x-guidance": {"whitespace_pattern": _SPACES}})
+        if text not in self._started:
+            # In the examples a line break comes before the document, so the model may write one too.
+            grammar = f"start: /{_SPACES}/? document\ndocument: %json {text}"
+            matcher = llguidance.LLMatcher(self._tokenizer, llguidance.LLMatcher.grammar_from_lark(grammar), 0)
+            if matcher.is_error():
+                raise ValueError(f"The schema can't be enforced: {matcher.get_error()}")
+            self._started[text] = matcher
+        return Guide(self._started[text].deep_copy())
+
+
+class Guide:
+    """One answer's place in its schema."""
+
+    def __init__(self, matcher: Any) -> None:
+        self._matcher = matcher
+
+    def masked(self, logits: Tensor) -> Tensor:
+        bits = np.unpackbits(np.frombuffer(self._matcher.compute_bitmask(), np.uint8), bitorder="little")
+        return logits.masked_fill(torch.from_numpy(bits[: len(logits)] == 0).to(logits.device), -math.inf)
+
+    def take(self, token: int) -> None:
+        if not self._matcher.consume_token(token):
+            raise RuntimeError(f"A token left the schema: {self._matcher.get_error()}")

@@ -29,7 +29,7 @@ class Schemas:
         if text not in self._started:
             # In the examples a line break comes before the document, so the model may write one too.
             grammar = f"start: /{_SPACES}/? document\ndocument: %json {text}"
-            matcher = llguidance.LLMatcher(self._tokenizer, llguidance.LLMatcher.grammar_from_lark(grammar), 0)
+            matcher = llguidance.LLMatcher(self._tokenizer, llguidance.grammar_from("lark", grammar), log_level=0)
             if matcher.is_error():
                 raise ValueError(f"The schema can't be enforced: {matcher.get_error()}")
             self._started[text] = matcher

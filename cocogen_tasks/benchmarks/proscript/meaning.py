@@ -75,11 +75,12 @@ def _scores(embeddings: _Embeddings, goal: str, predicted: Script, gold: Script)
         ours, theirs = list(range(len(predicted.steps))), list(range(len(gold.steps)))
     if not ours:
         return {"step_f1": 0.0, "order_f1": 0.0}
-    gold_steps = [gold.steps[index] for index in theirs]
-    cosines = embeddings.cosines([predicted.steps[index] for index in ours], gold_steps)
-    # A step must be nearer than the goal is, or any words around the goal's would match steps on its topic.
-    least = np.clip(embeddings.cosines([goal], gold_steps), LEAST_COSINE, 0.99)
-    is_match = cosines >= least
+    our_steps, gold_steps = [predicted.steps[index] for index in ours], [gold.steps[index] for index in theirs]
+    cosines = embeddings.cosines(our_steps, gold_steps)
+    # Two steps must be nearer to each other than either is to the goal, or any verb before the goal's object would
+    # match the steps on that topic.
+    to_goal = np.maximum(embeddings.cosines(our_steps, [goal]), embeddings.cosines([goal], gold_steps))
+    is_match = cosines >= np.clip(to_goal, LEAST_COSINE, 0.99)
     # The most matches, then the nearest, and among equal steps those in the same place.
     apart = abs(np.subtract.outer(range(len(ours)), range(len(theirs))))
     rows, columns = linear_sum_assignment(is_match * (len(theirs) + cosines - 1e-8 * apart), maximize=True)

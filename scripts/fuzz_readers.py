@@ -33,5 +33,5 @@ with tempfile.TemporaryDirectory() as corpus:
             seed = bytes([number]) + write(example.input, example.gold).encode()
             score(seed)  # imports the metrics' libraries, which would count as a timeout
             Path(corpus, f"{number}-{kind}").write_bytes(seed)
-    atheris.ConfiguredTask([*sys.argv, corpus], score)
+    atheris.Setup([*sys.argv, corpus], score)
     atheris.Fuzz()

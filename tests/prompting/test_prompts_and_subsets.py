@@ -78,7 +78,7 @@ def test_a_group_has_one_score_and_the_leaderboard_opens_with_it(cocogen, data, 
         return gold(request) if request.doc_id % 3 or not request.task_name.endswith("_text") else ""
 
     flags = {
-        "options": {"subset": 12, "prompts": 6},
+        "options": {"subset": 30, "prompts": 10},
         "output": tmp_path,
         "model_args": {"model": "m"},
         "num_fewshot": 1,

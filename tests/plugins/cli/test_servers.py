@@ -72,10 +72,8 @@ def test_a_model_that_ran_out_while_thinking_is_scored_with_its_cost(cocogen, ru
     assert "while the model was thinking" in caplog.text
     assert "mock-2026-01-02" in next(tmp_path.rglob("samples_*")).read_text()
     assert "| 700 + 90 |" in cocogen("leaderboard", tmp_path).out
-    assert (
-        cocogen("leaderboard", tmp_path, "--json").json["boards"][0]["rows"][-1]["formats"]["code"]["reasoning_tokens"]
-        == 80
-    )
+    rows = cocogen("leaderboard", tmp_path, "--json").json["boards"][0]["rows"]
+    assert [row["formats"]["code"]["reasoning_tokens"] for row in rows if row["kind"] == "run"] == [80]
 
 
 def test_tokens_that_nobody_counted_stay_unknown(cocogen, run, tmp_path):

@@ -94,7 +94,7 @@ def matmul_rate(flags: argparse.Namespace) -> float:
 
     with torch.inference_mode():
         stock = fastest()
-        with products.fast_linear_layers(layer, packed=True):
+        with products.fast_linear_layers(layer, copies={}):
             return 2 * 2048**3 / min(stock, fastest()) / 1e9
 
 

@@ -10,7 +10,7 @@ import transformers
 from torch import Tensor
 
 from lm_eval_plugins.models.passes import Pass, Sight, Span
-from lm_eval_plugins.models.products import fast_linear_layers
+from lm_eval_plugins.models.products import Copies, fast_linear_layers
 from lm_eval_plugins.models.slots import Slots
 
 _NAME = "cocogen_shared_prefix"
@@ -39,13 +39,13 @@ def _attention(
 
 
 @contextmanager
-def shared_attention(model: Any, packed: bool) -> Iterator[None]:
+def shared_attention(model: Any, copies: Copies | None) -> Iterator[None]:
     """The model is as it was afterwards, for the requests that take the stock path."""
     transformers.AttentionInterface.register(_NAME, _attention)
     config = model.config.get_text_config()
     stock, config._attn_implementation = config._attn_implementation, _NAME
     try:
-        with torch.inference_mode(), fast_linear_layers(model, packed):
+        with torch.inference_mode(), fast_linear_layers(model, copies):
             yield
     finally:
         config._attn_implementation = stock

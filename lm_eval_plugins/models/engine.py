@@ -10,7 +10,9 @@ from torch import Tensor
 from lm_eval_plugins.models.attention import forward, shared_attention, sights_of
 from lm_eval_plugins.models.drafts import Drafter
 from lm_eval_plugins.models.grouping import Prefix, Tokens
+from lm_eval_plugins.models.pages import reusing_freed_memory
 from lm_eval_plugins.models.passes import Span
+from lm_eval_plugins.models.products import Copies
 from lm_eval_plugins.models.slots import Slots, Stored
 
 CHUNK = 512  # prompt tokens in one pass, which bounds the memory for activations
@@ -45,12 +47,14 @@ def tokens_held(rows: Sequence[Row], batch: int) -> int:
 
 
 class Engine:
-    def __init__(self, model: Any, rows: Sequence[Row], batch: int, packed: bool = False) -> None:
-        """`packed` spends the memory of a second copy of the weights on faster products."""
-        self.model, self.packed = model, packed
+    def __init__(self, model: Any, rows: Sequence[Row], batch: int, copies: Copies | None = None) -> None:
+        """`copies` spends the memory of a second set of weights on faster products."""
+        self.model, self.copies = model, copies
         self.waiting = deque(rows)
         self.active: list[Row] = []
-        self.slots = Slots(min(batch, len(rows)))
+        # On a CPU, room that is never used costs nothing, and to grow would copy everything.
+        room = max(len(row.own) + row.budget for row in rows) if model.device.type == "cpu" else 0
+        self.slots = Slots(min(batch, len(rows)), room)
         self.prefixes: dict[Prefix, Stored] = {}
         self.readers = Counter(prefix for row in rows for prefix in row.chain)
         self.drafters: dict[Row, Drafter] = {}
@@ -60,7 +64,7 @@ class Engine:
 
     def run(self) -> Iterator[Row]:
         """Yields each row as it finishes."""
-        with shared_attention(self.model, self.packed):
+        with shared_attention(self.model, self.copies), reusing_freed_memory():
             while self.waiting or self.active:
                 yield from self._step()
 

@@ -13,7 +13,7 @@ from lm_eval_plugins.models import products
 Partial = tuple[Tensor, Tensor]  # the output and the log-sum-exp
 #: What a mask adds to a hidden score. It is finite, so that a query that sees no key of a block gets no NaN.
 HIDDEN = -1e30
-_SCORES_AT_ONCE = 800_000  # to stay in the processor's cache between the two products
+_SCORES_AT_ONCE = 1_600_000  # to stay in the processor's cache between the two products
 _LEAST_ROWS = 24  # below this the fused kernel is faster, unless the keys are packed
 #: Subtracted from every score. With sums within `_SUMS`, the sigmoid of that is its exponential to within 0.1%.
 _SHIFT = 40.0

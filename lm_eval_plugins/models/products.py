@@ -9,6 +9,8 @@ import torch
 from torch import Tensor
 
 _USUAL_ROWS = 128
+#: By linear layer, its packed weight.
+Copies = dict[Any, Tensor]
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Tensor:
@@ -35,8 +37,8 @@ def uses_onednn(tensor: Tensor) -> bool:
 
 
 @contextmanager
-def fast_linear_layers(model: Any, packed: bool = False) -> Iterator[None]:
-    """While it lasts, plain linear layers multiply through oneDNN. `packed` takes the memory of a second copy."""
+def fast_linear_layers(model: Any, copies: Copies | None = None) -> Iterator[None]:
+    """While it lasts, plain linear layers multiply through oneDNN: by packed weights, if `copies` may hold them."""
     changed = []
     try:
         for layer in model.modules():
@@ -44,7 +46,9 @@ def fast_linear_layers(model: Any, packed: bool = False) -> Iterator[None]:
             is_plain = (type(layer) is torch.nn.Linear or transposed) and "forward" not in vars(layer)
             if is_plain and uses_onednn(layer.weight):
                 weight = layer.weight.T if transposed else layer.weight
-                layer.forward = partial(linear, weight=pack(weight) if packed else weight, bias=layer.bias)
+                if copies is not None and layer not in copies:
+                    copies[layer] = pack(weight)
+                layer.forward = partial(linear, weight=copies[layer] if copies else weight, bias=layer.bias)
                 changed.append(layer)
         yield
     finally:

@@ -17,6 +17,7 @@ from lm_eval_plugins.models import NAME, support
 from lm_eval_plugins.models.decoding import Decoding
 from lm_eval_plugins.models.engine import Engine, Row
 from lm_eval_plugins.models.grouping import share
+from lm_eval_plugins.models.products import Copies
 from lm_eval_plugins.models.schemas import Schemas
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -29,6 +30,8 @@ class SharedPrefixLM(HFLM):
         super().__init__(pretrained, batch_size=1 if batch_size is None else batch_size, **arguments)
         self._rows = None if batch_size is None or str(batch_size).startswith("auto") else int(batch_size)
         self._said: set[str] = set()
+        # Packed weights are kept for the next call, unless the model is the caller's, who may train it in between.
+        self._kept: Copies | None = {} if isinstance(pretrained, str) else None
         if hasattr(self, "accelerator"):
             # `hf` shares out the work only among GPUs: on CPUs each of its processes would do all of it.
             self._rank, self._world_size = self.accelerator.process_index, self.accelerator.num_processes
@@ -102,13 +105,18 @@ class SharedPrefixLM(HFLM):
         batch = self._rows or support.largest_batch(self.model, ordered, int(self.max_batch_size or 64))
         logger.info("%s is decoding up to %d rows at a time.", NAME, batch)
         texts = {}
-        finished = Engine(self.model, ordered, batch, support.has_room_to_pack(self.model, ordered, batch)).run()
+        finished = Engine(self.model, ordered, batch, self._copies(ordered, batch)).run()
         progress = {"total": len(rows), "desc": "Running generate_until requests", "smoothing": 0}
         for row in tqdm(finished, **progress, disable=quiet or self.rank != 0):
             arguments = requests[row.index].args
             texts[row.index] = self._text(row.generated, self._settings(arguments[1])[0])
             self.cache_hook.add_partial("generate_until", arguments, texts[row.index])
         return texts
+
+    def _copies(self, rows: Sequence[Row], batch: int) -> Copies | None:
+        if not (self._kept or support.has_room_to_pack(self.model, rows, batch)):
+            return None
+        return {} if self._kept is None else self._kept
 
     def _text(self, tokens: list[int], stops: list[str]) -> str:
         end = self.think_end_token

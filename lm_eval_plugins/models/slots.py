@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from torch import Tensor
 
 from lm_eval_plugins.models.kernels import Block
+from lm_eval_plugins.models.pages import untouched_zeros
 
 _GROWTH = 1.25
 
@@ -33,7 +34,7 @@ class Slots:
         old = self.layers.get(index)
         if old is None or old.shape[3] < self.positions:
             # Zeros, since a masked position is still multiplied, and garbage there could be NaN.
-            self.layers[index] = keys.new_zeros(2, self.count, keys.shape[0], self.positions, keys.shape[2])
+            self.layers[index] = untouched_zeros(keys, (2, self.count, keys.shape[0], self.positions, keys.shape[2]))
             if old is not None:
                 self.layers[index][:, :, :, : old.shape[3]] = old
         return self.layers[index]

@@ -47,7 +47,7 @@ def largest_error(model):
         seen.append(([*row.prompt, *row.generated], logits.clone()))
         return int(logits.argmax())
 
-    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9, packed=True).run())) == len(PROMPTS)
+    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9, copies={}).run())) == len(PROMPTS)
     with torch.no_grad():
         stock = [(model(torch.tensor([tokens])).logits[0, -1], logits) for tokens, logits in seen]
     return max(float((a - b).abs().max() / a.abs().max()) for a, b in stock)
@@ -173,6 +173,24 @@ def test_a_prefix_is_computed_once_and_samples_share_their_prompt():
     answers = both(model)[0].generate_until(requests(prompts, until=[], do_sample=True, temperature=1.0))
     assert len(set(answers)) > 8
     assert sum(computed) <= len(PREFIXES[0]) + 2 * 60 + 12 * 8
+
+
+def test_a_callers_model_may_be_trained_between_calls():
+    ours, stock = both(model := tiny.causal())
+    before = ours.generate_until(requests())
+    model.lm_head.weight.data.neg_()
+    assert before != ours.generate_until(requests()) == stock.generate_until(requests())
+
+
+def test_slots_that_grow_keep_what_they_hold():
+    """As on a GPU. On a CPU they have all their room from the start."""
+    model, answers = tiny.causal(), []
+    for grows in (False, True):
+        engine = Engine(model, rows_of(PROMPTS)[::-1], batch=4)
+        if grows:
+            engine.slots.positions = 0
+        answers.append({row.index: row.generated for row in engine.run()})
+    assert answers[0] == answers[1]
 
 
 def test_the_batch_shrinks_to_fit_the_memory(monkeypatch):

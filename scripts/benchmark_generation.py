@@ -11,7 +11,10 @@ import resource
 import subprocess
 import sys
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -41,7 +44,7 @@ class Timing:
     seconds: float  # per example
     texts: list[str]
     gigabytes: float
-    gigaflops: float
+    gigaflops: float  # per example, and not a rate
 
 
 def measure(backend: str, arguments: dict[str, Any], task: str, count: int, shots: int | None, prompts: int) -> Timing:
@@ -58,7 +61,7 @@ def measure(backend: str, arguments: dict[str, Any], task: str, count: int, shot
     seconds = time.perf_counter() - start
     peak = max(torch.cuda.max_memory_allocated(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
     flops = needed_flops(model, texts, answers) if backend == NAME else 0
-    return Timing(seconds / len(texts), answers, peak / 1e9, flops / seconds / 1e9)
+    return Timing(seconds / len(texts), answers, peak / 1e9, flops / len(texts) / 1e9)
 
 
 def needed_flops(model: Any, texts: list[str], answers: list[str]) -> float:
@@ -107,6 +110,16 @@ def apart(*arguments: Any, python: str = sys.executable, environment: dict[str, 
     return Timing(**json.loads(lines[0]))
 
 
+def in_turns(sides: dict[str, Callable[[], Timing]], rounds: int) -> dict[str, Timing]:
+    """The mean times. Each round reverses the order, since a shared machine's speed drifts."""
+    taken: dict[str, list[Timing]] = {name: [] for name in sides}
+    for number in range(rounds):
+        for name in reversed(sides) if number % 2 else sides:
+            taken[name].append(sides[name]())
+            print(f"round {number + 1}: {name}: {taken[name][-1].seconds:.2f} s", file=sys.stderr, flush=True)
+    return {name: replace(own[0], seconds=fmean(one.seconds for one in own)) for name, own in taken.items()}
+
+
 def agreement(a: Timing, b: Timing) -> str:
     same = [one == other for one, other in zip(a.texts, b.texts, strict=False)]
     return f"{sum(same)} of {len(same)} answers the same"
@@ -115,7 +128,14 @@ def agreement(a: Timing, b: Timing) -> str:
 def compare(flags: argparse.Namespace, task: str, rate: float) -> None:
     model = {"pretrained": flags.model, "dtype": flags.dtype}
     here = model | {"device": flags.device}
-    ours = apart(NAME, here, task, flags.examples, flags.shots, 1)
+    work = task, flags.examples, flags.shots, 1
+    sides = {NAME: partial(apart, NAME, here, *work)}
+    if flags.vllm_python:
+        arguments = model | VLLM_ARGUMENTS | {"batch_size": "auto"} | json.loads(flags.vllm_arguments)
+        environment = VLLM_ENVIRONMENT | {"LD_PRELOAD": flags.vllm_preload}
+        sides["vLLM"] = partial(apart, "vllm", arguments, *work, python=flags.vllm_python, environment=environment)
+    timings = in_turns(sides, flags.rounds)
+    ours = timings.pop(NAME)
 
     def show(name: str, timing: Timing, *more: str) -> None:
         figures = f"{timing.seconds:.2f} s an example on {len(timing.texts)}", f"{timing.gigabytes:.2f} GB"
@@ -124,12 +144,9 @@ def compare(flags: argparse.Namespace, task: str, rate: float) -> None:
     def show_peer(name: str, timing: Timing, *more: str) -> None:
         show(name, timing, f"we are {timing.seconds / ours.seconds:.2f} times as fast", agreement(ours, timing), *more)
 
-    show(NAME, ours, f"{ours.gigaflops / rate:.0%} of the matrix-multiply rate")
-    if flags.vllm_python:
-        arguments = model | VLLM_ARGUMENTS | {"batch_size": "auto"} | json.loads(flags.vllm_arguments)
-        environment = VLLM_ENVIRONMENT | {"LD_PRELOAD": flags.vllm_preload}
-        work = task, flags.examples, flags.shots, 1
-        show_peer("vLLM", apart("vllm", arguments, *work, python=flags.vllm_python, environment=environment))
+    show(NAME, ours, f"{ours.gigaflops / ours.seconds / rate:.0%} of the matrix-multiply rate")
+    for name, timing in timings.items():
+        show_peer(name, timing)
     stock: list[Timing] = []
     for batch in flags.stock_batches:
         stock.append(apart("hf", here | {"batch_size": batch}, task, flags.stock_examples, flags.shots, 1))
@@ -147,6 +164,7 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", default="bfloat16")
     parser.add_argument("--examples", type=int, default=64)
+    parser.add_argument("--rounds", type=int, default=1, help="how often to time this back end and vLLM")
     parser.add_argument("--shots", type=int)
     parser.add_argument("--stock-examples", type=int, default=4)
     parser.add_argument("--stock-batches", type=int, nargs="*", default=[], help="batch sizes at which to run hf")

@@ -5,8 +5,13 @@ One pass checks a whole draft, and a token of it stays only if the model chooses
 
 from collections.abc import Iterable
 
-#: How many of the last tokens must have occurred before, and how many are then drafted from what followed them.
-_LENGTHS = ((32, 8), (16, 5), (8, 4), (4, 3), (2, 2))
+#: By how many of the last tokens occurred before: the chance that the same token follows, before counting any.
+_TRUST = {32: 0.95, 16: 0.8, 8: 0.6, 4: 0.4, 2: 0.2, 1: 0.0}
+_WEIGHT_OF_TRUST = 1.5  # in occurrences
+_OCCURRENCES = 4
+_LONGEST = 10
+#: A drafted token costs its products whether or not it stays, so it must be this likely to.
+_LEAST_CHANCE = 0.4
 
 
 class Drafter:
@@ -19,10 +24,24 @@ class Drafter:
         self._seen += chr(token)
 
     def draft(self, at_most: int) -> list[int]:
-        seen = self._seen
-        for matched, length in _LENGTHS:
-            if (found := seen.rfind(seen[-matched:], 0, -1)) >= 0:
-                following = seen[found + matched : found + matched + length]
-                # What is shorter than that reaches the end of the text, so it is a loop's whole period.
-                return list(map(ord, (following * length)[: min(length, at_most)]))
-        return []
+        drafted, chance = "", 1.0
+        while len(drafted) < min(at_most, _LONGEST):
+            token, own_chance = _guess(self._seen + drafted)
+            if (chance := chance * own_chance) < _LEAST_CHANCE:
+                break
+            drafted += token
+        return list(map(ord, drafted))
+
+
+def _guess(seen: str) -> tuple[str, float]:
+    """The token that most often followed the longest ending that occurred before, and its chance."""
+    for length, trust in _TRUST.items():
+        followers: list[str] = []
+        ending, end = seen[-length:], len(seen) - 1
+        while len(followers) < _OCCURRENCES and (found := seen.rfind(ending, 0, end)) >= 0:
+            followers.append(seen[found + length])
+            end = found + length - 1
+        if followers:
+            token = max(followers, key=followers.count)
+            return token, (followers.count(token) + _WEIGHT_OF_TRUST * trust) / (len(followers) + _WEIGHT_OF_TRUST)
+    return "", 0.0

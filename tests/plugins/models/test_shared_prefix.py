@@ -7,6 +7,7 @@ from lm_eval.models.huggingface import HFLM
 
 from lm_eval_plugins.models import kernels, products, support
 from lm_eval_plugins.models.attention import sights_of
+from lm_eval_plugins.models.drafts import Drafter
 from lm_eval_plugins.models.engine import Engine, Row
 from lm_eval_plugins.models.grouping import share
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
@@ -212,3 +213,12 @@ def test_under_a_chat_template_through_the_harness():
     flags = {"apply_chat_template": True, "gen_kwargs": {"max_gen_toks": 8}, "num_fewshot": 1}
     ours, stock = (evaluate(SAMPLE_EDGES, model, **flags)["samples"][SAMPLE_EDGES] for model in both(tiny.causal()))
     assert [sample["resps"] for sample in ours] == [sample["resps"] for sample in stock]
+
+
+@pytest.mark.parametrize(
+    ("seen", "drafted"),
+    [("abcdefg", ""), ("a", ""), ("ab" * 30, "ababababab"), ("step 1; step 2; step 3; step 4; st", "ep ")],
+)
+def test_a_draft_ends_where_earlier_occurrences_disagree(seen, drafted):
+    drafter = Drafter(seen.encode())
+    assert (bytes(drafter.draft(99)), bytes(drafter.draft(2))) == (drafted.encode(), drafted.encode()[:2])

@@ -11,9 +11,9 @@ INTRODUCTION = """\
 
 <!-- Written by scripts/write_formats_page.py. Edit that, or the formats. -->
 
-A task's bare name is the code format that the authors released and ran. `_text` is the flat baseline. Each format is
-shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
-[Tasks](tasks.md) says how examples become a prompt, and [your own format](own-format.md) how to add one.
+A task's bare name is code: for the paper's tasks, the format that its authors ran. `_text` is the flat baseline. Each
+is shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
+[Tasks](tasks.md) says how examples become a prompt, and [your own format](own.md#your-own-format) how to add one.
 """
 
 

@@ -33,11 +33,11 @@ def test_links_lead_somewhere():
 
 
 def test_the_examples_of_own_data_load(tmp_path):
-    for task, line in zip(FOUR[1:], blocks("own-data.md", "json")[0].splitlines(), strict=True):
+    for task, line in zip([*FOUR[1:], "cocogen_entailment"], blocks("own.md", "json")[0].splitlines(), strict=True):
         (tmp_path / task).mkdir()
         (tmp_path / task / "test.jsonl").write_text(line)
         assert len(setup(task, data=str(tmp_path / task)).split.examples) == 1
-    (tmp_path / "test.csv").write_text(blocks("own-data.md", "csv")[0])
+    (tmp_path / "test.csv").write_text(blocks("own.md", "csv")[0])
     assert setup(EDGES, data=str(tmp_path)).data_checksum == setup(EDGES, data=str(tmp_path / EDGES)).data_checksum
 
 

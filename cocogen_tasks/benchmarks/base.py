@@ -110,7 +110,7 @@ class Benchmark(ABC, Generic[Input, Structure]):
     shots: ClassVar[int] = 5
     #: Tokens for an answer: the same in every format, and well above the longest gold answer in any.
     budget: ClassVar[int] = 512
-    #: docs/voting.md has how each was chosen.
+    #: docs/methods.md has how each was chosen.
     vote_share: ClassVar[float] = 0.4
 
     metrics: ClassVar[tuple[Metric, ...]]

@@ -1,7 +1,9 @@
 """Loads a model through any back end of the harness."""
 
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -25,6 +27,21 @@ def parse_arguments(given: Any, what: str) -> dict[str, Any]:
     from lm_eval.utils import simple_parse_args_string
 
     return dict(simple_parse_args_string(given))
+
+
+@contextmanager
+def _bars_on_a_terminal_only() -> Iterator[None]:
+    """In a log, transformers' bar of loading weights is a hundred lines."""
+    from transformers.utils import logging
+
+    hidden = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    if hidden:
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        if hidden:
+            logging.enable_progress_bar()
 
 
 @dataclass(frozen=True)
@@ -67,7 +84,8 @@ class ModelSpec:
 
             arguments["device"] = "cuda" if torch.cuda.is_available() else "cpu"
         try:
-            return get_model(self.backend).create_from_arg_obj(arguments, {})
+            with _bars_on_a_terminal_only() if self.backend in _TRANSFORMERS else nullcontext():
+                return get_model(self.backend).create_from_arg_obj(arguments, {})
         except Exception as error:  # each back end raises its own
             raise CocogenError(f"Cannot load {self.name}: {self.explain(error)}") from None
 

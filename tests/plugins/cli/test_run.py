@@ -161,3 +161,16 @@ def test_the_shipped_experiments_expand_to_their_grids(tmp_path):
         "shots": 108,
         "modern": 24,
     }
+
+
+@pytest.mark.parametrize("backend", ["hf", "hf-shared-prefix"])
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_the_bar_of_loading_weights_shows_on_a_terminal_only(backend, is_terminal, tmp_path, capsys, monkeypatch):
+    from transformers.utils.logging import is_progress_bar_enabled
+
+    model = tiny.save_causal(tmp_path / "model")
+    capsys.readouterr()
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    ModelSpec(backend, {"pretrained": str(model)}).load()
+    assert ("Loading weights" in capsys.readouterr().err) == is_terminal
+    assert is_progress_bar_enabled()

@@ -89,7 +89,8 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
     if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else without_thinking(marked)[0]):
         flags.append("repetition")
     complete = reading.complete
-    if reply.finish_reason is not None:
+    wrote_the_stop = text.rstrip().endswith(STOP) and "still_thinking" not in flags
+    if reply.finish_reason is not None or wrote_the_stop:
         complete = not ran_out
         if complete and reading.structure is not None and not reading.complete:
             flags.append("incomplete")

@@ -154,6 +154,13 @@ def test_a_loop_is_flagged(case):
     assert "repetition" in case.read(case.answer + f"{line}\n" * 12 + line[:7])[1]
 
 
+def test_a_model_that_wrote_the_stop_did_not_run_out(case):
+    unfinished = case.answer.rstrip()[:-2]
+    assert case.read(f"{unfinished}\n# END") == case.read(f"{unfinished}\n# END", Reply(finish_reason="stop"))
+    assert "cut_off" not in case.read(f"{unfinished}\n# END")[1]
+    assert "cut_off" in case.read(f"<think>{unfinished}\n# END")[1]
+
+
 def test_a_known_finish_reason_decides_cut_off(case):
     assert case.read(case.answer, Reply(finish_reason="length"))[1] == ["cut_off"]
     assert "cut_off" not in case.read(case.answer[:20], Reply(finish_reason="stop"))[1]

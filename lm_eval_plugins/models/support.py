@@ -45,12 +45,12 @@ def obstacle(model: Any) -> str | None:
 def longest_sequence(config: Any) -> float:
     """Past this, positions are rescaled by the sequence's length, or attention is cut into chunks."""
     config = config.get_text_config()
-    rope = getattr(config, "rope_parameters", None) or {}
+    rope = getattr(config, "rope_parameters", None) or getattr(config, "rope_scaling", None) or {}  # transformers 5, 4
     rescaled_from = {
         "dynamic": config.max_position_embeddings,
         "longrope": rope.get("original_max_position_embeddings")
         or getattr(config, "original_max_position_embeddings", config.max_position_embeddings),
-    }.get(rope.get("rope_type", ""))
+    }.get(rope.get("rope_type", rope.get("type", "")))
     # Llama 4 scales queries from this position on, and counts positions itself.
     scaled_from = config.floor_scale - 1 if getattr(config, "attn_temperature_tuning", False) else None
     limits = (rescaled_from, scaled_from, getattr(config, "attention_chunk_size", None))

@@ -166,6 +166,19 @@ def test_what_it_cannot_speed_up_takes_the_stock_path_and_says_so_once(family, c
     assert caplog.text.count(reason) == 1
 
 
+@pytest.mark.parametrize(
+    ("family", "scaling", "longest"),
+    [
+        ("llama", {"rope_type": "dynamic", "factor": 2.0}, 4096),
+        ("llama", {"rope_type": "linear", "factor": 2.0}, float("inf")),
+        ("phi3", {"type": "longrope", "short_factor": [1.0] * 4, "long_factor": [2.0] * 4}, 512),
+    ],
+)
+def test_the_fast_path_ends_where_positions_depend_on_the_length(family, scaling, longest):
+    model = tiny.causal(family, rope_scaling=scaling, original_max_position_embeddings=512)
+    assert support.longest_sequence(model.config) == longest
+
+
 def test_a_prefix_is_computed_once_and_samples_share_their_prompt():
     model, computed = tiny.causal(), []
     model.get_input_embeddings().register_forward_hook(lambda _, given, __: computed.append(given[0].numel()))

@@ -13,7 +13,9 @@ import re
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import assigned_texts
+from cocogen_tasks.formats.statements import assigned_texts, unquote
+
+_UNCLOSED = re.compile(r"""^[ \t]*(?:self\.)?graph\s*=\s*(["'])(\(.*\))""", re.MULTILINE)
 
 
 def fields(given: Argument) -> list[str]:
@@ -45,4 +47,8 @@ class ExplanationCode(Format[Argument, Explanation]):
 
     def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
         graph = assigned_texts(answer).get("graph")
-        return Reading(read_graph_string(graph, given.stance) if graph else None, complete=graph is not None)
+        complete = graph is not None
+        if graph is None and (cut := _UNCLOSED.search(answer)):
+            quote, whole_edges = cut.groups()
+            graph = unquote(quote + whole_edges + quote)
+        return Reading(read_graph_string(graph, given.stance) if graph else None, complete)

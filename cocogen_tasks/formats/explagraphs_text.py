@@ -41,5 +41,6 @@ class ExplanationText(Format[Argument, Explanation]):
                 ended = number < len(rows) or graph.endswith(")")
             elif graph:
                 break
-        # An unfinished graph string is lost, as it is in code.
-        return Reading(read_graph_string(graph, given.stance) if ended else None, complete=ended)
+        if not ended:
+            graph = graph[: graph.rfind(")") + 1]
+        return Reading(read_graph_string(graph, given.stance) if graph else None, complete=ended)

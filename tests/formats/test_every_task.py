@@ -82,6 +82,16 @@ def test_every_cut_of_an_answer_is_scored(task):
 
 
 @every_task
+def test_what_came_before_a_cut_is_kept(task):
+    """Or a model that loops would score in one format and not in another."""
+    answers = {setup(task).format.target(one.input, one.gold).rstrip(): one for one in sample_examples(task)}
+    longest = max(answers, key=len)
+    (sample,) = scorer(task).score([Answer(answers[longest], (longest[:-8],))])
+    assert sample.statistics["parsed"] == 1
+    assert sample.statistics[setup(task).benchmark.main_metric.name]
+
+
+@every_task
 @given(data=st.data())
 def test_a_garbled_answer_is_scored(task, data):
     example = sample_examples(task)[0]

@@ -118,8 +118,10 @@ class ProScript(Benchmark[Goal, Script]):
         return GraphFigure(tuple(nodes), tuple(Link(a, b, "", (keys[a], keys[b])) for a, b in sorted(structure.edges)))
 
 
-def _step_keys(script: Script) -> list[str]:
-    return [" ".join(metrics.words(step)) for step in script.steps]
+def _step_keys(script: Script) -> list[tuple[str, int]]:
+    """A step's words, and how often they came before, so that a gold step makes only one of its copies right."""
+    words = [" ".join(metrics.words(step)) for step in script.steps]
+    return [(step, words[:index].count(step)) for index, step in enumerate(words)]
 
 
 def _chain(steps: Sequence[str]) -> Script:
@@ -144,7 +146,7 @@ class ScriptGeneration(ProScript):
     glossary: ClassVar[Mapping[str, str]] = {
         **_FAULTS,
         "missing_step": "A gold step whose words the answer does not have. It may be there in other words.",
-        "invented_step": "A step whose words the gold script does not have.",
+        "invented_step": "A step whose words the gold script does not have, or has less often.",
         "reversed": "Two gold steps, in the wrong order.",
         "bleurt": "BLEURT between the two scripts' texts.",
         "step_f1": "F1 between the two scripts' steps, matched by meaning. Those that restate the goal are set aside.",
@@ -182,7 +184,7 @@ class ScriptGeneration(ProScript):
     def mistakes(self, example: Example[Goal, Script], predicted: Script) -> dict[str, int]:
         ours, gold = _step_keys(predicted), _step_keys(example.gold)
         found = set_mistakes("step", ours, gold)
-        gold_edges = {(gold[a], gold[b]) for a, b in example.gold.edges if gold[a] != gold[b]}
+        gold_edges = {(gold[a], gold[b]) for a, b in example.gold.edges}
         if turned := sum((ours[b], ours[a]) in gold_edges for a, b in predicted.edges):
             found["reversed"] = turned
         return found

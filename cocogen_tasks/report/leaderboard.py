@@ -13,6 +13,7 @@ from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import recency
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series, grouped
+from cocogen_tasks.results.signature import Signature
 
 #: These come first, in this order.
 _USUAL_FORMATS = ("code", "text", "json")
@@ -82,6 +83,13 @@ class Row:
         }
 
 
+def source_of(signature: Signature) -> str:
+    if signature.sample:
+        return "the bundled sample"
+    own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
+    return f"{signature.split} split{own}"
+
+
 @dataclass(frozen=True)
 class Board:
     #: Any of its runs, for what they all share.
@@ -93,13 +101,8 @@ class Board:
     @property
     def where(self) -> str:
         signature = self.run.signature
-        where = f"{signature.split} split"
-        if signature.sample:
-            where = "the bundled sample"
-        elif signature.is_own_data:
-            where += f" of own data {signature.data_checksum[:6]}"
         stance = f", {signature.stance} stance" if signature.stance else ""
-        return f"{where}, {self.run.size} examples{stance}"
+        return f"{source_of(signature)}, {self.run.size} examples{stance}"
 
     @property
     def title(self) -> str:

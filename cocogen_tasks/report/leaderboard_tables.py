@@ -86,7 +86,7 @@ def overall_table(overall: Overall) -> Table:
         notes.append("An interval from one prompt holds for that prompt only.")
     if overall.left_out:
         notes.append(f"Left out, for lack of some of these tasks: {counted(overall.left_out, 'row')}.")
-    title = f"Overall: skill on {', '.join(overall.benchmarks)}"
+    title = f"Overall: skill on {', '.join(overall.benchmarks)} ({overall.where})"
     return Table(title, headers, rows, notes, "overall", frozenset([(0, 4)]))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import span
-from cocogen_tasks.report.leaderboard import shared_ranks
+from cocogen_tasks.report.leaderboard import shared_ranks, source_of
 from cocogen_tasks.results.comparison import skill_of, suites
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.labels import describe_settings
@@ -62,6 +62,12 @@ class Overall:
     @property
     def benchmarks(self) -> list[str]:
         return [series.benchmark.name for series in self.entries[0].suite]
+
+    @property
+    def where(self) -> str:
+        suite = self.entries[0].suite
+        sources = dict.fromkeys(source_of(series.signature) for series in suite)
+        return f"{' and '.join(sources)}, {sum(series.runs[0].size for series in suite)} examples"
 
     def to_json(self) -> dict[str, Any]:
         return {"benchmarks": self.benchmarks, "rows": [entry.to_json() for entry in self.entries]}

@@ -11,15 +11,18 @@ from cocogen_tasks.results.run import known_mean
 from cocogen_tasks.results.series import grouped
 
 
-def summary(leaderboard: Leaderboard) -> list[tuple[str, str]]:
-    """Each is a heading and a few sentences."""
+def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
+    """Paragraphs, by their heading."""
     if not leaderboard.boards:
-        return []
+        return {}
     if not leaderboard.overall:
-        return [("Who leads", " ".join(_leaders_by_board(leaderboard)))]
+        return {"Who leads": list(_leaders_by_board(leaderboard))}
     overall = leaderboard.overall[0]
-    formats = " ".join(_formats(leaderboard)) or "No model was run in two formats under one setting."
-    return [("Who leads", " ".join(_leader(overall))), ("Which format wins", formats), ("At what cost", _cost(overall))]
+    return {
+        "Who leads": [" ".join(_leader(overall)), f"This is on {', '.join(overall.benchmarks)} ({overall.where})."],
+        "Which format wins": list(_formats(leaderboard)) or ["No model was run in two formats under one setting."],
+        "At what cost": [_cost(overall)],
+    }
 
 
 def _leaders_by_board(leaderboard: Leaderboard) -> Iterator[str]:
@@ -49,9 +52,10 @@ def _formats(leaderboard: Leaderboard) -> Iterator[str]:
     tested = (gain.comparison for board in leaderboard.boards for row in board.runs for gain in row.gains.values())
     pooled = pool(list(dict.fromkeys((one.a, one.b) for one in tested if one)))
     for (a, b), own in grouped(pooled, lambda one: tuple(side.signature.format for side in one.pairs[0])).items():
-        yield _verdict(a, b, own)
+        verdict = _verdict(a, b, own)
         if any("reading" in note for one in own for pair in one.pairs for note in gap_cautions(*pair)):
-            yield "Some of that may be reading, since the two differ much in how many answers were parsed."
+            verdict += " Some of that may be reading, since the two differ much in how many answers were parsed."
+        yield verdict
 
 
 def _verdict(a: str, b: str, own: list[Pooled]) -> str:
@@ -62,8 +66,8 @@ def _verdict(a: str, b: str, own: list[Pooled]) -> str:
     wins = [sum(one.better == side for one in own) for side in ("a", "b", None)]
     mean = fmean(one.difference.value for one in own)
     return (
-        f"Of {len(own)} comparisons over the tasks, one for each model and setting, {a} beats {b} in {wins[0]}, "
-        f"{b} beats {a} in {wins[1]}, and {wins[2]} are within noise. On average {a} minus {b} is {mean:+.3f} in skill."
+        f"Of {len(own)} comparisons, one for each model and setting, {a} wins {wins[0]} and {b} wins {wins[1]}, "
+        f"with {wins[2]} within noise. On average {a} minus {b} is {mean:+.3f} in skill."
     )
 
 

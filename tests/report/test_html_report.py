@@ -25,6 +25,7 @@ def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocoge
     save_run(tmp_path, SAMPLE_EDGES, "m", one_edge_turned)
     open_report(cocogen, page, save_run(tmp_path, f"{SAMPLE_EDGES}_text", "m", right_unless(lambda n: n < 3)))
     assert "m, as code, has the highest skill" in page.inner_text("#summary")
+    assert "proscript_edges (the bundled sample, 4 examples)" in page.inner_text("#summary")
     assert "code minus text is +" in page.inner_text("#summary")
     assert page.locator("td.below").first.inner_text().endswith("†")
     assert "An edge between the right two nodes, in the wrong direction." in page.inner_text("main")
@@ -33,6 +34,16 @@ def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocoge
     assert [shares[key] for key in ("0&show=reversed", "1&show=empty", "1&show=right")] == ["100%", "100%", "25%"]
     page.click(".failures a[href$='show=empty']")
     assert page.inner_text("#count") == "1\u20133 of 3"
+
+
+def test_a_gold_step_makes_only_one_of_its_copies_right(cocogen, page, tmp_path):
+    def one_step_thrice(request):
+        own = setup(request.task_name)
+        example = own.split.by_id[request.doc["id"]]
+        return own.format.target(example.input, Script(example.gold.steps[:1] * 3, ((0, 1), (1, 2))))
+
+    open_report(cocogen, page, save_run(tmp_path, "cocogen_sample_proscript_script", "m", one_step_thrice))
+    assert page.locator(".node.extra").count() == 2
 
 
 def test_parts_are_marked_by_line_and_sign_as_well_as_colour(cocogen, page, tmp_path):

@@ -3,7 +3,9 @@
 The runs are SmolLM2-135M-Instruct's on the bundled sample, less the harness's description of the machine.
 """
 
+import codecs
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -59,3 +61,13 @@ def test_the_ratings_are_tallied_for_the_same_sides(cocogen, stored):
     code = stored / "run/cocogen_sample_proscript_script"
     tally = cocogen("judge", code, f"{code}_text", stored / "ratings.jsonl", "--json").json["criteria"]
     assert (tally["relevance"]["ratings"], tally["relevance"]["a"], tally["correctness"]["tie"]) == (2, 1, 1)
+
+
+def test_a_log_that_an_editor_saved_opens_and_a_broken_one_names_its_line(cocogen, stored, tmp_path):
+    run = shutil.copytree(stored / "run/cocogen_sample_propara", tmp_path / "run")
+    (log,) = run.rglob("samples_*")
+    clean, written = cocogen("leaderboard", run).out, log.read_bytes()
+    log.write_bytes(codecs.BOM_UTF8 + written.replace(b"\n", b"\r\n\r\n"))
+    assert cocogen("leaderboard", run).out == clean
+    log.write_bytes(written[:-20])
+    assert "line 2: not valid JSON" in cocogen("leaderboard", run, status=2).err

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import networkx as nx
@@ -51,7 +51,10 @@ class GraphFigure:
             node if node.key is None else Part(node.text, node.key, "right" if node.key in node_keys else wrong)
             for node in self.nodes
         ]
-        edges = [replace(edge, mark="right" if edge.key in edge_keys else wrong) for edge in self.edges]
+        edges = [
+            Link(edge.source, edge.target, edge.text, edge.key, "right" if edge.key in edge_keys else wrong)
+            for edge in self.edges
+        ]
         return GraphFigure(tuple(nodes), tuple(edges), self.notes)
 
 

@@ -4,10 +4,13 @@ import csv
 import io
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import from_json
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
@@ -74,11 +77,11 @@ def read_lines_without(path: Path, unread: tuple[bytes, bytes]) -> Iterator[Reco
     with path.open("rb", buffering=1024**2) as file:
         for number, line in enumerate(file, 1):
             start, end = line.find(unread[0]), line.rfind(unread[1])
-            if line.strip():
+            if kept := (line[:start] + line[end:] if 0 < start < end else line).removeprefix(BOM_UTF8).strip():
                 try:
-                    yield json.loads(line[:start] + line[end:] if 0 < start < end else line)
-                except (ValueError, RecursionError) as error:
-                    raise _not_json(error, path, number) from None
+                    yield from_json(kept)  # twice as fast as json.loads, and repeated keys share their memory
+                except ValueError as error:
+                    raise _broken_line(str(error).partition(" at line ")[0], path, number) from None
 
 
 def read_json(path: Path) -> Any:
@@ -93,6 +96,10 @@ def _not_json(error: Exception, path: Path, line: int) -> CocogenError:
     reason = (
         error.msg if isinstance(error, json.JSONDecodeError) else "it is nested too deeply, or a number is too long"
     )
+    return _broken_line(reason, path, line)
+
+
+def _broken_line(reason: str, path: Path, line: int) -> CocogenError:
     return CocogenError(
         f"{path}, line {line}: not valid JSON ({reason}). If the program that wrote it was interrupted, "
         "run it again or delete the unfinished line."

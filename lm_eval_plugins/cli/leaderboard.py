@@ -4,12 +4,14 @@ from typing import Annotated
 import typer
 
 from cocogen_tasks.core.errors import not_one_of
+from cocogen_tasks.core.memory import without_collecting
 from lm_eval_plugins.cli import flags, output
 
 _BY_SUFFIX = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".json": "json"}
 
 
 @flags.with_task_options
+@without_collecting()
 def leaderboard(
     paths: Annotated[list[Path], typer.Argument(help="Output folders of lm_eval or of `cocogen run`.")],
     form: Annotated[str | None, typer.Option("--format", help="markdown, csv, latex or json.")] = None,

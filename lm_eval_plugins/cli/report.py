@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
+from cocogen_tasks.core.memory import without_collecting
 from lm_eval_plugins.cli import flags, output
 
 
 @flags.with_task_options
+@without_collecting()
 def report(
     paths: Annotated[list[Path], typer.Argument(help="Output folders, or completion files with --task.")],
     file: Annotated[Path, typer.Option("--output", "-o")] = Path("report.html"),

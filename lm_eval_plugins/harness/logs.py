@@ -1,16 +1,15 @@
 """The harness's output folders as runs. A sample log holds its examples, so none of this needs the data."""
 
-import gc
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import check_format_version, read_json, read_lines_without
 from cocogen_tasks.results.declared import Known, benchmark_of
@@ -70,6 +69,7 @@ def had_think_end_token(log: Path) -> bool:
     return any("think_end_token" in model_arguments(read_json(path)) for path in beside)
 
 
+@without_collecting()
 def read_logs(files: Iterable[Path], known: Known = BENCHMARKS.get, with_samples: bool = True) -> Logs:
     """Results that `cocogen run` has scored again are left out, if the new ones are among these."""
     logs, problems = Logs(), Problems()
@@ -79,7 +79,7 @@ def read_logs(files: Iterable[Path], known: Known = BENCHMARKS.get, with_samples
     for path, record in records.items():
         if path.parent in replaced:
             continue
-        with problems.at(), _without_collecting():
+        with problems.at():
             try:
                 for run in _read_results(path, known, record.asked if record else None):
                     if isinstance(run, LossRun):
@@ -90,18 +90,6 @@ def read_logs(files: Iterable[Path], known: Known = BENCHMARKS.get, with_samples
                 raise CocogenError(f"{path} or its sample log is not as the harness wrote it: {error!r}.") from None
     problems.raise_any()
     return logs
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """All that is read here is kept, and the search for garbage in it would take longer than reading."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run | LossRun]:

@@ -3,6 +3,7 @@
 import hashlib
 from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import cycle, islice, pairwise, permutations, repeat
 from pathlib import Path
 from typing import Any, ClassVar
@@ -118,9 +119,14 @@ class ProScript(Benchmark[Goal, Script]):
         return GraphFigure(tuple(nodes), tuple(Link(a, b, "", (keys[a], keys[b])) for a, b in sorted(structure.edges)))
 
 
+@lru_cache(maxsize=100_000)
+def _words(step: str) -> str:
+    return " ".join(metrics.words(step))
+
+
 def _step_keys(script: Script) -> list[tuple[str, int]]:
     """A step's words, and how often they came before, so that a gold step makes only one of its copies right."""
-    words = [" ".join(metrics.words(step)) for step in script.steps]
+    words = [_words(step) for step in script.steps]
     return [(step, words[:index].count(step)) for index, step in enumerate(words)]
 
 

@@ -1,5 +1,6 @@
 """The `cocogen` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
 
+import io
 import logging
 import sys
 
@@ -52,6 +53,8 @@ app.add_typer(training, name="train")
 
 def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe takes the locale's, which may lack a result's characters
     try:
         app(arguments, prog_name="cocogen")
     except (CocogenError, OSError) as error:

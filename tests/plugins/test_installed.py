@@ -109,3 +109,11 @@ def test_accelerate_with_two_processes_gives_what_one_gives(model_flags, tmp_pat
     (*one, in_order), (*two, by_process) = outcome("one"), outcome("two")
     assert two == one
     assert by_process == [in_order[0], in_order[2], in_order[1]]
+
+
+def test_results_are_utf_8_in_any_locale(tmp_path):
+    (tmp_path / "test.csv").write_text("goal,steps,edges\n泡茶,a | b,0 -> 1\n", encoding="utf-8")
+    command = [sys.executable, "-m", "lm_eval_plugins.cli", "prompt", "cocogen_proscript_edges", "--shots", "0"]
+    ascii_locale = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*command, "--data", tmp_path], env=ascii_locale, capture_output=True, check=True)
+    assert "泡茶".encode() in done.stdout

@@ -26,10 +26,8 @@ def test_links_lead_somewhere():
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in path.read_text(encoding="utf-8").lower(), (
-                    page.name,
-                    anchor,
-                )
+                headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8").lower(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], page.name
 
 
 def test_the_examples_of_own_data_load(tmp_path):

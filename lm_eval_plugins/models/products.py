@@ -9,12 +9,25 @@ import torch
 from torch import Tensor
 
 _USUAL_ROWS = 128
+_LEAST_ROWS_TO_WIDEN = 8  # for fewer, converting the weight costs more than it saves
+_WIDENED_AT_ONCE = 2**21  # elements of a weight, so that the converted part stays in the processor's cache
 #: By linear layer, its packed weight.
 Copies = dict[Any, Tensor]
 
 
 def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, then: str = "none") -> Tensor:
     return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, then, [], "")
+
+
+def widened(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """A bfloat16 product taken in float32, which is several times as fast where bfloat16 has no instructions."""
+    if rows.shape[:-1].numel() < _LEAST_ROWS_TO_WIDEN:
+        return torch.nn.functional.linear(rows, weight, bias)
+    wide, output = rows.float(), rows.new_empty(*rows.shape[:-1], len(weight))
+    size = _WIDENED_AT_ONCE // weight.shape[1]
+    for part in (slice(start, start + size) for start in range(0, len(weight), size)):
+        output[..., part] = linear(wide, weight[part].float(), None if bias is None else bias[part].float())
+    return output
 
 
 def pack(weight: Tensor) -> Tensor:
@@ -36,6 +49,11 @@ def uses_onednn(tensor: Tensor) -> bool:
     return tensor.device.type == "cpu" and _multiplies(tensor.dtype)
 
 
+def _gains_by_widening(weight: Tensor) -> bool:
+    is_on_x86 = weight.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_on_x86 and weight.dtype == torch.bfloat16 and _multiplies(torch.float32)
+
+
 @contextmanager
 def fast_linear_layers(model: Any, copies: Copies | None = None) -> Iterator[None]:
     """While it lasts, plain linear layers multiply through oneDNN: by packed weights, if `copies` may hold them."""
@@ -44,11 +62,16 @@ def fast_linear_layers(model: Any, copies: Copies | None = None) -> Iterator[Non
         for layer in model.modules():
             transposed = type(layer).__name__ == "Conv1D"  # GPT-2's linear layer
             is_plain = (type(layer) is torch.nn.Linear or transposed) and "forward" not in vars(layer)
-            if is_plain and uses_onednn(layer.weight):
-                weight = layer.weight.T if transposed else layer.weight
+            if not is_plain:
+                continue
+            weight = layer.weight.T if transposed else layer.weight
+            if uses_onednn(weight):
                 if copies is not None and layer not in copies:
                     copies[layer] = pack(weight)
                 layer.forward = partial(linear, weight=copies[layer] if copies else weight, bias=layer.bias)
+                changed.append(layer)
+            elif _gains_by_widening(weight):
+                layer.forward = partial(widened, weight=weight, bias=layer.bias)
                 changed.append(layer)
         yield
     finally:

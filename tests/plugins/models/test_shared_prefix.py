@@ -139,6 +139,22 @@ def test_bfloat16():
     assert largest_error(tiny.causal(initializer_range=0.1).bfloat16()) < 0.05
 
 
+@pytest.mark.parametrize("family", ["llama", "gpt2", "qwen2"])  # plain, transposed, and with biases
+@pytest.mark.parametrize(("instructions", "is_widened"), [("AVX2", True), ("SVE256", False)])
+def test_bfloat16_on_a_processor_without_its_instructions(monkeypatch, family, instructions, is_widened):
+    model, multiplied, linear = tiny.causal(family, initializer_range=0.1).bfloat16(), [], products.linear
+    for name, weight in model.named_parameters():
+        if name.endswith("bias"):
+            weight.data.normal_(std=0.1)
+    monkeypatch.setattr(products, "_multiplies", lambda dtype: dtype == torch.float32)
+    monkeypatch.setattr(products, "_WIDENED_AT_ONCE", 1000)
+    monkeypatch.setattr(products, "linear", lambda rows, *more: multiplied.append(rows.dtype) or linear(rows, *more))
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: instructions)
+    assert largest_error(model) < 0.05
+    assert set(multiplied) == ({torch.float32} if is_widened else set())
+    assert not any("forward" in vars(layer) for layer in model.modules())
+
+
 @pytest.mark.parametrize("batch", [None, 1, 4])
 @pytest.mark.parametrize("settings", [{}, {"repetition_penalty": 1.5}])
 def test_greedy_answers_equal_the_stock_ones(batch, settings, caplog):

@@ -7,8 +7,8 @@ from typing import Any
 
 from cocogen_tasks import Explanation, Script, StateTable
 from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
 from cocogen_tasks.results.floors import compute_floors
+from cocogen_tasks.structures.proofs import Claim, Proof, Step
 from lm_eval_plugins.harness.catalog import Catalog
 
 KINDS = ("gold", "reversed", "shuffled", "halved", "padded", "swapped")

@@ -1,6 +1,6 @@
 """The benchmarks, one folder each. A folder's `benchmark.py` lists its own as `BENCHMARKS`.
 
-Formats import the folders' structures, so this file imports nothing until a name is asked for.
+This file imports nothing until a name is asked for, so that `cocogen --help` stays quick.
 """
 
 import pkgutil

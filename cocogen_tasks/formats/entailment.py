@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import FACT, HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.formats.base import Reading
+from cocogen_tasks.structures.proofs import FACT, HYPOTHESIS, Claim, Proof, Step
 
 _NUMBERED = re.compile(r"(sent(?:ence)?|fact|int)[ _]?([0-9]{1,9})")
 

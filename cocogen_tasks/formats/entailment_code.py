@@ -17,11 +17,11 @@ import ast
 import re
 
 from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.entailment import name_for, proof_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import arguments, assignment, name_of, statements, text_of
+from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 
 class ProofCode(Format[Claim, Proof]):

@@ -8,10 +8,10 @@ Output:
 from dataclasses import asdict
 from typing import Any
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
 from cocogen_tasks.formats.documents import items, member
 from cocogen_tasks.formats.entailment import name_for, proof_reading
 from cocogen_tasks.formats.json_format import TEXT, JsonFormat, Schema, list_of, object_of
+from cocogen_tasks.structures.proofs import Claim, Proof, Step
 
 
 class ProofJson(JsonFormat[Claim, Proof]):

@@ -14,10 +14,10 @@ import re
 from collections.abc import Iterable
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.entailment import name_for, proof_reading
 from cocogen_tasks.formats.spelling import lines
+from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 _ARROW = re.compile(r"--?>|=>|\u2192|\u27f6")
 _NAME = re.compile(r"[a-z]+[ _]?[0-9]{1,9}|hypothesis", re.IGNORECASE)

@@ -13,11 +13,11 @@ class ExplanationDAG:
         add_edge("shade", "capable of", "cools streets")
 """
 
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.explagraphs_code import fields
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import arguments, call, ends_midway, statements, texts_of
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 
 class ExplanationAddEdge(Format[Argument, Explanation]):

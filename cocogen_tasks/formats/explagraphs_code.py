@@ -10,10 +10,10 @@ class ExplaGraph:
 
 import re
 
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import assigned_texts, unquote
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _UNCLOSED = re.compile(r"""^[ \t]*(?:self\.)?graph\s*=\s*(["'])(\(.*\))""", re.MULTILINE)
 

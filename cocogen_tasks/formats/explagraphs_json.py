@@ -8,9 +8,9 @@ Output:
 from dataclasses import asdict
 from typing import Any
 
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.documents import is_word, items, member
 from cocogen_tasks.formats.json_format import TEXT, JsonFormat, Schema, list_of, object_of
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _PARTS = (("source", "from", "head", "subject"), ("relation", "label", "predicate"), ("target", "to", "tail", "object"))
 

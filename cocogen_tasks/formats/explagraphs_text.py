@@ -7,9 +7,9 @@ Output: (trees; causes; shade)(shade; capable of; cools streets)(cools streets; 
 import re
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.explagraphs_code import fields, read_graph_string
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _LABEL = re.compile(r"^[ \t*`]*output[ *]*[=:][ *]*", re.IGNORECASE | re.MULTILINE)
 _BULLET = re.compile(r"^(?:[-*]|\d+\.) ")

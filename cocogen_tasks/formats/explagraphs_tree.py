@@ -17,11 +17,11 @@ class Tree:
 
 import ast
 
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.explagraphs_code import fields
 from cocogen_tasks.formats.spelling import distinct_identifiers, identifier, lines, literal, words_of
 from cocogen_tasks.formats.statements import arguments, call, ends_midway, name_of, statements, text_of
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _RESERVED = ("self", "belief", "argument", "stance")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Reading
+from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
 _UNKNOWN = re.compile(r"\?|unk|(?:an? )?unknown(?: place| location)?", re.IGNORECASE)
 _ABSENT = re.compile(r"none|null|does(?: not|n['\u2019]t) exist", re.IGNORECASE)

@@ -17,11 +17,11 @@ import ast
 import re
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.propara import place_of, table_reading
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal
 from cocogen_tasks.formats.statements import assignment, statements, text_of
+from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
 _TRACKS = "tracks the location/state of"
 _FUNCTION = re.compile(r"^[ \t]*def[ \t]+(?!main[ \t]*\().*", re.MULTILINE)

@@ -7,10 +7,10 @@ Output:
 
 from typing import Any
 
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.documents import items, member
 from cocogen_tasks.formats.json_format import NUMBER, JsonFormat, Schema, list_of, object_of
 from cocogen_tasks.formats.propara import place_of, table_reading
+from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
 
 class TableJson(JsonFormat[Paragraph, StateTable]):

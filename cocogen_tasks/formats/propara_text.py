@@ -19,10 +19,10 @@ ice does not exist
 import re
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.propara import place_of, table_reading
 from cocogen_tasks.formats.spelling import lines
+from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
 _QUESTION = re.compile(r"^[ \t*#]*Question \d.*", re.MULTILINE | re.IGNORECASE)
 _UNKNOWN_PLACE = "unknown place"

@@ -5,8 +5,8 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Format, Reading
+from cocogen_tasks.structures.scripts import Goal, Script
 
 Edge = tuple[str, str]  # two labels, such as "step0" and "step1"
 _NUMBERED = re.compile(r"(?:step[ _]?)?([0-9]{1,9})", re.IGNORECASE)

@@ -22,11 +22,11 @@ import keyword
 import re
 from collections.abc import Sequence
 
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
 from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import closes_list, statements, text_of, texts_of
+from cocogen_tasks.structures.scripts import Goal, Script
 
 
 class ScriptCode(ScriptFormat):

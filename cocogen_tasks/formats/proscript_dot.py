@@ -13,11 +13,11 @@ import re
 from collections.abc import Sequence
 
 from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
 from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import unquote
+from cocogen_tasks.structures.scripts import Goal, Script
 
 _NODE = re.compile(r"""["']?(\w+)["']?\s*\[\s*label\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
 

@@ -15,11 +15,11 @@ import ast
 from collections.abc import Sequence
 
 from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
 from cocogen_tasks.formats.proscript import Edge, ScriptFormat, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import closes_list, statements, text_of, texts_of
+from cocogen_tasks.structures.scripts import Goal, Script
 
 
 class ScriptEdgeList(ScriptFormat):

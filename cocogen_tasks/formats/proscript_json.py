@@ -12,10 +12,10 @@ Output:
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.documents import is_word, items, member
 from cocogen_tasks.formats.json_format import NUMBER, TEXT, JsonFormat, Schema, list_of, object_of
 from cocogen_tasks.formats.proscript import Edge, arrows, label_of, numbered, script_reading
+from cocogen_tasks.structures.scripts import Goal, Script
 
 
 class ScriptJson(JsonFormat[Goal, Script]):

@@ -15,11 +15,11 @@ class Plan:
 import re
 from collections.abc import Sequence
 
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
 from cocogen_tasks.formats.proscript import Edge, ScriptFormat, label_of, numbered, script_reading
 from cocogen_tasks.formats.spelling import lines, literal
 from cocogen_tasks.formats.statements import assigned_texts, call, ends_midway, name_of, statements, text_of
+from cocogen_tasks.structures.scripts import Goal, Script
 
 
 class ScriptNetworkx(ScriptFormat):

@@ -11,9 +11,9 @@ import re
 from collections.abc import Sequence
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Format, Reading
 from cocogen_tasks.formats.proscript import Edge, arrows, script_reading
+from cocogen_tasks.structures.scripts import Goal, Script
 
 _LABEL = re.compile(r"^[ \t*`]*output[ *]*[=:][ *]*", re.IGNORECASE | re.MULTILINE)
 _BULLET = re.compile(r"^(?:[-*]|\d+\.) ")

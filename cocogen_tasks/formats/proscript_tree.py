@@ -20,11 +20,11 @@ class Tree:
 import ast
 from collections.abc import Sequence
 
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.base import Reading
 from cocogen_tasks.formats.proscript import Edge, ScriptFormat, script_reading
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal, words_of
 from cocogen_tasks.formats.statements import assignment, ends_midway, name_of, statements
+from cocogen_tasks.structures.scripts import Goal, Script
 
 _SCAFFOLDING = ("begin", "end")
 

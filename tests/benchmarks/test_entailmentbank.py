@@ -3,10 +3,10 @@ import json
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
 from cocogen_tasks.formats.entailment_text import read_steps
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.results.floors import compute_floors
+from cocogen_tasks.structures.proofs import Proof
 from tests.support import tiny
 from tests.support.command import read_lines
 from tests.support.harness import save_run

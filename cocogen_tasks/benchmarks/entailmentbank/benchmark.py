@@ -9,7 +9,6 @@ from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Split
 from cocogen_tasks.benchmarks.entailmentbank import data, metrics
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
 from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
 from cocogen_tasks.core.figures import Figure, set_mistakes
@@ -19,6 +18,7 @@ from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.entailment_text import write_steps
+from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 _STATEMENT = (
     "Prove the hypothesis from the facts, as a tree of small inferences. A step has premises, usually two, and a "

@@ -15,7 +15,6 @@ from cocogen_tasks.benchmarks.explagraphs.metrics import (
     measure_explanation,
 )
 from cocogen_tasks.benchmarks.explagraphs.sources import SOURCES
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.benchmarks.explagraphs.submission import Predictions
 from cocogen_tasks.core.figures import Figure, GraphFigure, set_mistakes
 from cocogen_tasks.core.graph import Graph
@@ -26,6 +25,7 @@ from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.statements import assigned_texts
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _PAPER, _CODEX = "Madaan et al. 2022", ("Codex", "the released answers", "code")
 

@@ -12,10 +12,10 @@ from scipy.optimize import linear_sum_assignment
 
 from cocogen_tasks.benchmarks.base import Scorer
 from cocogen_tasks.benchmarks.classifier import device
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import require_extra
 from cocogen_tasks.core.metric import harmonic_mean
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _ROBERTA_LAYERS = {24: "roberta-large", 12: "roberta-base"}
 

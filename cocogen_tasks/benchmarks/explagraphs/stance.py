@@ -8,10 +8,10 @@ from scipy.special import softmax
 
 from cocogen_tasks.benchmarks.base import Scorer
 from cocogen_tasks.benchmarks.classifier import Pair, load_classifier
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.structures.explanations import Argument, Explanation
 
 VERDICTS = ("support", "counter", "incorrect")
 _INFERENCES = ("entailment", "contradiction", "neutral")

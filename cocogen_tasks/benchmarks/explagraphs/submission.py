@@ -7,8 +7,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import Split, Submission
 from cocogen_tasks.benchmarks.explagraphs.data import STANCES
-from cocogen_tasks.benchmarks.explagraphs.structures import Explanation
 from cocogen_tasks.files.rows import in_order, read_rows
+from cocogen_tasks.structures.explanations import Explanation
 
 
 class Predictions(Submission):

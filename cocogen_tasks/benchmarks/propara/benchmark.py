@@ -9,7 +9,6 @@ from cocogen_tasks.benchmarks.propara import data
 from cocogen_tasks.benchmarks.propara.merge import merge_tables
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
 from cocogen_tasks.benchmarks.propara.sources import SOURCES
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, StateTable
 from cocogen_tasks.benchmarks.propara.submission import Predictions
 from cocogen_tasks.benchmarks.propara.view import table_figure, wrong_cells
 from cocogen_tasks.core.errors import CocogenError
@@ -19,6 +18,7 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.propara_code import TableCode
+from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, StateTable
 
 _PAPER = "Madaan et al. 2022"
 _EVENTS = {

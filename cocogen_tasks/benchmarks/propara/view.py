@@ -1,8 +1,8 @@
 """A table of places as a figure, marked only where the scorer finds a difference."""
 
 from cocogen_tasks.benchmarks.propara.metrics import place_word, unmatched
-from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
 from cocogen_tasks.core.figures import Mark, Part, TableFigure
+from cocogen_tasks.structures.tables import Paragraph, StateTable
 
 Cell = tuple[int, int]  # participant and step
 

@@ -14,7 +14,6 @@ from cocogen_tasks.benchmarks.base import Benchmark, Rules, Scorer, Split
 from cocogen_tasks.benchmarks.proscript import data, metrics
 from cocogen_tasks.benchmarks.proscript.merge import merge_scripts
 from cocogen_tasks.benchmarks.proscript.sources import SOURCES
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, Link, Part, edge_mistakes, set_mistakes
 from cocogen_tasks.core.metric import Measurement
@@ -26,6 +25,7 @@ from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.proscript_code import ScriptCode
 from cocogen_tasks.formats.statements import assigned_texts
+from cocogen_tasks.structures.scripts import Goal, Script
 
 #: The steps that recur most in training scripts, in an order in which they could be done.
 _COMMONEST_STEPS = ("put on shoes", "get in the car", "drive to the store", "park the car", "get out of the car")

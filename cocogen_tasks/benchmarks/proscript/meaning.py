@@ -13,9 +13,9 @@ from scipy.optimize import linear_sum_assignment
 from cocogen_tasks.benchmarks.base import Scorer
 from cocogen_tasks.benchmarks.classifier import BATCH, device
 from cocogen_tasks.benchmarks.proscript.metrics import words
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.metric import Vector, harmonic_mean
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.structures.scripts import Goal, Script
 
 #: WorFBench's rule (Qiao et al. 2025), for all-mpnet-base-v2.
 LEAST_COSINE = 0.6

@@ -76,13 +76,12 @@ class Results:
                 for sample in run.samples:
                     row: dict[str, Any] = {"model": name, "task": own.task, "format": own.format, "seed": own.seed}
                     row |= {"id": sample.example.id, "completion": next(iter(sample.completions), None)}
-                    row |= {
-                        "prediction": sample.prediction,
-                        "gold": run.benchmark.structure_to_json(sample.example.gold),
-                    }
-                    row |= {"flags": list(sample.flags)}
+                    row |= {"prediction": sample.prediction, "gold": run.gold(sample), "flags": list(sample.flags)}
                     row |= {f"{kind}_tokens": sample.tokens(kind) for kind in ("prompt", "answer")}
-                    rows.append(row | {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics})
+                    row |= {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics}
+                    rows.append(
+                        row | {f"tag_{tag}" if tag in row else tag: text for tag, text in sample.example.tags.items()}
+                    )
         return pd.DataFrame(rows).astype({"prompt_tokens": float, "answer_tokens": float})
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.prompting.choice import DEFAULT_SEED
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
@@ -108,7 +108,7 @@ def generate(
     catalog = Catalog(include_path)
     is_one = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)
     queries = [as_query(one, benchmarks_for(catalog, task)) for one in ([inputs] if is_one else inputs)]
-    chosen = Options.from_metadata({PREFIX + name: value for name, value in options.items()})
+    metadata = {PREFIX + name: value for name, value in options.items()}
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
     layout = Layout(apply_chat_template, apply_chat_template and fewshot_as_multiturn, system_instruction)
     settings = parse_arguments(gen_kwargs, "gen_kwargs")
@@ -116,7 +116,7 @@ def generate(
     prompters = {}
     for name in kinds:
         own_task = task if task and not format else catalog.task_of(name, format or "code")
-        setup = _setup(catalog.spec(own_task), chosen, bundled)
+        setup = _setup(catalog.spec(own_task), metadata, bundled)
         count = min(setup.default_shots, len(setup.pool)) if shots is None else shots
         prompters[name] = Prompter(setup, count, seed, layout, None, settings, is_fine_tuned(spec.arguments))
         _ = prompters[name].schema  # a format without one is refused before the model is loaded
@@ -129,7 +129,8 @@ def generate(
     return [results[index] for index in range(len(queries))]
 
 
-def _setup(spec: TaskSpec, options: Options, bundled: bool) -> ConfiguredTask:
+def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> ConfiguredTask:
+    options = spec.options(metadata)
     on_sample = bundled and bool(spec.benchmark.sample) and not options.data and options.examples != "released"
     setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
     setup.check_data()

@@ -14,7 +14,7 @@ from lm_eval.api.task import ConfigurableTask
 from cocogen_tasks.answers.texts import completion_text
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter
@@ -98,7 +98,8 @@ class _Task(ConfigurableTask):
 
 class CocogenTask(_Task):
     def __init__(self, config: dict[str, Any]) -> None:
-        self.setup = setup = ConfiguredTask(spec_of(config), Options.from_metadata(own_metadata(config)))
+        spec = spec_of(config)
+        self.setup = setup = ConfiguredTask(spec, spec.options(own_metadata(config)))
         #: `cocogen run` plans for all formats together, so that they get the same shots, and hands each its plan.
         self.given_plan: Plan | None = None
         self._given: dict[str, Any] = {}
@@ -123,13 +124,15 @@ class CocogenTask(_Task):
     # Data
 
     def download(self, dataset_kwargs: Any = None, **kwargs: Any) -> None:
-        docs = [self._doc(example) for example in self.setup.examples]
-        if taken := [key for key in DOC_KEYS if key in docs[0]]:
+        """Ids alone, since Arrow can't hold every record. `doc_iterator` has the rest."""
+        docs, first = [{"id": example.id} for example in self.setup.examples], self.setup.examples[0]
+        if taken := [key for key in DOC_KEYS if key in self.setup.benchmark.to_record(first.input, first.gold)]:
             raise CocogenError(f"A record of {self.setup.benchmark.name} has the field {taken[0]}, as logs do.")
         self.dataset = datasets.DatasetDict({self.setup.split_name: datasets.Dataset.from_list(docs)})
 
     def _doc(self, example: Shot) -> Doc:
-        return {"id": example.id, **self.setup.benchmark.to_record(example.input, example.gold)}
+        tags = {"tags": dict(example.tags)} if example.tags else {}
+        return {**self.setup.benchmark.to_record(example.input, example.gold), "id": example.id, **tags}
 
     def _example(self, doc: Doc) -> Shot:
         return self.setup.split.by_id[doc["id"]]

@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["cocogen_tasks"]):
     catalog, setups = Catalog(), list[ConfiguredTask]()
     for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
         setups.append(catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)))
-        setups[-1].format = spec.format
+        setups[-1].format = spec.format_for(spec.benchmark)
 
 
 def score(data: bytes) -> None:

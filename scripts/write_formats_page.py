@@ -13,6 +13,7 @@ INTRODUCTION = """\
 
 A task's bare name is code: for the paper's tasks, the format that its authors ran. `_text` is the flat baseline. Each
 is shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
+The format `_tool` has JSON's documents, as the arguments of a [function call](models.md#function-calls).
 [Tasks](tasks.md) says how examples become a prompt, and [your own format](own.md#your-own-format) how to add one.
 """
 
@@ -25,7 +26,7 @@ def page() -> str:
         parts.append(f"## {benchmark}\n")
         for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
             if spec.benchmark.name == benchmark:
-                form = spec.format
+                form = spec.format_for(spec.benchmark)
                 text = f"{form.query(example.input)}▶{form.target(example.input, example.gold)}# END"
                 parts.append(f"### `{spec.name}`\n\n```\n{text}\n```\n\nWhat it loses: {form.loses}\n")
     return "\n".join(parts)

@@ -47,7 +47,7 @@ def test_logs_are_scored_again_and_reported(cocogen, stored, reported, tmp_path)
         result = cocogen("score", folder.name, log, "--json").json
         assert result["n"] == len(read_lines(log))
         before = {name: reported[folder.name, name] for name in result["metrics"] if (folder.name, name) in reported}
-        assert len(before) >= len(result["metrics"]) - 1  # version 1 has no skill
+        assert len(before) >= len(result["metrics"]) - 2  # skill and well_formed came later
         assert {name: result["metrics"][name] for name in before} == pytest.approx(before)
         assert folder.name in page.read_text(encoding="utf-8")
 

@@ -1,4 +1,7 @@
-"""The marks that models put around an answer, as regular expressions. To teach every format a new one, add a line."""
+"""The tokens that model families put around an answer, as regular expressions.
+
+A draft inside any other tag loses to the answer after it. Only a listed mark shows that a model is still thinking.
+"""
 
 import re
 
@@ -14,6 +17,7 @@ THINKING = (
     (r"◁think▷", r"◁/think▷"),  # Kimi
     (r"\[THINK\]", r"\[/THINK\]"),  # Magistral
     (r"<\|channel>", r"<channel\|>"),  # Gemma 4
+    (r"<unused94>", r"<unused95>"),  # MedGemma
     (r"<\|START_THINKING\|>", r"<\|END_THINKING\|>"),  # Command A
     (r"<\|begin_of_thought\|>", r"<\|end_of_thought\|>"),  # OpenThinker
     (r"<\|channel\|>analysis(?:<\|message\|>)?", r"<\|channel\|>final[^\n]{0,40}?<\|message\|>"),  # gpt-oss
@@ -35,12 +39,6 @@ END = (
     r"<(?:end_of_turn|turn\||eos|/s)>",
     r"<\uff5cend\u2581of\u2581sentence\uff5c>",
     r"\[\|endofturn\|\]",
-)
-
-#: Words by which a model takes back what it wrote.
-SECOND_THOUGHTS = (
-    r"sorry|apolog\w+|oops|wait|actually|on second thought",
-    r"mistake|incorrect|that(?:'s| is| was) wrong|correct(?:ed|ion)|revised|instead|try again|final answer",
 )
 
 

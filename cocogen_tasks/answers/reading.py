@@ -1,6 +1,7 @@
 """What a text holds, and what is known of a completion beside its text."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Hashable
+from dataclasses import dataclass, fields, replace
 from typing import Any, Generic
 
 from cocogen_tasks.core.structures import Structure
@@ -15,6 +16,30 @@ class Reading(Generic[Structure]):
     over_limit: bool = False
     #: What finding the answer met with, such as `several_answers`.
     flags: tuple[str, ...] = ()
+    #: Whether the notation's standard parser takes the text as it is, and the schema allows it.
+    well_formed: bool = False
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A span of a text that a format can read as an answer."""
+
+    start: int
+    end: int
+    reading: Reading[Any]
+    #: What it states, such as its edges. By these, a quotation is told from another answer.
+    parts: frozenset[Hashable]
+    #: Whether it opens as the format's own answers do, such as with `Output:`.
+    is_headed: bool = False
+    #: Whether its parts stand among prose or bullets, as in notes.
+    is_loose: bool = False
+
+    def moved(self, offset: int) -> "Candidate":
+        return replace(self, start=self.start + offset, end=self.end + offset)
+
+
+class OverLimit(Exception):
+    """The text holds more than any answer would."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Takes a model's thinking and its special tokens off a completion."""
 
 import re
+from collections.abc import Container
 
 from cocogen_tasks.answers import marks
 
@@ -8,7 +9,7 @@ _KINDS = [(re.compile(opening), re.compile(closing)) for opening, closing in mar
 _MARK = re.compile(f"(?P<opening>{marks.OPENS_THINKING})|{marks.CLOSES_THINKING}")
 _OPEN_AT_END = re.compile(rf"({marks.OPENS_THINKING})(?:thought)?\s*\Z")
 _END = re.compile(marks.any_of(marks.END))
-_ANY_TAG = re.compile(r"</[\w:-]{2,30}>|<[^\s<>]{0,30}[|\uff5c][^\s<>]{0,30}>|\[/[A-Z_]{2,30}\]")
+_ANY_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{1,30})>|\[(/)([A-Z_]{2,30})\]|<[^\s<>]{0,30}[|\uff5c][^\s<>]{0,30}>")
 
 
 def opened_by(prompt: object) -> str | None:
@@ -29,15 +30,18 @@ def in_known_marks(completion: str, opened: str | None, end_token: str | None) -
     return (opened or "") + completion
 
 
-def without_thinking(text: str) -> tuple[str, bool]:
-    """What is outside thinking and before any end token, and whether thinking was left open."""
+def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, bool]:
+    """What is outside thinking and before any end token, and whether thinking was left open.
+
+    `own_tags` are the names of elements that the answer may have, and are no marks.
+    """
     kept: list[str] = []
     position = 0
     while True:
-        mark = _MARK.search(text, position)
+        mark = _first(_MARK, text, position, own_tags)
         outside = text[position : mark.start() if mark else None]
         # Before a lone closing mark, an end token is still inside the thinking.
-        if (end := _END.search(outside)) and (not mark or mark["opening"]):
+        if (end := _first(_END, outside, 0, own_tags)) and (not mark or mark["opening"]):
             return "\n".join([*kept, outside[: end.start()], ""]), False
         if not mark:
             return "\n".join([*kept, outside]), False
@@ -52,6 +56,14 @@ def without_thinking(text: str) -> tuple[str, bool]:
         position = closed.end()
 
 
-def has_unknown_mark(text: str, written: str) -> bool:
-    """Whether it holds a tag that neither the table of marks nor the format's own `written` text has."""
-    return any(tag not in written and not marks.KNOWN.fullmatch(tag) for tag in _ANY_TAG.findall(text))
+def _first(marks: re.Pattern[str], text: str, position: int, own_tags: Container[str]) -> re.Match[str] | None:
+    return next((mark for mark in marks.finditer(text, position) if mark[0].strip("</>") not in own_tags), None)
+
+
+def unknown_tags(text: str, written: str) -> tuple[bool, bool]:
+    """Whether it has a tag that is neither a known mark nor in the format's `written` text, and one never closed."""
+    tags = [tag for tag in _ANY_TAG.finditer(text) if not marks.KNOWN.fullmatch(tag[0])]
+    unknown = {tag[0]: tag for tag in tags}
+    unknown = {name: tag for name, tag in unknown.items() if name not in written}
+    opened = {tag[2].lower() for tag in unknown.values() if tag[1] == ""}
+    return bool(unknown), bool(opened - {tag[2].lower() for tag in tags if tag[1]})

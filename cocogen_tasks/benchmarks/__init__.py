@@ -1,4 +1,5 @@
-"""The benchmarks, one folder each. A folder's `benchmark.py` lists its own as `BENCHMARKS`.
+"""The benchmarks, one folder each. A folder's `benchmark.py` lists its own as `BENCHMARKS`, and
+an `options.py` their `OPTIONS`.
 
 This file imports nothing until a name is asked for, so that `cocogen --help` stays quick.
 """
@@ -6,7 +7,10 @@ This file imports nothing until a name is asked for, so that `cocogen --help` st
 import pkgutil
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
+
+from cocogen_tasks.core.options import SHARED, Option
 
 if TYPE_CHECKING:
     from cocogen_tasks.benchmarks.base import Benchmark, Split
@@ -15,15 +19,27 @@ if TYPE_CHECKING:
 
     BENCHMARKS: dict[str, Benchmark[Any, Any]]
 
-__all__ = ["BENCHMARKS", "Benchmark", "GraphBenchmark", "Measurement", "Metric", "Split"]
+__all__ = ["BENCHMARKS", "Benchmark", "GraphBenchmark", "Measurement", "Metric", "Option", "Split"]
+_HOMES = {"GraphBenchmark": "benchmarks.graphs", "Measurement": "core.metric", "Metric": "core.metric"}
+
+
+def _folders() -> list[str]:
+    return [f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__) if module.ispkg]
+
+
+@cache
+def built_in_options() -> tuple[Option, ...]:
+    files = [name for folder in _folders() if find_spec(name := f"{folder}.options")]
+    return tuple(option for name in files for option in import_module(name).OPTIONS)
+
+
+def every_option() -> dict[str, Option]:
+    return SHARED | {option.name: option for option in built_in_options()}
 
 
 @cache
 def _built_in() -> "dict[str, Benchmark[Any, Any]]":
-    found = []
-    for module in pkgutil.iter_modules(__path__):
-        if module.ispkg:
-            found += import_module(f"{__name__}.{module.name}.benchmark").BENCHMARKS
+    found = [one for folder in _folders() for one in import_module(f"{folder}.benchmark").BENCHMARKS]
     return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda benchmark: benchmark.position)}
 
 
@@ -32,4 +48,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name == "BENCHMARKS":
         return _built_in()
-    return getattr(import_module(f"{__name__}.{'graphs' if name == 'GraphBenchmark' else 'base'}"), name)
+    return getattr(import_module(f"cocogen_tasks.{_HOMES.get(name, 'benchmarks.base')}"), name)

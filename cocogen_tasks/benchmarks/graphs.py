@@ -1,21 +1,49 @@
 """A benchmark whose structure is a labelled graph needs only its records and its statement."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Rules
 from cocogen_tasks.core.edit_distance import graph_edit_distance, steps_for_answer
 from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, edge_mistakes
 from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import Measurement, Metric, overlap
+from cocogen_tasks.core.shapes import TEXT, Schema, list_of, object_of
 from cocogen_tasks.core.structures import Example, Input
 from cocogen_tasks.core.voting import elected, merge_graphs
 from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.fields import as_list, as_text
 from cocogen_tasks.files.records import Record
+from cocogen_tasks.formats import Codec
+from cocogen_tasks.formats.documents import is_word, items, member
 
 _FLOOR_WORDS = 8
+
+
+class GraphCodec(Codec[Input, Graph]):
+    """Its answer is the list of edges, under the name of the benchmark's answer field."""
+
+    loses = "A node that no edge has."
+
+    def __init__(self, input_fields: Sequence[str], answer_field: str) -> None:
+        self._input_fields, self._key = input_fields, answer_field
+
+    def schema(self, given: Input) -> Schema:
+        return object_of(**{self._key: {"type": "array", "items": list_of(TEXT) | {"minItems": 2, "maxItems": 3}}})
+
+    def input_document(self, given: Input) -> Record:
+        return dict(zip(self._input_fields, [given] if isinstance(given, str) else vars(given).values(), strict=True))
+
+    def answer_document(self, given: Input, structure: Graph) -> Record:
+        return {self._key: [[a, label, b] if label else [a, b] for a, label, b in structure.edges]}
+
+    def structure(self, given: Input, document: Any) -> Graph | None:
+        written = member(document, self._key.lower())
+        edges = [list(edge.values()) if isinstance(edge, dict) else items(edge) for edge in items(written)]
+        sound = [list(map(str, edge)) for edge in edges if len(edge) in (2, 3) and all(map(is_word, edge))]
+        return Graph.of(sound) if sound or written == [] else None
 
 
 class GraphBenchmark(Benchmark[Input, Graph]):
@@ -29,22 +57,25 @@ class GraphBenchmark(Benchmark[Input, Graph]):
         Metric("ged", "lower", about="The fewest edits of nodes and edges that give the gold graph."),
     )
     headline = ("edge_f1",)
-    glossary: ClassVar[Mapping[str, str]] = EDGE_MISTAKES
-    questions: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = EDGE_MISTAKES
+    questions: Mapping[str, str] = {
         "relevance": "Whose nodes fit the input better?",
         "correctness": "Whose links between them are more right?",
     }
 
+    @cached_property
+    def codec(self) -> Codec[Input, Graph]:
+        return GraphCodec(self.input_fields, self.answer_fields[0])
+
     def from_record(self, record: Record) -> tuple[Input, Graph]:
         """The one answer field lists the edges. In a table's cell, that is JSON or `a; label; b | b; label; c`."""
         (name,) = self.answer_fields
-        edges = [as_list("an edge", edge, separators=";") for edge in as_list(name, record[name])]
+        edges = [as_list("an edge", edge, separators=";") for edge in as_list(name, record[name] or [])]
         return self.read_input(record), Graph.of([as_text("an edge", part) for part in edge] for edge in edges)
 
     def to_record(self, given: Input, structure: Graph) -> Record:
-        values = [given] if isinstance(given, str) else vars(given).values()
-        edges = [[a, label, b] if label else [a, b] for a, label, b in structure.edges]
-        return {**dict(zip(self.input_fields, values, strict=True)), self.answer_fields[0]: edges}
+        codec = GraphCodec[Input](self.input_fields, self.answer_fields[0])
+        return codec.input_document(given) | codec.answer_document(given, structure)
 
     def structure_text(self, structure: Graph) -> str:
         return " ".join(f"{' '.join(filter(None, edge))}." for edge in structure.edges)
@@ -69,6 +100,11 @@ class GraphBenchmark(Benchmark[Input, Graph]):
         measurement.statistics["ged"] = float(edits.distance)
         if not edits.exact:
             measurement.flags.append("ged_upper_bound")
+        return measurement
+
+    def measure_unreadable(self, example: Example[Input, Graph], rules: Rules) -> Measurement:
+        measurement = super().measure_unreadable(example, rules)
+        measurement.statistics.update({name: 0.0 for name in ("node_f1", "edge_f1") if name in measurement.statistics})
         return measurement
 
     def mistakes(self, example: Example[Input, Graph], predicted: Graph) -> dict[str, int]:

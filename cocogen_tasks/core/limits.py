@@ -5,6 +5,8 @@ COMPLETION_CHARACTERS = 2_000_000  # thinking included
 ANSWER_CHARACTERS = 100_000  # after thinking, up to the stop string
 NESTING = 100  # brackets open at once on one line
 NODES = 500
+CANDIDATES = 1_000  # spans that could each be the answer
+ITEMS = 5_000  # such as edges, in the formats that are written by hand
 
 # A file past this is refused.
 FILE_BYTES = 2 * 1024**3

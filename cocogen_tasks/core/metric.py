@@ -85,6 +85,9 @@ def jackknife_deviations(values: Vector, clusters: Sequence[int] = ()) -> Vector
 
 
 PARSED = Metric("parsed", about="The share of answers in which a structure could be read.")
+WELL_FORMED = Metric(
+    "well_formed", about="The share of answers that the standard parser takes as they are, and the schema allows."
+)
 CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out before they were complete.")
 
 
@@ -93,7 +96,9 @@ def harmonic_mean(precision: float, recall: float) -> float:
 
 
 def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:
-    """Precision, recall and F1 of two sets."""
+    """Precision, recall and F1 of two sets. Two empty sets agree."""
+    if not predicted and not gold:
+        return 1.0, 1.0, 1.0
     shared = len(predicted & gold)
     precision, recall = (shared / len(side) if side else 0.0 for side in (predicted, gold))
     return precision, recall, harmonic_mean(precision, recall)

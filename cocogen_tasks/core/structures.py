@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ class Example(Generic[Input, Structure]):
     id: str
     input: Input
     gold: Structure
+    #: What scores can be broken down by, such as its level.
+    tags: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
 
 class Drawable:

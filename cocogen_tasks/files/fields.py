@@ -9,8 +9,10 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.records import Record
 
 
-def require(record: Record, *names: str) -> None:
-    if missing := [name for name in names if record.get(name) is None or not str(record[name]).strip()]:
+def require(record: Record, *names: str, may_be_empty: bool = False) -> None:
+    """An answer `may_be_empty` or null, but must be there."""
+    empty = [name for name in names if record.get(name) is None or not str(record[name]).strip()]
+    if missing := [name for name in empty if name not in record or not may_be_empty]:
         raise CocogenError("\n".join(f"{name} is missing or empty." for name in missing))
 
 

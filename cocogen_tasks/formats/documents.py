@@ -1,77 +1,121 @@
-"""The one reader of JSON. It keeps what came before a cut, and forgives Python's spellings, commas and comments."""
+"""What a notation has parsed, as the document that the schema asks for. A value has the schema's type."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from typing import Any
 
-from cocogen_tasks.formats.statements import unquote
+from cocogen_tasks.core.shapes import Shape, type_of
 
-_START = re.compile(r"\{|(?:^|(?<=:))[ \t]*\[", re.MULTILINE)
-_TOKEN = re.compile(
-    r"(?P<gap>[\s,:]+|//.*|#.*|/\*.{0,500}?\*/)|(?P<open>[{\[(])|(?P<close>[}\])])"
-    r"""|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\u201c[^\u201d\n]*\u201d)"""
-    # Only what follows a bare word shows that it was not cut short.
-    r"|(?P<word>(?:null|None|true|false|-?[0-9]{1,9}(?:\.0)?|[A-Za-z]+_?[0-9]{1,9})(?=\s*[,}\])])|\w+(?=\s*:))"
-)
-_CONSTANTS = {"null": None, "None": None, "true": True, "false": False}
+_NUMBER = re.compile(r"[-+]?(?:\d{1,100}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_NULL = ("", "~", "null")
+_TRUTHS = {"true": True, "false": False}
+_OTHER_TRUTHS = {"yes": True, "no": False}
 
 
-@dataclass
-class _Open:
-    is_object: bool
-    items: list[Any] = field(default_factory=list)
-
-    def value(self) -> Any:
-        if not self.is_object:
-            return self.items
-        keys, values = self.items[::2], self.items[1::2]
-        return {key if isinstance(key, str | int) else "": value for key, value in zip(keys, values, strict=False)}
+class Bare(str):
+    """A value that was written without quotes, such as `010` or `NO`, so that only the schema knows its type."""
 
 
-def documents(text: str) -> Iterator[tuple[Any, bool]]:
-    """Each object, and each list that starts a line or follows a colon, and whether it was written to its end."""
-    position = 0
-    while start := _START.search(text, position):
-        value, is_closed, position = _document(text, start.end() - 1)
-        yield value, is_closed
+class Unclosed:
+    """A list or an object that was never closed."""
 
 
-def _document(text: str, position: int) -> tuple[Any, bool, int]:
-    stack: list[_Open] = []
-    while token := _TOKEN.match(text, position):
-        position = token.end()
-        if token["open"]:
-            stack.append(_Open(token[0] == "{"))
-        elif token["close"]:
-            value = stack.pop().value()
-            if not stack:
-                return value, True, position
-            stack[-1].items.append(value)
-        elif not token["gap"]:
-            stack[-1].items.append(_string(token[0]) if token["string"] else _word(token[0]))
-    # Half of an edge is no edge, as half of a line of code is no statement.
-    is_flat = not any(isinstance(item, list | dict) for item in stack[-1].items)
-    if len(stack) > 1 and is_flat and not stack[-2].is_object:
-        stack.pop()
-    while len(stack) > 1:
-        value = stack.pop().value()
-        stack[-1].items.append(value)
-    return stack[0].value(), False, position
+class UnclosedList(list[Any], Unclosed):
+    pass
 
 
-def _string(written: str) -> str:
-    try:
-        return str(json.loads(written, strict=False)).encode(errors="replace").decode()
-    except ValueError:
-        return unquote(written) or written[1:-1]
+class UnclosedObject(dict[str, Any], Unclosed):
+    pass
 
 
-def _word(written: str) -> Any:
-    if re.fullmatch(r"-?[0-9]{1,9}(\.0)?", written):
-        return int(float(written))
-    return _CONSTANTS.get(written, written)
+def typed(value: Any, shape: Shape, strictly: bool = False) -> Any:
+    """Unless `strictly`, names may have another case, a number may be in quotes, and one item may stand for a list."""
+    if isinstance(value, dict):
+        document = {}
+        for written, member in value.items():
+            key = None if strictly or shape.is_map else shape.key_for(str(written))
+            key = str(written) if key is None or key in value else key
+            document[key] = typed(member, shape.member(key), strictly)
+        return [typed(value, shape.item())] if _is_lone_item(value, shape) and not strictly else document
+    if isinstance(value, list | tuple):
+        return [typed(item, shape.item(index), strictly) for index, item in enumerate(value)]
+    if isinstance(value, Bare) or (isinstance(value, str) and "string" not in shape.types and not strictly):
+        return _scalar(str(value), shape)
+    return value
+
+
+def _is_lone_item(value: dict[str, Any], shape: Shape) -> bool:
+    return shape.types <= {"array", "null"} and bool(value) and all(map(shape.item().key_for, map(str, value)))
+
+
+def _scalar(text: str, shape: Shape) -> Any:
+    types, word = shape.types, text.strip().lower()
+    if text in shape.choices:
+        return text
+    if word in _NULL or text == "None":
+        if "null" in types:
+            return None
+        if "string" not in types:
+            return [] if "array" in types else {} if "object" in types else None
+        return None if text in ("~", "null") else text
+    truths = _TRUTHS if "string" in types else _TRUTHS | _OTHER_TRUTHS
+    if word in truths and "boolean" in types:
+        return truths[word]
+    has_leading_zero = "string" in types and re.match(r"[-+]?0\d", word)
+    if _NUMBER.fullmatch(word) and not has_leading_zero and math.isfinite(float(word)):
+        number = int(word) if word.lstrip("+-").isdecimal() else float(word)
+        if "number" not in types and number == int(number) and "integer" in types:
+            return int(number)
+        if type_of(number) in types or "string" not in types:
+            return number
+    return text
+
+
+def reads_back(written: str, value: Any, shape: Shape) -> bool:
+    """Whether a value is itself again when it is written bare."""
+    again = typed(Bare(written), shape)
+    return type_of(again) == type_of(value) and bool(again == value)
+
+
+def answers_in(value: Any, shape: Shape, depth: int = 0) -> Iterator[tuple[Any, bool]]:
+    """The answers in a value, under any wrapping names, and whether each has the schema's own names."""
+    if isinstance(value, str) and depth and value.lstrip().startswith("{"):  # as the arguments of a call are
+        with suppress(ValueError):
+            value = json.loads(value)
+    if isinstance(value, dict):
+        named = [key for key in value if shape.key_for(str(key)) is not None]
+        # What the schema names is never wrapping, unless the schema has no object there.
+        is_wrapper = len(value) == len(named) == 1 and _holds_answer(value[named[0]], shape, named[0])
+        if "object" in shape.types and (named or shape.is_map or not (value or depth)) and not is_wrapper:
+            yield value, True
+        elif depth < 4:
+            for member in value.values():
+                yield from answers_in(member, shape, depth + 1)
+    elif isinstance(value, list):
+        if "array" in shape.types:
+            yield value, True
+        elif any(isinstance(item, dict) and any(map(shape.key_for, map(str, item))) for item in value) and depth < 4:
+            for item in value:
+                yield from answers_in(item, shape, depth + 1)
+        elif len(shape.keys) == 1 and _fits(value, shape.member(shape.keys[0])):
+            yield {shape.keys[0]: value}, False
+
+
+def _holds_answer(member: Any, shape: Shape, key: Any) -> bool:
+    is_wanted = "object" in shape.member(shape.key_for(str(key)) or "").types
+    return isinstance(member, dict) and not is_wanted and any(map(shape.key_for, map(str, member)))
+
+
+def _fits(items: list[Any], shape: Shape) -> bool:
+    """A list that stands alone is the schema's one member, unless it is something like the `[1]` of a citation."""
+    has_parts = any(isinstance(item, list | dict) or (isinstance(item, str) and not item.isdecimal()) for item in items)
+    return "array" in shape.types and bool(items) and (has_parts or shape.item().is_scalar)
+
+
+# For codecs, which read documents that may have any shape
 
 
 def member(value: Any, *names: str) -> Any:

@@ -1,22 +1,14 @@
-"""What the EntailmentBank formats share."""
+"""What EntailmentBank's code and text share."""
 
-import re
 from collections.abc import Sequence
 
-from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.structures.proofs import FACT, HYPOTHESIS, Claim, Proof, Step
-
-_NUMBERED = re.compile(r"(sent(?:ence)?|fact|int)[ _]?([0-9]{1,9})")
-
-
-def name_for(written: str) -> str:
-    """`sent1` for `Sent 1`, `sent_1` and `fact1` too."""
-    name = written.strip().lower()
-    if numbered := _NUMBERED.fullmatch(name):
-        return f"{'int' if numbered[1] == 'int' else FACT}{numbered[2]}"
-    return name
+from cocogen_tasks.formats.entailment_json import ProofCodec, name_for
+from cocogen_tasks.formats.items import Item, ItemFormat
+from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof
 
 
-def proof_reading(given: Claim, steps: Sequence[Step]) -> Reading[Proof]:
-    complete = any(step.conclusion == HYPOTHESIS for step in steps)
-    return Reading(Proof.of(given, steps) if steps else None, complete)
+class ProofItems(ItemFormat[Claim, Proof]):
+    codec = ProofCodec()
+
+    def is_complete(self, given: Claim, items: Sequence[Item]) -> bool:
+        return any(name_for(step["conclusion"] or "") == HYPOTHESIS for step in self.document(given, items)["steps"])

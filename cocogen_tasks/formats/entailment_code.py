@@ -13,21 +13,26 @@ def prove():
     return infer([int1, sent1], hypothesis)
 """
 
-import ast
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.entailment import name_for, proof_reading
+from cocogen_tasks.formats.documents import Bare
+from cocogen_tasks.formats.entailment import ProofItems
+from cocogen_tasks.formats.entailment_json import name_for
+from cocogen_tasks.formats.items import ARGUMENTS, Item, arguments_of, of_kind
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import arguments, assignment, name_of, statements, text_of
 from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
+_STEP = rf"\b(?:(?P<key>\w++) ?= ?[\w.]++|(?P<key>return) +[\w.]++|(?:assert +)?infer){ARGUMENTS}"
 
-class ProofCode(Format[Claim, Proof]):
+
+class ProofCode(ProofItems):
     name = "code"
     opening = r"def prove ?\("
     subject = r"hypothesis[ \t]*=[ \t]*([\"'].*)"
+    trace = r"\binfer\W{0,2}\w*\d"
     stops = (STOP, "\ndef prove")
 
     def query(self, given: Claim) -> str:
@@ -37,17 +42,14 @@ class ProofCode(Format[Claim, Proof]):
     def target(self, given: Claim, structure: Proof) -> str:
         return lines(map(_statement, structure.steps), 4) + "\n"
 
-    def parse(self, given: Claim, answer: str) -> Reading[Proof]:
-        steps: list[Step] = []
-        for statement in statements(answer):
-            match statement, assignment(statement):
-                case _, (name, ast.Call() as called):
-                    _add_step(steps, called, name_for(name))
-                case ast.Return(ast.Call() as called), _:
-                    _add_step(steps, called, HYPOTHESIS)
-                case ast.Expr(ast.Call() as called) | ast.Assert(ast.Call() as called), _:
-                    _add_step(steps, called, None)
-        return proof_reading(given, steps)
+    def patterns(self, given: Claim) -> Mapping[str, str]:
+        return {"step": _STEP}
+
+    def document(self, given: Claim, items: Sequence[Item]) -> Any:
+        steps: list[dict[str, Any]] = []
+        for item in of_kind(items, "step"):
+            _add_step(steps, arguments_of(item), HYPOTHESIS if item["key"] == "return" else item["key"] or None)
+        return {"steps": steps}
 
 
 def _statement(step: Step) -> str:
@@ -57,21 +59,19 @@ def _statement(step: Step) -> str:
     return f"{step.conclusion} = infer({premises}, {literal(step.text)})"
 
 
-def _add_step(steps: list[Step], called: ast.Call, conclusion: str | None) -> None:
+def _add_step(steps: list[dict[str, Any]], arguments: Sequence[Any], conclusion: str | None) -> None:
     """Premises may stand without a list, in quotes, or as calls of their own."""
     premises, text = [], ""
-    for argument in arguments(called):
-        is_list = isinstance(argument, ast.List | ast.Tuple | ast.Set)
-        for part in getattr(argument, "elts", [argument]):
-            written = text_of(part)
-            if isinstance(part, ast.Call):
-                premises.append(inner := f"inner{part.lineno}_{part.col_offset}_{len(steps)}")
+    for argument in arguments:
+        is_list = isinstance(argument, list)
+        for part in argument if is_list else [argument]:
+            if isinstance(part, tuple):
+                premises.append(inner := f"inner{len(steps)}")
                 _add_step(steps, part, inner)
-            elif written is not None and not is_list and (premises or not re.fullmatch(r"\w+\d", written)):
-                text = written
-            elif (name := name_for(name_of(part) or written or "")) == HYPOTHESIS and not is_list:
+            elif type(part) is str and not is_list and (premises or not re.fullmatch(r"\w+\d", part)):
+                text = part
+            elif isinstance(part, Bare) and name_for(part) == HYPOTHESIS and not is_list:
                 conclusion = HYPOTHESIS
-            elif name:
-                premises.append(name)
-    if premises and conclusion:
-        steps.append(Step(tuple(premises), conclusion, text))
+            else:
+                premises.append(part)
+    steps.append({"premises": premises, "conclusion": conclusion, "text": text})

@@ -10,27 +10,32 @@ Proof:
 sent2 & sent3 -> int1: wax melts when it is heated; int1 & sent1 -> hypothesis;
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.entailment import name_for, proof_reading
+from cocogen_tasks.formats.entailment import ProofItems
+from cocogen_tasks.formats.entailment_json import AND
+from cocogen_tasks.formats.items import ARROW, Item, of_kind
 from cocogen_tasks.formats.spelling import lines
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.structures.proofs import Claim, Proof, Step
 
-_ARROW = re.compile(r"--?>|=>|\u2192|\u27f6")
-_NAME = re.compile(r"[a-z]+[ _]?[0-9]{1,9}|hypothesis", re.IGNORECASE)
-_AND = re.compile(r"[&,+]|\band\b")
-_BULLET = re.compile(r"^\s*(?:[-*]|\d+[.)]) ")
-_DECORATION = " \t*`\"'.()"
+_NAME = r"(?:(?:sent(?:ence)?|fact|int) ?|[a-z]+_?)[0-9]{1,9}\b|hypothesis\b"
+_REMARK = r"(?: ?\([^()\n]{0,300}\))?"
+_PREMISES = rf"\b(?P<premise>{_NAME})(?:{_REMARK}(?: *(?:{AND}))+ *(?P<premise>{_NAME})){{0,100}}{_REMARK}\)?{ARROW}"
+_NEXT = rf"[;\n]|[.,] +{_PREMISES.replace('?P<premise>', '?:')}"
+_WORDS = rf"(?: ?:(?P<words>[^;\n]{{0,2000}}?)(?={_NEXT})| ?\((?P<words>[^()\n]*)\)|(?! ?[:(]|\s*\Z))"
+# Nothing shows that the text's very last words were written to their end, so that step goes, as it would in code.
+_STEP = rf"(?i:{_PREMISES}(?:(?P<key>hypothesis)\b(?: ?:[^;\n<]*)?|(?P<key>{_NAME}){_WORDS}))"
 
 
-class ProofText(Format[Claim, Proof]):
+class ProofText(ProofItems):
     name = "text"
     loses = "A conclusion's line breaks, outer spaces and marks, and all of its words after a `;`."
     opening = r"Hypothesis:"
-    subject = r"Hypothesis:(.*)"
+    subject = r"Hypothesis:(.*)(?=\n(?:.*\n){0,3}?\W*sent1:)"
+    trace = rf"\d\W{{0,3}}{ARROW}|{ARROW}\W{{0,3}}(?:int|hypothesis)|(?:sent|int)\d+ ?&"
+    is_python = False
     stops = (STOP, "\nHypothesis:")
 
     def query(self, given: Claim) -> str:
@@ -41,11 +46,16 @@ class ProofText(Format[Claim, Proof]):
     def target(self, given: Claim, structure: Proof) -> str:
         return f"\n{write_steps(structure.steps)}\n"
 
-    def parse(self, given: Claim, answer: str) -> Reading[Proof]:
-        *ended, last = re.split(r"[;\n]", answer)
-        # Nothing shows that the very last step was written to its end, so it goes, as it would in code.
-        final = [step for step in read_steps(last) if step.conclusion == HYPOTHESIS]
-        return proof_reading(given, read_steps(";".join(ended)) + final)
+    def patterns(self, given: Claim) -> Mapping[str, str]:
+        return {"frame": r"(?P<head>\bProof:)", "step": _STEP}
+
+    def document(self, given: Claim, items: Sequence[Item]) -> Any:
+        return {
+            "steps": [
+                {"premises": item.groups["premise"], "conclusion": item["key"], "text": item["words"].strip()}
+                for item in of_kind(items, "step")
+            ]
+        }
 
 
 def write_steps(steps: Iterable[Step]) -> str:
@@ -54,20 +64,3 @@ def write_steps(steps: Iterable[Step]) -> str:
         words = f": {one_line(step.text).replace(';', ',')}" if step.text else ""
         written.append(f"{' & '.join(step.premises)} -> {step.conclusion}{words};")
     return " ".join(written)
-
-
-def read_steps(text: str) -> list[Step]:
-    """What is no step is passed over, as it is by the official scorer."""
-    return [step for item in re.split(r"[;\n]", text) if (step := read_step(item))]
-
-
-def read_step(item: str) -> Step | None:
-    before, *after = _ARROW.split(item, maxsplit=1)
-    if not after:
-        return None
-    listed = re.split("[:=]", _BULLET.sub("", before))[-1]  # after any lead-in
-    conclusion, _, words = after[0].partition(":")
-    names = [name.strip(_DECORATION) for name in (*_AND.split(listed), conclusion)]
-    if not all(map(_NAME.fullmatch, names)):
-        return None
-    return Step(tuple(map(name_for, names[:-1])), name_for(names[-1]), words.strip())

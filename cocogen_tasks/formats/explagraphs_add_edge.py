@@ -13,14 +13,17 @@ class ExplanationDAG:
         add_edge("shade", "capable of", "cools streets")
 """
 
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.explagraphs_code import fields
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cocogen_tasks.formats.explagraphs_code import ExplanationItems, fields
+from cocogen_tasks.formats.items import ARGUMENTS, Item, arguments_of, of_kind
+from cocogen_tasks.formats.literals import STRING
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import arguments, call, ends_midway, statements, texts_of
 from cocogen_tasks.structures.explanations import Argument, Explanation
 
 
-class ExplanationAddEdge(Format[Argument, Explanation]):
+class ExplanationAddEdge(ExplanationItems):
     name = "add_edge"
 
     def query(self, given: Argument) -> str:
@@ -32,7 +35,9 @@ class ExplanationAddEdge(Format[Argument, Explanation]):
         calls = [f"add_edge({', '.join(map(literal, edge))})" for edge in structure.edges]
         return lines([f"begin = [{roots}]", *calls], 8) + "\n"
 
-    def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
-        calls = filter(None, (call(statement, "add_edge") for statement in statements(answer)))
-        edges = tuple(tuple(parts) for added in calls if (parts := texts_of(arguments(added))))
-        return Reading(Explanation(edges, given.stance) if edges else None, bool(edges) and not ends_midway(answer))
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        begin = rf"(?P<head>\bbegin ?= ?\[(?:{STRING}|[\s,])*+\])"
+        return {"frame": begin, "edge": rf"\b[\w.]*add_edge(?P<key>{ARGUMENTS})"}
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        return {"edges": list(map(arguments_of, of_kind(items, "edge")))}

@@ -9,13 +9,31 @@ class ExplaGraph:
 """
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from cocogen_tasks.formats.base import Format, Reading
+from cocogen_tasks.formats.explagraphs_json import ExplanationCodec
+from cocogen_tasks.formats.items import Item, ItemFormat, of_kind
+from cocogen_tasks.formats.literals import STRING, string_of
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import assigned_texts, unquote
 from cocogen_tasks.structures.explanations import Argument, Explanation
 
-_UNCLOSED = re.compile(r"""^[ \t]*(?:self\.)?graph\s*=\s*(["'])(\(.*\))""", re.MULTILINE)
+_PART = r"(?:[^();\n]|\([^();\n]*\))*+"
+#: One that follows another directly is an edge even with no semicolon, and fails `stca`.
+_EDGE = rf"\((?P<key>{_PART}(?:;{_PART})+)\)|(?<=;{_PART}\))\((?P<key>[^()\n]*)\)"
+_GRAPH = r"(?P<head>\b(?:self\.)?graph(?:: ?str)?[ \t]*=[ \t]*)"
+_WHOLE = rf"""{_GRAPH}(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\+\s*)?["']\()"""
+
+
+class ExplanationItems(ItemFormat[Argument, Explanation]):
+    codec = ExplanationCodec()
+    trace = r"\([^()\n]*;|;[^()\n]*\)|add_edge"
+
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        return {"edge": _EDGE}
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        return {"edges": [[part.strip() for part in item["key"].split(";")] for item in of_kind(items, "edge")]}
 
 
 def fields(given: Argument) -> list[str]:
@@ -35,7 +53,7 @@ def read_graph_string(graph: str, stance: str) -> Explanation:
     return Explanation(tuple(tuple(part.strip() for part in edge) for edge in loose.edges), stance)
 
 
-class ExplanationCode(Format[Argument, Explanation]):
+class ExplanationCode(ExplanationItems):
     name = "code"
     loses = "`; ` and `)(` inside a concept or a relation."
 
@@ -45,10 +63,16 @@ class ExplanationCode(Format[Argument, Explanation]):
     def target(self, given: Argument, structure: Explanation) -> str:
         return f"\n        self.graph = {literal(structure.to_string())}\n\n"
 
-    def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
-        graph = assigned_texts(answer).get("graph")
-        complete = graph is not None
-        if graph is None and (cut := _UNCLOSED.search(answer)):
-            quote, whole_edges = cut.groups()
-            graph = unquote(quote + whole_edges + quote)
-        return Reading(read_graph_string(graph, given.stance) if graph else None, complete)
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        """One string, or else the edges of one that is cut short or spread over lines."""
+        closing = r"""(?<=\)\s*)["']++(?!\s*(?:\\\s*|\+\s*)?["']?\()(?:\s*\))?"""
+        return {"graph": _WHOLE, "frame": _GRAPH, "closing": f"(?P<end>{closing})", **super().patterns(given)}
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        if whole := of_kind(items, "graph"):
+            graph = string_of(whole[0]["end"])
+            return {"edges": list(map(list, read_graph_string(graph, given.stance).edges)) if graph else []}
+        return super().document(given, items)
+
+    def is_complete(self, given: Argument, items: Sequence[Item]) -> bool:
+        return items[0].kind == "edge" or items[-1].has("end")

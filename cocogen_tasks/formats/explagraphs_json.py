@@ -8,15 +8,18 @@ Output:
 from dataclasses import asdict
 from typing import Any
 
+from cocogen_tasks.core.shapes import TEXT, Schema, list_of, object_of
+from cocogen_tasks.formats.codec import Codec
+from cocogen_tasks.formats.document_format import DocumentFormat
 from cocogen_tasks.formats.documents import is_word, items, member
-from cocogen_tasks.formats.json_format import TEXT, JsonFormat, Schema, list_of, object_of
+from cocogen_tasks.formats.notations.json import Json
 from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _PARTS = (("source", "from", "head", "subject"), ("relation", "label", "predicate"), ("target", "to", "tail", "object"))
 
 
-class ExplanationJson(JsonFormat[Argument, Explanation]):
-    key = "edges"
+class ExplanationCodec(Codec[Argument, Explanation]):
+    keeps_markup = False
 
     def input_document(self, given: Argument) -> dict[str, Any]:
         return asdict(given)
@@ -27,12 +30,19 @@ class ExplanationJson(JsonFormat[Argument, Explanation]):
     def schema(self, given: Argument) -> Schema:
         return object_of(edges=list_of(list_of(TEXT, 3)))
 
-    def structure(self, given: Argument, document: dict[Any, Any]) -> Explanation | None:
+    def structure(self, given: Argument, document: Any) -> Explanation | None:
         edges = tuple(filter(None, map(_edge, items(member(document, "edges", "graph")))))
         return Explanation(edges, given.stance) if edges else None
 
 
+class ExplanationJson(DocumentFormat[Argument, Explanation]):
+    def __init__(self) -> None:
+        super().__init__(ExplanationCodec(), Json())
+
+
 def _edge(item: Any) -> tuple[str, ...]:
     """One with too few or too many parts is kept, and fails `stca` as it does in the other formats."""
+    if isinstance(item, str) and ";" in item:
+        return tuple(part.strip() for part in item.strip("() ").split(";"))
     parts = [member(item, *names) for names in _PARTS] if isinstance(item, dict) else items(item)
     return tuple(str(part) for part in parts if is_word(part))

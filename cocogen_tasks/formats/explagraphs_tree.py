@@ -15,23 +15,26 @@ class Tree:
         trees.add_edge("causes", "shade")
 """
 
-import ast
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.explagraphs_code import fields
+from cocogen_tasks.formats.documents import Bare
+from cocogen_tasks.formats.explagraphs_code import ExplanationItems, fields
+from cocogen_tasks.formats.items import ARGUMENTS, NAME, Item, arguments_of, of_kind
 from cocogen_tasks.formats.spelling import distinct_identifiers, identifier, lines, literal, words_of
-from cocogen_tasks.formats.statements import arguments, call, ends_midway, name_of, statements, text_of
 from cocogen_tasks.structures.explanations import Argument, Explanation
 
+_OWNER = rf"(?<![\w.])(?:self\.)?(?P<name>{NAME})"
 _RESERVED = ("self", "belief", "argument", "stance")
 
 
-class ExplanationTree(Format[Argument, Explanation]):
+class ExplanationTree(ExplanationItems):
     """An edge's source is a name and its target a string, so a node whose name is not its text says so:
     `well_being = Node("well-being")`. Without that, one concept would be read as two.
     """
 
     name = "tree"
+    order = ("node", "edge")
 
     def query(self, given: Argument) -> str:
         return f"class Tree:\n\n    def __init__(self):{lines(fields(given), 8)}\n\n        # nodes"
@@ -42,16 +45,16 @@ class ExplanationTree(Format[Argument, Explanation]):
         edges = (f"{names[a]}.add_edge({literal(relation)}, {literal(b)})" for a, relation, b in structure.triples)
         return f"{lines(nodes, 8)}\n\n        # edges{lines(edges, 8)}\n"
 
-    def parse(self, given: Argument, answer: str) -> Reading[Explanation]:
-        stated: dict[str, str] = {}
-        found: list[tuple[str, list[ast.expr]]] = []
-        for statement in statements(answer):
-            match statement, call(statement, "add_edge"):
-                case ast.Assign([node], ast.Call(_, [label])), _ if (text := text_of(label)) is not None:
-                    stated[name_of(node) or ""] = text
-                case _, ast.Call(ast.Attribute(node)) as added if name := name_of(node):
-                    found.append((name, arguments(added)))
-        targets = {identifier(text): text for _, parts in found if (text := text_of(parts[-1] if parts else None))}
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        return {"node": rf"(?P<key>{_OWNER}) ?= ?Node{ARGUMENTS}", "edge": rf"(?P<key>{_OWNER}\.add_edge{ARGUMENTS})"}
+
+    def is_complete(self, given: Argument, items: Sequence[Item]) -> bool:
+        return bool(of_kind(items, "edge"))
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        stated = {item["name"]: str(text) for item in of_kind(items, "node") for text in arguments_of(item)[:1]}
+        found = [(item["name"], arguments_of(item)) for item in of_kind(items, "edge")]
+        targets = {identifier(text): text for _, parts in found for text in parts[-1:] if type(text) is str}
 
         def concept(name: str) -> str:
             if name in stated:
@@ -60,9 +63,7 @@ class ExplanationTree(Format[Argument, Explanation]):
             spelled = targets.get(name)
             return spelled if spelled is not None and spelled not in stated.values() else words_of(name)
 
-        def part(node: ast.expr) -> str:
-            written = text_of(node)
-            return concept(name_of(node) or "") if written is None else written
+        def part(written: Any) -> Any:
+            return concept(written.removeprefix("self.")) if isinstance(written, Bare) else written
 
-        edges = tuple((concept(name), *map(part, parts)) for name, parts in found)
-        return Reading(Explanation(edges, given.stance) if edges else None, bool(edges) and not ends_midway(answer))
+        return {"edges": [[concept(name), *map(part, parts)] for name, parts in found]}

@@ -13,25 +13,30 @@ def main():
         state_1 = "glass"
 """
 
-import ast
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.propara import place_of, table_reading
+from cocogen_tasks.formats.items import Item
+from cocogen_tasks.formats.literals import STRING, string_of
+from cocogen_tasks.formats.propara import TableItems, by_step
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal
-from cocogen_tasks.formats.statements import assignment, statements, text_of
 from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
 _TRACKS = "tracks the location/state of"
-_FUNCTION = re.compile(r"^[ \t]*def[ \t]+(?!main[ \t]*\().*", re.MULTILINE)
+# Functions map to steps by position, and their names need not be valid.
+_FUNCTION = r"\bdef[ \t]+(?:(?P<head>init\b)|(?!main[ \t]*\())(?P<name>[^(\n]*)(?:\([^()\n]*\) ?:|.*)"
+_VALUE = rf"(?P<literal>{STRING})|(?P<word>(?i:none|null|unk|unknown))\b"
+_CELL = rf"\b(?:self\.)?(?i:state)_?(?P<index>[0-9]{{1,6}})[ \t]*=[ \t]*(?:{_VALUE})"
 
 
-class TableCode(Format[Paragraph, StateTable]):
+class TableCode(TableItems):
     name = "code"
     loses = "A place that is called `UNK`, `unknown` or `none`."
     opening = r"def main ?\("
     subject = r"# ?Init[ \t]*\n[ \t]*#(.*)"
+    trace = r"state_?\d+ ?="
     stops = (STOP, "\ndef main")
 
     def query(self, given: Paragraph) -> str:
@@ -45,9 +50,25 @@ class TableCode(Format[Paragraph, StateTable]):
             rows += [f"\t\tstate_{index} = {_value(row[step])}" for index, row in enumerate(structure.places)]
         return lines(rows) + "\n"
 
-    def parse(self, given: Paragraph, answer: str) -> Reading[StateTable]:
-        # Functions map to steps by position, and their names need not be valid.
-        return table_reading(given, [_state(body) for body in _FUNCTION.split(answer)[1:]])
+    def patterns(self, given: Paragraph) -> Mapping[str, str]:
+        return {"step": _FUNCTION, "cell": _CELL}
+
+    def document(self, given: Paragraph, items: Sequence[Item]) -> Any:
+        steps = by_step(items)
+        lacks_init = (
+            bool(steps and given.sentences)
+            and not steps[0][0]["head"]
+            and steps[0][0]["name"] == _function_name(given.sentences[0])
+        )
+        return {
+            "states": [
+                {
+                    "step": number,
+                    "places": [[int(one["index"]), one["word"] or string_of(one["literal"])] for one in cells],
+                }
+                for number, (_, cells) in enumerate(steps, int(lacks_init))
+            ]
+        }
 
     def read_query(self, code: str) -> Paragraph:
         comments = re.findall(r"^\t# (.*)", code, re.MULTILINE)[1:]
@@ -62,16 +83,3 @@ def _function_name(sentence: str) -> str:
 
 def _value(place: Place) -> str:
     return "None" if place is None else literal("UNK" if place == UNKNOWN else place)
-
-
-def _state(body: str) -> dict[int, Place]:
-    state: dict[int, Place] = {}
-    for name, value in filter(None, map(assignment, statements(body))):
-        if variable := re.fullmatch(r"state_?([0-9]{1,6})", name, re.IGNORECASE):
-            if (place := text_of(value)) is not None:
-                state[int(variable[1])] = place_of(place)
-            elif isinstance(value, ast.Constant) and value.value is None:
-                state[int(variable[1])] = None
-            elif isinstance(value, ast.Name) and (meant := place_of(value.id)) != value.id:
-                state[int(variable[1])] = meant
-    return state

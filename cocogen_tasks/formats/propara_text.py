@@ -16,28 +16,34 @@ Answers:
 ice does not exist
 """
 
-import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import regex
 
 from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.formats.base import Format, Reading
-from cocogen_tasks.formats.propara import place_of, table_reading
+from cocogen_tasks.formats.items import BULLET, Item
+from cocogen_tasks.formats.propara import TableItems, by_step
 from cocogen_tasks.formats.spelling import lines
 from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, Place, StateTable
 
-_QUESTION = re.compile(r"^[ \t*#]*Question \d.*", re.MULTILINE | re.IGNORECASE)
+_QUESTION = r"\b(?i:question) (?:(?=0\b)(?P<head>))?(?P<key>[0-9]{1,6})\b.*"
 _UNKNOWN_PLACE = "unknown place"
 _WHERE = (
-    r"(?:do(?:es)?(?: not|n['\u2019]t)(?: yet)? exist|no longer exists?)(?: yet| any ?more)?\.?"
-    r"|(?:is|are)(?: now| still)?(?: located)? (?:at|in|on|inside) (.+)"
-    r"|(?:location )?(?:is|are) (unknown)\.?"
+    r"(?:do(?:es)?(?: not|n['\u2019]t)(?: yet)? exist|no longer exists?)(?: yet| any ?more)?"
+    r"|(?:is|are)(?: now| still)?(?: located)? (?:at|in|on|inside) (?P<place>.+?)"
+    r"|(?:location )?(?:is|are) (?P<place>unknown)"
 )
+_LINE_END = r"\.?(?=(?: \([^()\n]*\))?\.?[ \t]*(?:</|```|$))"
 
 
-class TableText(Format[Paragraph, StateTable]):
+class TableText(TableItems):
     name = "text"
-    loses = "A place's line breaks, outer spaces, final full stop and marks, and one called `unknown` or `none`."
+    loses = "A place's line breaks, outer spaces, marks, last stop or brackets, and the name `unknown` or `none`."
     opening = r"Document[ \t]*$"
-    subject = r"step 1:(.*)"
+    subject = r"step 0: Init\s+step 1:(.*)"
+    trace = r"(?i)\b(?:is|are) located\b|\bnot exist"
+    is_python = False
     stops = (STOP, "\nDocument\n")
 
     def query(self, given: Paragraph) -> str:
@@ -54,16 +60,26 @@ class TableText(Format[Paragraph, StateTable]):
             rows += [f"{name} {_where(row[step])}" for name, row in zip(_names(given), structure.places, strict=True)]
         return lines(rows) + "\n"
 
-    def parse(self, given: Paragraph, answer: str) -> Reading[StateTable]:
-        patterns = [
-            re.compile(rf"(?:[-*] |\d+\. )?(?:the )?\**{re.escape(name)}\**:? (?:{_WHERE})", re.IGNORECASE)
-            for name in _names(given)
-        ]
-        bodies = _QUESTION.split(answer)[1:]
-        if 0 < len(bodies) <= len(given.sentences):
+    def patterns(self, given: Paragraph) -> Mapping[str, str]:
+        names = "|".join(map(regex.escape, _names(given)))
+        cell = rf"(?<=^(?:{BULLET}|[ \t]*)|: )(?i:(?:the )??(?P<name>{names}):? (?:{_WHERE})){_LINE_END}"
+        return {"step": _QUESTION, "cell": cell, "frame": r"\b(?i:answers?):"}
+
+    def document(self, given: Paragraph, items: Sequence[Item]) -> Any:
+        steps = by_step(items)
+        if 0 < len(steps) <= len(given.sentences):
             # The text ends early, so its last line may have lost the end of a place. In code that line would go too.
-            bodies[-1] = bodies[-1].rpartition("\n")[0]
-        return table_reading(given, [_state(body, patterns) for body in bodies])
+            steps[-1] = steps[-1][0], [cell for cell in steps[-1][1] if cell.end < len(cell.text)]
+        spelled = dict(zip(_names(given), given.participants, strict=True))
+        return {
+            "states": [
+                {
+                    "step": int(step["key"]),
+                    "places": [[spelled.get(one["name"], one["name"]), one["place"] or None] for one in cells],
+                }
+                for step, cells in steps
+            ]
+        }
 
 
 def _names(given: Paragraph) -> list[str]:
@@ -74,14 +90,3 @@ def _where(place: Place) -> str:
     if place is None:
         return "does not exist"
     return f"is located at {_UNKNOWN_PLACE if place == UNKNOWN else one_line(place)}"
-
-
-def _state(body: str, patterns: list[re.Pattern[str]]) -> dict[int, Place]:
-    state: dict[int, Place] = {}
-    for row in map(str.strip, body.split("\n")):
-        # Two participants may share a lower-cased name: a line goes to the first that has none yet.
-        for index, pattern in enumerate(patterns):
-            if index not in state and (said := pattern.fullmatch(row)):
-                state[index] = (place := said[1] or said[2]) and place_of(place.removesuffix("."))
-                break
-    return state

@@ -1,20 +1,58 @@
 """What the proScript formats share. Each serves both script generation and edge prediction."""
 
-import re
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
-from cocogen_tasks.formats.base import Format, Reading
+from cocogen_tasks.formats.items import ARROW, Item, ItemFormat, of_kind
+from cocogen_tasks.formats.literals import string_of
+from cocogen_tasks.formats.proscript_json import ScriptCodec, step_id
 from cocogen_tasks.structures.scripts import Goal, Script
 
-Edge = tuple[str, str]  # two labels, such as "step0" and "step1"
-_NUMBERED = re.compile(r"(?:step[ _]?)?([0-9]{1,9})", re.IGNORECASE)
-_ARROW = re.compile(" ?(?:--?>|=>|\u2192|\u27f6) ?")
-_CHAIN = re.compile(r"\w+(?:->\w+)+")
+_NUMBERED = r"(?:(?i:step)[ _]?)?[0-9]{1,9}\b"
+_QUOTE = r"""["'\u201c\u201d`]?"""
+# A name that is no step's makes a wrong edge, unless it is the cut-off start of one.
+_END = rf"{_QUOTE}(?P<key>{_NUMBERED}|(?!(?:s|st|ste|step) ?\Z)[^\W\d]\w*+){_QUOTE}"
+#: `step0 -> step1`, or a longer chain. One of its first two ends is numbered, which prose is not.
+CHAIN = (
+    rf"(?<![\w.])(?={_QUOTE}(?:\w++{_QUOTE}{ARROW}{_QUOTE})?{_NUMBERED})"
+    rf"{_END}(?:(?: ?\([^()\n]{{0,100}}\))?{ARROW}{_END})+"
+)
+PAIR = rf"[(\[]\s*{_QUOTE}(?P<key>{_NUMBERED}){_QUOTE}\s*,\s*{_QUOTE}(?P<key>{_NUMBERED}){_QUOTE}\s*[)\]]"
 
 
-class ScriptFormat(Format[Goal, Script]):
+class ScriptItems(ItemFormat[Goal, Script]):
+    """A `step` has its number as `key`, and a `literal` or `words`. An `edge` has each of its ends as `key`."""
+
+    codec = ScriptCodec()
+    order = ("step", "edge")
+    trace = (
+        rf"\d\W{{0,3}}{ARROW}|{ARROW}\W{{0,3}}(?:step)? ?\d"
+        r"|step\d+\W{1,3}step\d|def step|step\d+ *(?:=|\W?label|\")|add_edge|\.children\b"
+    )
+
+    def document(self, given: Goal, items: Sequence[Item]) -> Any:
+        steps = [{"id": step_id(item["key"]), "text": _text(item)} for item in of_kind(items, "step")]
+        edges = [list(pair) for item in of_kind(items, "edge") for pair in pairwise(map(step_id, item.groups["key"]))]
+        return {"steps": steps, "edges": edges}
+
+    def is_complete(self, given: Goal, items: Sequence[Item]) -> bool:
+        return bool(of_kind(items, "edge"))
+
+
+def _text(item: Item) -> str:
+    return string_of(item["literal"]) if item.has("literal") else item["words"].strip()
+
+
+def with_steps(given: Goal, step: str, frame: str, **patterns: str) -> Mapping[str, str]:
+    """Where the steps are given, one that is written again is no part of the answer."""
+    if given.steps:
+        return {"frame": f"{step.replace('?P<key>', '?:')}|{frame}", **patterns}
+    return {"step": step, "frame": frame.replace("?P<head>", "?:"), **patterns}
+
+
+class ScriptFormat(ScriptItems):
     """An example is a head, the steps and the edges. An edge-prediction query also has the steps."""
 
     @abstractmethod
@@ -31,44 +69,3 @@ class ScriptFormat(Format[Goal, Script]):
 
     def target(self, given: Goal, structure: Script) -> str:
         return ("" if given.steps else self.steps(structure.steps)) + self.edges(structure) + "\n"
-
-
-def numbered(steps: Sequence[str]) -> list[str]:
-    return [f"step{index}" for index in range(len(steps))]
-
-
-def label_of(name: str) -> str:
-    """`step0` for `Step 0`, `step_0` and `0` too."""
-    numbered_step = _NUMBERED.fullmatch(name.strip())
-    return f"step{numbered_step[1]}" if numbered_step else name
-
-
-def arrows(text: str) -> list[Edge]:
-    """The edges of `step0 -> step1`, of a longer chain, or of several with commas between them."""
-    edges: list[Edge] = []
-    spelled = _ARROW.sub("->", " ".join(text.lower().replace("*", "").replace("`", "").split()))
-    for chain in re.sub(r"\bstep (?=\d)", "step", spelled).rstrip(",").split(","):
-        if not _CHAIN.fullmatch(chain.strip()):
-            return []
-        edges += pairwise(map(label_of, chain.strip().split("->")))
-    return edges
-
-
-def script_reading(
-    given: Goal, steps: Mapping[str, str], edges: Iterable[Edge], complete: bool, labels: Sequence[str] | None = None
-) -> Reading[Script]:
-    """Builds the script from labelled steps and edges. `labels` name the given steps, by default step0 onwards.
-
-    A repeated edge counts once. A label that is no step's adds a step with no text, so that its edges are wrong.
-    """
-    listed = list(zip(labels or numbered(given.steps), given.steps, strict=True) if given.steps else steps.items())
-    distinct = list(dict.fromkeys(edges))
-    if not (distinct if given.steps else listed):
-        return Reading(None, complete)
-    texts = [text for _, text in listed]
-    positions = {label: index for index, (label, _) in reversed(list(enumerate(listed)))}
-    for label in (label for edge in distinct for label in edge):
-        if label not in positions:
-            positions[label] = len(texts)
-            texts.append("")
-    return Reading(Script(tuple(texts), tuple((positions[a], positions[b]) for a, b in distinct)), complete)

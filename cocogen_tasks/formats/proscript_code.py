@@ -17,16 +17,19 @@ class MakeTea:
         ]
 """
 
-import ast
 import keyword
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
+from cocogen_tasks.formats.items import Item, of_kind
+from cocogen_tasks.formats.literals import STRING
+from cocogen_tasks.formats.proscript import CHAIN, PAIR, ScriptFormat, with_steps
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import closes_list, statements, text_of, texts_of
 from cocogen_tasks.structures.scripts import Goal, Script
+
+_BODY = rf"[^:\n]{{0,80}}:\s*(?:(?:#.*|{STRING})\s+)*?"
+_STEP = rf"def (?i:step)_?(?P<key>[0-9]{{1,9}})\b{_BODY}return\s+(?P<literal>{STRING})"
+_RELATIONS = rf"(?P<head>(?:def get_relations\b{_BODY}(?:return|\w+ ?=)|\breturn)\s*\[)"
 
 
 class ScriptCode(ScriptFormat):
@@ -45,40 +48,8 @@ class ScriptCode(ScriptFormat):
         edges = lines((f'"step{a} -> step{b}",' for a, b in script.edges), 12)
         return f"\n\n    def get_relations(self):\n        return [{edges}\n        ]"
 
-    def parse(self, given: Goal, answer: str) -> Reading[Script]:
-        steps: dict[str, str] = {}
-        edges: list[Edge] = []
-        function, complete = "", False
-        for statement in statements(answer, join_lists=False):
-            match statement:
-                case ast.FunctionDef(name):
-                    function = label_of(name.lower())
-                case ast.Return(value) if re.fullmatch(r"step\d+", function) and (text := text_of(value)) is not None:
-                    steps.setdefault(function, text)
-                case ast.Return(ast.List(items)) | ast.Assign(_, ast.List(items)) | ast.Expr(ast.List(items)):
-                    found = _edges(items)
-                    edges += found
-                    complete = bool(found) or function == "get_relations"
-                case ast.Expr(ast.Tuple(items) as pair):
-                    edges += _edges(items) or _edges([pair])
-                case ast.Expr(item):
-                    edges += _edges([item])
-                case str() if statement.endswith("]"):
-                    # The last item and the bracket may share a line.
-                    last = [rest.value for rest in statements(f"[{statement}") if isinstance(rest, ast.Expr)]
-                    edges += [edge for rest in last if isinstance(rest, ast.List) for edge in _edges(rest.elts)]
-                    complete = bool(last) and (bool(edges) or function == "get_relations")
-                case str():
-                    complete = closes_list(statement) and bool(edges)
-            if complete:
-                break
-        return script_reading(given, steps, edges, complete)
+    def patterns(self, given: Goal) -> Mapping[str, str]:
+        return with_steps(given, _STEP, _RELATIONS, edge=rf"{PAIR}|{CHAIN}(?!\Z)", closing=r"(?P<end>\])")
 
-
-def _edges(items: list[ast.expr]) -> list[Edge]:
-    """Each is a string with an arrow, or a pair of labels."""
-    edges = []
-    for item in items:
-        ends = texts_of(item.elts) if isinstance(item, ast.Tuple | ast.List) and len(item.elts) == 2 else []
-        edges += arrows(" -> ".join(ends) or text_of(item) or "")
-    return edges
+    def is_complete(self, given: Goal, items: Sequence[Item]) -> bool:
+        return bool(of_kind(items, "closing"))

@@ -9,21 +9,22 @@ digraph G {
 }
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, arrows, label_of, script_reading
+from cocogen_tasks.formats.items import Item, of_kind
+from cocogen_tasks.formats.literals import STRING
+from cocogen_tasks.formats.proscript import CHAIN, ScriptFormat, with_steps
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import unquote
 from cocogen_tasks.structures.scripts import Goal, Script
 
-_NODE = re.compile(r"""["']?(\w+)["']?\s*\[\s*label\s*=\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')""")
+_NODE = rf"""["']?\b(?P<key>\w++)["']?\s*\[\s*label\s*=\s*(?P<literal>{STRING})[^\]\n]*\]"""
+_EDGE = rf"{CHAIN}(?!\Z)(?: ?\[[^\]\n]*\])?"
 
 
 class ScriptDot(ScriptFormat):
     name = "dot"
+    is_python = False
     opening = r"digraph\b[^{\n]{0,200}\{"
     stops = (STOP, "\ndigraph ")
 
@@ -36,18 +37,8 @@ class ScriptDot(ScriptFormat):
     def edges(self, script: Script) -> str:
         return lines((f"step{a} -> step{b};" for a, b in script.edges), 4) + "\n}"
 
-    def parse(self, given: Goal, answer: str) -> Reading[Script]:
-        steps: dict[str, str] = {}
-        edges: list[Edge] = []
-        rows = [row.strip() for row in answer.split("\n")]
-        for number, row in enumerate(rows, 1):
-            if node := _NODE.match(row):
-                if (text := unquote(node[2])) is not None:
-                    steps.setdefault(label_of(node[1].lower()), text)
-            elif "=" not in (bare := re.split(r"//|\[", row.replace("=>", "->"))[0]):
-                items = re.split("[;}]", re.sub("[\"']", "", bare))
-                # On the last row, an edge without its semicolon may have lost the end of a name.
-                edges += [edge for item in (items if number < len(rows) else items[:-1]) for edge in arrows(item)]
-                if bare.rstrip("; ").endswith("}") and (steps or edges):
-                    return script_reading(given, steps, edges, complete=True)
-        return script_reading(given, steps, edges, complete=False)
+    def patterns(self, given: Goal) -> Mapping[str, str]:
+        return with_steps(given, _NODE, r"//.*", edge=_EDGE, closing=r"(?P<end>\})")
+
+    def is_complete(self, given: Goal, items: Sequence[Item]) -> bool:
+        return bool(of_kind(items, "closing"))

@@ -12,14 +12,17 @@ class Plan:
         graph.add_edge(step0, step1)
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, label_of, numbered, script_reading
+from cocogen_tasks.formats.literals import STRING
+from cocogen_tasks.formats.proscript import PAIR, ScriptFormat, with_steps
+from cocogen_tasks.formats.proscript_json import numbered
 from cocogen_tasks.formats.spelling import lines, literal
-from cocogen_tasks.formats.statements import assigned_texts, call, ends_midway, name_of, statements, text_of
 from cocogen_tasks.structures.scripts import Goal, Script
+
+_STEP = rf"\b(?:self\.)?(?i:step)_?(?P<key>[0-9]{{1,9}}) ?= ?(?P<literal>{STRING})"
+_FRAME = r"\b[\w.]*add_nodes_from\([^()]*\)|\b[\w.]*add_edges_from\(\[|\]\)"
+_EDGE = rf"""\b[\w.]*add_edge\(\s*["']?(?P<key>\w+)["']?\s*,\s*["']?(?P<key>\w+)["']?\s*\)|{PAIR}"""
 
 
 class ScriptNetworkx(ScriptFormat):
@@ -38,16 +41,5 @@ class ScriptNetworkx(ScriptFormat):
     def edges(self, script: Script) -> str:
         return lines((f"graph.add_edge(step{a}, step{b})" for a, b in script.edges), 8)
 
-    def parse(self, given: Goal, answer: str) -> Reading[Script]:
-        named = {label_of(name): text for name, text in assigned_texts(answer).items()}
-        steps = {name: text for name, text in named.items() if re.fullmatch(r"step\d+", name)}
-        edges: list[Edge] = []
-        for statement in statements(answer):
-            pairs = [added.args] if (added := call(statement, "add_edge")) else []
-            if (added := call(statement, "add_edges_from")) and added.args:
-                pairs = [getattr(pair, "elts", []) for pair in getattr(added.args[0], "elts", [])]
-            for pair in pairs:
-                ends = [label_of(name_of(end) or text_of(end) or "") for end in pair]
-                if len(ends) == 2 and all(ends):
-                    edges.append((ends[0], ends[1]))
-        return script_reading(given, steps, edges, complete=bool(edges) and not ends_midway(answer))
+    def patterns(self, given: Goal) -> Mapping[str, str]:
+        return with_steps(given, _STEP, _FRAME, edge=_EDGE)

@@ -17,15 +17,17 @@ class Tree:
         make_tea.children = [end]
 """
 
-import ast
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from cocogen_tasks.formats.base import Reading
-from cocogen_tasks.formats.proscript import Edge, ScriptFormat, script_reading
+from cocogen_tasks.formats.items import NAME, Item, of_kind
+from cocogen_tasks.formats.proscript import ScriptFormat, with_steps
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal, words_of
-from cocogen_tasks.formats.statements import assignment, ends_midway, name_of, statements
 from cocogen_tasks.structures.scripts import Goal, Script
 
+_NODE = rf"(?<![\w.])(?:self\.)?(?P<key>{NAME}) ?= ?Node\([^()\n]*\)"
+_CHILDREN = rf"(?<![\w.])(?:self\.)?(?P<key>{NAME})\.children ?= ?\[(?P<below>[^\[\]=]*)\]"
 _SCAFFOLDING = ("begin", "end")
 
 
@@ -52,18 +54,26 @@ class ScriptTree(ScriptFormat):
             children.setdefault(name, ["end"])
         return lines((f"{name}.children = [{', '.join(below)}]" for name, below in children.items()), 8)
 
-    def parse(self, given: Goal, answer: str) -> Reading[Script]:
-        steps: dict[str, str] = {}
-        edges: list[Edge] = []
-        for statement in statements(answer):
-            match statement, assignment(statement):
-                case ast.Assign([ast.Attribute(parent, "children")], ast.List(below)), _ if a := name_of(parent):
-                    edges += [(a, b) for b in map(name_of, below) if b]
-                case _, (name, ast.Call(called)) if name_of(called) == "Node" and name not in _SCAFFOLDING:
-                    steps[name] = words_of(name)
-        complete = any(b == "end" for _, b in edges) and not ends_midway(answer)
-        edges = [(a, b) for a, b in edges if a not in _SCAFFOLDING and b not in _SCAFFOLDING]
-        return script_reading(given, steps, edges, complete, _names(given.steps))
+    def patterns(self, given: Goal) -> Mapping[str, str]:
+        first = r"\.children" if given.steps else r" ?= ?Node"
+        head = rf"(?:(?=(?:self\.)?begin{first})(?P<head>))?"
+        return with_steps(given, head + _NODE, "(?!)", edge=head + _CHILDREN)
+
+    def document(self, given: Goal, items: Sequence[Item]) -> Any:
+        names = _names(given.steps) or [one["key"] for one in of_kind(items, "step") if one["key"] not in _SCAFFOLDING]
+        positions = {name: position for position, name in enumerate(dict.fromkeys(names))}
+        pairs = [(item["key"], child) for item in of_kind(items, "edge") for child in _children(item)]
+        edges = [
+            [positions.get(end, f"no {end}") for end in pair] for pair in pairs if not set(pair) & set(_SCAFFOLDING)
+        ]
+        return {"steps": list(map(words_of, positions)), "edges": edges}
+
+    def is_complete(self, given: Goal, items: Sequence[Item]) -> bool:
+        return any("end" in _children(item) for item in of_kind(items, "edge"))
+
+
+def _children(item: Item) -> list[str]:
+    return re.findall(r"[^\s,]+", item["below"].replace("self.", ""))
 
 
 def _names(steps: Sequence[str]) -> list[str]:

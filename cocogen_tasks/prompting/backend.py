@@ -23,5 +23,7 @@ class Backend:
     really_uses: Callable[[Settings], Settings] = dict
     #: From a JSON schema to the settings that hold an answer to it, if it can.
     constrain: Callable[[Settings], Settings] | None = None
+    #: Whether it takes `tools`, and messages that hold calls.
+    takes_calls: bool = False
     #: The user's own closing mark of thinking.
     think_end_token: str | None = None

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark, Split
+from cocogen_tasks.benchmarks import Benchmark, Split, built_in_options
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, OwnFolder, PublishedFolder
-from cocogen_tasks.formats import Format
+from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
 from cocogen_tasks.prompting.retrieval import Retriever
@@ -28,7 +28,7 @@ class TaskSpec:
     name: str
     version: int
     benchmark: Benchmark[Any, Any]
-    format: Format[Any, Any]
+    format: Format[Any, Any] | Notation
     shots: int | None = None
     #: Whether it runs on the bundled sample.
     sample: bool = False
@@ -36,27 +36,39 @@ class TaskSpec:
     description: str = ""
     generation: Mapping[str, Any] = field(default_factory=dict)
 
+    def format_for(self, benchmark: Benchmark[Any, Any]) -> Format[Any, Any]:
+        return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format
+
+    def options(self, metadata: Mapping[str, Any]) -> Options:
+        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
+        return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
+
 
 class ConfiguredTask:
     """Reads each file when it is first needed: scoring needs no training split."""
 
     def __init__(self, spec: TaskSpec, options: Options) -> None:
-        self.spec, self.benchmark, self.format = spec, spec.benchmark, spec.format
         if spec.sample:
             examples = "random" if options.examples == "released" else options.examples
             options = replace(options, data=None, split=None, examples=examples)
+        chosen = {option.name: options.own.get(option.name, option.default) for option in spec.benchmark.options}
+        self.spec, self.benchmark = spec, spec.benchmark.configured(chosen | {"data": options.data})
+        self.format, family = spec.format_for(self.benchmark), self.benchmark.family
         self.options = replace(
             options,
+            own=chosen,
             learned=tuple(name for name in options.learned if name in self.benchmark.learned),
             vote_share=options.vote_share or self.benchmark.vote_share,
             prompts=options.prompts if options.examples == "random" else 1,
         )
-        self._published = PublishedFolder(self.benchmark.family, self.benchmark.splits, self.benchmark.sources)
+        self._published = PublishedFolder(family, self.benchmark.splits, self.benchmark.sources)
         self.folder: Folder = self._published
         self.split_name = options.split or self.benchmark.default_split
         own = self.benchmark.sample if spec.sample else options.data or self.benchmark.data
-        if own:
-            self.folder = OwnFolder(Path(own).expanduser(), self.benchmark.family, self.benchmark.nested_files)
+        if opened := self.benchmark.open():
+            self.folder = opened
+        elif own:
+            self.folder = OwnFolder(Path(own).expanduser(), family, self.benchmark.nested_files)
             only_dev = "dev" in self.folder.splits and "test" not in self.folder.splits
             self.split_name = options.split or ("dev" if only_dev else "test")
         elif spec.sample or not self.benchmark.sources:
@@ -66,7 +78,7 @@ class ConfiguredTask:
 
     @cached_property
     def split(self) -> Split[Any, Any]:
-        return self.benchmark.load(self.folder, self.split_name, self.options.stance)
+        return self.benchmark.load(self.folder, self.split_name, self.options.own)
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
@@ -91,7 +103,7 @@ class ConfiguredTask:
                 raise CocogenError(f"The paper released no prompt for {self.benchmark.name}. Use random examples.")
             return read_released(self.benchmark, self._published.fetch(name))
         self.folder.check("train")
-        train = self.benchmark.load(self.folder, "train", "gold")
+        train = self.benchmark.load(self.folder, "train", {})
         return [example for example in train.examples if example.id not in train.flawed]
 
     def check_data(self) -> None:
@@ -123,7 +135,8 @@ class ConfiguredTask:
     @cached_property
     def written_queries(self) -> str:
         """A checksum of the format's own text, since a user's format may be edited. So is `written_pool`."""
-        return digest([self.format.query(example.input) for example in self.split.examples])
+        inputs = [example.input for example in self.split.examples]
+        return digest([self.format.preamble(given) + self.format.query(given) for given in inputs])
 
     @cached_property
     def written_pool(self) -> str:
@@ -132,9 +145,8 @@ class ConfiguredTask:
     @cached_property
     def model_checksums(self) -> dict[str, str]:
         """By option, of the local folders that the retriever and the learned metrics are loaded from."""
-        named = {
-            name: value for name, value in self.options.applied().items() if name.endswith(("retriever", "_model"))
-        }
+        applied = self.options.applied(self.benchmark.options)
+        named = {name: value for name, value in applied.items() if name.endswith(("retriever", "_model"))}
         found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
         return {name: checksum for name, checksum in found.items() if checksum}
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
+from cocogen_tasks.formats.base import Message
+from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.context import Window, fit
-from cocogen_tasks.prompting.prompts import Layout, Message, chat_prompt, full_instructions, plain_prompt
+from cocogen_tasks.prompting.prompts import Layout, chat_prompt, full_instructions, plain_prompt
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings
 
 
@@ -35,6 +37,13 @@ class Plan:
             return self
         caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
         return replace(self, shots=shots, cautions=(*self.cautions, caution))
+
+
+def needs_calls(task: str) -> CocogenError:
+    return CocogenError(
+        f"{task} asks for a function call, so it needs a chat server that takes tools. Use a client such as "
+        "local-chat-completions or openai-chat-completions, with --apply_chat_template, or leave out the format tool."
+    )
 
 
 def span(counts: Sequence[int]) -> str:
@@ -72,6 +81,11 @@ class Prompter:
     def requested(self) -> Settings:
         return generation_settings(self.setup, self.layout.chat, self.chosen)
 
+    @property
+    def room(self) -> int:
+        """How many times the benchmark's budget it asks for, for the sake of a wordy format."""
+        return 1 if self.layout.chat or any(name in self.chosen for name in BUDGET_NAMES) else self.setup.format.room
+
     @cached_property
     def instructions(self) -> str | None:
         setup = self.setup
@@ -86,7 +100,7 @@ class Prompter:
         if (schema := self.setup.format.schema(self.setup.split.examples[0].input)) is None:
             raise CocogenError(
                 f"cocogen_constrained needs a format with a schema, and {self.setup.spec.name} has none. "
-                "Run the _json tasks with it, and the others without."
+                "Run the _json and _tool tasks with it, and the others without."
             )
         return schema
 
@@ -100,6 +114,8 @@ class Prompter:
         return self.template(chat_prompt(setup.format, solved, query.input, layout, self.instructions))
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
+        if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
+            raise needs_calls(self.setup.spec.name)
         if self.schema and not backend.constrain:
             raise CocogenError(
                 f"cocogen_constrained does not work with {backend.name}. "
@@ -165,8 +181,11 @@ class Prompter:
         backend, settings = plan.backend, dict(plan.generation)
         if settings["temperature"] is None:
             settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
-        if self.schema and backend.constrain:
-            settings |= backend.constrain(self.schema)
+        schema = self.setup.format.schema(query.input)
+        if schema and self.setup.format.is_call:
+            settings |= call_settings(schema, strict=self.options.constrained)
+        elif schema and self.schema and backend.constrain:
+            settings |= backend.constrain(schema)
         votes = [deepcopy(settings) for _ in range(self.options.votes)]
         seed = settings.get("seed", self.seed)
         if backend.seeds == "none" or seed is None or not plan.used.get("do_sample"):

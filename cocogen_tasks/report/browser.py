@@ -53,7 +53,7 @@ class TestSet:
 
     def to_json(self, drawings: Drawings) -> dict[str, Any]:
         first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()
-        benchmark = first.benchmark
+        benchmark = first.code
         columns = [
             {
                 "model": column.series.model,
@@ -80,7 +80,7 @@ class TestSet:
 
 
 def _shown_metrics(run: Run) -> list[Any]:
-    metrics = [metric for metric in run.metrics if metric.name not in ("parsed", "cut_off")]
+    metrics = [metric for metric in run.metrics if metric.name not in ("parsed", "well_formed", "cut_off")]
     return sorted(metrics, key=lambda metric: metric.name not in run.benchmark.headline)
 
 
@@ -108,7 +108,7 @@ class Browser:
 
     def _add(self, one: TestSet, place: int, index: int) -> None:
         run, drawings = one.columns[index].run, self._drawings
-        sample, benchmark = run.samples[place], run.benchmark
+        sample, benchmark = run.samples[place], run.code
         given, structure = sample.example.input, run.structure(sample)
         if place not in one.details:
             one.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.results import faults
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
@@ -12,7 +11,7 @@ from cocogen_tasks.results.scoring import Sample
 RIGHT, WRONG, OTHER = "right", "wrong", "other"
 
 
-def glossary(benchmark: Benchmark[Any, Any]) -> dict[str, str]:
+def glossary(benchmark: Declaration) -> dict[str, str]:
     own = {
         RIGHT: f"The answer has a perfect {benchmark.main_metric.name}.",
         WRONG: f"The answer has less than a perfect {benchmark.main_metric.name}.",

@@ -12,7 +12,7 @@ from cocogen_tasks.results.ratings import CHOICES, CRITERIA, FORMAT_VERSION, She
 
 def judge_page(sheet: Sheet, size: int) -> str:
     """It holds drawings only: a raw completion would give away its format."""
-    drawings, items, benchmark = Drawings(), [], sheet.runs["a"].benchmark
+    drawings, items, benchmark = Drawings(), [], sheet.runs["a"].code
     for name in sheet.sample(size):
         given = sheet.runs["a"].by_id[name].example.input
         item: dict[str, Any] = {"id": name, "input": benchmark.input_lines(given)}

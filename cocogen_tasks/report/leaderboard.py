@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from cocogen_tasks.benchmarks import built_in_options
 from cocogen_tasks.benchmarks.base import Published
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.results.comparison import Comparison, compare_pair
 from cocogen_tasks.results.labels import describe_settings
@@ -15,12 +17,9 @@ from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series, grouped
 from cocogen_tasks.results.signature import Signature
 
-#: These come first, in this order.
-_USUAL_FORMATS = ("code", "text", "json")
-
 
 def format_order(name: str) -> tuple[int, str]:
-    return _USUAL_FORMATS.index(name) if name in _USUAL_FORMATS else len(_USUAL_FORMATS), name
+    return USUAL.index(name) if name in USUAL else len(USUAL), name
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,10 @@ class Gain:
     def is_significant(self) -> bool:
         return bool(self.comparison and self.comparison.better)
 
+    @property
+    def depends_on_reading(self) -> bool:
+        return bool(self.comparison and self.comparison.depends_on_reading)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "a": self.formats[0],
@@ -44,6 +47,7 @@ class Gain:
             "interval": self.comparison and self.comparison.difference.interval,
             "p_value": self.comparison and self.comparison.difference.p_value,
             "significant": self.is_significant,
+            "depends_on_reading": self.depends_on_reading,
         }
 
 
@@ -69,6 +73,7 @@ class Row:
             formats[name] |= {
                 "std": series.deviation(metric.name),
                 "parsed": series.value("parsed"),
+                "well_formed": series.value("well_formed") if "well_formed" in series.first.values else None,
                 "task": series.signature.task,
                 "seeds": len(series.runs),
                 **{f"{kind}_tokens": series.tokens(kind) for kind in ("prompt", "answer", "reasoning")},
@@ -101,8 +106,8 @@ class Board:
     @property
     def where(self) -> str:
         signature = self.run.signature
-        stance = f", {signature.stance} stance" if signature.stance else ""
-        return f"{source_of(signature)}, {self.run.size} examples{stance}"
+        protocol = "".join(f", {value} {name}" for name, value in signature.protocol.items())
+        return f"{source_of(signature)}, {self.run.size} examples{protocol}"
 
     @property
     def title(self) -> str:
@@ -126,7 +131,8 @@ class Board:
 
     def to_json(self) -> dict[str, Any]:
         signature = self.run.signature
-        named = {name: getattr(signature, name) for name in ("benchmark", "split", "stance", "data_checksum")}
+        named = {name: getattr(signature, name) for name in ("benchmark", "split", "data_checksum")}
+        named |= {one.name: signature.protocol.get(one.name) for one in built_in_options() if one.is_protocol}
         rows = [row.to_json(self.metric) for row in self.rows]
         return named | {"metric": self.metric.name, "n": self.run.size, "rows": rows}
 
@@ -178,7 +184,7 @@ def published_for(run: Run, metric: str) -> list[Published]:
     return [
         figure
         for figure in run.benchmark.published
-        if (figure.split, figure.stance) == (signature.split, signature.stance)
+        if (figure.split, figure.protocol) == (signature.split, signature.protocol)
         and metric in figure.values
         and not signature.is_own_data
     ]

@@ -61,6 +61,7 @@ class Leaderboard:
                 for gain in row.pop("gains"):
                     name = f"{gain['a']}_minus_{gain['b']}"
                     cells |= {name: gain["difference"], f"{name}_significant": gain["significant"]}
+                    cells[f"{name}_depends_on_reading"] = gain["depends_on_reading"]
                 yield board | row | cells
         yield from ({"kind": "loss", **record} for record in self.loss_records())
 
@@ -126,6 +127,10 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
     legend = [board.metric.about, "Rows are ranked by their best format, and those within noise share a rank.", spread]
     if pairs:
         legend.append("A star is a significant difference, by the paired test of cocogen compare.")
+    if any(gain.depends_on_reading for row in board.runs for gain in row.gains.values()):
+        legend.append(
+            "‡ depends on reading: it changes when answers that were unreadable or needed repair are left out."
+        )
     legend += [_BELOW_FLOOR, "Parsed is the share of readable answers, format by format."]
     if has_tokens:
         headers.append("tokens")
@@ -137,7 +142,7 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
 def _gain(row: Row, pair: tuple[str, str]) -> str:
     if (gain := row.gains.get(pair)) is None:
         return ""
-    return f"{gain.value:+.3f}*" if gain.is_significant else f"{gain.value:+.3f}"
+    return f"{gain.value:+.3f}" + "*" * gain.is_significant + " ‡" * gain.depends_on_reading
 
 
 def _cautions(board: Board) -> list[str]:
@@ -149,17 +154,22 @@ def _cautions(board: Board) -> list[str]:
         notes += [f"{note}." for note in series_cautions(series)]
     if any(series.prompts == 1 and series.signature.seed is not None for series in board.series):
         notes.append("A row from one prompt holds for that prompt only.")
-    gaps: dict[str, list[str]] = {}
-    for row in board.runs:
-        for a, b in row.gains:
-            for note in gap_cautions(row.series[a], row.series[b]):
-                gaps.setdefault(note, []).append(row.model)
-    for note, models in list(gaps.items())[:_MOST_CAUTIONS]:
-        whom = models[0] if len(set(models)) == 1 else counted(len(set(models)), "model")
-        notes.append(f"For {whom}, {note}.")
-    if len(gaps) > _MOST_CAUTIONS:
-        notes.append("Other rows also differ much in parsed, so their gaps may be ones of reading.")
+    gains = [
+        (row.model, row.series[a], row.series[b], gain) for row in board.runs for (a, b), gain in row.gains.items()
+    ]
+    notes += _for_models([(note, model) for model, a, b, _ in gains for note in gap_cautions(a, b)])
+    tested = ((model, gain.comparison) for model, _, _, gain in gains if gain.comparison)
+    notes += _for_models([(note, model) for model, comparison in tested for note in comparison.reading_notes])
     return list(dict.fromkeys(notes))
+
+
+def _for_models(said: Sequence[tuple[str, str]]) -> list[str]:
+    """From each note and the model that it is about."""
+    notes = []
+    for note, own in list(grouped(said, lambda one: one[0]).items())[: _MOST_CAUTIONS + 1]:
+        models = {model for _, model in own}
+        notes.append(f"For {own[0][1] if len(models) == 1 else counted(len(models), 'model')}, {note}.")
+    return notes[:_MOST_CAUTIONS] + ["Other rows' gaps may be ones of reading too."] * (len(notes) > _MOST_CAUTIONS)
 
 
 def side_by_side(boards: Sequence[Board]) -> Table:

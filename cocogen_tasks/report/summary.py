@@ -53,7 +53,11 @@ def _formats(leaderboard: Leaderboard) -> Iterator[str]:
     pooled = pool(list(dict.fromkeys((one.a, one.b) for one in tested if one)))
     for (a, b), own in grouped(pooled, lambda one: tuple(side.signature.format for side in one.pairs[0])).items():
         verdict = _verdict(a, b, own)
-        if any("reading" in note for one in own for pair in one.pairs for note in gap_cautions(*pair)):
+        if any(one.depends_on_reading for one in own):
+            verdict += (
+                " That depends on reading: it changes when answers that were unreadable or needed repair are left out."
+            )
+        elif any("reading" in note for one in own for pair in one.pairs for note in gap_cautions(*pair)):
             verdict += " Some of that may be reading, since the two differ much in how many answers were parsed."
         yield verdict
 

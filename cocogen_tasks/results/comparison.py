@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric, Vector
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.results.faults import data_cautions
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.identity import Facts, differences
+from cocogen_tasks.results.leniency import Clean, clean_ids
 from cocogen_tasks.results.pairing import Pair, require_comparable
 from cocogen_tasks.results.series import Series, grouped
 from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, holm, mean_of
@@ -40,6 +42,26 @@ class Comparison:
         if self.p_adjusted >= LEVEL or self.advantage.p_value >= LEVEL:
             return None
         return "a" if self.advantage.value > 0 else "b"
+
+    @cached_property
+    def clean(self) -> Clean | None:
+        """The same test without the examples that took leniency. None if there are none such."""
+        a, b = self.a, self.b
+        if self.metric in (PARSED, WELL_FORMED, CUT_OFF) or (ids := clean_ids(a, b)) is None:
+            return None
+        return Clean(len(ids), a.first.size, advantage_of(a.on(ids), b.on(ids), self.metric).test() if ids else None)
+
+    @property
+    def depends_on_reading(self) -> bool:
+        return bool(self.clean and self.clean.overturns(self.advantage, bool(self.better), self.metric.scale))
+
+    @property
+    def reading_notes(self) -> list[str]:
+        if not self.clean or not self.depends_on_reading:
+            return []
+        formats = self.a.signature.format, self.b.signature.format
+        sides = formats if formats[0] != formats[1] else ("A", "B")
+        return [f"the gap in {self.metric.name} depends on reading: {self.clean.explain(self.advantage, *sides)}"]
 
     @property
     def seeds(self) -> int:
@@ -89,7 +111,9 @@ class Comparison:
             "seeds": self.seeds,
             "better": self.better,
             "shots_differ": self.shots_differ,
-            "notes": self.notes,
+            "depends_on_reading": self.depends_on_reading,
+            "clean": self.clean and self.clean.to_json(),
+            "notes": [*self.reading_notes, *self.notes],
         }
 
 
@@ -97,6 +121,8 @@ def _other_settings(a: Series, b: Series) -> list[str]:
     def facts(side: Series) -> Facts:
         identity, used = side.identity, side.signature.generation or {}
         settings = identity.settings | {name: value for name, value in used.items() if name != "until"}
+        if side.signature.room > 1 and used.get("max_gen_toks") == (side.signature.requested or {}).get("max_gen_toks"):
+            settings["max_gen_toks"] = identity.settings["max_gen_toks"]  # the same budget, for a wordier format
         return {**settings, **identity.contents, **identity.model.arguments}
 
     notes = differences(facts(a), facts(b))
@@ -204,6 +230,11 @@ class Pooled:
             return None
         return "a" if self.difference.value > 0 else "b"
 
+    @cached_property
+    def depends_on_reading(self) -> bool:
+        """Whether the gap on any of its tasks does."""
+        return any(compare_pair(a, b, [a.benchmark.main_metric])[0].depends_on_reading for a, b in self.pairs)
+
     def to_json(self) -> dict[str, Any]:
         a, b = self.pairs[0]
         return {
@@ -216,6 +247,7 @@ class Pooled:
             "interval": self.difference.interval,
             "p_value": self.difference.p_value,
             "better": self.better,
+            "depends_on_reading": self.depends_on_reading,
         }
 
 

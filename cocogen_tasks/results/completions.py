@@ -83,7 +83,7 @@ def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dic
     for entry in entries:
         with problems.at(f"{source}, {entry.place}"):
             if entry.id not in split.by_id:
-                protocol = f" under the {stance} stance protocol" if (stance := split.rules.stance) else ""
+                protocol = "".join(f" under the {value} {name} protocol" for name, value in split.rules.settled)
                 raise CocogenError(f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}.")
             if (first := firsts.setdefault(entry.id, entry)) is not entry:
                 raise CocogenError(f"repeated id {entry.id!r}, which is on {first.place} too.")
@@ -93,12 +93,10 @@ def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dic
 
 def under_leaderboard_protocol(setup: ConfiguredTask) -> ConfiguredTask:
     submission = setup.benchmark.submission
-    if not submission or not submission.stances:
+    if not submission or not submission.shown:
         return setup
-    shown, scored = submission.stances
-    stance: dict[str, Any] = {"stance": shown}
-    whole = ConfiguredTask(setup.spec, replace(setup.options, **stance))
-    whole.split = replace(whole.split, rules=replace(whole.split.rules, stance=scored))
+    whole = ConfiguredTask(setup.spec, replace(setup.options, own={**setup.options.own, **submission.shown}))
+    whole.split = replace(whole.split, rules=replace(whole.split.rules, settled=tuple(submission.scored.items())))
     return whole
 
 

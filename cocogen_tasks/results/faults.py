@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.results.scoring import Sample
 from cocogen_tasks.results.signature import Signature
 
@@ -15,11 +14,14 @@ GLOSSARY = {
     "repetition": "The model ended in a loop.",
     "over_limit": "The answer is past a limit on length, nesting or nodes.",
     "reader_error": "The format's reader raised an error.",
-    "unknown_mark": "The text has a tag that is not a known mark, and the answer is in doubt.",
+    "undecoded_tokens": "The text has a tokenizer's own signs in place of spaces and line breaks.",
+    "unknown_mark": "The text has a tag that is not a known mark, and it is never closed or the answer is in doubt.",
     "cut_off": "The model ran out of tokens or, where that is not known, the text ends before its structure does.",
     "unreadable": "No structure could be read.",
     "incomplete": "The model stopped of its own accord before its structure was complete.",
     "several_answers": "The model gave several different answers, and the last counts.",
+    "unread_parts": "Some text looks like a part of the answer, and was not read.",
+    "repaired": "The answer was read, though the notation's standard parser would refuse it.",
     "off_schema": "The answer was to be held to a schema, and is not a JSON document.",
     "ged_upper_bound": "The graph is too large for an exact edit distance.",
 }
@@ -31,6 +33,7 @@ _ALWAYS = {
     "empty": "got an empty answer, and count as unparsed. That is often an outage: check the server, and run them "
     "again without any --use_cache file or job folder that holds them.",
     "over_limit": "are past a limit on length, nesting or nodes, and count as unparsed.",
+    "undecoded_tokens": "hold tokens that were not decoded, such as Ġ for a space. Check the server's tokenizer.",
     "reader_error": "made the format's reader raise an error, and count as unparsed.",
     "ged_upper_bound": "are too large for an exact edit distance, so ged is an upper bound.",
     "off_schema": "are not JSON, though a schema was sent. The server may not support response_format.",
@@ -44,6 +47,8 @@ _IF_COMMON = {
     "raise the budget with --gen_kwargs max_gen_toks=N.",
     "incomplete": "stop early of the model's own accord, and not for lack of tokens.",
     "several_answers": "have several different answers, of which the last counts.",
+    "unread_parts": "hold text that looks like a part of the answer and was not read.",
+    "repaired": "were read only after a repair. well_formed is the score of a strict reader.",
 }
 COMMON_SHARE = 0.05
 
@@ -51,7 +56,11 @@ COMMON_SHARE = 0.05
 def cause_of(flags: Sequence[str]) -> str | None:
     if "repetition" in flags:
         return "repetition"  # also while thinking, where more tokens would not help either
-    return next((cause for cause in CAUSES if cause in flags), None)
+    # An answer that was read in spite of a strange tag did not fail by it.
+    causes = (
+        cause for cause in CAUSES if cause != "unknown_mark" or "unreadable" in flags or "several_answers" in flags
+    )
+    return next((cause for cause in causes if cause in flags), None)
 
 
 def count_flags(samples: Iterable[Sample]) -> Counter[str]:
@@ -68,7 +77,7 @@ def cautions(flags: Sequence[Sequence[str]]) -> list[str]:
     return [f"{counts[flag]} of {len(flags)} examples {note}" for flag, note in notes.items()]
 
 
-def data_cautions(benchmark: Benchmark[Any, Any], signature: Signature, is_limited: bool) -> list[str]:
+def data_cautions(benchmark: Declaration, signature: Signature, is_limited: bool) -> list[str]:
     """What a reader should be told of the examples. A user's own need no word."""
     if signature.is_own_data or benchmark.data:
         return []

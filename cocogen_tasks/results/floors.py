@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.core.metric import CUT_OFF, PARSED, Metric, Statistic, Vector
+from cocogen_tasks.benchmarks.declaration import Declaration
+from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric, Statistic, Vector
 from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 
@@ -30,10 +30,10 @@ def compute_floors(setup: ConfiguredTask, examples: Iterable[Shot]) -> Floors:
     }
 
 
-def metrics_of(benchmark: Benchmark[Any, Any], learned: Iterable[str]) -> tuple[Metric, ...]:
+def metrics_of(benchmark: Declaration, learned: Iterable[str]) -> tuple[Metric, ...]:
     """All that a run has."""
     own = [Metric(name, about=benchmark.glossary.get(name, "")) for name in learned]
-    return (*benchmark.metrics, *own, _skill_metric(benchmark.main_metric), PARSED, CUT_OFF)
+    return (*benchmark.metrics, *own, _skill_metric(benchmark.main_metric), PARSED, WELL_FORMED, CUT_OFF)
 
 
 def _skill_metric(main: Metric) -> Metric:
@@ -64,7 +64,7 @@ _SCALES: dict[Any, SkillScale] = {}
 
 def skill_scale(setup: ConfiguredTask) -> SkillScale:
     """Of the whole split, whichever examples are run. The formats of a benchmark share it."""
-    key = (type(setup.benchmark), setup.data_checksum, setup.split.rules)
+    key = (setup.benchmark, setup.data_checksum, setup.split.rules)
     if key not in _SCALES:
         _SCALES[key] = _measure_scale(setup)
     return _SCALES[key]

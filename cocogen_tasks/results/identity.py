@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-from cocogen_tasks.core.options import DECLARED
+from cocogen_tasks.benchmarks import every_option
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.results.models import Model
 from cocogen_tasks.results.signature import Signature
@@ -39,7 +39,7 @@ class Identity:
         return {
             "benchmark": signature.benchmark,
             "split": signature.split,
-            "stance protocol": signature.stance,
+            **{f"{name} protocol": value for name, value in signature.protocol.items()},
             "data checksum": signature.data_checksum,
             "test ids": f"{self.size} examples, {self.test_ids[:12]}",
         }
@@ -48,10 +48,13 @@ class Identity:
     def settings(self) -> Facts:
         """What the user chose, which the formats of one experiment share."""
         signature = self.signature
-        requested = signature.requested or {}
+        requested = dict(signature.requested or {})
+        if signature.room > 1:
+            requested["max_gen_toks"] //= signature.room
+        of_examples = [name for name, option in every_option().items() if option.effect == "examples"]
         return {
             "shots": signature.shots,
-            **{name: value for name, value in signature.options.items() if DECLARED[name]["effect"] != "examples"},
+            **{name: value for name, value in signature.options.items() if name not in of_examples},
             **{name: value for name, value in requested.items() if name != "until" or signature.own_stops},
             "chat template": signature.chat_template,
             "examples as turns": signature.fewshot_as_multiturn,

@@ -44,7 +44,7 @@ def gold_documents(setups: Iterable[ConfiguredTask]) -> dict[str, str]:
                 f"{setup.benchmark.name}/{one.id}",
                 setup.format.query(one.input) + setup.format.target(one.input, one.gold),
             )
-            for one in setup.split.examples
+            for one in setup.benchmark.load(setup.folder, setup.split_name, {}).examples
         ]
         for setup in setups
     )

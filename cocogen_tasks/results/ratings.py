@@ -60,7 +60,7 @@ class Sheet:
 
 def _submitted(run: Run, sample: Sample) -> Any:
     """What a leaderboard file gave in place of completions."""
-    submission = run.benchmark.submission
+    submission = run.code.submission
     structure = run.structure(sample) if submission and not sample.completions else None
     return (submission.content(structure) or None) if submission and structure else None
 

@@ -6,7 +6,9 @@ from statistics import fmean
 from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.metric import Metric, Statistic
+from cocogen_tasks.results.declared import needs_code
 from cocogen_tasks.results.floors import Floors, metrics_of
 from cocogen_tasks.results.identity import Identity, checksum_of_ids
 from cocogen_tasks.results.models import Model
@@ -26,7 +28,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Run:
-    benchmark: Benchmark[Any, Any]
+    #: A whole `Benchmark`, unless it is a user's whose code was not asked for.
+    benchmark: Declaration
     signature: Signature
     samples: list[Sample]
     model: Model
@@ -86,7 +89,21 @@ class Run:
 
     def structure(self, sample: Sample) -> Any:
         """The one that was scored, or None."""
-        return None if sample.prediction is None else self.benchmark.structure_from_json(sample.prediction)
+        return None if sample.prediction is None else self.code.structure_from_json(sample.prediction)
+
+    @property
+    def code(self) -> Benchmark[Any, Any]:
+        if not isinstance(self.benchmark, Benchmark):
+            raise needs_code(self.benchmark.name)
+        return self.benchmark
+
+    def gold(self, sample: Sample) -> Any:
+        """As JSON, which is all that a benchmark without its code has."""
+        gold = sample.example.gold
+        return self.benchmark.structure_to_json(gold) if isinstance(self.benchmark, Benchmark) else gold
+
+    def title(self, name: str) -> str:
+        return self.benchmark.title(self.by_id[name].example.input) if isinstance(self.benchmark, Benchmark) else ""
 
 
 def known_mean(values: list[Any]) -> float | None:

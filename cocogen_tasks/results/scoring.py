@@ -58,7 +58,7 @@ def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | No
     """With votes, the readable ones are merged, and a flag stands if most of them have it."""
     given, votes = answer.example.input, setup.options.votes
     if not answer.completions:
-        return _within_limits(setup, Reading(answer.structure, complete=True))
+        return _within_limits(setup, Reading(answer.structure, complete=True, well_formed=True))
     pairs = zip(answer.completions[:votes], chain(answer.replies, repeat(Reply())), strict=False)
     readings = [_read_one(setup, given, text, reply, think_end_token) for text, reply in pairs]
     if len(readings) == 1:
@@ -69,9 +69,10 @@ def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | No
     structures = [reading.structure for reading in readings if reading.structure is not None]
     if not structures:
         return Reading(None, complete, any(reading.over_limit for reading in readings), flags)
+    well_formed = 2 * sum(reading.well_formed for reading in readings) > len(readings)
     if len(structures) > 1:
         structures = [setup.benchmark.merge(given, structures, setup.options.vote_share or 1)]
-    return _within_limits(setup, Reading(structures[0], complete, flags=flags))
+    return _within_limits(setup, Reading(structures[0], complete, flags=flags, well_formed=well_formed))
 
 
 def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
@@ -144,8 +145,11 @@ class Scorer:
         samples, judged = [], []
         for answer in answers:
             reading = read_answer(self.setup, answer, self._think_end_token)
-            predicted = benchmark.nothing(answer.example.input) if reading.structure is None else reading.structure
-            measurement = benchmark.measure(answer.example, predicted, self.setup.split.rules)
+            if (predicted := reading.structure) is None:
+                predicted = benchmark.nothing(answer.example.input)
+                measurement = benchmark.measure_unreadable(answer.example, self.setup.split.rules)
+            else:
+                measurement = benchmark.measure(answer.example, predicted, self.setup.split.rules)
             samples.append(self._sample(answer, reading, measurement))
             if self._learned and benchmark.merits_learned(measurement):
                 judged.append((samples[-1], predicted))
@@ -159,7 +163,9 @@ class Scorer:
         benchmark, parsed = self.setup.benchmark, reading.structure is not None
         statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
         statistics[SKILL] = self._scale.statistic(statistics[benchmark.main_metric.name])
-        statistics.update(parsed=float(parsed), cut_off=float(not reading.complete))
+        statistics.update(
+            parsed=float(parsed), well_formed=float(parsed and reading.well_formed), cut_off=float(not reading.complete)
+        )
         flags = flags_of(reading) + measurement.flags
         if not answer.completions and answer.structure is None:
             flags.insert(0, "missing")

@@ -2,15 +2,15 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric, Vector
 from cocogen_tasks.results.identity import Identity
@@ -41,7 +41,7 @@ class Series:
         return self.first.signature
 
     @property
-    def benchmark(self) -> Benchmark[Any, Any]:
+    def benchmark(self) -> Declaration:
         return self.first.benchmark
 
     @property
@@ -112,6 +112,11 @@ class Series:
         family = self.benchmark.family
         test_set = (family, self.signature.split, self.identity.test_ids)
         return Estimate.of(value, rows, test_set, (family, *self.seeds), self.deal)
+
+    def on(self, ids: Collection[str]) -> "Series":
+        """The same runs, on some of their examples."""
+        kept = ([sample for sample in run.samples if sample.example.id in ids] for run in self.runs)
+        return Series(tuple(replace(run, samples=own) for run, own in zip(self.runs, kept, strict=True)))
 
     def __str__(self) -> str:
         shots = "" if self.signature.shots is None else f", {self.signature.shots} shots"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from cocogen_tasks.benchmarks import built_in_options
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
@@ -16,7 +17,7 @@ from cocogen_tasks.prompting.planning import Plan, Prompter
 
 FORMAT_VERSION = 2
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
-READING_VERSION = 2
+READING_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Signature:
     generation: dict[str, Any] | None = None
     #: Whether the stop strings are the user's, and not the format's.
     own_stops: bool | None = None
+    #: How many times the benchmark's budget was asked for, for the sake of a wordy format.
+    room: int = 1
     chat_template: bool | None = None
     fewshot_as_multiturn: bool | None = None
     system_instruction: str | None = None
@@ -95,6 +98,7 @@ class Signature:
             ),
             requested=_without_secrets(prompter.requested),
             own_stops="until" in prompter.chosen,
+            room=prompter.room,
             chat_template=layout.chat,
             fewshot_as_multiturn=layout.turns,
             system_instruction=layout.system,
@@ -135,8 +139,13 @@ class Signature:
         return {"format_version": FORMAT_VERSION, **asdict(self)}
 
     @property
-    def stance(self) -> str | None:
-        return self.options.get("stance")
+    def protocol(self) -> dict[str, Any]:
+        """The options that make it another test."""
+        return {
+            one.name: self.options[one.name]
+            for one in built_in_options()
+            if one.is_protocol and one.name in self.options
+        }
 
     @property
     def is_own_data(self) -> bool:
@@ -148,7 +157,7 @@ class Signature:
 
 
 def _options(setup: ConfiguredTask, options: Options) -> dict[str, Any]:
-    applied = options.applied() | {"stance": setup.split.rules.stance}
+    applied = options.applied(setup.benchmark.options) | dict(setup.split.rules.settled)
     return {name: value for name, value in applied.items() if value is not None}
 
 

@@ -88,13 +88,19 @@ def _print_pair(own: "list[Comparison]") -> None:
             interval(one.difference.interval),
             p_value(one.difference.p_value),
             p_value(one.p_adjusted),
-            one.better.upper() if one.better else "within noise",
+            _verdict(one),
         )
         for one in own
     ]
     output.print_table(("metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "better"), rows)
     print(f"± is the standard deviation over seeds. {RULE}")
-    print("".join(f"Note: {visible(note)}.\n" for note in own[0].notes))
+    leading = [one for one in own if one.metric.name in a.benchmark.headline] or own
+    notes = [*(note for one in leading for note in one.reading_notes), *own[0].notes]
+    print("".join(f"Note: {visible(note)}.\n" for note in notes))
+
+
+def _verdict(one: "Comparison | Pooled") -> str:
+    return (one.better.upper() if one.better else "within noise") + ", depends on reading" * one.depends_on_reading
 
 
 def _print_pooled(pooled: "list[Pooled]") -> None:
@@ -106,7 +112,7 @@ def _print_pooled(pooled: "list[Pooled]") -> None:
         sides = (f"{side.model}, {side.signature.format}" for side in one.pairs[0])
         shots = span([a.signature.shots or 0 for a, _ in one.pairs])
         test = f"{one.difference.value:+.3f}", interval(one.difference.interval), p_value(one.difference.p_value)
-        rows.append((*sides, str(len(one.pairs)), shots, *test, one.better.upper() if one.better else "within noise"))
+        rows.append((*sides, str(len(one.pairs)), shots, *test, _verdict(one)))
     print("Over all tasks")
     output.print_table(("A", "B", "tasks", "shots", "skill, A - B", "95% interval", "p", "better"), rows)
     print("This is the mean difference in skill, with the same weight for each task. Significant is p below 0.05.")

@@ -25,7 +25,7 @@ def export(
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
-    found = [series for series in inputs.series(run) if series.benchmark.submission]
+    found = [series for series in inputs.series(run) if series.first.code.submission]
     if not found:
         raise CocogenError(f"{run} holds only runs of benchmarks that have no leaderboard file.")
     for series in found:
@@ -38,7 +38,7 @@ def export(
         setup = inputs.setup_of(one)
         if setup.data_checksum != one.signature.data_checksum:
             raise CocogenError(f"{one.source} was generated from other data than is here. Check COCOGEN_DATA_DIR.")
-        # An unreadable answer keeps the stance that its query showed.
+        # An unreadable answer keeps what its query showed.
         answers = {
             sample.example.id: one.structure(sample) or setup.benchmark.nothing(sample.example.input)
             for sample in one.samples
@@ -50,12 +50,11 @@ def export(
         path = path.with_stem(f"{name}-{len(files)}") if path in files else path
         if path.resolve() == run.resolve():
             raise CocogenError(f"{path} is the run itself. Choose another --output.")
-        assert one.benchmark.submission
-        files[path] = one.benchmark.submission.write(whole.split, answers)
+        assert one.code.submission
+        files[path] = one.code.submission.write(whole.split, answers)
         if absent := len(whole.split.examples) - len(answers):
             output.warn([f"{path}: {absent} of {len(whole.split.examples)} examples were not run, and are left empty."])
-        if one.signature.stance == "gold":
-            output.warn([f"{path}: the model was shown the true stances, which the leaderboard does not allow."])
+        output.warn(f"{path}: {note}." for note in one.code.submission.objections(one.signature.options))
     for path, text in files.items():
         write_text(path, text)
     if as_json:

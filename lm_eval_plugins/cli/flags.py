@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from cocogen_tasks.core.options import DECLARED, PREFIX, Options
+from cocogen_tasks.benchmarks import every_option
+from cocogen_tasks.core.options import PREFIX
 
 Task = Annotated[str, typer.Argument(help="A task, such as cocogen_proscript_edges.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -25,14 +26,16 @@ def spellings(name: str) -> list[str]:
 
 def _flag_type(option: str) -> Any:
     """A switch, or else text that `Options` checks."""
-    return bool | None if isinstance(getattr(Options, option), bool) else str | None
+    return bool | None if isinstance(every_option()[option].default, bool) else str | None
 
 
 def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a flag for each `cocogen_` option, and hands it those that were set as `metadata`."""
 
     parameters = inspect.signature(command).parameters
-    helps = {name: declared["help"] for name, declared in DECLARED.items() if name not in parameters}
+    helps = {name: option.help for name, option in every_option().items() if name not in parameters}
+    if command.__name__ == "generate":
+        helps |= {name: option.as_input[1] for name, option in every_option().items() if option.as_input}
 
     @functools.wraps(command)
     def wrapped(**arguments: Any) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cocogen_tasks.benchmarks import built_in_options
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
@@ -32,7 +33,6 @@ def generate(
     participant: Annotated[Texts, typer.Option(help="Repeat the flag for each.")] = None,
     belief: Annotated[Text, typer.Option(help="Explain how the argument bears on this belief.")] = None,
     argument: Text = None,
-    stance: Annotated[Text, typer.Option(help="support or counter. In a file, for the rows that have none.")] = None,
     field: Annotated[Texts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")] = None,
     task: Annotated[Text, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
     kind: Annotated[Text, typer.Option("--to", help="json, dot, mermaid or svg. By default json.")] = None,
@@ -69,10 +69,12 @@ def generate(
     if file and any(typed.values()):
         raise CocogenError("Give the inputs in a file or as flags, and not both.")
     among = generation.benchmarks_for(Catalog(include_path), task)
+    usual = {option.name: option.as_input[0] for option in built_in_options() if option.as_input}
+    defaults = {name: metadata.pop(PREFIX + name) for name in usual if PREFIX + name in metadata}
     if file:
-        queries = read_queries(file, among, {"stance": stance, "num_steps": num_steps})
+        queries = read_queries(file, among, defaults | {"num_steps": num_steps})
     else:
-        queries = [as_query({"num_steps": num_steps, "stance": stance or "support", **typed}, among)]
+        queries = [as_query({**usual, **defaults, "num_steps": num_steps, **typed}, among)]
     if chosen == "svg":
         require_extra("pygraphviz", "report", "SVG")
         if len(queries) > 1 and not target:

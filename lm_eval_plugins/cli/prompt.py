@@ -1,3 +1,4 @@
+import json
 import sys
 from dataclasses import replace
 from typing import Annotated
@@ -20,9 +21,10 @@ def prompt(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Print the exact prompt that a base model gets for one example."""
+    """Print the exact prompt that a base model gets for one example. A function call's is a list of messages."""
     from cocogen_tasks.prompting.backend import Backend
     from cocogen_tasks.prompting.planning import Prompter
+    from cocogen_tasks.prompting.prompts import Layout
     from lm_eval_plugins.harness.backends import tokenizer_only
     from lm_eval_plugins.harness.catalog import Catalog
 
@@ -36,12 +38,17 @@ def prompt(
             f"Its ids begin {', '.join(known.id for known in examples[:5])}."
         )
     prompter = Prompter(setup, setup.default_shots if shots is None else shots, seed)
-    plan = prompter.plan(replace(tokenizer_only(tokenizer) if tokenizer else Backend(), constrain=dict), [query])
+    if setup.format.is_call:
+        prompter = replace(prompter, layout=Layout(chat=True, turns=True), template=list)
+    backend = tokenizer_only(tokenizer) if tokenizer else Backend()
+    plan = prompter.plan(replace(backend, constrain=dict, takes_calls=True), [query])
     output.warn(plan.cautions)
     text = prompter.prompt(query, plan.shots[query.id])
     if as_json:
         output.print_json(
             {"task": task, "id": query.id, "prompt": text, "target": setup.format.target(query.input, query.gold)}
         )
+    elif setup.format.is_call:
+        print(json.dumps(text, indent=2, ensure_ascii=False))
     else:
         print(text, end="\n" if sys.stdout.isatty() else "")  # a final newline would change the prompt

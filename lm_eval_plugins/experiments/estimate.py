@@ -19,7 +19,7 @@ from lm_eval_plugins.harness.loading import ModelSpec
 
 logger = logging.getLogger(__name__)
 _CHARACTERS_PER_TOKEN = 4
-_ANY = Backend(constrain=dict)
+_ANY = Backend(constrain=dict, takes_calls=True)
 
 
 @dataclass

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StringConstraints
 
+from cocogen_tasks.benchmarks import built_in_options, every_option
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.options import DECLARED, PREFIX, Options
+from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
 from cocogen_tasks.files.records import check_format_version, field_name
@@ -20,7 +21,7 @@ from lm_eval_plugins.harness.loading import ModelSpec, parse_arguments
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 SEEDS = (1, 2, 3)
-_OTHER_NAMES = {"backend": "model", "num_fewshot": "shots", **{PREFIX + name: name for name in DECLARED}}
+_OTHER_NAMES = {"backend": "model", "num_fewshot": "shots", **{PREFIX + name: name for name in every_option()}}
 
 
 def _items(value: Any) -> list[Any]:
@@ -104,7 +105,7 @@ def read_file(path: Path) -> dict[str, Any]:
         raise CocogenError(f"{path}, line {line}: not valid YAML ({error.problem}).") from None
     except (yaml.YAMLError, RecursionError):
         raise CocogenError(f"{path} is not valid YAML.") from None
-    settings = _keyed(content, (*_Settings.model_fields, *DECLARED), str(path))
+    settings = _keyed(content, (*_Settings.model_fields, *every_option()), str(path))
     check_format_version({"format_version": 1} | settings, path, FORMAT_VERSION)
     if isinstance(settings.get("data"), str):
         settings["data"] = str(path.parent / Path(settings["data"]).expanduser())
@@ -135,8 +136,8 @@ def model_of(common: Mapping[str, Any], entry: Any = None) -> ModelSpec:
 
 def experiment_of(given: Mapping[str, Any]) -> Experiment:
     settings = validated(_Settings, given)
-    metadata = {PREFIX + name: given[name] for name in DECLARED if name in given}
-    Options.from_metadata(metadata)
+    metadata = {PREFIX + name: given[name] for name in every_option() if name in given}
+    Options.from_metadata(metadata, built_in_options())
     generation = parse_arguments(settings.gen_kwargs, "gen_kwargs")
     if secret := next(filter(is_secret, generation), None):
         raise CocogenError(f"gen_kwargs are written to the logs, so {secret} belongs in model_args.")

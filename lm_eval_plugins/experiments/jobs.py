@@ -10,7 +10,7 @@ from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
-from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.prompting.planning import Plan, Prompter, needs_calls
 from cocogen_tasks.results import loss
 from cocogen_tasks.results.identity import Identity, checksum_of_ids
 from cocogen_tasks.results.models import is_fine_tuned
@@ -141,6 +141,8 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
             corpora[name] = dict(list(documents.items())[: experiment.limit])
     jobs: list[Job] = []
     for model in experiment.models:
+        if calls := [setup.spec.name for setup in setups if setup.format.is_call and not model.layout.chat]:
+            raise needs_calls(calls[0])
         jobs += _generation_jobs(experiment, model, setups)
         for name, documents in corpora.items():
             jobs.append(LossJob(model, name, catalog.tasks[name].get("metadata", {}).get("version", 1), documents))

@@ -136,12 +136,8 @@ class Runner:
     def _evaluate(self, model: Any, job: Job, plan: Plan | None, folder: Path) -> None:
         experiment, spec = self.experiment, job.model
         arguments = redacted(dict(spec.arguments))
-        manager = TaskManager(
-            include_path=list(map(str, self.catalog.folders)),
-            include_defaults=False,
-            metadata=arguments | experiment.metadata,
-        )
-        task = manager.load([job.task])["tasks"][job.task]
+        config = self.catalog.config(job.task, arguments | experiment.metadata)
+        task = config["class"](config)
         task.given_plan = plan
         if job.shots is not None:
             task.set_config("num_fewshot", job.shots)  # the harness would not override a 0
@@ -151,7 +147,7 @@ class Runner:
                 model=model,
                 model_args=arguments,
                 tasks=[task],
-                task_manager=manager,
+                task_manager=TaskManager(include_defaults=False),
                 limit=experiment.limit,
                 gen_kwargs=experiment.generation or None,
                 evaluation_tracker=tracker,

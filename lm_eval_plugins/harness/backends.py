@@ -83,6 +83,7 @@ def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Ba
     if "LocalCompletionsAPI" in kinds and not kinds & _OTHER_PROTOCOLS:
         seeds: Any = "vote" if model._batch_size > 1 else "request"
         backend = replace(backend, seeds=seeds, constrain=servers.response_format)
+        backend = replace(backend, takes_calls="LocalChatCompletion" in kinds)
     if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
         return backend
     return replace(backend, limit=None, default_cut=backend.limit if model.tokenized_requests else None)
@@ -121,7 +122,8 @@ def _counter(model: Any) -> Callable[[Any], int]:
             if isinstance(prompt, str):
                 return len(model.tok_encode(prompt))
             messages = prompt if isinstance(prompt, list) else json.loads(prompt.prompt)
-            return sum(len(model.tokenizer.encode(message["content"])) + _TOKENS_PER_MESSAGE for message in messages)
+            texts = (one["content"] or json.dumps(one.get("tool_calls", "")) for one in messages)
+            return sum(len(model.tokenizer.encode(text)) + _TOKENS_PER_MESSAGE for text in texts)
         finally:
             logger.setLevel(level)
 

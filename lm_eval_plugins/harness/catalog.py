@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,14 +14,16 @@ from typing import Any
 
 import yaml
 
-from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark, built_in_options
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.options import Options
+from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.formats import Format
+from cocogen_tasks.formats import Format, Notation, notations
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
 from cocogen_tasks.results import loss
+from cocogen_tasks.results.series import grouped
 from lm_eval_plugins.hook import TASKS
 
 #: The keys of a task's YAML that are ours, and not the harness's.
@@ -37,7 +40,7 @@ def spec_of(config: Mapping[str, Any]) -> TaskSpec:
         name,
         config.get("metadata", {}).get("version", 1),
         _benchmark(name, config.get("benchmark")),
-        _instance(name, "format", config.get("format"), Format, ["name"]),
+        _format(name, config.get("format")),
         config.get("num_fewshot"),
         bool(config.get("sample")),
         description,
@@ -54,17 +57,40 @@ def _benchmark(task: str, given: Any) -> Benchmark[Any, Any]:
     own: Benchmark[Any, Any] = _instance(
         task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
     )
-    if type(BENCHMARKS.get(own.name, own)) is not given:
+    own.headline = (own.headline,) if isinstance(own.headline, str) else tuple(own.headline)
+    refuse_unknown(
+        f"headline of task {task}:",
+        [*own.headline, own.skill_from or own.headline[0]],
+        [one.name for one in own.metrics],
+    )
+    if type(BENCHMARKS.get(own.name, own)) is not type(own):
         raise CocogenError(f"The benchmark of task {task} is named {own.name}, as a built-in one is. Rename it.")
     return own
 
 
-def _instance(task: str, key: str, kind: Any, base: type, members: Sequence[str]) -> Any:
-    if not (isinstance(kind, type) and issubclass(kind, base)):
+def _format(task: str, given: Any) -> Format[Any, Any] | Notation:
+    if isinstance(given, str):
+        refuse_unknown(f"notation in task {task}:", [given], notations.built_in())
+        return notations.built_in()[given]
+    is_notation = issubclass(given if isinstance(given, type) else type(given), Notation)
+    own: Format[Any, Any] | Notation = _instance(task, "format", given, Notation if is_notation else Format, ["name"])
+    return own
+
+
+def _instance(task: str, key: str, given: Any, base: type, members: Sequence[str]) -> Any:
+    """From an instance, or from a class that takes no arguments."""
+    kind = given if isinstance(given, type) else type(given)
+    if not issubclass(kind, base):
         raise CocogenError(f"Task {task} needs `{key}: !function module.Class`: a subclass of {base.__name__}.")
-    lacking = [*getattr(kind, "__abstractmethods__", ()), *(name for name in members if not hasattr(kind, name))]
-    if lacking:
+    lacking = list(getattr(kind, "__abstractmethods__", ()))
+    own = _made(kind) if given is kind and not lacking else given
+    if lacking := lacking + [name for name in members if not hasattr(own, name)]:
         raise CocogenError(f"The {key} of task {task} lacks {', '.join(sorted(lacking))}.")
+    return own
+
+
+@cache
+def _made(kind: type) -> Any:
     return kind()
 
 
@@ -83,6 +109,14 @@ class _Reference:
             return getattr(loaded, attribute)
         except Exception as error:  # a user's own code
             raise CocogenError(f"Cannot load {self.name} for a task in {self.folder}: {error!r}") from None
+
+
+def _resolved(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _resolved(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_resolved, value))
+    return value.resolve() if isinstance(value, _Reference) else value
 
 
 @cache
@@ -128,6 +162,24 @@ class Catalog:
                     self.groups[config["group"]] = config["task"]
                 elif isinstance(config.get("task"), str) and "class" in config:
                     self.tasks[config["task"]] = config
+        if given:
+            self._derive_tasks()
+
+    def _derive_tasks(self) -> None:
+        """A user's notation gives every benchmark a format, and a user's benchmark has one in every notation."""
+        specs = []
+        for task in self.generation_tasks:
+            with suppress(CocogenError):  # it is raised when that task is asked for
+                specs.append(self.spec(task))
+        known = notations.built_in() | {
+            one.format.name: one.format for one in specs if isinstance(one.format, Notation)
+        }
+        for own in grouped(specs, lambda spec: (spec.benchmark.name, spec.sample)).values():
+            first = min(own, key=lambda spec: len(spec.name))
+            stem = first.name.removesuffix(f"_{first.format.name}")
+            for name in [name for name in known if all(spec.format.name != name for spec in own)]:
+                task = f"{stem}_{name}"
+                self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": known[name]})
 
     @property
     def generation_tasks(self) -> list[str]:
@@ -157,14 +209,12 @@ class Catalog:
     def spec(self, task: str) -> TaskSpec:
         if task not in self.generation_tasks:
             raise self._unknown(task)
-        return spec_of(self.tasks[task] | {key: self._resolved(task, key) for key in ("benchmark", "format")})
-
-    def _resolved(self, task: str, key: str) -> Any:
-        value = self.tasks[task].get(key)
-        return value.resolve() if isinstance(value, _Reference) else value
+        return spec_of(
+            self.tasks[task] | {key: _resolved(self.tasks[task].get(key)) for key in ("benchmark", "format")}
+        )
 
     def _benchmark_of(self, task: str) -> Benchmark[Any, Any]:
-        return _benchmark(task, self._resolved(task, "benchmark"))
+        return _benchmark(task, _resolved(self.tasks[task].get("benchmark")))
 
     @cached_property
     def benchmarks(self) -> dict[str, Benchmark[Any, Any]]:
@@ -176,7 +226,12 @@ class Catalog:
 
     def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> ConfiguredTask:
         spec = self.spec(task)
-        return ConfiguredTask(spec, Options.from_metadata({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+        return ConfiguredTask(spec, spec.options({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+
+    def config(self, task: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
+        """As the harness would hand it to the task's class."""
+        config = {key: _resolved(value) for key, value in self.tasks[task].items()}
+        return config | {"metadata": {**config.get("metadata", {}), **metadata}}
 
     def task_of(self, benchmark: str, form: str, sample: bool = False) -> str:
         specs = [self.spec(name) for name in self.generation_tasks if self._benchmark_of(name).name == benchmark]
@@ -187,9 +242,9 @@ class Catalog:
 
     def loss_documents(self, kind: str, metadata: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
         """What a loss task measures, and which of the files behind it are not published ones."""
-        if data := Options.from_metadata(metadata).data:
+        if data := Options.from_metadata(metadata, built_in_options()).data:
             return loss.corpus_documents(Path(data).expanduser(), kind), [data]
         # The paper's four, whatever benchmarks are added, so that losses stay comparable.
         tasks = [self.task_of(self._benchmark_of(task).name, kind) for task in self.expand(["cocogen"])]
-        setups = [self.setup(task, {"cocogen_stance": "gold"}) for task in tasks]
+        setups = list(map(self.setup, tasks))
         return loss.gold_documents(setups), sorted({name for setup in setups for name in setup.unpublished_files})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.structures import Example
@@ -141,7 +141,7 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
     for line in read_lines_without(path, _UNREAD):
         doc = line["doc"]
         if (key := (run.signature.benchmark, run.signature.data_checksum, doc["id"])) not in examples:
-            examples[key] = Example(doc["id"], *run.benchmark.from_record(doc))
+            examples[key] = Example(doc["id"], *_example_in(doc, run), doc.get("tags", {}))
         samples.append(sample_of(line, examples[key], names))
     whole = replace(run, samples=sorted(samples, key=lambda one: (len(one.example.id), one.example.id)), summary=None)
     if (whole.size, whole.identity.test_ids) != (run.size, run.identity.test_ids):
@@ -150,3 +150,8 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
             "Run the task again, or delete this log to keep the scores alone."
         )
     return whole
+
+
+def _example_in(doc: dict[str, Any], run: Run) -> tuple[Any, Any]:
+    """Without the benchmark's code, there is no input, and the gold is JSON."""
+    return run.benchmark.from_record(doc) if isinstance(run.benchmark, Benchmark) else (None, doc["gold"])

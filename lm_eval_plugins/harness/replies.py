@@ -65,11 +65,19 @@ def _with_plain_text(part: dict[str, Any]) -> dict[str, Any]:
     for index, choice in enumerate(_choices(part)):
         plain = choice | {"index": index}
         if "message" in choice:
-            plain["message"] = {"content": completion_text(choice["message"].get("content"))}
+            plain["message"] = {
+                "content": _arguments(choice["message"]) or completion_text(choice["message"].get("content"))
+            }
         elif "text" not in choice:
             raise Outage(message_in(part))
         choices.append(plain)
     return part | {"choices": choices}
+
+
+def _arguments(message: dict[str, Any]) -> str:
+    """Of its function calls, one on each line. Some servers send an object in place of its text."""
+    given = [call["function"].get("arguments") or "" for call in message.get("tool_calls") or ()]
+    return "\n".join(one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in given)
 
 
 def _finish_reason(choice: dict[str, Any]) -> str | None:

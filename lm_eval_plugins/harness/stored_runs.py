@@ -85,7 +85,7 @@ class StoredRuns:
     def format_of(self, run: Run) -> Format[Any, Any] | None:
         """None for a user's task that is in no include path."""
         task = run.signature.task
-        return self.catalog.spec(task).format if task in self.catalog.generation_tasks else None
+        return self.catalog.spec(task).format_for(run.code) if task in self.catalog.generation_tasks else None
 
     def with_predictions(self, run: Run) -> Run:
         """A log of format version 1 holds no structures, so its completions are read again, by today's reader."""
@@ -93,7 +93,7 @@ class StoredRuns:
             return run
         # A folder of the user's own data need not be there any more.
         options = {name: value for name, value in run.signature.metadata().items() if "vote" in name}
-        setup, benchmark = self.catalog.setup(run.signature.task, options), run.benchmark
+        setup, benchmark = self.catalog.setup(run.signature.task, options), run.code
 
         def read(sample: Sample) -> Sample:
             if "unreadable" in sample.flags:

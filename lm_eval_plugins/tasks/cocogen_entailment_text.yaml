@@ -1,7 +1,8 @@
+# Written by scripts/write_tasks.py.
 task: cocogen_entailment_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: entailment
 format: !function cocogen_tasks.formats.entailment_text.ProofText
 metadata:
-  version: 1
+  version: 2

@@ -1,7 +1,8 @@
+# Written by scripts/write_tasks.py.
 task: cocogen_explagraphs
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: explagraphs
 format: !function cocogen_tasks.formats.explagraphs_code.ExplanationCode
 metadata:
-  version: 2
+  version: 3

@@ -1,7 +1,8 @@
+# Written by scripts/write_tasks.py.
 task: cocogen_propara
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: propara
 format: !function cocogen_tasks.formats.propara_code.TableCode
 metadata:
-  version: 2
+  version: 3

@@ -1,7 +1,8 @@
+# Written by scripts/write_tasks.py.
 task: cocogen_proscript_edges_networkx
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_edges
 format: !function cocogen_tasks.formats.proscript_networkx.ScriptNetworkx
 metadata:
-  version: 2
+  version: 3

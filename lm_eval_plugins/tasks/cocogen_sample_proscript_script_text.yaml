@@ -1,3 +1,4 @@
+# Written by scripts/write_tasks.py.
 include: cocogen_proscript_script_text.yaml
 task: cocogen_sample_proscript_script_text
 sample: true

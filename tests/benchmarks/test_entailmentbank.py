@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.formats.entailment_text import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.results.floors import compute_floors
 from cocogen_tasks.structures.proofs import Proof

@@ -94,3 +94,5 @@ def test_nothing_outside_its_folder_and_its_formats_names_a_benchmark():
     files = [file for package in ("cocogen_tasks", "lm_eval_plugins") for file in (ROOT / package).rglob("*.[pj][ys]")]
     found = {file for file in files if naming.search(file.read_text(encoding="utf-8"))}
     assert {file.parent.name for file in found} - {"formats"} <= folders
+    shared = [file for file in files if "explagraphs" not in str(file) and file.name != "explanations.py"]
+    assert not [file for file in shared if re.search(r"\bstances?\b", file.read_text(encoding="utf-8"))]

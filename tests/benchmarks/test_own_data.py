@@ -8,7 +8,7 @@ import pytest
 from cocogen_tasks import CocogenError
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import Replay, evaluate, scores, signature
-from tests.support.tasks import CATALOG, EDGES, FOUR, TASKS, sample_folder, setup
+from tests.support.tasks import CATALOG, EDGES, EVERYWHERE, FOUR, sample_folder, setup
 
 
 def save_table(path, records, delimiter):
@@ -53,7 +53,7 @@ def test_a_problem_in_the_data_is_not_blamed_on_the_completions(cocogen, tmp_pat
     assert "answers.jsonl" not in error
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", EVERYWHERE)
 def test_every_task_runs_on_own_data(task, tmp_path):
     shutil.copytree(sample_folder(task), tmp_path / CATALOG.spec(task).benchmark.family)
     own = setup(task, data=str(tmp_path))

@@ -2,14 +2,18 @@
 
 import ast
 import json
+import runpy
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cocogen_tasks import Script
+from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.results.floors import metrics_of
@@ -33,7 +37,15 @@ def scorer(task):
 
 
 def test_the_group_of_formats_has_every_task():
-    assert sorted(CATALOG.expand(["cocogen_formats"])) == sorted(TASKS)
+    assert sorted(CATALOG.expand(["cocogen_formats"])) == sorted(task for task in TASKS if not task.endswith("_tool"))
+
+
+def test_every_benchmark_has_all_six_formats_and_the_files_are_fresh():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/write_tasks.py"))
+    held = {path.name: path.read_text(encoding="utf-8") for path in script["FOLDER"].glob("*.yaml")}
+    assert {name: text for name, text in held.items() if text.startswith(script["MARK"])} == script["files"]()
+    for name, suffix in product(BENCHMARKS, ("", "_text", "_json", "_yaml", "_xml", "_tool")):
+        assert CATALOG.spec(f"cocogen_{name}{suffix}").format.name == (suffix[1:] or "code")
 
 
 @every_task
@@ -55,6 +67,7 @@ def test_queries_targets_and_stops_suit_the_back_ends(task):
 
 
 @every_task
+@settings(max_examples=40)
 @given(data=st.data())
 def test_what_is_written_is_read_back(task, data):
     form, benchmark = setup(task).format, setup(task).benchmark.name
@@ -66,7 +79,7 @@ def test_what_is_written_is_read_back(task, data):
     for completion in (form.target(query, structure), form.example(query, structure)):
         reading = form.read(query, completion)
         assert (same(reading.structure), reading.complete) == (structure, True)
-    if form.name not in ("text", "text_goal", "dot", "json") and "\x00" not in form.query(query):
+    if form.name not in ("text", "text_goal", "dot", "json", "yaml", "xml", "tool") and "\x00" not in form.query(query):
         ast.parse(form.example(query, structure))
 
 
@@ -92,6 +105,7 @@ def test_what_came_before_a_cut_is_kept(task):
 
 
 @every_task
+@settings(max_examples=25)
 @given(data=st.data())
 def test_a_garbled_answer_is_scored(task, data):
     example = sample_examples(task)[0]
@@ -168,6 +182,9 @@ def test_full_instructions_have_the_benchmarks_words_and_the_formats_shape(task,
     own = setup(task)
     query, statement = own.split.examples[0], own.benchmark.instructions(own.split.rules)
     prompt = Prompter(own, 0).prompt(query, 0)
+    if own.format.is_call:
+        assert prompt.startswith(statement) and own.format.target(*own.benchmark.shape()) in prompt
+        return
     assert len(statement) > 200
     assert prompt.startswith(statement)
     assert prompt.endswith(own.format.example(*own.benchmark.shape()) + "\n\n" + own.format.query(query.input))

@@ -1,7 +1,7 @@
 import pytest
 
 from cocogen_tasks import Argument, Goal, Paragraph
-from cocogen_tasks.formats.documents import documents
+from cocogen_tasks.formats.literals import read_literal
 from tests.support.tasks import setup
 
 GOAL = Goal("tea", 3, ("pour", "boil", "drink"))
@@ -53,7 +53,7 @@ def test_what_came_before_a_cut_is_kept_and_no_half_edge(tail):
 
 
 def test_a_number_that_may_be_cut_is_no_number():
-    assert list(documents('{"a": [1, 2, 3')) == [({"a": [1, 2]}, False)]
+    assert read_literal('{"a": [1, 2, 3', 0).value == {"a": ["1", "2"]}
 
 
 def test_deep_nesting_over_many_lines_is_only_unreadable():

@@ -16,7 +16,7 @@ WORDS = {
 
 def values(name, given, gold, predicted):
     benchmark = BENCHMARKS[name]
-    statistics = benchmark.measure(Example("0", given, gold), predicted, Rules("gold", ("causes",))).statistics
+    statistics = benchmark.measure(Example("0", given, gold), predicted, Rules(relations=("causes",))).statistics
     return {metric.name: metric.value([statistics[metric.name]]) for metric in benchmark.metrics}
 
 

@@ -19,8 +19,8 @@ ROOT = Path(__file__).parents[2]
 PUBLIC = {
     "cocogen_tasks": "Argument CocogenError EditDistance Example Explanation Goal Graph Paragraph Script StateTable "
     "graph_edit_distance",
-    "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Split",
-    "cocogen_tasks.formats": "Format Reading",
+    "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Option Split",
+    "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
     "lm_eval_plugins": "Generated Results UnreadableAnswer compare generate load score",
 }
 STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"

@@ -8,7 +8,7 @@ from cocogen_tasks import CocogenError
 from cocogen_tasks.prompting.prompts import INSTRUCTION
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, right_unless, scores, signature
-from tests.support.tasks import CATALOG, EDGES, SAMPLE_EDGES, TASKS, setup
+from tests.support.tasks import CATALOG, EDGES, EVERYWHERE, SAMPLE_EDGES, setup
 
 
 def prompts(task=SAMPLE_EDGES, options=None, **arguments):
@@ -18,8 +18,8 @@ def prompts(task=SAMPLE_EDGES, options=None, **arguments):
 
 def test_every_task_runs_and_its_headline_has_a_standard_error(data):
     results = evaluate("cocogen_formats", Replay(lambda r: "" if r.doc_id else gold(r)), limit=3)
-    assert sorted(results["configs"]) == sorted(TASKS)
-    for task in TASKS:
+    assert sorted(results["configs"]) == sorted(EVERYWHERE)
+    for task in EVERYWHERE:
         found = scores(results, task)
         assert found["parsed"] == pytest.approx(1 / 3)
         assert all(found[f"{name}_stderr"] > 0 for name in setup(task).benchmark.headline)

@@ -42,7 +42,8 @@ def test_a_gap_that_lies_in_few_prompts_is_within_noise(cocogen, data, tmp_path)
     a = save_run(tmp_path / "a", EDGES, "a", **flags)
     b = save_run(tmp_path / "b", EDGES, "b", lambda request: gold(request) * bool(request.doc["draw"]), **flags)
     (row,) = cocogen("compare", a, b, "--metric", "headline", "--json").json["comparisons"]
-    assert (row["difference"], row["better"], row["notes"]) == (0.25, None, [])
+    assert (row["difference"], row["better"], row["depends_on_reading"]) == (0.25, None, True)
+    assert not any("prompt only" in note for note in row["notes"])
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,9 @@ class _Handler(Quiet):
             for stop in (stops or ()) if isinstance(text, str) and server.honours_stops else ():
                 text = text.partition(stop)[0]
             choice = {"message": {"role": "assistant", "content": text}} if "messages" in body else {"text": text}
+            if "tools" in body and isinstance(text, str):
+                call = {"id": "call_1", "type": "function", "function": {"name": "answer", "arguments": text.strip()}}
+                choice = {"message": {"role": "assistant", "content": None, "tool_calls": [call]}}
             choices.append({"index": index, **choice, **server.in_choice})
         return self.reply(200, json.dumps({"choices": choices, **server.in_reply}).encode())
 

@@ -1,7 +1,7 @@
 from hypothesis import strategies as st
 
 from cocogen_tasks import Argument, Explanation, Goal, Paragraph, Script, StateTable
-from cocogen_tasks.formats.propara import place_of
+from cocogen_tasks.formats.propara_json import place_of
 from cocogen_tasks.structures.proofs import Claim, Proof, Step
 
 MARKS = [

@@ -4,8 +4,10 @@ from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 CATALOG = Catalog()
-#: Every registered task but those on the bundled sample, which repeat their formats.
-TASKS = [name for name in CATALOG.generation_tasks if not CATALOG.spec(name).sample]
+#: Every task on published data. Those on the bundled sample repeat their formats.
+TASKS = [name for name in CATALOG.generation_tasks if (own := CATALOG.spec(name)).benchmark.sample and not own.sample]
+#: Those that need no server.
+EVERYWHERE = CATALOG.expand(["cocogen_formats"])
 FOUR = CATALOG.expand(["cocogen"])
 EDGES, SAMPLE_EDGES = "cocogen_proscript_edges", "cocogen_sample_proscript_edges"
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split
 from cocogen_tasks.benchmarks.entailmentbank import data, metrics
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
@@ -17,7 +17,9 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats.entailment_text import write_steps
+from cocogen_tasks.formats.entailment_code import ProofCode
+from cocogen_tasks.formats.entailment_json import ProofCodec, ProofJson
+from cocogen_tasks.formats.entailment_text import ProofText, write_steps
 from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 _STATEMENT = (
@@ -34,6 +36,9 @@ def _t5(*values: float) -> tuple[Published, ...]:
 
 
 class EntailmentBank(Benchmark[Claim, Proof]):
+    version = 2
+    codec = ProofCodec()
+    formats = (ProofCode, ProofText, ProofJson)
     input_type, structure_type = Claim, Proof
     input_fields, answer_fields = ("hypothesis", "facts"), ("proof",)
     sources = SOURCES
@@ -42,19 +47,19 @@ class EntailmentBank(Benchmark[Claim, Proof]):
     budget = 1024
     metrics = metrics.METRICS
     headline = ("steps_f1",)
-    glossary: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = {
         **FAULTS,
         "missing_fact": "A fact of the gold proof that the answer does not use.",
         "invented_fact": "A fact that the answer uses and the gold proof does not.",
         "regrouped": "A step that is not the gold proof's, though it uses no fact that the gold proof lacks.",
     }
-    questions: ClassVar[Mapping[str, str]] = {
+    questions: Mapping[str, str] = {
         "relevance": "Whose facts bear more on the hypothesis?",
         "correctness": "Whose conclusions follow better from their premises?",
     }
     submission = Predictions()
 
-    def load(self, folder: Folder, split: str, stance: str) -> Split[Claim, Proof]:
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Claim, Proof]:
         return Split(data.read_file(folder.split_file(split, f"{split}.jsonl")))
 
     def from_record(self, record: Record) -> tuple[Claim, Proof]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import Split, Submission
 from cocogen_tasks.benchmarks.entailmentbank.data import PROOF_LABEL
+from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.rows import in_order
 from cocogen_tasks.files.text import numbered_lines
-from cocogen_tasks.formats.entailment_text import read_steps, write_steps
+from cocogen_tasks.formats.entailment_text import write_steps
 from cocogen_tasks.structures.proofs import Proof
 
 

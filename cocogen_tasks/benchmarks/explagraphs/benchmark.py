@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import ClassVar
 
-from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Scorer, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Scorer, Split
 from cocogen_tasks.benchmarks.explagraphs import data
 from cocogen_tasks.benchmarks.explagraphs.metrics import (
     EXPLANATION_METRICS,
@@ -14,6 +13,7 @@ from cocogen_tasks.benchmarks.explagraphs.metrics import (
     concept_f1,
     measure_explanation,
 )
+from cocogen_tasks.benchmarks.explagraphs.options import OPTIONS
 from cocogen_tasks.benchmarks.explagraphs.sources import SOURCES
 from cocogen_tasks.benchmarks.explagraphs.submission import Predictions
 from cocogen_tasks.core.figures import Figure, GraphFigure, set_mistakes
@@ -24,6 +24,11 @@ from cocogen_tasks.core.voting import acyclic, elected, merge_graphs
 from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
+from cocogen_tasks.formats.explagraphs_add_edge import ExplanationAddEdge
+from cocogen_tasks.formats.explagraphs_code import ExplanationCode
+from cocogen_tasks.formats.explagraphs_json import ExplanationCodec, ExplanationJson
+from cocogen_tasks.formats.explagraphs_text import ExplanationText
+from cocogen_tasks.formats.explagraphs_tree import ExplanationTree
 from cocogen_tasks.formats.statements import assigned_texts
 from cocogen_tasks.structures.explanations import Argument, Explanation
 
@@ -33,6 +38,10 @@ _PAPER, _CODEX = "Madaan et al. 2022", ("Codex", "the released answers", "code")
 class ExplaGraphs(Benchmark[Argument, Explanation]):
     name = "explagraphs"
     position = 4
+    version = 3
+    options = OPTIONS
+    codec = ExplanationCodec()
+    formats = (ExplanationCode, ExplanationText, ExplanationJson, ExplanationAddEdge, ExplanationTree)
     input_type, structure_type = Argument, Explanation
     input_fields = ("belief", "argument")
     sources = SOURCES
@@ -51,7 +60,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     headline = ("stca", "concept_f1")
     skill_from = "concept_f1"  # the floor of stca is 0.997
     learned = ("g_bs", "seca", "ea", "seca_nli", "ea_nli")
-    glossary: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = {
         "stca_too_few_edges": "The graph has fewer than 3 edges.",
         "stca_malformed_edge": "An edge does not have three parts.",
         "stca_unknown_relation": "A relation is not one of those allowed.",
@@ -70,18 +79,18 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         "ea_nli": "A stand-in for ea, by an inference model.",
     }
     forfeits = ("wrong_stance",)
-    questions: ClassVar[Mapping[str, str]] = {
+    questions: Mapping[str, str] = {
         "relevance": "Whose concepts fit the belief and the argument better?",
         "correctness": "Whose relations explain the stance better?",
     }
     submission = Predictions()
     published = (
-        Published(*_CODEX, {"stca": 0.4520, "concept_f1": 0.4599}, _PAPER, "dev", "predicted"),
-        Published(*_CODEX, {"stca": 0.3965}, _PAPER, "dev", "gated"),
+        Published(*_CODEX, {"stca": 0.4520, "concept_f1": 0.4599}, _PAPER, "dev", {"stance": "predicted"}),
+        Published(*_CODEX, {"stca": 0.3965}, _PAPER, "dev", {"stance": "gated"}),
     )
 
-    def load(self, folder: Folder, split: str, stance: str) -> Split[Argument, Explanation]:
-        return data.read_split(folder, split, stance)
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Argument, Explanation]:
+        return data.read_split(folder, split, chosen.get("stance", "gold"))
 
     def released(self, code: str) -> tuple[Argument, Explanation]:
         return self.from_record(assigned_texts(code))
@@ -128,13 +137,13 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         return len(structure.concepts)
 
     def measure(self, example: Example[Argument, Explanation], predicted: Explanation, rules: Rules) -> Measurement:
-        return measure_explanation(example.input, predicted, example.gold, rules.relations, rules.stance == "gated")
+        return measure_explanation(example.input, predicted, example.gold, rules.relations, _is_gated(rules))
 
     def mistakes(self, example: Example[Argument, Explanation], predicted: Explanation) -> dict[str, int]:
         return set_mistakes("concept", predicted.lowered().concepts, example.gold.lowered().concepts)
 
     def main_statistic(self, example: Example[Argument, Explanation], predicted: Explanation, rules: Rules) -> float:
-        return concept_f1(predicted, example.gold, rules.stance == "gated")
+        return concept_f1(predicted, example.gold, _is_gated(rules))
 
     def faults(self, given: Argument, structure: Explanation, rules: Rules) -> list[str]:
         return [f"stca_{rule}" for rule in broken_rules(given, structure.lowered(), rules.relations)]
@@ -176,6 +185,10 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     def figure(self, given: Argument, structure: Explanation) -> Figure:
         malformed = dict.fromkeys(f"Not an edge: ({'; '.join(edge)})" for edge in structure.edges if len(edge) != 3)
         return replace(GraphFigure.of(Graph.of(structure.lowered().triples)), notes=tuple(malformed))
+
+
+def _is_gated(rules: Rules) -> bool:
+    return ("stance", "gated") in rules.settled
 
 
 BENCHMARKS = (ExplaGraphs(),)

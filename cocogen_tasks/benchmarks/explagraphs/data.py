@@ -62,7 +62,7 @@ def read_split(folder: Folder, split: str, stance: str) -> Split[Argument, Expla
     if stance != "gold" and folder.has(guesses := f"{split}_predicted_stance.jsonl"):
         examples, guessed = _with_predicted_stances(examples, folder.file(guesses)), True
     # Where nobody has predicted the stances, the true ones are shown, and the signature says so.
-    return Split(examples, Rules(stance if guessed else "gold", relations))
+    return Split(examples, Rules((("stance", stance if guessed else "gold"),), relations))
 
 
 def headerless_inputs(path: Path) -> list[tuple[int, Record]]:

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Split, Submission
+from cocogen_tasks.benchmarks.base import Chosen, Split, Submission
 from cocogen_tasks.benchmarks.explagraphs.data import STANCES
 from cocogen_tasks.files.rows import in_order, read_rows
 from cocogen_tasks.structures.explanations import Explanation
 
 
 class Predictions(Submission):
-    stances = ("gold", "gated")  # every row, gated by the stances in the file
+    # Every row, gated by the stances in the file.
+    shown, scored = {"stance": "gold"}, {"stance": "gated"}
 
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
         answers = [
@@ -29,6 +30,10 @@ class Predictions(Submission):
             graph = re.sub(r"[\t\r\n]", " ", answer.to_string()) or "()"
             rows.append(f"{answer.stance}\t{graph}\n")
         return "".join(rows)
+
+    def objections(self, options: Chosen) -> list[str]:
+        is_shown = options.get("stance") == "gold"
+        return ["the model was shown the true stances, which the leaderboard does not allow"] if is_shown else []
 
     def content(self, structure: Explanation) -> Any:
         return structure.edges

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Published, Rules, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split
 from cocogen_tasks.benchmarks.propara import data
 from cocogen_tasks.benchmarks.propara.merge import merge_tables
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
@@ -18,6 +18,8 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.propara_code import TableCode
+from cocogen_tasks.formats.propara_json import TableCodec, TableJson
+from cocogen_tasks.formats.propara_text import TableText
 from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, StateTable
 
 _PAPER = "Madaan et al. 2022"
@@ -32,6 +34,9 @@ _EVENTS = {
 class ProPara(Benchmark[Paragraph, StateTable]):
     name = "propara"
     position = 3
+    version = 3
+    codec = TableCodec()
+    formats = (TableCode, TableText, TableJson)
     input_type, structure_type = Paragraph, StateTable
     input_fields, answer_fields = ("sentences", "participants"), ("states",)
     sources = SOURCES
@@ -48,12 +53,12 @@ class ProPara(Benchmark[Paragraph, StateTable]):
     budget = 1536
     metrics = STATE_METRICS
     headline = ("state_f1",)
-    glossary: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = {
         **{f"missing_{name}": f"Only the gold table has {text}." for name, text in _EVENTS.items()},
         **{f"invented_{name}": f"Only the answer has {text}." for name, text in _EVENTS.items()},
         "partly_right": "An event at the right step, with a wrong place or participant.",
     }
-    questions: ClassVar[Mapping[str, str]] = {
+    questions: Mapping[str, str] = {
         "relevance": "Whose places fit the paragraph better?",
         "correctness": "Whose table has things appear, move and vanish at the right sentences?",
     }
@@ -64,7 +69,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         Published("GPT-3 curie", "few-shot", "text", {"state_f1": 0.361}, _PAPER, "test"),
     )
 
-    def load(self, folder: Folder, split: str, stance: str) -> Split[Paragraph, StateTable]:
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Paragraph, StateTable]:
         path = folder.split_file(split, f"{split}/answers.tsv")
         if path.name != "answers.tsv":
             return data.read_own(path, split == "train")

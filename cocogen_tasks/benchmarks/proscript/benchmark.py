@@ -10,9 +10,10 @@ from typing import Any, ClassVar
 
 import networkx as nx
 
-from cocogen_tasks.benchmarks.base import Benchmark, Rules, Scorer, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Scorer, Split
 from cocogen_tasks.benchmarks.proscript import data, metrics
 from cocogen_tasks.benchmarks.proscript.merge import merge_scripts
+from cocogen_tasks.benchmarks.proscript.options import OPTIONS
 from cocogen_tasks.benchmarks.proscript.sources import SOURCES
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, Link, Part, edge_mistakes, set_mistakes
@@ -24,11 +25,18 @@ from cocogen_tasks.files.fields import as_text
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.proscript_code import ScriptCode
+from cocogen_tasks.formats.proscript_dot import ScriptDot
+from cocogen_tasks.formats.proscript_edgelist import ScriptEdgeList
+from cocogen_tasks.formats.proscript_json import ScriptCodec, ScriptJson
+from cocogen_tasks.formats.proscript_networkx import ScriptNetworkx
+from cocogen_tasks.formats.proscript_text import ScriptText, ScriptTextWithGoal
+from cocogen_tasks.formats.proscript_tree import ScriptTree
 from cocogen_tasks.formats.statements import assigned_texts
 from cocogen_tasks.structures.scripts import Goal, Script
 
 #: The steps that recur most in training scripts, in an order in which they could be done.
 _COMMONEST_STEPS = ("put on shoes", "get in the car", "drive to the store", "park the car", "get out of the car")
+_FORMATS = (ScriptCode, ScriptText, ScriptJson, ScriptTree, ScriptNetworkx, ScriptDot, ScriptEdgeList)
 _FAULTS = {
     "cycle": "The edges form a cycle, so the steps have no order.",
     "unknown_step": "An edge names a step that does not exist.",
@@ -37,6 +45,8 @@ _FAULTS = {
 
 class ProScript(Benchmark[Goal, Script]):
     family = "proscript"
+    version = 3
+    codec = ScriptCodec()
     input_type, structure_type = Goal, Script
     sources = SOURCES
     sample = Path(__file__).with_name("sample")
@@ -54,7 +64,7 @@ class ProScript(Benchmark[Goal, Script]):
     def from_events(self, record: Record) -> tuple[Goal, Script]:
         return self.from_record(data.from_events(record))
 
-    def load(self, folder: Folder, split: str, stance: str) -> Split[Goal, Script]:
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Goal, Script]:
         def convert(record: Record) -> tuple[Goal, Script]:
             if "scenario" not in record:
                 return self.from_own(record)
@@ -137,6 +147,8 @@ def _chain(steps: Sequence[str]) -> Script:
 class ScriptGeneration(ProScript):
     name = "proscript_script"
     position = 1
+    options = OPTIONS
+    formats = _FORMATS
     input_fields = ("goal",)
     # It numbers the steps nearly in the order of doing them.
     flattened = ("flatten_output_for_script_generation",)
@@ -149,7 +161,7 @@ class ScriptGeneration(ProScript):
     metrics = metrics.SCRIPT_METRICS
     headline = ("rouge_l",)
     learned = ("bleurt", "step_f1", "order_f1")
-    glossary: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = {
         **_FAULTS,
         "missing_step": "A gold step whose words the answer does not have. It may be there in other words.",
         "invented_step": "A step whose words the gold script does not have, or has less often.",
@@ -158,7 +170,7 @@ class ScriptGeneration(ProScript):
         "step_f1": "F1 between the two scripts' steps, matched by meaning. Those that restate the goal are set aside.",
         "order_f1": "F1 between the pairs of matched steps that each script puts in order, directly or not.",
     }
-    questions: ClassVar[Mapping[str, str]] = {
+    questions: Mapping[str, str] = {
         "relevance": "Whose steps fit the goal better?",
         "correctness": "Whose order of the steps is more right?",
     }
@@ -220,6 +232,7 @@ class ScriptGeneration(ProScript):
 class EdgePrediction(ProScript):
     name = "proscript_edges"
     position = 2
+    formats = (*_FORMATS, ScriptTextWithGoal)
     input_fields = ("steps",)
     # These list the steps shuffled. The order of script generation would give the answer away.
     flattened = ("flatten_input_for_edge_prediction", "flatten_output_for_edge_prediction")
@@ -233,8 +246,8 @@ class EdgePrediction(ProScript):
     vote_share = 0.2
     metrics = metrics.EDGE_METRICS
     headline = ("edge_f1",)
-    glossary: ClassVar[Mapping[str, str]] = _FAULTS | EDGE_MISTAKES
-    questions: ClassVar[Mapping[str, str]] = {
+    glossary: Mapping[str, str] = _FAULTS | EDGE_MISTAKES
+    questions: Mapping[str, str] = {
         "relevance": "Whose graph links the steps that depend on each other?",
         "correctness": "Whose order of the steps is more right?",
     }

@@ -22,6 +22,8 @@ def test_two_formats_over_three_seeds(cocogen, data, tmp_path):
         3,
         "a",
         [
+            "the gap in edge_f1 depends on reading: code is +0.500 ahead of text on all 40 examples, "
+            "and +0.000 on the 19 where both answers were read with no leniency",
             "the text prompt lacks the goal, which code shows",
             "100% of the code answers were parsed and 50% of the text answers, "
             "so the gap may be one of reading and not of reasoning",

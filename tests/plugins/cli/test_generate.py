@@ -82,9 +82,9 @@ def test_an_unclear_input_is_refused(cocogen, flags, message):
 
 
 def test_faults_come_with_the_structure(cocogen, server):
-    server.answer = lambda body: '"step0 -> step1",\n"step1 -> step0",\n"step1 -> step7",\n]'
+    server.answer = lambda body: 'return [\n"step0 -> step1",\n"step1 -> step0",\n"step1 -> step7",\n]'
     outcome = cocogen("generate", "--step", "a", "--step", "b", *server.flags())
     assert outcome.json["results"][0]["faults"] == ["cycle", "unknown_step"]
     assert "has faults: cycle, unknown_step" in outcome.err
-    server.answer = lambda body: '"step0 -> step1",\n]'
+    server.answer = lambda body: 'return [\n"step0 -> step1",\n]'
     assert "faults" not in cocogen("generate", "--step", "a", "--step", "b", *server.flags()).err

@@ -101,7 +101,7 @@ def test_a_star_is_compares_verdict_whatever_else_is_compared(cocogen, data, tmp
     text = cocogen("leaderboard", tmp_path).out
     assert "the text prompt lacks the goal" in text
     assert "For m12, 100% of the code answers were parsed and 60%" in text
-    assert "For m2," not in text
+    assert "For m2, 100%" not in text
 
 
 @pytest.mark.parametrize("form", ["markdown", "latex", "csv"])

@@ -1,0 +1,28 @@
+"""A proof as the data and the official scorer's file write it: `sent1 & sent2 -> int1: its words; ...`."""
+
+import re
+
+from cocogen_tasks.formats.entailment_json import AND, name_for
+from cocogen_tasks.formats.items import ARROW
+from cocogen_tasks.structures.proofs import Step
+
+_NAME = re.compile(r"[a-z]+[ _]?[0-9]{1,9}|hypothesis", re.IGNORECASE)
+_BULLET = re.compile(r"^\s*(?:[-*]|\d+[.)]) ")
+_DECORATION = " \t*`\"'.()"
+
+
+def read_steps(text: str) -> list[Step]:
+    """What is no step is passed over, as it is by the official scorer."""
+    return [step for item in re.split(r"[;\n]", text) if (step := read_step(item))]
+
+
+def read_step(item: str) -> Step | None:
+    before, *after = re.split(ARROW, item, maxsplit=1)
+    if not after:
+        return None
+    listed = re.split("[:=]", _BULLET.sub("", before))[-1]  # after any label
+    conclusion, _, words = after[0].partition(":")
+    names = [name.strip(_DECORATION) for name in (*re.split(AND, listed), conclusion)]
+    if not all(map(_NAME.fullmatch, names)):
+        return None
+    return Step(tuple(map(name_for, names[:-1])), name_for(names[-1]), words.strip())

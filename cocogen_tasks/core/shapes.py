@@ -1,0 +1,209 @@
+"""What a JSON Schema allows at one place in a document, with its references and unions spelled out."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import Any
+from urllib.parse import unquote
+
+from cocogen_tasks.core.errors import CocogenError
+
+Schema = dict[str, Any]
+TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
+_BY_CLASS = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
+TEXT: Schema = {"type": "string"}
+NUMBER: Schema = {"type": "integer"}
+
+
+def object_of(**members: Schema) -> Schema:
+    """Closed, with every member required, as OpenAI's strict mode demands."""
+    return {"type": "object", "properties": members, "required": list(members), "additionalProperties": False}
+
+
+def list_of(item: Schema, length: int | None = None) -> Schema:
+    lengths = {"minItems": length, "maxItems": length} if length else {"minItems": 1}
+    return {"type": "array", "items": item, **lengths}
+
+
+def type_of(value: Any) -> str:
+    return next((name for kind, name in reversed(_BY_CLASS.items()) if isinstance(value, kind)), "null")
+
+
+class Shape:
+    """`options` are the schemas of which a value must fit one. Each has one `type`, or none if it allows anything."""
+
+    def __init__(self, schemas: list[Any], root: Schema) -> None:
+        self.root = root
+        self.options = [option for schema in schemas for option in _options(schema, root)]
+        self._below: dict[Any, Shape] = {}
+
+    @staticmethod
+    def of(schema: Schema) -> "Shape":
+        return _shape_of(json.dumps(schema))
+
+    @cached_property
+    def types(self) -> frozenset[str]:
+        named = {option.get("type") for option in self.options}
+        if None in named or not named:
+            return frozenset(TYPES)
+        return frozenset({*map(str, named), *(["integer"] if "number" in named else [])})
+
+    @cached_property
+    def is_scalar(self) -> bool:
+        return not self.types & {"object", "array"}
+
+    @cached_property
+    def objects(self) -> list[Schema]:
+        return [option for option in self.options if option.get("type", "object") == "object"]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """The members that it names."""
+        return list(dict.fromkeys(key for option in self.objects for key in option.get("properties", ())))
+
+    @cached_property
+    def is_map(self) -> bool:
+        """Whether its members are meant to have any names."""
+        return any(
+            not option.get("properties") or option.get("additionalProperties") or option.get("patternProperties")
+            for option in self.objects
+        )
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        return [value for option in self.options for value in option.get("enum", ())]
+
+    def has_required(self, document: dict[str, Any]) -> bool:
+        return any(document.keys() >= set(option.get("required", ())) for option in self.objects)
+
+    def key_for(self, written: str) -> str | None:
+        """The member that is meant, whatever the case and the spacing of its name."""
+        return written if written in self._exact_keys else self._loose_keys.get(_loosely(written))
+
+    @cached_property
+    def _exact_keys(self) -> frozenset[str]:
+        return frozenset(self.keys)
+
+    @cached_property
+    def _loose_keys(self) -> dict[str, str]:
+        return {_loosely(key): key for key in reversed(self.keys) if _loosely(key)}
+
+    def member(self, key: str) -> "Shape":
+        has_patterns = any("patternProperties" in option for option in self.objects)
+        name = ("member", key if key in self._exact_keys or has_patterns else None)
+        if name not in self._below:
+            owners = self.objects
+            if key in self._exact_keys:  # an option that does not name it has no say, unless it is a map
+                owners = [one for one in owners if key in one.get("properties", ()) or Shape([one], self.root).is_map]
+            self._below[name] = Shape([_member(option, key) for option in owners], self.root)
+        return self._below[name]
+
+    def item(self, index: int = 0) -> "Shape":
+        name = ("item", min(index, self._longest_tuple))
+        if name not in self._below:
+            schemas = [_item(option, index) for option in self.options if option.get("type", "array") == "array"]
+            self._below[name] = Shape(schemas, self.root)
+        return self._below[name]
+
+    @cached_property
+    def _longest_tuple(self) -> int:
+        return max((len(_positions(option)) for option in self.options), default=0)
+
+    def walk(self, path: str = "", seen: frozenset[int] = frozenset()) -> Iterator[tuple[str, "Shape"]]:
+        """Itself and every place below it, by a path such as `items.price`. A recursive schema is entered once."""
+        yield path, self
+        inner = (
+            option.get(key)
+            for option in self.options
+            for key in ("properties", "items", "prefixItems", "additionalProperties")
+        )
+        own = frozenset(id(part) for part in inner if isinstance(part, dict | list) and part)
+        if own <= seen or len(seen) > 100:
+            return
+        for key in self.keys:
+            yield from self.member(key).walk(f"{path}.{key}" if path else key, seen | own)
+        if any(isinstance(option.get("additionalProperties"), dict) for option in self.objects):
+            yield from self.member("\0").walk(f"{path}.*" if path else "*", seen | own)
+        if any(option.get("type") == "array" for option in self.options):
+            for index in range(max(self._longest_tuple, 1)):
+                yield from self.item(index).walk(path, seen | own)
+
+    def note(self, keyword: str) -> Any:
+        """What the first option that has it says, such as its `description`."""
+        return next((option[keyword] for option in self.options if keyword in option), None)
+
+
+@lru_cache(maxsize=256)
+def _shape_of(written: str) -> Shape:
+    schema = json.loads(written)
+    return Shape([schema], schema)
+
+
+def _loosely(key: str) -> str:
+    return re.sub(r"[\s_-]+", "", key).casefold()
+
+
+def _member(option: Schema, key: str) -> Any:
+    if key in option.get("properties", ()):
+        return option["properties"][key]
+    matching = (own for pattern, own in option.get("patternProperties", {}).items() if re.search(pattern, key))
+    return next(matching, option.get("additionalProperties", True))
+
+
+def _positions(option: Schema) -> list[Any]:
+    return list(option.get("prefixItems") or (option["items"] if isinstance(option.get("items"), list) else ()))
+
+
+def _item(option: Schema, index: int) -> Any:
+    positions, rest = _positions(option), option.get("items", True)
+    return positions[index] if index < len(positions) else True if isinstance(rest, list) else rest
+
+
+def _options(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Schema]:
+    if not isinstance(schema, dict):
+        return [{}] if schema else []
+    own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
+    layers = [_options(part, root, seen) for part in schema.get("allOf", ())]
+    if reference := schema.get("$ref"):
+        name = {} if reference == "#" else {"$name": reference.rpartition("/")[2]}
+        target = [] if reference in seen else _options(_resolved(reference, root), root, (*seen, reference))
+        layers.append([name | option for option in target])
+    for union in (schema[key] for key in ("anyOf", "oneOf") if key in schema):
+        layers.append([option for part in union for option in _options(part, root, seen)])
+    return [one for parts in product(*layers, [own]) for one in _by_type(_merged(parts))]
+
+
+def _resolved(reference: str, root: Schema) -> Any:
+    place: Any = root
+    try:
+        if not reference.startswith("#/") and reference != "#":
+            raise LookupError
+        for step in unquote(reference).split("/")[1:]:
+            place = place[int(step) if isinstance(place, list) else step.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        raise CocogenError(f"The schema refers to {reference}, which is not a place inside it.") from None
+    return place
+
+
+def _merged(parts: tuple[Schema, ...]) -> Schema:
+    merged: Schema = {}
+    for part in parts:
+        together = {}
+        if "properties" in part and "properties" in merged:
+            together["properties"] = merged["properties"] | part["properties"]
+        if isinstance(part.get("required"), list):
+            together["required"] = [*merged.get("required", ()), *part["required"]]
+        merged = merged | part | together
+    return merged
+
+
+def _by_type(schema: Schema) -> list[Schema]:
+    if "const" in schema:
+        schema = schema | {"enum": [schema["const"]]}
+    types = schema.get("type") or list(dict.fromkeys(map(type_of, schema.get("enum", ()))))
+    if not types and schema.keys() & {"properties", "additionalProperties", "items", "prefixItems"}:
+        types = "array" if schema.keys() & {"items", "prefixItems"} else "object"
+    names = [types] if isinstance(types, str) else types
+    return [schema | {"type": name} for name in names] or [schema]

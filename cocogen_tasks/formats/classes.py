@@ -1,0 +1,146 @@
+"""The Python classes that a schema gives: their definitions, and the documents that calls of them stand for."""
+
+import json
+import keyword
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from cocogen_tasks.answers.marks import one_line
+from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.formats.spelling import distinct_identifiers, identifier, literal
+
+_HINTS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_TAKEN = ("Any", "Literal", "dataclass", "dict", "list", "date", *_HINTS.values())
+
+
+@dataclass(frozen=True)
+class Class:
+    name: str
+    schema: Schema
+    #: The name of each member as a field.
+    fields: dict[str, str]
+    #: The members that have one value only, which the class's name says.
+    constants: dict[str, Any]
+
+
+class Classes:
+    def __init__(self, shape: Shape) -> None:
+        self._root = shape.root
+        self._by_schema: dict[str, Class] = {}
+        #: Texts that have a name of their own in the schema, such as the concepts of an ontology.
+        self._kinds: dict[str, str] = {}
+        for path, place in shape.walk():
+            for option in place.options:
+                if option.get("type") == "object" and option.get("properties"):
+                    self._add(option, path)
+                elif option.get("type") == "string" and "$name" in option and "enum" not in option:
+                    self._kinds.setdefault(option["$name"], "")
+        for kind in self._kinds:
+            self._kinds[kind] = self._free(_name(kind))
+
+    @property
+    def names(self) -> list[str]:
+        return [own.name for own in self._by_schema.values()]
+
+    def _free(self, name: str) -> str:
+        while name in (*self.names, *self._kinds.values(), *_TAKEN):
+            name += "_"
+        return name
+
+    def _add(self, option: Schema, path: str) -> None:
+        if _key(option) in self._by_schema:
+            return
+        members = option["properties"]
+        choices = {key: Shape([member], self._root).options for key, member in members.items()}
+        constants = {
+            key: own[0]["enum"][0]
+            for key, own in choices.items()
+            if key in option.get("required", ()) and len(own) == 1 and len(own[0].get("enum", ())) == 1
+        }
+        spelled = iter(distinct_identifiers([key for key in members if not _is_name(key)], reserved=members))
+        fields = {key: key if _is_name(key) else next(spelled) for key in members}
+        from_path = identifier(path.rpartition(".")[2].removesuffix("s") or "answer").title().replace("_", "")
+        name = self._free(_name(option.get("$name") or option.get("title") or from_path))
+        self._by_schema[_key(option)] = Class(name, option, fields, constants)
+
+    def class_for(self, document: dict[str, Any], shape: Shape) -> Class | None:
+        """None for a map, or for an object with members that no class has."""
+        for option in shape.objects:
+            own = self._by_schema.get(_key(option))
+            has_fields = own and own.fields.keys() >= document.keys() >= set(option.get("required", ()))
+            if own and has_fields and all(document[key] == value for key, value in own.constants.items()):
+                return own
+        return None
+
+    def called(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
+        """What a call stands for. A class that nobody defined is read as the one that has its fields."""
+        own = next((one for one in self._by_schema.values() if one.name == name), None)
+        if own is None and name == "date" and len(arguments) == 3:
+            return "{:0>4}-{:0>2}-{:0>2}".format(*map(str, arguments))
+        if own is None and len(arguments) == 1 and not named:
+            return arguments[0]  # such as Decimal("1.5")
+        like = own or next((one for one in self._by_schema.values() if _could_be(one, arguments, named)), None)
+        if like is None:
+            return named or arguments
+        keys = {field: key for key, field in like.fields.items() if key not in like.constants}
+        given = dict(zip(keys.values(), arguments, strict=False)) | {keys.get(at, at): one for at, one in named.items()}
+        constants = like.constants if own else dict.fromkeys(like.constants, name)
+        return constants | given
+
+    def definitions(self) -> str:
+        kinds = "\n".join(f"class {name}(str): ..." for name in self._kinds.values())
+        return "\n\n".join(filter(None, [kinds, *map(self._definition, reversed(self._by_schema.values()))]))
+
+    def _definition(self, own: Class) -> str:
+        lines = ["@dataclass", f"class {own.name}:"]
+        for key, field in own.fields.items():
+            if key not in own.constants:
+                default = "" if key in own.schema.get("required", ()) else " = None"
+                hint = self._hint(Shape([own.schema["properties"][key]], self._root), 0)
+                lines.append(f"    {field}: {hint}{default}" + ("" if field == key else f"  # {one_line(key)}"))
+        return "\n".join(lines if lines[2:] else [*lines, "    pass"])
+
+    def _hint(self, shape: Shape, depth: int) -> str:
+        hints = [self._option_hint(option, depth) for option in shape.options] if depth < 8 else []
+        return " | ".join(dict.fromkeys(hints)) or "Any"
+
+    def _option_hint(self, option: Schema, depth: int) -> str:
+        kind, alone = option.get("type"), Shape([option], self._root)
+        if "enum" in option and kind != "null":
+            return (
+                f"Literal[{', '.join(literal(one) if isinstance(one, str) else repr(one) for one in option['enum'])}]"
+            )
+        if kind == "array":
+            hints = [self._hint(alone.item(index), depth + 1) for index in range(len(option.get("prefixItems", [0])))]
+            return f"list[{' | '.join(dict.fromkeys(hints))}]"
+        if kind == "object":
+            own = self._by_schema.get(_key(option))
+            return own.name if own else f"dict[str, {self._hint(alone.member(''), depth + 1)}]"
+        return self._kinds.get(option.get("$name", "")) or _HINTS.get(str(kind), "Any")
+
+
+@lru_cache(maxsize=256)
+def classes_of(shape: Shape) -> Classes:
+    return Classes(shape)
+
+
+def _key(option: Schema) -> str:
+    return json.dumps([option.get("$name"), option.get("properties"), option.get("required")])
+
+
+def _could_be(own: Class, arguments: list[Any], named: dict[str, Any]) -> bool:
+    fields = [field for key, field in own.fields.items() if key not in own.constants]
+    return bool(own.constants) and len(arguments) + len(named) == len(fields) and named.keys() <= set(fields)
+
+
+def _is_name(text: str) -> bool:
+    is_normal = unicodedata.normalize("NFKC", text) == text and re.fullmatch(r"\w+", text)
+    return text.isidentifier() and bool(is_normal) and not keyword.iskeyword(text)
+
+
+def _name(title: str) -> str:
+    joined = "".join(word[:1].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", title))
+    return title if _is_name(title) else joined if _is_name(joined) else f"Kind{joined}"

@@ -1,0 +1,193 @@
+"""The one reader of the formats that are written by hand. Each only says what its items, such as an edge, look like."""
+
+import ast
+import textwrap
+import warnings
+from abc import abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, pairwise
+from typing import Any
+
+import regex
+
+from cocogen_tasks.answers.reading import Candidate, OverLimit
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.structures import Input, Structure
+from cocogen_tasks.formats.base import SearchingFormat
+from cocogen_tasks.formats.codec import Codec
+from cocogen_tasks.formats.literals import STRING, read_literal
+
+ARROW = r"[ \t]{0,8}(?:--?>|=>|[\u2192\u27f6\u21d2\u2794\u279c])[ \t]{0,8}"
+NAME = r"\p{XID_Continue}++"
+_INSIDE = rf"""(?:{STRING}|[^()"']"""
+#: Brackets with all that is inside them, to a depth of four.
+ARGUMENTS = "(?P<arguments>" + "|".join([rf"\({_INSIDE}"] * 4) + r")*+\)" * 4 + ")"
+BULLET = r"[ \t]*(?:[-*+\u2022]|\(?\d{1,3}[.)])[ \t]+"
+_BULLET = regex.compile(BULLET)
+_PROSE = regex.compile(r"\p{L}|```|~~~")
+_REMARK = regex.compile(r"\([^()\n]*\)")
+#: The first words of an item, at the very end of the text.
+_CUT = regex.compile(r"[\s;,]*(?:[a-z][\w.]*(?: ?[-=&(:].*| )?|\([^)\n]*)")
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """A match of one of a format's patterns, in `text`."""
+
+    kind: str
+    text: str
+    start: int
+    end: int
+    #: All that each named group has matched.
+    groups: Mapping[str, list[str]]
+
+    def __getitem__(self, group: str) -> str:
+        return self.groups[group][-1] if self.has(group) else ""
+
+    def has(self, group: str) -> bool:
+        return bool(self.groups.get(group))
+
+
+class ItemFormat(SearchingFormat[Input, Structure]):
+    """Items that stand together are a candidate. They make a document, which the benchmark's codec reads."""
+
+    codec: Codec[Input, Structure]
+    keeps_markup = False
+    is_python = True
+    #: Kinds of item that an answer has in this order.
+    order: tuple[str, ...] = ()
+
+    @abstractmethod
+    def patterns(self, given: Input) -> Mapping[str, str]:
+        """A regular expression for each kind of item. The kind `frame` is the format's own text between them.
+
+        An item with the group `head` opens an answer, and one with `end` closes it. `key` is what no answer has twice.
+        """
+
+    @abstractmethod
+    def document(self, given: Input, items: Sequence[Item]) -> Any: ...
+
+    def is_complete(self, given: Input, items: Sequence[Item]) -> bool:
+        return self.codec.is_complete(given, self.document(given, items))
+
+    def search(self, given: Input, text: str) -> Iterator[Candidate]:
+        runs: list[list[Item]] = []
+        for run in _runs(self._items(given, text)):
+            if runs and self._goes_on(given, runs[-1], run):
+                runs[-1] += run
+            else:
+                runs.append(run)
+        for run in runs:
+            span = run[0].start, run[-1].end
+            is_cut = not run[-1].has("end") and _CUT.fullmatch(text, run[-1].end)
+            complete = self.is_complete(given, run) and not is_cut
+            gaps = [gap for a, b in pairwise(run) if _PROSE.search(gap := text[a.end : b.start])]
+            has_gaps = any(regex.search(self.trace, gap) for gap in gaps)
+            marks = {"is_headed": run[0].has("head"), "is_loose": bool(gaps or _BULLET.match(_lead(run[-1])))}
+            if found := self.codec.candidate(given, self.document(given, run), span, complete, has_gaps, **marks):
+                yield found
+
+    def _items(self, given: Input, text: str) -> list[Item]:
+        patterns = {**self.patterns(given), **({"comment": r"(?<!#)#(?!#).*"} if self.is_python else {})}
+        found = list(islice(_compiled(tuple(patterns.items())).finditer(text), limits.ITEMS + 1))
+        if len(found) > limits.ITEMS:
+            raise OverLimit
+        kinds = (next(kind for kind in patterns if one[kind] is not None) for one in found)
+        return [
+            Item(kind, text, one.start(), one.end(), one.capturesdict()) for kind, one in zip(kinds, found, strict=True)
+        ]
+
+    def _goes_on(self, given: Input, run: list[Item], more: list[Item]) -> bool:
+        """An unfinished answer goes on after prose, unless what follows starts anew or says something again."""
+        if more[0].has("head") or len(run) > limits.NODES or _keys(run) & _keys(more):
+            return False
+        before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
+        return not (before and after and after[0] < before[-1]) and not self.is_complete(given, run)
+
+    def accepts(self, given: Input, text: str) -> bool:
+        if self.is_python:
+            return _is_python(text)
+        edges = [0, *(at for item in self._items(given, text) for at in (item.start, item.end)), len(text)]
+        return not any(_PROSE.search(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+    def allows(self, given: Input, text: str, structure: Structure) -> bool:
+        return self.accepts(given, text)
+
+
+@lru_cache(maxsize=256)
+def _compiled(patterns: tuple[tuple[str, str], ...]) -> Any:
+    return regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in patterns), regex.MULTILINE)
+
+
+def _keys(items: Sequence[Item]) -> set[Hashable]:
+    return {(item.kind, frozenset(map(str.casefold, item.groups["key"]))) for item in items if item.has("key")}
+
+
+def _runs(items: list[Item]) -> Iterator[list[Item]]:
+    """Prose parts two items. So does a weaker break, such as a blank line, if what follows it repeats an item."""
+    groups: list[tuple[str, list[Item]]] = []
+    for index, item in enumerate(items):
+        if gap := _break_before(items, index):
+            groups.append((gap, []))
+        groups[-1][1].append(item)
+    runs: list[list[Item]] = []
+    keys: set[Hashable] = set()
+    for gap, group in groups:
+        if gap == "strong" or keys & _keys(group):
+            runs.append([])
+            keys = set()
+        runs[-1] += group
+        keys |= _keys(group)
+    for run in runs:
+        if own := [item for item in run if item.kind != "comment"]:
+            yield run[run.index(own[0]) : run.index(own[-1]) + 1]
+
+
+def _break_before(items: list[Item], index: int) -> str:
+    """`strong`, `weak`, or none."""
+    if not index or items[index].has("head") or items[index - 1].has("end"):
+        return "strong"
+    before, item = items[index - 1 : index + 1]
+    gap = item.text[before.end : item.start]
+    if "\n" not in gap:
+        return "strong" if _PROSE.search(_REMARK.sub("", gap)) else ""
+    leads = [_lead(before), _lead(item)]
+    are_bullets, are_alike = [bool(_BULLET.match(lead)) for lead in leads], before.kind == item.kind
+    if _PROSE.search(_REMARK.sub("", gap)):
+        # A list may have a remark on each of its lines.
+        is_next_line = not _PROSE.search(gap[gap.index("\n") : gap.rindex("\n")]) and "<" not in gap
+        is_list = all(are_bullets) or not any(map(_PROSE.search, leads))
+        return "weak" if are_alike and is_next_line and is_list and len(set(are_bullets)) == 1 else "strong"
+    if are_alike and len(set(are_bullets)) > 1:
+        return "strong"
+    following = items[index + 1] if index + 1 < len(items) else None
+    shares_a_line = _PROSE.search(leads[0]) or (following and "\n" not in item.text[item.end : following.start])
+    return "weak" if shares_a_line or gap.count("\n") > 1 or item.kind == "comment" else ""
+
+
+def _lead(item: Item) -> str:
+    """What stands before it on its line, or the last of that."""
+    return item.text[max(item.start - 200, 0) : item.start].rpartition("\n")[2]
+
+
+def _is_python(code: str) -> bool:
+    """As it is, or as the rest of a block whose first line has lost its indentation, as servers trim it."""
+    for text in (textwrap.dedent(code), *(f"if 1:\n{indent}{code.lstrip()}" for indent in (" " * 4, " " * 8, "\t"))):
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about the model's escape sequences
+            ast.parse(text)
+            return True
+    return False
+
+
+def of_kind(items: Sequence[Item], *kinds: str) -> list[Item]:
+    return [item for item in items if item.kind in kinds]
+
+
+def arguments_of(item: Item) -> list[Any]:
+    """Of a match of `ARGUMENTS`, in the order of writing. A name is `Bare`, and a call is a tuple of its arguments."""
+    found = read_literal(f"f{item['arguments']}", 0, lambda _, values, named: (*values, *named.values()))
+    return list(found.value) if found.is_closed else []

@@ -1,0 +1,127 @@
+"""Python: constructor calls, after the class definitions that the schema gives. It is parsed, and never run.
+
+@dataclass
+class Fact:
+    subject: str
+    relation: str
+    object: str
+
+# Input
+sentence = "Cows eat grass."
+# Output
+output = [
+    Fact(subject="cows", relation="eat", object="grass"),
+]
+"""
+
+import ast
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from cocogen_tasks.answers.marks import one_line
+from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.formats.classes import Classes, classes_of
+from cocogen_tasks.formats.documents import Bare
+from cocogen_tasks.formats.literals import literals
+from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.spelling import distinct_identifiers, literal
+
+_NAME = "output"
+_WIDTH = 100
+_ASSIGNED = r"(?P<name>\b\w{1,80})(?::[ \w\[\]]{1,80})? ?= ?"
+_MEMBER = re.compile(r"[^\W\d]\w*\.([^\W\d]\w*)")
+
+
+class Code(Notation):
+    name = "code"
+    input_label, output_label = "# Input", "# Output"
+
+    def query(self, document: Any) -> str:
+        return super().query({"text": document} if isinstance(document, str) else document)
+
+    def write_input(self, document: Any) -> str:
+        anything = Shape.of({})
+        names = distinct_identifiers(document, reserved=[_NAME])
+        values = (_written(value, anything, classes_of(anything), 0) for value in document.values())
+        return "\n".join(f"{name} = {value}" for name, value in zip(names, values, strict=True))
+
+    def preamble(self, context: str, shape: Shape) -> str:
+        comments = "\n".join(f"# {one_line(line)}".rstrip() for line in context.splitlines())
+        return "\n\n".join(filter(None, [comments, classes_of(shape).definitions()]))
+
+    def write(self, document: Any, shape: Shape) -> str:
+        return f"{_NAME} = {_written(document, shape, classes_of(shape), 0)}"
+
+    def load(self, text: str, shape: Shape) -> Any:
+        """The value of the last statement, which must be made of literals, names and calls alone."""
+        code = textwrap.dedent(text).strip()
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about the model's escape sequences
+                body = ast.parse(code).body
+        except (SyntaxError, MemoryError) as error:
+            raise ValueError(str(error)) from None
+        if not body or not isinstance(body[-1], ast.Assign | ast.AnnAssign | ast.Expr):
+            raise ValueError("no value")
+        if _free_names(body[-1]) - {
+            node.id for one in body[:-1] for node in ast.walk(one) if isinstance(node, ast.Name)
+        }:
+            raise ValueError("a name that nothing defines")
+        return next((found.value for found in reversed(list(self.find(code, shape)))), None)
+
+    def find(self, text: str, shape: Shape) -> Iterator[Found]:
+        """A value that is assigned, or a call of one of the classes, or brackets that open a line."""
+        classes = classes_of(shape)
+        call = rf"(?<!class )\b(?:{'|'.join(classes.names) or '(?!)'})\("
+        start = re.compile(rf"(?m)(?:{_ASSIGNED}|^[ \t]*|: |(?={call}))(?P<value>[{{\[]|{call}|(?<== )\w+\()")
+        for found in literals(text, start, classes.called):
+            yield replace(found, value=_members_by_name(found.value))
+
+
+def _free_names(statement: ast.Assign | ast.AnnAssign | ast.Expr) -> set[str]:
+    """Those that stand as values, and not as a class that is called or has members."""
+    nodes = list(ast.walk(statement.value or statement))
+    owners = {
+        node.func if isinstance(node, ast.Call) else node.value
+        for node in nodes
+        if isinstance(node, ast.Call | ast.Attribute)
+    }
+    return {node.id for node in nodes if isinstance(node, ast.Name) and node not in owners}
+
+
+def _members_by_name(value: Any) -> Any:
+    """`Colour.RED` is `RED`."""
+    if isinstance(value, dict):
+        return type(value)({key: _members_by_name(member) for key, member in value.items()})
+    if isinstance(value, list):
+        return type(value)(map(_members_by_name, value))
+    return member[1] if isinstance(value, Bare) and (member := _MEMBER.fullmatch(value)) else value
+
+
+def _written(value: Any, shape: Shape, classes: Classes, indent: int) -> str:
+    if isinstance(value, list):
+        opening, closing = "[]"
+        parts = [_written(item, shape.item(index), classes, indent + 4) for index, item in enumerate(value)]
+    elif isinstance(value, dict):
+        own = classes.class_for(value, shape)
+        opening, closing = (f"{own.name}(", ")") if own else "{}"
+        parts = [
+            (f"{own.fields[key]}=" if own else f"{literal(key)}: ")
+            + _written(member, shape.member(key), classes, indent + 4)
+            for key, member in value.items()
+            if not own or key not in own.constants
+        ]
+    else:
+        return literal(value) if isinstance(value, str) else repr(value)
+    members = value.values() if isinstance(value, dict) else value
+    is_flat = not any(isinstance(member, list | dict) and member for member in members)
+    if is_flat and indent + len(line := f"{opening}{', '.join(parts)}{closing}") <= _WIDTH:
+        return line
+    return opening + "".join(f"\n{' ' * (indent + 4)}{part}," for part in parts) + f"\n{' ' * indent}{closing}"
+
+
+NOTATION = Code()

@@ -1,0 +1,122 @@
+"""YAML. A value has the type that the schema gives it, so `NO` and `010` stay text where text is wanted.
+
+Input:
+sentence: Cows eat grass.
+Output:
+facts:
+  - [cows, eat, grass]
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import yaml
+
+from cocogen_tasks.answers.texts import without_markup
+from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.formats.documents import Bare, reads_back
+from cocogen_tasks.formats.literals import literals
+from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notations.json import as_json
+from cocogen_tasks.formats.outlines import outline, outlines
+
+_PLAIN = re.compile(r"(?!(?:In|Out)put$)\w[\w ./()'!?&+@%;,-]*(?<! )")
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_FLOW = re.compile(r"(?m)(?:^|: |>)[ \t]*(?P<value>[{\[])")
+_RESOLVER = yaml.resolver.Resolver()
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LONGEST_INLINE = 80
+_DEEPEST = 200
+
+
+class Yaml(Notation):
+    name = "yaml"
+
+    def write(self, document: Any, shape: Shape) -> str:
+        return "\n".join(outline(document, shape, _label, _inline)) or as_json(document)
+
+    def load(self, text: str, shape: Shape) -> Any:
+        try:
+            return _value(yaml.parse(text, _LOADER))
+        except yaml.YAMLError as error:
+            raise ValueError(str(error)) from None
+
+    def find(self, text: str, shape: Shape) -> Iterator[Found]:
+        """Documents in brackets, and between them the indented ones. The standard parser reads those that it can."""
+        position = 0
+        for block in [*outlines(text, shape), Found(len(text), len(text), None)]:
+            for found in literals(text, _FLOW, within=(position, block.start)):
+                if found.is_closed or found.end <= block.start:
+                    position = found.end
+                    yield found
+            if block.value is not None and block.start >= position:
+                position = block.end
+                yield self._by_the_standard(text, block, shape)
+
+    def _by_the_standard(self, text: str, found: Found, shape: Shape) -> Found:
+        with suppress(ValueError):
+            value = self.load(text[found.start : found.end], shape)
+            if found.is_closed and type(value) is type(found.value):
+                return replace(found, value=value, has_gaps=False)
+        return found
+
+
+def _value(events: Iterator[Any]) -> Any:
+    """From the parser's events, so that no tag builds an object and no alias multiplies the text."""
+    stack: list[list[Any]] = [[]]
+    for event in events:
+        if isinstance(event, yaml.AliasEvent) or len(stack) > _DEEPEST:
+            raise ValueError("an alias, or too deep")
+        if isinstance(event, yaml.ScalarEvent):
+            text = event.value.encode(errors="replace").decode()
+            stack[-1].append(text if event.style else Bare(text))
+        elif isinstance(event, yaml.CollectionStartEvent):
+            stack.append([])
+        elif isinstance(event, yaml.SequenceEndEvent):
+            stack[-2].append(stack.pop())
+        elif isinstance(event, yaml.MappingEndEvent):
+            parts = stack.pop()
+            stack[-1].append(members := dict(zip(map(str, parts[::2]), parts[1::2], strict=True)))
+            if 2 * len(members) < len(parts):
+                raise ValueError("a key is given twice")
+    if len(stack[0]) != 1:
+        raise ValueError("not one document")
+    return stack[0][0]
+
+
+def _is_plain(text: str) -> bool:
+    """Whether every YAML parser takes it for text without quotes, and not only ours."""
+    is_text = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)) == _RESOLVER.DEFAULT_SCALAR_TAG
+    return (
+        bool(_PLAIN.fullmatch(text))
+        and is_text
+        and not re.match(r"\d+[.)]( |$)", text)
+        and without_markup(text) == text
+    )
+
+
+def _quoted(value: Any) -> str:
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", as_json(value))
+
+
+def _label(key: str, shape: Shape) -> str:
+    return key if _is_plain(key) and len(key) < _LONGEST_INLINE and " " not in key else _quoted(key)
+
+
+def _inline(value: Any, shape: Shape, in_brackets: bool = False) -> str | None:
+    """A short list of plain values takes one line."""
+    if isinstance(value, str):
+        is_plain = (
+            _is_plain(value) and reads_back(value, value, shape) and not (in_brackets and re.search("[,?]", value))
+        )
+        return value if is_plain else _quoted(value)
+    if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value):
+        line = ", ".join(_inline(item, shape.item(index), True) or "" for index, item in enumerate(value))
+        return f"[{line}]" if len(line) <= _LONGEST_INLINE else None
+    return None if value and isinstance(value, list | dict) else as_json(value)
+
+
+NOTATION = Yaml()

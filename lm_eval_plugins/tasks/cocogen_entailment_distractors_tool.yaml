@@ -1,0 +1,8 @@
+# Written by scripts/write_tasks.py.
+task: cocogen_entailment_distractors_tool
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: entailment_distractors
+format: tool
+metadata:
+  version: 2

@@ -1,0 +1,5 @@
+# Written by scripts/write_tasks.py.
+include: cocogen_entailment_xml.yaml
+task: cocogen_sample_entailment_xml
+sample: true
+num_fewshot: 3

@@ -3,6 +3,8 @@
 This package does not know the harness, and importing it loads nothing heavy.
 """
 
+from typing import TYPE_CHECKING
+
 from cocogen_tasks.core.edit_distance import EditDistance, graph_edit_distance
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.graph import Graph
@@ -10,6 +12,9 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.structures.explanations import Argument, Explanation
 from cocogen_tasks.structures.scripts import Goal, Script
 from cocogen_tasks.structures.tables import Paragraph, StateTable
+
+if TYPE_CHECKING:
+    from cocogen_tasks.prompting.exported import Prompt
 
 __all__ = [
     "Argument",
@@ -20,7 +25,16 @@ __all__ = [
     "Goal",
     "Graph",
     "Paragraph",
+    "Prompt",
     "Script",
     "StateTable",
     "graph_edit_distance",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name != "Prompt":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from cocogen_tasks.prompting.exported import Prompt
+
+    return Prompt

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.results import comparison
 from cocogen_tasks.results.completions import answers_in, entry_of
+from cocogen_tasks.results.fields import field_totals
 from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import pair_runs
 from cocogen_tasks.results.series import Series, grouped
@@ -63,6 +65,21 @@ class Results:
                 rows += [(*about, one.name, run.values[one.name], run.stderr(one), run.size) for one in run.metrics]
         frame = pd.DataFrame(rows, columns=list(_SCORE_COLUMNS))
         return frame.astype({"value": float, "stderr": float})
+
+    def fields(self) -> pd.DataFrame:
+        """A row for each run and field of a schema, with its counts of values."""
+        import pandas as pd
+
+        rows = []
+        for series, name in self._names("task").items():
+            series.require_samples()
+            for run in series.runs:
+                own = run.signature
+                rows += [
+                    (name, own.task, own.format, own.seed, path, *counts)
+                    for path, counts in field_totals([run]).items()
+                ]
+        return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES])
 
     def examples(self) -> pd.DataFrame:
         """A row for each answer. With votes, `completion` is the first, and `prediction` is what they merged into."""

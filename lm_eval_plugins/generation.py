@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark
+from pydantic_core import to_jsonable_python
+
+from cocogen_tasks.benchmarks import Benchmark, Split, implied_tasks
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.folders import NoExamples
 from cocogen_tasks.prompting.choice import DEFAULT_SEED
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
 from cocogen_tasks.prompting.planning import Prompter
@@ -20,7 +23,7 @@ from cocogen_tasks.results.scoring import flags_of, read_answer
 from cocogen_tasks.results.series import grouped
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog, Folders
-from lm_eval_plugins.harness.loading import ModelSpec, parse_arguments
+from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
 
 logger = logging.getLogger("lm_eval.cocogen")
 
@@ -45,6 +48,11 @@ class Generated:
             raise UnreadableAnswer(f"The answer is unreadable. The model wrote:\n{self.completions[0]}")
         return self.structure
 
+    def _drawable(self) -> Any:
+        if not hasattr(self.require(), "to_networkx"):
+            raise CocogenError("This structure is no graph, so it can only be given as JSON.")
+        return self.structure
+
     def to_json(self) -> dict[str, Any]:
         read = {"structure": _as_json(self.structure), "parsed": self.structure is not None, "cut_off": self.cut_off}
         return {
@@ -56,30 +64,33 @@ class Generated:
 
     def to_networkx(self) -> Any:
         """A `DiGraph` whose nodes and edges have their text as `label`."""
-        return self.require().to_networkx()
+        return self._drawable().to_networkx()
 
     def to_table(self) -> dict[str, list[Any]]:
         """Columns, as `pandas.DataFrame` takes them: a participant's places by step, or else the edges."""
-        return dict(self.require().to_table())
+        return dict(self._drawable().to_table())
 
     def to_dot(self) -> str:
-        return diagrams.to_dot(self.require())
+        return diagrams.to_dot(self._drawable())
 
     def to_mermaid(self) -> str:
-        return diagrams.to_mermaid(self.require())
+        return diagrams.to_mermaid(self._drawable())
 
     def to_svg(self) -> str:
-        return diagrams.to_svg(self.require())
+        return diagrams.to_svg(self._drawable())
 
 
 def _as_json(value: Any) -> Any:
     if not is_dataclass(value) or isinstance(value, type):
-        return value
+        return to_jsonable_python(value, by_alias=True, fallback=str)
     return {name: part for name, part in asdict(value).items() if part is not None}
 
 
-def benchmarks_for(catalog: Catalog, task: str | None) -> list[Benchmark[Any, Any]]:
-    return [catalog.spec(task).benchmark] if task else list(catalog.benchmarks.values())
+def benchmarks_for(catalog: Catalog, task: str | None, metadata: Mapping[str, Any]) -> list[Benchmark[Any, Any]]:
+    if task := task or next(iter(implied_tasks(metadata)), None):
+        spec = catalog.spec(task)
+        return [spec.benchmark_for(spec.options(metadata))]
+    return list(catalog.benchmarks.values())
 
 
 def generate(
@@ -107,10 +118,12 @@ def generate(
     """
     catalog = Catalog(include_path)
     is_one = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)
-    queries = [as_query(one, benchmarks_for(catalog, task)) for one in ([inputs] if is_one else inputs)]
     metadata = {PREFIX + name: value for name, value in options.items()}
+    among = benchmarks_for(catalog, task, metadata)
+    queries = [as_query(one, among) for one in ([inputs] if is_one else inputs)]
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
-    layout = Layout(apply_chat_template, apply_chat_template and fewshot_as_multiturn, system_instruction)
+    chat = apply_chat_template or spec.backend in CHAT_CLIENTS
+    layout = Layout(chat, chat and fewshot_as_multiturn, system_instruction)
     settings = parse_arguments(gen_kwargs, "gen_kwargs")
     kinds = grouped(range(len(queries)), lambda index: queries[index].benchmark.name)
     prompters = {}
@@ -133,6 +146,8 @@ def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> Config
     options = spec.options(metadata)
     on_sample = bundled and bool(spec.benchmark.sample) and not options.data and options.examples != "released"
     setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
+    if isinstance(setup.folder, NoExamples):
+        setup.split, setup.pool = Split([Example("shape", *setup.benchmark.shape())]), []
     setup.check_data()
     return setup
 

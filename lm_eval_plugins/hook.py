@@ -30,9 +30,20 @@ def add_tasks(module: "Any") -> None:
         theirs = theirs if isinstance(theirs, list | tuple) else [theirs]
         # Later folders win, so a user's task of the same name replaces ours.
         call.arguments["include_path"] = [TASKS, *(path for path in theirs if os.path.realpath(path) != TASKS)]
+        _open_folders(theirs)
         original(*call.args, **call.kwargs)
 
     module.TaskManager.__init__ = with_our_tasks
+
+
+def _open_folders(paths: "Any") -> None:
+    """The harness runs a task's Python file by itself, where it could not import its neighbours."""
+    from pathlib import Path
+
+    for file in (file for path in paths for file in Path(path).rglob("*.yaml")):
+        folder = str(file.parent.resolve())
+        if folder not in (*sys.path, TASKS) and b"lm_eval_plugins.task" in file.read_bytes():
+            sys.path.append(folder)
 
 
 def add_backend(_module: "Any") -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import islice
+from statistics import mode
 from typing import Any
 
 import datasets
@@ -217,6 +218,7 @@ class CocogenTask(_Task):
             benchmark=declaration(self.setup.benchmark),
             test_ids=checksum_of_ids(query.id for query in queries),
             floors=compute_floors(self.setup, queries),
+            prompt=prompter.kept(mode(plan.shots.values())),
         )
         is_limited = bool(arguments.get("limit")) and len(queries) < len(self.setup.examples)
         self._warn([*plan.cautions, *data_cautions(self.setup.benchmark, signature, is_limited)])

@@ -13,14 +13,15 @@ INTRODUCTION = """\
 
 A task's bare name is code: for the paper's tasks, the format that its authors ran. `_text` is the flat baseline. Each
 is shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
+[Your own schema](schema.md) has all six, and its code and text follow from the schema.
 The format `_tool` has JSON's documents, as the arguments of a [function call](models.md#function-calls).
-[Tasks](tasks.md) says how examples become a prompt, and [your own format](own.md#your-own-format) how to add one.
+[Tasks](tasks.md) says how examples become a prompt, and [your own format](extending.md#your-own-format) how to add one.
 """
 
 
 def page() -> str:
     catalog, parts = Catalog(), [INTRODUCTION]
-    for benchmark in BENCHMARKS:
+    for benchmark in (name for name, one in BENCHMARKS.items() if one.sample):
         examples = catalog.setup(catalog.task_of(benchmark, "code", sample=True)).split.examples
         example = min(examples, key=lambda one: len(repr(one)))
         parts.append(f"## {benchmark}\n")

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from lm_eval_plugins.experiments.experiment import experiment_of, read_file
 from lm_eval_plugins.harness.catalog import Catalog
+from tests.support import orders
+from tests.support.command import write_lines
 from tests.support.harness import evaluate, scores
 from tests.support.tasks import EDGES, FOUR, setup
 
@@ -72,3 +74,40 @@ def test_the_example_of_an_own_format_works_in_the_harness_and_in_every_command(
     assert "n1 --> n0" in command(
         "generate", *server.flags(), "--step", "a", "--step", "b", "--format", "arrows", "--to", "mermaid"
     )
+
+
+def test_the_benchmark_in_the_docs_runs_in_every_format(cocogen, server, tmp_path):
+    (tmp_path / "meetings.py").write_text(blocks("extending.md", "python")[0])
+    task = blocks("extending.md", "yaml")[0].replace("triples.Triples", "meetings.Meetings")
+    (tmp_path / "meetings.yaml").write_text(task.replace("triples", "meetings"))
+    for split in ("train", "test"):
+        write_lines(tmp_path / f"data/{split}.jsonl", [{"text": f"The {split}.", "day": "2027-01-05"}])
+    formats = "code,text,json,yaml,xml,tool"
+    for form in formats.split(","):
+        own = Catalog(tmp_path).setup(Catalog(tmp_path).task_of("meetings", form))
+        server.knows(own)
+        flags = (
+            "--tasks",
+            "meetings",
+            "--formats",
+            form,
+            "--seeds",
+            1,
+            "--include-path",
+            tmp_path,
+            "-o",
+            tmp_path / "runs",
+        )
+        assert "right_day 1.000" in cocogen("run", *server.flags("local-chat-completions"), *flags).out
+
+
+def test_the_program_in_the_docs_uses_an_exported_prompt(cocogen, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    server.answer = lambda body: '{"customer": "Ann Lee"}'
+    flags = "--formats", "json", "--limit", 2, *orders.flags(orders.copied(tmp_path))
+    cocogen("run", *server.flags("local-chat-completions"), *flags)
+    cocogen("export", "runs", "--format", "json", "--to", "prompt", "-o", "prompt.json")
+    (tmp_path / "program.py").write_text(blocks("schema.md", "python")[1])
+    assert runpy.run_path("program.py")["order"] == {"customer": "Ann Lee"}

@@ -47,7 +47,7 @@ def sort_out(text: str, query: str, opening: str, subject: str, find: Callable[[
             found.stop = end
         if mark.lastgroup == "subject":
             shown = _subject(text[mark.start("subject") :], subject)
-            is_foreign = shown not in asked and (not asked or asked not in shown)
+            is_foreign = shown not in asked and (asked not in shown if asked else bool(found.own))
         elif mark.lastgroup == "stop":
             is_foreign = False
         start = mark.start() if mark.lastgroup == "opening" else mark.end()

@@ -5,12 +5,13 @@ This file imports nothing until a name is asked for, so that `cocogen --help` st
 """
 
 import pkgutil
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from cocogen_tasks.core.options import SHARED, Option
+from cocogen_tasks.core.options import PREFIX, SHARED, Option
 
 if TYPE_CHECKING:
     from cocogen_tasks.benchmarks.base import Benchmark, Split
@@ -35,6 +36,11 @@ def built_in_options() -> tuple[Option, ...]:
 
 def every_option() -> dict[str, Option]:
     return SHARED | {option.name: option for option in built_in_options()}
+
+
+def implied_tasks(metadata: Mapping[str, Any]) -> list[str]:
+    """Those that the given options stand for."""
+    return [one.task for one in built_in_options() if one.task and metadata.get(PREFIX + one.name) is not None]
 
 
 @cache

@@ -26,6 +26,10 @@ class Benchmark(Data[Input, Structure], Scoring[Input, Structure], Drawing[Input
     options: tuple[Option, ...] = ()
     #: Formats that are written by hand. One that has a notation's name takes that notation's place.
     formats: tuple[type[Format[Any, Any]], ...] = ()
+    #: The draws of shots among which `cocogen run` deals the examples out, unless it is given seeds or prompts.
+    prompts: int = 1
+    #: Whether an answer is read against its input, as edges are against their steps.
+    needs_input: bool = True
     #: The task, in words that suit every format.
     statement: str = ""
     #: Tokens for an answer: well above the longest gold answer as JSON. A wordier format has a multiple of it.
@@ -37,8 +41,20 @@ class Benchmark(Data[Input, Structure], Scoring[Input, Structure], Drawing[Input
         return TypeCodec(self.input_type, self.structure_type)
 
     def configured(self, chosen: Mapping[str, Any]) -> "Benchmark[Input, Structure]":
-        """The benchmark that these values of its options, and of `data`, make. Most are the same for all."""
+        """The benchmark that these values of its options, `data` and `split` make. Most never change."""
         return self
+
+    def restored(self, options: Chosen) -> "Benchmark[Input, Structure]":
+        """As a stored run had it, with no data and none of the code that it may name."""
+        own = {
+            one.name: options[one.name] if one.is_inert(options.get(one.name)) and one.name in options else one.default
+            for one in self.options
+        }
+        return self.configured(own | {"data": None, "split": None})
+
+    def checksums(self) -> dict[str, str]:
+        """Of what else its scores rest on, by name. A run under another is not the same run."""
+        return {}
 
     def instructions(self, rules: Rules) -> str:
         return self.statement

@@ -9,7 +9,7 @@ import networkx as nx
 
 from cocogen_tasks.core.graph import Graph
 
-Mark = Literal["", "right", "missing", "extra"]
+Mark = Literal["", "right", "wrong", "missing", "extra"]
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,15 @@ class TableFigure:
     notes: tuple[str, ...] = ()
 
 
-Figure = GraphFigure | TableFigure
+@dataclass(frozen=True)
+class ListFigure:
+    """A document, with a row for each value: its path, the value, and the gold value where that is another."""
+
+    rows: tuple[tuple[str, Part, str], ...]
+    notes: tuple[str, ...] = ()
+
+
+Figure = GraphFigure | TableFigure | ListFigure
 Edge = tuple[Hashable, str, Hashable]
 
 EDGE_MISTAKES = {

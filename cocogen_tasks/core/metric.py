@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 #: One example's contribution: a number that is averaged, or the counts that a corpus-level metric adds up.
 Statistic = float | list[float]
+OUTCOMES = ("right", "wrong", "missing", "extra")
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Measurement:
 
     statistics: dict[str, Statistic]
     flags: list[str] = field(default_factory=list)
+    #: By a document's field, its counts of `OUTCOMES`.
+    fields: dict[str, list[int]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,13 @@ CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out be
 
 def harmonic_mean(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def field_f1(counts: Sequence[float] | Vector) -> float:
+    """From the counts of `OUTCOMES`. A wrong value is both one too many and one too few. With no values it is 1."""
+    right, wrong, missing, extra = counts
+    total = 2 * (right + wrong) + missing + extra
+    return float(2 * right / total) if total else 1.0
 
 
 def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:

@@ -33,6 +33,10 @@ class Option:
     is_protocol: bool = False
     #: For `cocogen generate`, where an input has a field of its name: that field's default, and the flag's help.
     as_input: tuple[str, str] | None = None
+    #: The task that is meant where this option is given and no task is.
+    task: str | None = None
+    #: Whether a value names no code. A stored run's other values are never used.
+    is_inert: Callable[[Any], bool] = lambda value: True
 
 
 def _option(default: Any, effect: Effect, text: str, *more: Any, **named: Any) -> Any:
@@ -66,7 +70,7 @@ def _votes(options: "Options") -> bool:
 @dataclass(frozen=True)
 class Options:
     split: Name | None = _option(None, "examples", "The split, if not the usual one.", applies=lambda _: False)
-    data: Name | None = _option(None, "examples", "A folder of your own examples.")
+    data: Name | None = _option(None, "examples", "A folder of your own examples, or with --schema one file.", str)
     subset: Count | None = _option(None, "examples", "Only this many examples, drawn at random.", word)
     examples: Literal["random", "released", "retrieved"] = _option(
         "random", "answers", "Where the shots come from: random, released or retrieved.", word

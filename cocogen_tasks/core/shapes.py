@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +13,8 @@ from cocogen_tasks.core.errors import CocogenError
 Schema = dict[str, Any]
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _BY_CLASS = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
+_BELOW = ("properties", "items", "prefixItems", "additionalProperties")
+_MOST_PLACES, _DEEPEST = 2_000, 20
 TEXT: Schema = {"type": "string"}
 NUMBER: Schema = {"type": "integer"}
 
@@ -111,24 +113,28 @@ class Shape:
     def _longest_tuple(self) -> int:
         return max((len(_positions(option)) for option in self.options), default=0)
 
-    def walk(self, path: str = "", seen: frozenset[int] = frozenset()) -> Iterator[tuple[str, "Shape"]]:
-        """Itself and every place below it, by a path such as `items.price`. A recursive schema is entered once."""
+    def walk(self, once: bool = True) -> Iterator[tuple[str, "Shape"]]:
+        """Itself and every place below it, by a path such as `items.price`.
+
+        A definition is entered `once`, or else wherever it is used but inside itself.
+        """
+        return islice(self._walk("", set(), once), None if once else _MOST_PLACES)
+
+    def _walk(self, path: str, seen: set[int], once: bool) -> Iterator[tuple[str, "Shape"]]:
         yield path, self
-        inner = (
-            option.get(key)
-            for option in self.options
-            for key in ("properties", "items", "prefixItems", "additionalProperties")
-        )
-        own = frozenset(id(part) for part in inner if isinstance(part, dict | list) and part)
-        if own <= seen or len(seen) > 100:
+        inner = (option.get(key) for option in self.options for key in _BELOW)
+        own = {id(part) for part in inner if isinstance(part, dict | list) and part}
+        if own <= seen or path.count(".") > _DEEPEST:
             return
+        seen = seen if once else set(seen)
+        seen |= own
         for key in self.keys:
-            yield from self.member(key).walk(f"{path}.{key}" if path else key, seen | own)
+            yield from self.member(key)._walk(f"{path}.{key}" if path else key, seen, once)
         if any(isinstance(option.get("additionalProperties"), dict) for option in self.objects):
-            yield from self.member("\0").walk(f"{path}.*" if path else "*", seen | own)
+            yield from self.member("\0")._walk(f"{path}.*" if path else "*", seen, once)
         if any(option.get("type") == "array" for option in self.options):
             for index in range(max(self._longest_tuple, 1)):
-                yield from self.item(index).walk(path, seen | own)
+                yield from self.item(index)._walk(path, seen, once)
 
     def note(self, keyword: str) -> Any:
         """What the first option that has it says, such as its `description`."""

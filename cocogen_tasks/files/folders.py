@@ -7,7 +7,7 @@ from pathlib import Path
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.files import sources
 
-SUFFIXES = (".jsonl", ".json", ".csv", ".tsv")
+SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
 
 
 class Folder(ABC):
@@ -87,7 +87,7 @@ class OwnFolder(Folder):
     def check(self, split: str) -> None:
         if split not in self.splits:
             raise CocogenError(
-                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv or .tsv"
+                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv, .tsv or .parquet"
                 + (f", or choose one of its splits: {', '.join(self.splits)}." if self.splits else ".")
             )
 
@@ -103,3 +103,41 @@ class OwnFolder(Folder):
         if others:
             raise CocogenError(f"Both {path} and {others[0]} could be the {split} examples. Keep one of them.")
         return self.file(path.relative_to(self.root).as_posix())
+
+
+class OwnFiles(OwnFolder):
+    """One file, or a folder of `train` and `test`. With no `train`, the tested examples are the shots too."""
+
+    def __init__(self, root: Path, family: str) -> None:
+        if not root.exists():
+            raise CocogenError(f"The data {root} does not exist.")
+        if root.is_dir():
+            super().__init__(root, family)
+        else:
+            self.root, self._files, self.unpublished, self.caveats = root.parent, {"test": [root]}, set(), set()
+        if tested := self._files.get("test") or self._files.get("dev"):
+            self._files = {"train": tested, "test": tested} | self._files
+        self.splits = list(self._files)
+
+    def files(self, split: str | None) -> list[Path]:
+        """Those of a split and of its shots."""
+        self.check(split or "test")
+        return list(dict.fromkeys(self.split_file(name) for name in (split or "test", "train") if name in self.splits))
+
+
+class NoExamples(Folder):
+    """For a benchmark that can be asked about new inputs with no data."""
+
+    splits = ("train", "test")
+
+    def __init__(self) -> None:
+        self.unpublished, self.caveats = set(), set()
+
+    def file(self, name: str) -> Path:
+        raise CocogenError("This needs your examples. Give a file as --data, which under lm_eval is cocogen_data.")
+
+    def has(self, name: str) -> bool:
+        return False
+
+    def split_file(self, split: str, *published_names: str) -> Path:
+        return self.file(split)

@@ -1,4 +1,4 @@
-"""Files of records with named fields: JSON Lines, a JSON array, CSV or TSV."""
+"""Files of records with named fields: JSON Lines, a JSON array, CSV, TSV or Parquet."""
 
 import csv
 import io
@@ -6,11 +6,12 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_jsonable_python
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
@@ -19,6 +20,7 @@ from cocogen_tasks.files.text import numbered_lines, read_text
 Record = dict[str, Any]
 DELIMITERS = "\t,;"
 _MOST_LINES_ABOVE = 50
+_COLUMN = re.compile(r"[\w.:()#/%$]{1,60}")
 _WHOLE = re.compile(r"(\d+)\.0+")
 _ARRAY_GAP = re.compile(r"\s*[\[,]?\s*")
 
@@ -44,7 +46,38 @@ def check_format_version(content: Mapping[str, Any], what: object, newest: int) 
     return int(read_id(version))
 
 
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
+
+
+def _parquet(path: Path) -> Iterator[tuple[int, Record]]:
+    """A row's line is its number from 1."""
+    import pyarrow.parquet
+
+    try:
+        rows = pyarrow.parquet.read_table(path).to_pylist(maps_as_pydicts="lossy")
+    except (OSError, pyarrow.ArrowException) as error:
+        raise CocogenError(f"Cannot read {path} as Parquet: {error}") from None
+    for number, row in enumerate(rows, 1):
+        yield number, _record(json.loads(json.dumps(row, default=_plain)), path, number)
+
+
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, Decimal) else to_jsonable_python(value, fallback=str)
+
+
+def columns_of(path: Path) -> list[str]:
+    """Of a table whose columns nobody has named: those in its first row of two or more cells that look like names."""
+    if is_parquet(path) or is_json(path):
+        return []
+    lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
+    rows = ([name for name in names if name] for _, _, names in _possible_headers(lines))
+    return next((names for names in rows if len(names) > 1 and all(map(_COLUMN.fullmatch, names))), [])
+
+
 def is_json(path: Path) -> bool:
+    if is_parquet(path):
+        return False
     return next((line.lstrip()[0] in "{[" for _, line in numbered_lines(path)), False)
 
 
@@ -53,6 +86,9 @@ def read_records(path: Path, columns: Sequence[str], problems: Problems | None =
 
     With `problems`, a bad line of JSON Lines is noted there and reading goes on.
     """
+    if is_parquet(path):
+        yield from _parquet(path)
+        return
     if not is_json(path) and path.suffix.lower() not in (".json", ".jsonl"):
         yield from _table(path, columns)
         return
@@ -169,6 +205,8 @@ def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:
     """Whether the file is a table with a header that names two of these, or the only one."""
+    if is_parquet(path):
+        return any(set(columns) <= record.keys() for _, record in islice(_parquet(path), 1))
     lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
     return any(len(set(columns) & set(names)) >= min(len(columns), 2) for _, _, names in _possible_headers(lines))
 

@@ -128,7 +128,7 @@ def classes_of(shape: Shape) -> Classes:
 
 
 def _key(option: Schema) -> str:
-    return json.dumps([option.get("$name"), option.get("properties"), option.get("required")])
+    return json.dumps([option.get("title"), option.get("properties"), option.get("required")])
 
 
 def _could_be(own: Class, arguments: list[Any], named: dict[str, Any]) -> bool:

@@ -66,8 +66,9 @@ def _add_step(steps: list[dict[str, Any]], arguments: Sequence[Any], conclusion:
         is_list = isinstance(argument, list)
         for part in argument if is_list else [argument]:
             if isinstance(part, tuple):
+                _add_step(steps, part, None)
                 premises.append(inner := f"inner{len(steps)}")
-                _add_step(steps, part, inner)
+                steps[-1]["conclusion"] = inner
             elif type(part) is str and not is_list and (premises or not re.fullmatch(r"\w+\d", part)):
                 text = part
             elif isinstance(part, Bare) and name_for(part) == HYPOTHESIS and not is_list:

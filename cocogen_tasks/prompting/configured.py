@@ -15,6 +15,7 @@ from cocogen_tasks.files.folders import Folder, OwnFolder, PublishedFolder
 from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
+from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.retrieval import Retriever
 
 #: The seed of the one order that gives both the subset and the deal among prompts.
@@ -39,6 +40,10 @@ class TaskSpec:
     def format_for(self, benchmark: Benchmark[Any, Any]) -> Format[Any, Any]:
         return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format
 
+    def benchmark_for(self, options: Options) -> Benchmark[Any, Any]:
+        chosen = {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
+        return self.benchmark.configured(chosen | {"data": options.data, "split": options.split})
+
     def options(self, metadata: Mapping[str, Any]) -> Options:
         """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
         return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
@@ -52,7 +57,7 @@ class ConfiguredTask:
             examples = "random" if options.examples == "released" else options.examples
             options = replace(options, data=None, split=None, examples=examples)
         chosen = {option.name: options.own.get(option.name, option.default) for option in spec.benchmark.options}
-        self.spec, self.benchmark = spec, spec.benchmark.configured(chosen | {"data": options.data})
+        self.spec, self.benchmark = spec, spec.benchmark_for(options)
         self.format, family = spec.format_for(self.benchmark), self.benchmark.family
         self.options = replace(
             options,
@@ -75,6 +80,7 @@ class ConfiguredTask:
             raise CocogenError(f"{spec.name} has no examples of its own. Give a folder as cocogen_data.")
         self.folder.check(self.split_name)
         self._orders: dict[str, list[Shot]] = {}
+        self._solved: dict[str, Solved] = {}
 
     @cached_property
     def split(self) -> Split[Any, Any]:
@@ -148,7 +154,7 @@ class ConfiguredTask:
         applied = self.options.applied(self.benchmark.options)
         named = {name: value for name, value in applied.items() if name.endswith(("retriever", "_model"))}
         found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
-        return {name: checksum for name, checksum in found.items() if checksum}
+        return {name: checksum for name, checksum in found.items() if checksum} | self.benchmark.checksums()
 
     @property
     def default_shots(self) -> int:
@@ -193,7 +199,19 @@ class ConfiguredTask:
 
         if self.options.examples == "retrieved":
             return self.retriever.nearest(query.input, count, is_another)[::-1]
-        draw = f"{seed}/{number}" if (number := self.draw_of(query)) else str(seed)
+        return list(islice(filter(is_another, self.drawn(seed, self.draw_of(query))), count))
+
+    def drawn(self, seed: int, number: int) -> list[Shot]:
+        """The pool, in the order in which one of a seed's prompts takes its shots."""
+        draw = f"{seed}/{number}" if number else str(seed)
         if draw not in self._orders:
             self._orders[draw] = self.pool if self.options.examples == "released" else shuffled(self.pool, draw)
-        return list(islice(filter(is_another, self._orders[draw]), count))
+        return self._orders[draw]
+
+    def solved(self, shot: Shot) -> Solved:
+        if shot.id not in self._solved:
+            form, given = self.format, shot.input
+            self._solved[shot.id] = Solved(
+                form.query(given), form.target(given, shot.gold), form.example(given, shot.gold)
+            )
+        return self._solved[shot.id]

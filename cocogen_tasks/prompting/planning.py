@@ -3,19 +3,20 @@
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.formats.base import Message
-from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.context import Window, fit
-from cocogen_tasks.prompting.prompts import Layout, chat_prompt, full_instructions, plain_prompt
+from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.prompts import Layout, full_instructions
+from cocogen_tasks.prompting.schemas import schema_settings
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings
 
 
@@ -104,14 +105,23 @@ class Prompter:
             )
         return schema
 
-    def prompt(self, query: Shot, shots: int) -> Any:
-        setup, solved = self.setup, self.setup.shots(query, shots, self.seed)
+    def _frame(self, shots: Sequence[Shot]) -> Frame:
+        setup = self.setup
         # As in the harness, a task's description follows the system instruction.
         system = "\n\n".join(filter(None, (self.layout.system, setup.spec.description))) or None
-        if self.template is None:
-            return plain_prompt(setup.format, solved, query.input, system, self.instructions)
-        layout = replace(self.layout, system=system)
-        return self.template(chat_prompt(setup.format, solved, query.input, layout, self.instructions))
+        return Frame(
+            tuple(map(setup.solved, shots)), system, self.instructions, self.layout.turns, setup.format.is_call
+        )
+
+    def prompt(self, query: Shot, shots: int) -> Any:
+        frame, form = self._frame(self.setup.shots(query, shots, self.seed)), self.setup.format
+        texts = form.query(query.input), form.preamble(query.input)
+        return frame.text(*texts) if self.template is None else self.template(frame.messages(*texts))
+
+    def kept(self, shots: int) -> dict[str, Any]:
+        """The first of its prompts, which a run keeps so that it can be exported. It has one shot to spare."""
+        drawn = self.setup.drawn(self.seed, 0)[: shots + 1] if shots and self.options.examples != "retrieved" else []
+        return {"shots": shots, "frame": asdict(self._frame(drawn))}
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
@@ -181,11 +191,7 @@ class Prompter:
         backend, settings = plan.backend, dict(plan.generation)
         if settings["temperature"] is None:
             settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
-        schema = self.setup.format.schema(query.input)
-        if schema and self.setup.format.is_call:
-            settings |= call_settings(schema, strict=self.options.constrained)
-        elif schema and self.schema and backend.constrain:
-            settings |= backend.constrain(schema)
+        settings |= schema_settings(self.setup.format, query.input, self.options.constrained, backend.constrain)
         votes = [deepcopy(settings) for _ in range(self.options.votes)]
         seed = settings.get("seed", self.seed)
         if backend.seeds == "none" or seed is None or not plan.used.get("do_sample"):

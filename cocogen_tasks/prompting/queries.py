@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.records import Record, field_name, has_columns, is_json, read_records
+from cocogen_tasks.files.records import Record, field_name, has_columns, is_json, is_parquet, read_records
 from cocogen_tasks.files.text import numbered_lines
 
 Benchmarks = Sequence[Benchmark[Any, Any]]
@@ -27,7 +27,9 @@ def as_query(given: Any, among: Benchmarks) -> Query:
         given = {field_name(name): value for name, value in given.items() if value not in (None, "", [], ())}
     claiming = list(among) if len(among) == 1 else [benchmark for benchmark in among if benchmark.claims(given)]
     if len(claiming) != 1:
-        kinds = "; ".join(dict.fromkeys(" and ".join(benchmark.input_fields) for benchmark in among))
+        kinds = "; ".join(
+            dict.fromkeys(" and ".join(benchmark.input_fields) for benchmark in among if benchmark.needs_input)
+        )
         raise CocogenError(f"Give one of: {kinds}. If the fields fit several tasks, name one with --task.")
     (benchmark,) = claiming
     if isinstance(given, str):
@@ -58,7 +60,7 @@ def read_queries(path: Path, among: Benchmarks, defaults: Record) -> list[Query]
 def _inputs(path: Path, among: Benchmarks, problems: Problems) -> Iterable[tuple[int, Any]]:
     if path.suffix.lower() == ".txt":
         return numbered_lines(path)
-    if is_json(path):
+    if is_json(path) or is_parquet(path):
         return read_records(path, (), problems)
     for benchmark in sorted(among, key=lambda benchmark: -len(benchmark.input_fields)):
         if has_columns(path, benchmark.input_fields):

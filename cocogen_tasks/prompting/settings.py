@@ -17,7 +17,8 @@ BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_
 def generation_settings(setup: ConfiguredTask, chat: bool, chosen: Mapping[str, Any]) -> Settings:
     """Greedy, unless there are votes or the user chose otherwise. A temperature of None is left to the server."""
     budgets = [chosen[name] for name in BUDGET_NAMES if name in chosen]
-    budget = budgets[0] if budgets else CHAT_BUDGET if chat else setup.benchmark.budget * setup.format.room
+    usual = max(CHAT_BUDGET, 2 * setup.benchmark.budget) if chat else setup.benchmark.budget * setup.format.room
+    budget = budgets[0] if budgets else usual
     if not str(budget).isdecimal() or int(budget) < 1:
         raise CocogenError(f"max_gen_toks must be a whole number from 1, not {budget!r}.")
     return {

@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from typing import Any
 
-from cocogen_tasks.core.figures import Figure, GraphFigure
+from cocogen_tasks.core.figures import Figure, GraphFigure, ListFigure
 from cocogen_tasks.report.pages import size_in_page
 
-_LETTERS = {"": "-", "right": "r", "missing": "m", "extra": "x"}
+_LETTERS = {"": "-", "right": "r", "wrong": "w", "missing": "m", "extra": "x"}
 
 
 class Drawings:
@@ -30,6 +30,9 @@ class Drawings:
             drawn = {"nodes": [self.text(node.text) for node in figure.nodes]}
             drawn["edges"] = [(edge.source, edge.target, self.text(edge.text)) for edge in figure.edges]
             marks = [node.mark for node in figure.nodes] + [edge.mark for edge in figure.edges]
+        elif isinstance(figure, ListFigure):
+            drawn = {"values": [list(map(self.text, (path, part.text, gold))) for path, part, gold in figure.rows]}
+            marks = [part.mark for _, part, _ in figure.rows]
         else:
             drawn = {"columns": list(map(self.text, figure.columns))}
             drawn["rows"] = [[self.text(head), *(self.text(one.text) for one in cells)] for head, cells in figure.rows]

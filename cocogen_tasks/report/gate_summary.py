@@ -38,6 +38,12 @@ def _notes(verdict: Verdict) -> list[str]:
     )
     notes = [f"{rule}." if verdict.max_drop is None else f"{rule}, and any fall of more than {verdict.max_drop:g}."]
     notes.append(f'A fall below "could miss" could have been missed. One that large is caught {POWER:.0%} of the time.')
+    for rows in verdict.rows:
+        notes.append(
+            f"{rows.task}: the data has changed since the baseline. Compared were the {rows.compared:,} rows that "
+            f"both have, and not {rows.new:,} new, {rows.changed:,} changed and {rows.gone:,} gone. "
+            "Save the baseline again to take them in."
+        )
     for check in verdict.checks:
         own = check.comparison.notes
         if check.fixed_prompts:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, TestSet
@@ -14,9 +15,12 @@ from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.summary import summary
-from cocogen_tasks.report.tables import visible
+from cocogen_tasks.report.tables import Table, visible
+from cocogen_tasks.results.fields import field_totals
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import grouped
+
+_MOST_FIELDS = 15
 
 
 def html_report(
@@ -43,6 +47,29 @@ def html_report(
         left_out=browser.left_out(),
         data=browser.to_json(),
     )
+
+
+def _fields(one: TestSet) -> Table | None:
+    """The fields that fail most, over all runs, with each run's share of faulty values."""
+    found = list(dict.fromkeys(column.series for column in one.columns))
+    totals = field_totals(column.run for column in one.columns)
+    if not (names := [name for name, counts in totals.items() if any(counts[1:])][:_MOST_FIELDS]):
+        return None
+    each = [field_totals(series.runs) for series in found]
+    rows = [
+        [
+            name,
+            *map(str, totals[name]),
+            *(f"{sum(own[name][1:]) / sum(own[name]):.0%}" if name in own else "" for own in each),
+        ]
+        for name in names
+    ]
+    headers = [
+        f"{series.model}, {series.signature.format}" if len({s.model for s in found}) > 1 else series.signature.format
+        for series in found
+    ]
+    note = "The counts are of all runs together. Each run has its share of values that are wrong, missing or extra."
+    return Table("The fields that fail most", ["field", *OUTCOMES, *headers], rows, [note])
 
 
 def _failures(number: int, one: TestSet) -> dict[str, Any]:
@@ -75,4 +102,5 @@ def _failures(number: int, one: TestSet) -> dict[str, Any]:
         "flags": sorted(seen - totals.keys() - {RIGHT, WRONG}),
         "about": glossary(benchmark),
         "rows": rows,
+        "fields": _fields(one),
     }

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part, TableFigure
+from cocogen_tasks.core.figures import Figure, GraphFigure, Link, ListFigure, Part, TableFigure
 from cocogen_tasks.formats.spelling import identifier, words_of
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.drawing import Drawings
@@ -28,6 +28,8 @@ def judge_page(sheet: Sheet, size: int) -> str:
 
 def blinded(figure: Figure) -> Figure:
     """Without what only some formats keep: capitals, punctuation, and the order in which parts were written."""
+    if isinstance(figure, ListFigure):
+        return replace(figure, rows=tuple(sorted(figure.rows, key=lambda row: row[0])))
     if isinstance(figure, TableFigure):
         rows = tuple((heading, tuple(Part(_plain(cell.text)) for cell in cells)) for heading, cells in figure.rows)
         return replace(figure, rows=rows)

@@ -14,6 +14,7 @@ from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.records import check_format_version, read_json
 from cocogen_tasks.files.text import numbered_lines, write_text
 from cocogen_tasks.results.declared import Known, benchmark_of, declaration
+from cocogen_tasks.results.fields import field_names
 from cocogen_tasks.results.models import Model, without_port
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
@@ -27,7 +28,9 @@ _KIND = "cocogen baseline"
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
     """Keeps the headline metrics, `parsed` and those named. A run takes one line, for the sake of diffs."""
     refuse_unknown(
-        "metric", metrics, dict.fromkeys(["headline", *(name for one in found for name in one.first.values)])
+        "metric",
+        metrics,
+        dict.fromkeys(["headline", *(name for one in found for name in one.first.values), *field_names(found)]),
     )
     lines = []
     for series in found:
@@ -42,6 +45,8 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
                 "signature": run.signature.to_json(),
                 "ids": list(run.by_id),
                 "draws": [sample.draw for sample in run.samples] if series.deal else None,
+                "contents": list(run.contents.values()) if run.signature.is_own_data or run.benchmark.data else None,
+                "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))
@@ -78,12 +83,25 @@ def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
     for name, values in statistics.items():
         if not np.isfinite(np.array(values, dtype=float)).all():
             raise ValueError(f"{name} holds NaN, or something else that is no finite number")
-    rows = zip(ids, record.get("draws") or [0] * len(ids), zip(*statistics.values(), strict=True), strict=True)
+    absent: dict[str, Any] = {"draws": 0, "fields": {}, "contents": ()}
+    rows = zip(
+        ids,
+        zip(*statistics.values(), strict=True),
+        *(record.get(key) or [absent[key]] * len(ids) for key in absent),
+        strict=True,
+    )
     samples = [
-        Sample(Example(name, None, None), (), dict(zip(statistics, row, strict=True)), draw=draw)
-        for name, draw, row in rows
+        Sample(
+            Example(name, None, None),
+            (),
+            dict(zip(statistics, row, strict=True)),
+            draw=draw,
+            fields=fields,
+            content=content,
+        )
+        for name, row, draw, fields, content in rows
     ]
     signature = Signature.from_json(record["signature"], path)
     model = Model(record["model"], without_port(record["model_arguments"]), record.get("backend"), signature.weights)
-    benchmark = benchmark_of(signature.benchmark, record.get("benchmark"), known)
+    benchmark = benchmark_of(signature, record.get("benchmark"), known)
     return Run(benchmark, signature, samples, model, source=str(path))

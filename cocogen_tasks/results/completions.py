@@ -83,7 +83,9 @@ def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dic
     for entry in entries:
         with problems.at(f"{source}, {entry.place}"):
             if entry.id not in split.by_id:
-                protocol = "".join(f" under the {value} {name} protocol" for name, value in split.rules.settled)
+                protocol = "".join(
+                    f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items()
+                )
                 raise CocogenError(f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}.")
             if (first := firsts.setdefault(entry.id, entry)) is not entry:
                 raise CocogenError(f"repeated id {entry.id!r}, which is on {first.place} too.")

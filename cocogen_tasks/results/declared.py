@@ -10,6 +10,7 @@ from cocogen_tasks.benchmarks.base import Benchmark
 from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.results.signature import Signature
 
 #: From a name to a built-in benchmark, or to one in an include path.
 Known = Callable[[str], Benchmark[Any, Any] | None]
@@ -33,9 +34,9 @@ def needs_code(name: str) -> CocogenError:
     return CocogenError(f"This needs the code of the benchmark {name}. Give its folder with --include-path.")
 
 
-def benchmark_of(name: str, declared: dict[str, Any] | None, known: Known) -> Declaration:
-    if benchmark := known(name):
-        return benchmark
+def benchmark_of(signature: Signature, declared: dict[str, Any] | None, known: Known) -> Declaration:
+    if benchmark := known(name := signature.benchmark):
+        return benchmark.restored(signature.options)
     if not declared or any(metric["needs_code"] for metric in declared["metrics"]):
         raise needs_code(name)
     stand_in = Declaration()

@@ -9,7 +9,10 @@ import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.results.comparison import Comparison, advantage_of, chosen_metrics, gold_values
+from cocogen_tasks.results.fields import field_names, with_fields
+from cocogen_tasks.results.growth import Rows, lined_up
 from cocogen_tasks.results.pairing import Pair, pair_up
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series
@@ -66,6 +69,8 @@ class Verdict:
     collapses: list[Collapse]
     tolerance: float
     max_drop: float | None
+    #: For each task whose data has changed since the baseline.
+    rows: list[Rows]
 
     @property
     def fell_together(self) -> bool:
@@ -89,13 +94,23 @@ class Verdict:
             "checks": [one.to_json() for one in self.checks],
             "together": together,
             "collapses": list(map(vars, self.collapses)),
+            "rows": list(map(vars, self.rows)),
         }
 
 
 def check(
     run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
 ) -> Verdict:
-    pairs = [(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
+    fields = [name for name in metrics if name in field_names([*run, *baseline])]
+    both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
+    pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
+    refuse_unknown(
+        "metric",
+        metrics,
+        dict.fromkeys(
+            ["headline", *(name for one in run for name in one.first.values), *field_names([*run, *baseline])]
+        ),
+    )
     tests = [(*pair, metric) for pair, own in zip(pairs, chosen_metrics(pairs, metrics), strict=True) for metric in own]
     changes = [_as_asked(new, old, advantage_of(new, old, metric)) for new, old, metric in tests]
     advantages = [change.test() for change in changes]
@@ -115,7 +130,8 @@ def check(
         )
     scaled = [change * (1 / metric.scale) for change, (_, _, metric) in zip(changes, tests, strict=True)]
     collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
-    return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop)
+    rows = list(dict.fromkeys(own for _, _, own in both if own))
+    return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop, rows)
 
 
 def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:

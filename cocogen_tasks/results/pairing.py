@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Hashable, Sequence
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.results.identity import differences
 from cocogen_tasks.results.series import Series, grouped
 
@@ -34,12 +35,32 @@ def current(found: Sequence[Series], *, of_each_checkpoint: bool = False, quietl
     return kept
 
 
+def latest(found: Sequence[Series]) -> list[Series]:
+    """As `current`, and of one command that was given again after its data was edited, the last."""
+
+    def command(series: Series) -> Hashable:
+        identity, data = series.identity, series.signature.options.get("data")
+        return (
+            (series.model, data, frozen(identity.settings, identity.wording, series.signature.split))
+            if data
+            else series
+        )
+
+    kept = []
+    for own in grouped(current(found), command).values():
+        newest = max(own, key=recency).signature.data_checksum
+        kept += [series for series in own if series.signature.data_checksum == newest]
+    return kept
+
+
 def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool) -> list[Pair]:
     """Matches the series of each benchmark by as little as tells them apart. Those with no match are left out."""
     keys: list[Callable[[Series], Hashable]] = [
         lambda one: same_task and one.signature.task,
         lambda one: one.signature.task,
         lambda one: (one.signature.task, one.signature.shots),
+        lambda one: (one.signature.task, frozen(one.identity.settings)),
+        lambda one: (one.signature.task, frozen(one.identity.settings), one.identity.model.name),
         lambda one: (one.signature.task, one.identity.variant),
         lambda one: (one.signature.task, one.identity.variant, one.identity.model.name),
         lambda one: (one.signature.task, one.identity.variant, one.model),

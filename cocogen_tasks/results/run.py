@@ -12,7 +12,7 @@ from cocogen_tasks.results.declared import needs_code
 from cocogen_tasks.results.floors import Floors, metrics_of
 from cocogen_tasks.results.identity import Identity, checksum_of_ids
 from cocogen_tasks.results.models import Model
-from cocogen_tasks.results.scoring import Sample
+from cocogen_tasks.results.scoring import Sample, content_of
 from cocogen_tasks.results.signature import Signature
 
 
@@ -45,6 +45,10 @@ class Run:
     #: The file that it was read from, and when it was last asked for.
     source: str = ""
     date: float = 0.0
+    #: Its first prompt, as `Prompter.kept` gives it.
+    prompt: dict[str, Any] | None = None
+    #: Those that were added after it was scored, such as one field's.
+    more_metrics: tuple[Metric, ...] = ()
 
     @cached_property
     def identity(self) -> Identity:
@@ -56,7 +60,7 @@ class Run:
         """Those that it has values for: a baseline file keeps only some."""
         held = self.summary.values if self.summary else self.samples[0].statistics
         every = metrics_of(self.benchmark, self.signature.options.get("learned", ()))
-        return [metric for metric in every if metric.name in held]
+        return [metric for metric in (*every, *self.more_metrics) if metric.name in held]
 
     @property
     def size(self) -> int:
@@ -65,6 +69,14 @@ class Run:
     @cached_property
     def by_id(self) -> dict[str, Sample]:
         return {sample.example.id: sample for sample in self.samples}
+
+    @cached_property
+    def contents(self) -> dict[str, tuple[str, str]]:
+        """Each example's `content`. Older logs have it made from their examples, and older baselines have none."""
+        if all(sample.content for sample in self.samples):
+            return {name: (one.content[0], one.content[1]) for name, one in self.by_id.items()}
+        has_examples = self.samples[0].example.input is not None
+        return {name: content_of(self.code, one.example) for name, one in self.by_id.items() if has_examples}
 
     def statistics(self, metric: Metric) -> list[Statistic]:
         return [sample.statistics[metric.name] for sample in self.samples]

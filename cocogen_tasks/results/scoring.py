@@ -16,6 +16,7 @@ from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Measurement, Statistic
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.results.floors import SKILL, skill_scale
 
@@ -47,11 +48,19 @@ class Sample:
     replies: tuple[Reply, ...] = ()
     #: Which of `cocogen_prompts` it got.
     draw: int = 0
+    #: By a document's field, its counts of right, wrong, missing and extra values.
+    fields: dict[str, list[int]] = field(default_factory=dict)
+    #: Checksums of its input and of the whole example, by which the gate knows a row of data that has grown.
+    content: Sequence[str] = ()
 
     def tokens(self, kind: str) -> int | None:
         """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
         counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
         return sum(counts) if counts and None not in counts else None
+
+
+def content_of(benchmark: base.Benchmark[Any, Any], example: Example[Any, Any]) -> tuple[str, str]:
+    return digest(example.input), digest(benchmark.to_record(example.input, example.gold))
 
 
 def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
@@ -178,4 +187,6 @@ class Scorer:
             benchmark.mistakes(answer.example, reading.structure) if parsed else {},
             answer.replies,
             self.setup.draw_of(answer.example),
+            measurement.fields,
+            content_of(benchmark, answer.example),
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from cocogen_tasks.benchmarks import built_in_options
+from cocogen_tasks.benchmarks import built_in_options, every_option
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
@@ -153,7 +153,8 @@ class Signature:
 
     def metadata(self) -> dict[str, Any]:
         """The options, as they would be given to run the task again."""
-        return {PREFIX + name: value for name, value in {"split": self.split, **self.options}.items()}
+        known, own = every_option(), {"split": self.split, **self.options}
+        return {PREFIX + name: value for name, value in own.items() if name not in known or known[name].is_inert(value)}
 
 
 def _options(setup: ConfiguredTask, options: Options) -> dict[str, Any]:

@@ -1,33 +1,52 @@
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.validation import refuse_unknown
 from lm_eval_plugins.cli import flags, output
+
+if TYPE_CHECKING:
+    from cocogen_tasks.results.series import Series
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 
 @flags.with_task_options
 def export(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    target: Annotated[Path, typer.Option("--output", "-o", help="A folder, or for one run a .tsv file.")] = Path(),
+    target: Annotated[
+        Path, typer.Option("--output", "-o", help="A folder, or one .tsv file. For a prompt, its file.")
+    ] = Path(),
+    kind: Annotated[str, typer.Option("--to", help="submission, or prompt.")] = "submission",
+    form: Annotated[
+        str | None, typer.Option("--format", help="Only this format. A prompt is by default the best.")
+    ] = None,
     task: flags.Tasks = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Write the files that the benchmarks' official scorers take."""
+    """Write the prompt that was measured, or the files that the benchmarks' official scorers take."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.results.completions import under_leaderboard_protocol
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
-    found = [series for series in inputs.series(run) if series.first.code.submission]
+    refuse_unknown("--to value", [kind], ("submission", "prompt"))
+    every = inputs.series(run)
+    if kind == "prompt":
+        _export_prompt(every, form, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
+        return
+    refuse_unknown("format of these runs:", filter(None, [form]), dict.fromkeys(one.signature.format for one in every))
+    found = [series for series in every if series.first.code.submission and form in (None, series.signature.format)]
     if not found:
-        raise CocogenError(f"{run} holds only runs of benchmarks that have no leaderboard file.")
+        raise CocogenError(
+            f"{run} holds only runs of benchmarks that have no leaderboard file. For a prompt, give --to prompt."
+        )
     for series in found:
         series.require_samples()
     runs = [inputs.with_predictions(one) for series in found for one in series.runs]
@@ -61,3 +80,23 @@ def export(
         output.print_json({"files": list(map(str, files))})
     else:
         print(*files, sep="\n")
+
+
+def _export_prompt(found: "list[Series]", form: str | None, stored: "StoredRuns", path: Path, as_json: bool) -> None:
+    from cocogen_tasks.files.text import write_text
+    from lm_eval_plugins.exporting import best_series, measured_prompt
+
+    series = best_series(found, form)
+    write_text(path, measured_prompt(series, stored).to_text())
+    metric = series.benchmark.main_metric.name
+    output.tell(
+        output.printable(
+            f"This is the prompt of {series}, seed {series.seeds[0]}, with {metric} {series.first.values[metric]:.3f}."
+        )
+    )
+    if votes := series.signature.options.get("votes"):
+        output.warn([f"That score is of {votes} votes, and a request of this prompt gives one."])
+    if as_json:
+        output.print_json({"files": [str(path)]})
+    else:
+        print(path)

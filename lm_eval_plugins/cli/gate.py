@@ -21,7 +21,12 @@ def gate(
     ] = None,
     summary: Annotated[Path | None, typer.Option(help="Write the Markdown summary here too.")] = None,
     task: flags.Tasks = None,
-    metric: flags.Metrics = None,
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--metric", "--metrics", "--field", help="Metrics, headline, or a schema's fields, as items.price."
+        ),
+    ] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
@@ -32,7 +37,7 @@ def gate(
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.results.baseline import write_baseline
     from cocogen_tasks.results.gate import check
-    from cocogen_tasks.results.pairing import current
+    from cocogen_tasks.results.pairing import latest
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -42,11 +47,15 @@ def gate(
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
-    found, metrics = current(stored.series(run)), flags.listed(metric) or ["headline"]
+    found, metrics = latest(stored.series(run)), flags.listed(metric) or ["headline"]
     if baseline:
-        verdict = check(found, current(stored.series(baseline, baselines=True)), metrics, tolerance, max_drop)
-        checked = [one.comparison.a for one in verdict.checks]
-        output.warn(f"{series} was not checked against the baseline." for series in found if series not in checked)
+        verdict = check(found, latest(stored.series(baseline, baselines=True)), metrics, tolerance, max_drop)
+        checked = {one.comparison.a.first.source + one.comparison.a.signature.task for one in verdict.checks}
+        output.warn(
+            f"{series} was not checked against the baseline."
+            for series in found
+            if series.first.source + series.signature.task not in checked
+        )
         text = gate_summary(verdict)
         if summary:
             write_text(summary, text)

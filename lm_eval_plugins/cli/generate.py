@@ -68,13 +68,23 @@ def generate(
     typed |= {"belief": belief, "argument": argument, **_fields(field or [])}
     if file and any(typed.values()):
         raise CocogenError("Give the inputs in a file or as flags, and not both.")
-    among = generation.benchmarks_for(Catalog(include_path), task)
     usual = {option.name: option.as_input[0] for option in built_in_options() if option.as_input}
     defaults = {name: metadata.pop(PREFIX + name) for name in usual if PREFIX + name in metadata}
+    among = generation.benchmarks_for(Catalog(include_path), task, metadata)
     if file:
         queries = read_queries(file, among, defaults | {"num_steps": num_steps})
     else:
-        queries = [as_query({**usual, **defaults, "num_steps": num_steps, **typed}, among)]
+        queries = [
+            as_query(
+                {
+                    **(usual if any(one.needs_input for one in among) else {}),
+                    **defaults,
+                    "num_steps": num_steps,
+                    **typed,
+                },
+                among,
+            )
+        ]
     if chosen == "svg":
         require_extra("pygraphviz", "report", "SVG")
         if len(queries) > 1 and not target:

@@ -14,7 +14,14 @@ FORMAT_VERSION = 1
 
 
 def json_text(content: dict[str, Any]) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False) + "\n"
+    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False, default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """For what a user's own structure holds, such as a date."""
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value, by_alias=True, fallback=str)
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -38,6 +45,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*(Text(visible(cell)) for cell in row))
     Console(width=1000).print(table)  # a terminal may wrap a row, but no figure is cut short
+
+
+def print_paragraph(title: str, sentences: Iterable[str]) -> None:
+    from cocogen_tasks.report.tables import visible
+
+    print(f"\n{visible(title)}", *(f"  {visible(sentence)}" for sentence in sentences), sep="\n")
 
 
 def warn(notes: Iterable[str]) -> None:

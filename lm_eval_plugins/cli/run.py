@@ -19,7 +19,12 @@ Several = list[str] | None
 def run(
     file: Annotated[Path | None, typer.Argument(help="A YAML file, or a shipped one: main, modern.")] = None,
     models: Annotated[Several, typer.Option(help="Names or folders, separated by commas.")] = None,
-    tasks: Annotated[Several, typer.Option(help="Tasks or groups. By default the four, as code and as text.")] = None,
+    tasks: Annotated[
+        Several,
+        typer.Option(
+            help="Tasks or groups. By default the paper's four as code and as text, or your --schema in all formats."
+        ),
+    ] = None,
     formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
     shots: Annotated[Several, typer.Option("--shots", *flags.spellings("num_fewshot"), help="Such as 0,usual.")] = None,
     seeds: Annotated[Several, typer.Option("--seeds", "--seed", help="By default 1,2,3.")] = None,
@@ -70,18 +75,28 @@ def run(
     if dry_run:
         _print_estimates(estimate(experiment, jobs, folder, catalog.benchmark), as_json)
         return
+    from cocogen_tasks.report.conclusion import conclusions
     from lm_eval_plugins.experiments.runner import Runner
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    outcomes = Runner(experiment, catalog, jobs, folder).run()
+    runner = Runner(experiment, catalog, jobs, folder)
+    outcomes = runner.run()
+    files = runner.results()
+    found = conclusions(StoredRuns(catalog).read(files)[0]) if files else {}
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
-        output.print_json({"output": str(folder), "jobs": list(map(asdict, outcomes))})
+        output.print_json({"output": str(folder), "jobs": list(map(asdict, outcomes)), "conclusion": found})
     else:
         print(f"{len(outcomes)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
         if again := sum(outcome.scored_again for outcome in outcomes):
             print(f"The stored answers of {again} were scored again, under a newer task. The old results are kept.")
+        for title, sentences in found.items():
+            output.print_paragraph(title, sentences)
         if counts["failed"] < len(outcomes):
-            print(f"Next: cocogen leaderboard {shlex.quote(str(folder))}")
+            where = shlex.join(
+                [str(folder), *(part for path in include_path or () for part in ("--include-path", str(path)))]
+            )
+            print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
     output.warn(dict.fromkeys(f"{outcome.model} failed: {outcome.error}" for outcome in outcomes if outcome.error))
     raise typer.Exit(1 if counts["failed"] else 0)
 

@@ -1,5 +1,6 @@
 """What to run, from a YAML file and from flags of the same names."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StringConstraints
 
-from cocogen_tasks.benchmarks import built_in_options, every_option
+from cocogen_tasks.benchmarks import built_in_options, every_option, implied_tasks
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
 from cocogen_tasks.files.records import check_format_version, field_name
 from cocogen_tasks.files.text import read_text
+from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.prompts import Layout
-from lm_eval_plugins.harness.loading import ModelSpec, parse_arguments
+from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
@@ -79,6 +81,10 @@ class Experiment:
     limit: int | None
     generation: dict[str, Any]
     metadata: dict[str, Any]
+    #: Whether nobody named the formats, so that a model is run in those that it can take.
+    has_usual_formats: bool = False
+    #: Whether nobody gave seeds or prompts, so that a benchmark may choose.
+    has_usual_draws: bool = False
 
 
 class _Loader(yaml.SafeLoader):
@@ -107,8 +113,11 @@ def read_file(path: Path) -> dict[str, Any]:
         raise CocogenError(f"{path} is not valid YAML.") from None
     settings = _keyed(content, (*_Settings.model_fields, *every_option()), str(path))
     check_format_version({"format_version": 1} | settings, path, FORMAT_VERSION)
-    if isinstance(settings.get("data"), str):
-        settings["data"] = str(path.parent / Path(settings["data"]).expanduser())
+    for name in ("data", "schema"):
+        if isinstance(own := settings.get(name), str) and (
+            name == "data" or re.search(r"\.(py|json|ya?ml)(:[\w.]+)?$", own)
+        ):
+            settings[name] = str(path.parent / Path(own).expanduser())
     return settings
 
 
@@ -128,7 +137,7 @@ def model_of(common: Mapping[str, Any], entry: Any = None) -> ModelSpec:
     arguments = settings.model_dump(include={"device", "batch_size"}, exclude_none=True)
     for source in (common, own):
         arguments |= parse_arguments(source.get("model_args"), "model_args")
-    chat = settings.apply_chat_template
+    chat = settings.apply_chat_template or settings.model in CHAT_CLIENTS
     layout = Layout(chat, chat and settings.fewshot_as_multiturn, settings.system_instruction or None)
     spec = ModelSpec(settings.model, arguments, layout)
     return spec.named(str(own["name"])) if own.get("name") else spec
@@ -144,10 +153,13 @@ def experiment_of(given: Mapping[str, Any]) -> Experiment:
     if not settings.models and not settings.model_args:
         raise CocogenError("Name the models, as in --models HuggingFaceTB/SmolLM2-135M.")
     usual_tasks = ["cocogen"] if settings.formats else ["cocogen", "cocogen_text"]
+    implied = [] if settings.tasks else implied_tasks(metadata)
     return Experiment(
         models=[model_of(given, entry) for entry in settings.models or [None]],
-        tasks=settings.tasks or usual_tasks,
-        formats=settings.formats,
+        tasks=settings.tasks or implied or usual_tasks,
+        formats=settings.formats or list(USUAL if implied else ()),
+        has_usual_formats=not settings.formats and bool(implied),
+        has_usual_draws=not settings.seeds and f"{PREFIX}prompts" not in metadata,
         shots=[None if count == "usual" else count for count in settings.shots] or [None],
         seeds=settings.seeds or list(SEEDS),
         limit=settings.limit,

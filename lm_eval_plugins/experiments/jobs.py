@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import Backend
@@ -18,7 +19,7 @@ from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import Signature
 from lm_eval_plugins.experiments.experiment import Experiment
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,11 @@ class GenerationJob:
     @property
     def task(self) -> str:
         return self.setup.spec.name
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        dealt = {f"{PREFIX}prompts": self.setup.options.prompts} if self.setup.options.prompts > 1 else {}
+        return self.experiment.metadata | dealt
 
     @property
     def peers(self) -> list[str]:
@@ -131,7 +137,7 @@ def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
     """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
     names = task_names(experiment, catalog)
-    setups = [catalog.setup(name, experiment.metadata) for name in names if name in catalog.generation_tasks]
+    setups = [_setup(experiment, catalog, name) for name in names if name in catalog.generation_tasks]
     for setup in setups:
         setup.check_data()
     corpora = {}
@@ -141,12 +147,27 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
             corpora[name] = dict(list(documents.items())[: experiment.limit])
     jobs: list[Job] = []
     for model in experiment.models:
-        if calls := [setup.spec.name for setup in setups if setup.format.is_call and not model.layout.chat]:
-            raise needs_calls(calls[0])
-        jobs += _generation_jobs(experiment, model, setups)
+        jobs += _generation_jobs(experiment, model, _suited(experiment, model, setups))
         for name, documents in corpora.items():
             jobs.append(LossJob(model, name, catalog.tasks[name].get("metadata", {}).get("version", 1), documents))
     return jobs
+
+
+def _setup(experiment: Experiment, catalog: Catalog, task: str) -> ConfiguredTask:
+    setup = catalog.setup(task, experiment.metadata)
+    if experiment.has_usual_draws and (prompts := setup.benchmark.prompts) > 1:
+        return catalog.setup(task, experiment.metadata | {f"{PREFIX}prompts": prompts})
+    return setup
+
+
+def _suited(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[ConfiguredTask]:
+    """Where nobody named the formats, those that the model or `--constrained` can't take are left out."""
+    if experiment.has_usual_formats:
+        setups = [one for one in setups if not one.format.is_call or model.backend in CHAT_CLIENTS]
+        return [one for one in setups if not one.options.constrained or one.format.schema(one.examples[0].input)]
+    if calls := [setup.spec.name for setup in setups if setup.format.is_call and not model.layout.chat]:
+        raise needs_calls(calls[0])
+    return setups
 
 
 def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[GenerationJob]:
@@ -155,7 +176,8 @@ def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[Conf
     # Seed by seed, so that an experiment that is stopped early has whole comparisons.
     for seed in experiment.seeds:
         for peers in grouped(setups, lambda setup: (setup.benchmark.name, setup.data_checksum)).values():
-            for count in experiment.shots:
+            is_dealt = experiment.has_usual_draws and peers[0].benchmark.prompts > 1
+            for count in () if is_dealt and seed != experiment.seeds[0] else experiment.shots:
                 shots, plans = peers[0].default_shots if count is None else count, dict[str, Plan]()
                 for setup in peers:
                     job = GenerationJob(experiment, model, setup, tuple(peers), shots, seed, plans)

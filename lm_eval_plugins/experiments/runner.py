@@ -84,6 +84,10 @@ class Runner:
                     gc.collect()  # frees the weights before the next model is loaded
         return [outcomes.get(job) or Outcome.of(job, "already done") for job in self.jobs]
 
+    def results(self) -> list[Path]:
+        """The results files of the jobs that are done, whenever they were run."""
+        return [file for store, own in self.work for job in own for file in store.results(job)]
+
     def _run_model(self, store: Store, waiting: list[Job]) -> dict[Job, Outcome]:
         """A task that does not suit the model fails alone, and any other failure ends the model."""
         outcomes = {}
@@ -136,7 +140,7 @@ class Runner:
     def _evaluate(self, model: Any, job: Job, plan: Plan | None, folder: Path) -> None:
         experiment, spec = self.experiment, job.model
         arguments = redacted(dict(spec.arguments))
-        config = self.catalog.config(job.task, arguments | experiment.metadata)
+        config = self.catalog.config(job.task, arguments | getattr(job, "metadata", experiment.metadata))
         task = config["class"](config)
         task.given_plan = plan
         if job.shots is not None:

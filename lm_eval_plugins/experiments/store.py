@@ -60,6 +60,10 @@ class Store:
         old = [run for run in self._finished(job).losses if run.checksum == loss.checksum(job.documents)]
         return any(is_of_model(Path(run.source), self.model) for run in old)
 
+    def results(self, job: Job) -> list[Path]:
+        own = {folder: record.asked or 0 for folder, record in self._records(job).items() if record.key == job.key}
+        return results_files(max(own, key=own.__getitem__)) if own else []
+
     def confirm(self, job: Job) -> None:
         """After a rollback, a job that is already done is the current one again."""
         own = {folder: record for folder, record in self._records(job).items() if record.lineage == job.lineage}

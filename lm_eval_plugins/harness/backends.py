@@ -10,7 +10,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.strictness import for_servers
 from cocogen_tasks.prompting.backend import Backend, Settings
+from cocogen_tasks.prompting.schemas import response_format
 from lm_eval_plugins.harness import servers
 
 _API_DEFAULT_LENGTH = 2047  # the clients subtract 1 from their default of 2048
@@ -73,7 +75,9 @@ def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
         holds_answer=getattr(model, "backend", None) != "seq2seq",
         seeds="request" if "VLLM" in kinds else "none",
         really_uses=partial(_really_uses, model),
-        constrain=(lambda schema: {"structured_outputs": {"json": schema}}) if _constrains(model) else None,
+        constrain=(lambda schema: {"structured_outputs": {"json": for_servers(schema)[0]}})
+        if _constrains(model)
+        else None,
     )
 
 
@@ -82,7 +86,7 @@ def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Ba
     kinds = kinds_of(model)
     if "LocalCompletionsAPI" in kinds and not kinds & _OTHER_PROTOCOLS:
         seeds: Any = "vote" if model._batch_size > 1 else "request"
-        backend = replace(backend, seeds=seeds, constrain=servers.response_format)
+        backend = replace(backend, seeds=seeds, constrain=response_format)
         backend = replace(backend, takes_calls="LocalChatCompletion" in kinds)
     if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
         return backend

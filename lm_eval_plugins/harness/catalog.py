@@ -3,13 +3,11 @@
 import difflib
 import importlib
 import importlib.util
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import yaml
@@ -18,7 +16,7 @@ from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark, built_in_options
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.modules import load_file
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format, Notation, notations
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
@@ -105,7 +103,7 @@ class _Reference:
         module, _, attribute = self.name.rpartition(".")
         file = self.folder / f"{module.replace('.', '/')}.py"
         try:
-            loaded = _run_file(file.resolve(), read_text(file)) if file.is_file() else importlib.import_module(module)
+            loaded = load_file(file) if file.is_file() else importlib.import_module(module)
             return getattr(loaded, attribute)
         except Exception as error:  # a user's own code
             raise CocogenError(f"Cannot load {self.name} for a task in {self.folder}: {error!r}") from None
@@ -117,15 +115,6 @@ def _resolved(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_resolved, value))
     return value.resolve() if isinstance(value, _Reference) else value
-
-
-@cache
-def _run_file(file: Path, source: str) -> ModuleType:
-    """Once, so that a benchmark and its formats share their classes."""
-    spec: Any = importlib.util.spec_from_file_location(f"cocogen_own_{digest(file, source)}", file)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
 
 
 def _read_yaml(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:

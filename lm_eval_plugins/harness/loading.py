@@ -16,6 +16,8 @@ from lm_eval_plugins.models import register
 
 _TRANSFORMERS = ("hf", "hf-auto", "huggingface", "hf-shared-prefix")
 _LOCAL_WEIGHTS = (*_TRANSFORMERS, "vllm", "sglang")
+#: These send nothing but chats, so they need no --apply-chat-template. All take function calls.
+CHAT_CLIENTS = ("local-chat-completions", "openai-chat-completions")
 
 
 def parse_arguments(given: Any, what: str) -> dict[str, Any]:

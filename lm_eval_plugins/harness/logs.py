@@ -119,7 +119,7 @@ def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run
         errors = {name: error for name in scores if isinstance(error := values.get(f"{name}_stderr"), float)}
         is_cut = bool(content["config"].get("limit")) and counts["effective"] < counts["original"]
         yield Run(
-            benchmark_of(signature.benchmark, metadata.get("benchmark"), known),
+            benchmark_of(signature, metadata.get("benchmark"), known),
             signature,
             [],
             model,
@@ -127,6 +127,7 @@ def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run
             floors=metadata["floors"],
             summary=Summary(counts["effective"], metadata["test_ids"], scores, dict(errors)),
             is_limited=is_cut,
+            prompt=metadata.get("prompt"),
             has_predictions=signed["format_version"] != 1,
             source=str(path),
             date=date,

@@ -16,6 +16,8 @@ from cocogen_tasks.results.signature import Signature
 
 #: Ours in a `doc`, beside the fields of the example's record.
 DOC_KEYS = ("shots", "signature", "draw", "replies", "flags", "prediction", "gold", "mistakes", "statistics")
+#: Under this key is what would take a name that users' records may have.
+_SCORED = "cocogen"
 
 
 def scored_fields(benchmark: Benchmark[Any, Any], sample: Sample) -> Record:
@@ -25,6 +27,7 @@ def scored_fields(benchmark: Benchmark[Any, Any], sample: Sample) -> Record:
         "prediction": sample.prediction,
         "gold": benchmark.structure_to_json(sample.example.gold),
         "mistakes": sample.mistakes,
+        _SCORED: {"content": sample.content, "fields": sample.fields},
         "statistics": {name: counts for name, counts in sample.statistics.items() if isinstance(counts, list)},
     }
 
@@ -42,6 +45,7 @@ def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> S
         doc.get("mistakes", {}),
         tuple(Reply(**reply) for reply in doc.get("replies", ())),
         doc.get("draw", 0),
+        **doc.get(_SCORED, {}),
     )
 
 

@@ -59,12 +59,6 @@ class ServerError(CocogenError):
         self.is_lasting = position != 0  # a context may be long enough for another task
 
 
-def response_format(schema: Settings) -> Settings:
-    return {
-        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
-    }
-
-
 def _payload(create: Callable[..., Settings], messages: Any, gen_kwargs: Settings, **more: Any) -> Settings:
     """The client's, without each setting that the user gave as None."""
     omitted = {name for ours, value in gen_kwargs.items() if value is None for name in _IN_PAYLOAD.get(ours, (ours,))}

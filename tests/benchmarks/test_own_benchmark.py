@@ -89,10 +89,81 @@ def test_a_mistake_in_it_is_named(tmp_path, old, new, message):
 
 def test_nothing_outside_its_folder_and_its_formats_names_a_benchmark():
     folders = {type(one).__module__.split(".")[2] for one in BENCHMARKS.values()}
-    types = {kind.__name__ for one in BENCHMARKS.values() for kind in (one.input_type, one.structure_type)}
-    naming = re.compile(rf"""["']({"|".join(BENCHMARKS)})["']|(isinstance\(.*|case )\b({"|".join(types)})\b""")
+    published = [one for one in BENCHMARKS.values() if one.sources]
+    types = {kind.__name__ for one in published for kind in (one.input_type, one.structure_type)}
+    naming = re.compile(
+        rf"""["']({"|".join(one.name for one in published)})["']|(isinstance\(.*|case )\b({"|".join(types)})\b"""
+    )
     files = [file for package in ("cocogen_tasks", "lm_eval_plugins") for file in (ROOT / package).rglob("*.[pj][ys]")]
     found = {file for file in files if naming.search(file.read_text(encoding="utf-8"))}
     assert {file.parent.name for file in found} - {"formats"} <= folders
     shared = [file for file in files if "explagraphs" not in str(file) and file.name != "explanations.py"]
     assert not [file for file in shared if re.search(r"\bstances?\b", file.read_text(encoding="utf-8"))]
+
+
+BY_HAND = """
+import json
+from datetime import date
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from cocogen_tasks.benchmarks import Benchmark, Measurement, Metric
+from cocogen_tasks.formats import Format, Reading
+from meeting_names import NAME
+
+
+class Meeting(BaseModel):
+    day: date | None = None
+
+
+class Meetings(Benchmark):
+    name, data, structure_type = NAME, Path(__file__).parent, Meeting
+    input_fields, answer_fields = ("text",), ("meeting",)
+    metrics, headline = (Metric("right"),), "right"
+
+    def from_record(self, record):
+        return record["text"], Meeting(**record["meeting"])
+
+    def to_record(self, given, structure):
+        return {"text": given, "meeting": structure.model_dump(mode="json")}
+
+    def nothing(self, given):
+        return Meeting()
+
+    def measure(self, example, predicted, rules):
+        return Measurement({"right": float(predicted == example.gold)})
+
+
+class Strict(Format):
+    name = "strict"
+
+    def query(self, given):
+        return f"Text: {given}"
+
+    def target(self, given, structure):
+        return f"\\n{structure.model_dump_json()}\\n"
+
+    def parse(self, given, answer):
+        return Reading(Meeting(**json.loads(answer)), complete=True)
+"""
+
+
+@pytest.mark.parametrize(
+    "wrapping",
+    ["Here it is:\n{}\nHope that helps!", "The meeting: {}", "<result>{}</result>", 'Not\n{{"day": null}}\nbut\n{}'],
+)
+def test_a_benchmark_by_hand_with_a_neighbour_a_pydantic_model_and_a_strict_parser(cocogen, server, tmp_path, wrapping):
+    (tmp_path / "meetings.py").write_text(BY_HAND)
+    (tmp_path / "meeting_names.py").write_text('NAME = "meetings"')
+    (tmp_path / "meetings.yaml").write_text(
+        "task: meetings\nclass: !function lm_eval_plugins.task.CocogenTask\noutput_type: generate_until\n"
+        "benchmark: !function meetings.Meetings\nformat: !function meetings.Strict\n"
+    )
+    for split in ("train", "test"):
+        (tmp_path / f"{split}.jsonl").write_text(f'{{"text": "{split}", "meeting": {{"day": "2027-01-05"}}}}')
+    server.answer = lambda body: wrapping.format('{"day": "2027-01-05"}')
+    results = evaluate("meetings", "local-completions", None, None, server.arguments(), [str(tmp_path)])
+    assert scores(results, "meetings")["right"] == 1
+    arguments = "--field", "text=Soon.", "--task", "meetings", "--include-path", tmp_path
+    assert cocogen("generate", *server.flags(), *arguments).json["results"][0]["structure"] == {"day": "2027-01-05"}

@@ -1,6 +1,6 @@
 import pytest
 
-from cocogen_tasks.prompting.prompts import plain_prompt
+from cocogen_tasks.prompting.planning import Prompter
 from tests.support.command import read_lines
 from tests.support.tasks import EDGES, setup
 
@@ -36,7 +36,7 @@ def test_propara_equals_the_released_queries_on_every_test_row(reference):
 def test_released_examples_give_back_the_authors_file(data, name, count):
     own = setup(f"cocogen_{name}", examples="released")
     query = own.split.examples[0]
-    prompt = plain_prompt(own.format, own.shots(query, own.default_shots, seed=0), query.input)
+    prompt = Prompter(own, own.default_shots).prompt(query, own.default_shots)
     released = (data / f"prompts/{name}.txt").read_text(encoding="utf-8")
     assert own.default_shots == count
     assert prompt == f"{released.strip()}\n\n{own.format.query(query.input)}"

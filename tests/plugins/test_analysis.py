@@ -17,8 +17,8 @@ from tests.support.tasks import CATALOG, SAMPLE_EDGES, gold_completion, setup
 
 ROOT = Path(__file__).parents[2]
 PUBLIC = {
-    "cocogen_tasks": "Argument CocogenError EditDistance Example Explanation Goal Graph Paragraph Script StateTable "
-    "graph_edit_distance",
+    "cocogen_tasks": "Argument CocogenError EditDistance Example Explanation Goal Graph Paragraph Prompt Script "
+    "StateTable graph_edit_distance",
     "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Option Split",
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
     "lm_eval_plugins": "Generated Results UnreadableAnswer compare generate load score",

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.prompting.prompts import INSTRUCTION
+from cocogen_tasks.prompting.frame import INSTRUCTION
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, right_unless, scores, signature
 from tests.support.tasks import CATALOG, EDGES, EVERYWHERE, SAMPLE_EDGES, setup

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.core.shapes import Schema, Shape, object_of
+from cocogen_tasks.core.strictness import for_servers
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.formats.notation import Found
 from cocogen_tasks.formats.notations.json import Json, as_json
@@ -39,14 +40,15 @@ def _unwrapped(value: Any, shape: Shape) -> Any:
     return value[_ITEMS] if shape.types != {"object"} and isinstance(value, dict) and _ITEMS in value else value
 
 
-def call_settings(schema: Schema, strict: bool) -> dict[str, Any]:
+def call_settings(schema: Schema, constrained: bool) -> dict[str, Any]:
     """What a request needs to force the call, in OpenAI's layout."""
     if Shape.of(schema).types != {"object"}:
         shared = {key: value for key, value in schema.items() if key in ("$defs", "definitions")}
         schema = object_of(**{_ITEMS: {key: value for key, value in schema.items() if key not in shared}}) | shared
-    function = {"name": FUNCTION, "description": "Gives the answer.", "parameters": schema}
+    sent, is_strict = for_servers(schema, constrained)
+    function = {"name": FUNCTION, "description": "Gives the answer.", "parameters": sent}
     return {
-        "tools": [{"type": "function", "function": function | ({"strict": True} if strict else {})}],
+        "tools": [{"type": "function", "function": function | ({"strict": True} if is_strict else {})}],
         "tool_choice": {"type": "function", "function": {"name": FUNCTION}},
     }
 

@@ -1,8 +1,8 @@
 "use strict";
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const MARKS = { "-": "", r: "right", m: "missing", x: "extra" };
-const SIGNS = { "": "", right: "✓", missing: "−", extra: "✕" };
+const MARKS = { "-": "", r: "right", w: "wrong", m: "missing", x: "extra" };
+const SIGNS = { "": "", right: "✓", wrong: "≠", missing: "−", extra: "✕" };
 const NARROWEST_NODE = 104; // pixels
 const LANE = 7;
 const MOST_LANES = 6;
@@ -128,8 +128,23 @@ function drawGraphsIn(parent) {
 const notesOf = ([position]) => (data.figures[position].notes ?? []).slice(0, 20).map((text) => note(data.texts[text]));
 const isTable = (drawing) => Boolean(drawing && data.figures[drawing[0]].rows);
 
+const isList = (drawing) => Boolean(drawing && data.figures[drawing[0]].values);
+
+// A document, with a row for each value. Where it differs from the gold one, that stands beside it.
+function drawList([position, letters]) {
+  const hasGold = /[wmx]/.test(letters);
+  const rows = data.figures[position].values.map((texts, i) => {
+    const [[path, value, gold], mark] = [texts.map((text) => data.texts[text]), MARKS[letters[i]]];
+    const [shown, wanted] = [mark === "missing" ? "missing" : value, mark === "extra" ? "none" : gold];
+    return html("tr", {}, html("th", { scope: "row" }, path), html("td", { class: mark }, signed(mark, shown)), hasGold ? html("td", {}, wanted) : []);
+  });
+  const heads = ["Field", "Value", ...(hasGold ? ["Gold"] : [])].map((text) => html("th", { scope: "col" }, text));
+  return [...(rows.length ? [html("table", { class: "values" }, html("tr", {}, heads), rows)] : []), ...notesOf([position])];
+}
+
 function drawGraph(drawing) {
   if (!drawing) return [note("Nothing readable.")];
+  if (isList(drawing)) return drawList(drawing);
   const graph = graphOf(drawing);
   const label = `A graph of ${graph.nodes.length} nodes and ${graph.edges.length} edges. It follows as text.`;
   const frame = html("div", { class: "graph", role: "img", "aria-label": label });

@@ -109,6 +109,7 @@ function answerCard(run, place) {
 }
 
 function missingFrom({ gold, answer }) {
+  if (isList(gold)) return [];
   const graph = graphOf(gold);
   const isMissing = ({ mark }) => mark === "missing";
   const lost = [...graph.nodes.filter(isMissing).map(({ text }) => text), ...graph.edges.filter(isMissing).map((edge) => edgeText(graph, edge))];
@@ -123,13 +124,13 @@ function renderDetail(place) {
   const [gold, cards] = [answers[0]?.gold, state.runs.map((run) => answerCard(run, place))];
   let tables = [];
   if (isTable(gold)) tables = drawTables(["Gold", ...answered.map((run) => nameOf(run))], [gold, ...answers.map(({ answer }) => answer)]);
-  else if (gold) cards.unshift(card("Gold", note(`Marked against ${nameOf(answered[0])}.`), drawGraph(gold)));
+  else if (gold) cards.unshift(card("Gold", isList(gold) ? [] : note(`Marked against ${nameOf(answered[0])}.`), drawGraph(gold)));
   const lines = (set.details[place]?.input ?? []).map((text) => html("div", { class: "note" }, data.texts[text]));
   const about = [...new Set([set.metric, ...state.runs.flatMap((run) => kindsOf(run, place))])].filter((kind) => set.about[kind]);
   const back = html("button", { class: "back" }, "Back to the list");
   back.onclick = () => byId("list").querySelector("[tabindex='0']")?.focus();
   byId("detail").replaceChildren(html("h3", {}, `${set.ids[place]}. ${data.texts[set.titles[place]]}`), ...lines,
-    html("div", { class: "legend" }, ["right", "missing", "extra"].map((mark) => html("span", { class: mark }, signed(mark, mark)))),
+    html("div", { class: "legend" }, ["right", ...(isList(gold) ? ["wrong"] : []), "missing", "extra"].map((mark) => html("span", { class: mark }, signed(mark, mark)))),
     ...tables, html("div", { class: "cards" }, cards),
     html("dl", { class: "note" }, about.flatMap((kind) => [html("dt", {}, words(kind)), html("dd", {}, set.about[kind])])), back);
   drawGraphsIn(byId("detail"));

@@ -1,0 +1,1 @@
+"""A benchmark that is made from a user's schema and a file of examples."""

@@ -1,0 +1,225 @@
+"""`cocogen_schema`: a user's schema and examples as a benchmark. Its structures are plain documents."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property, lru_cache
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
+from cocogen_tasks.benchmarks.schema import rows, scores, wording
+from cocogen_tasks.benchmarks.schema.definition import schema_of
+from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
+from cocogen_tasks.benchmarks.schema.options import OPTIONS, is_inline
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.figures import Figure
+from cocogen_tasks.core.metric import Measurement
+from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.checksums import checksum_of_files, digest
+from cocogen_tasks.files.folders import Folder, NoExamples, OwnFiles
+from cocogen_tasks.files.records import Record, field_name
+from cocogen_tasks.formats import Codec
+
+_LONGEST_ANSWER = 500_000  # characters
+_LONG_EXAMPLE = 8_000  # characters, from which one shot will do
+_CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is about the worst
+#: From this many examples, one pass that is dealt out among many prompts finds more than three seeds do.
+_ENOUGH_TO_DEAL, _PROMPTS = 320, 32
+#: The options `input_field`, `answer_field` and `split`.
+Fields = tuple[str | None, str | None, str | None]
+
+
+class DocumentCodec(Codec[Any, Any]):
+    longest = _LONGEST_ANSWER
+
+    def __init__(self, schema: Schema, context: str) -> None:
+        self._schema, self._context = schema, context
+
+    def schema(self, given: Any) -> Schema:
+        return self._schema
+
+    def context(self, given: Any) -> str:
+        return self._context
+
+    def input_document(self, given: Any) -> Any:
+        return given
+
+    def answer_document(self, given: Any, structure: Any) -> Any:
+        return structure
+
+    def structure(self, given: Any, document: Any) -> Any:
+        return document if isinstance(document, dict | list) else None
+
+
+class SchemaBenchmark(Benchmark[Any, Any]):
+    name = "schema"
+    position = 0
+    options = OPTIONS
+    structure_type = object
+    input_fields: tuple[str, ...] = (rows.INPUT,)
+    answer_fields = (rows.OUTPUT,)
+    default_split = "test"
+    statement = "Give only what the input says, and leave out any field that it does not settle."
+    shots = 3
+    metrics = scores.METRICS
+    headline = ("field_f1",)
+    glossary = scores.MISTAKES
+    needs_input = False
+
+    def __init__(
+        self, schema: Schema | None = None, data: Path | None = None, fields: Fields = (None, None, None)
+    ) -> None:
+        """Without a schema it is only the name under which `configured` makes one."""
+        self.schema, self.data = schema or {}, data
+        self._shape = Shape.of(self.schema)
+        self.codec = DocumentCodec(self.schema, wording.described(self._shape))
+        self._splits: dict[Path, list[Example[Any, Any]]] = {}
+        self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
+        if data:
+            self._read(OwnFiles(data, self.name), *fields)
+        elif fields[0]:
+            self.input_fields = tuple(map(field_name, fields[0].split(",")))
+
+    def configured(self, chosen: Chosen) -> "SchemaBenchmark":
+        if chosen["schema"] is None:
+            raise CocogenError(
+                "cocogen_schema needs a schema. Give --schema FILE.py:Name or a JSON Schema file, and --data FILE. "
+                "Under lm_eval, they are cocogen_schema and cocogen_data in --metadata."
+            )
+        data = Path(chosen["data"]).expanduser() if chosen["data"] else None
+        content = checksum_of_files(OwnFiles(data, self.name).files(chosen["split"])) if data else None
+        return _made(
+            json.dumps(schema_of(chosen["schema"])),
+            data,
+            content,
+            (chosen["input_field"], chosen["answer_field"], chosen["split"]),
+        )
+
+    def restored(self, options: Chosen) -> "Benchmark[Any, Any]":
+        return super().restored(options) if is_inline(options.get("schema")) else self
+
+    def checksums(self) -> dict[str, str]:
+        return {"schema": digest(self.schema)}
+
+    # Data
+
+    def _read(self, folder: OwnFiles, input_field: str | None, answer_field: str | None, split: str | None) -> None:
+        problems = Problems()
+        for path in folder.files(split):
+            with problems.at():
+                self._splits[path], layout = rows.read_examples(path, self._shape, input_field, answer_field)
+                self.input_fields = layout.inputs
+                self._settled["input_field"] = ",".join(layout.inputs)
+        problems.raise_any()
+        every = [example for examples in self._splits.values() for example in examples]
+        longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
+        # A power of two, so that it seldom changes as the data grows.
+        self.budget = max(256, 2 ** (longest // _CHARACTERS_A_TOKEN).bit_length())
+        self.shots = (
+            1 if median(len(str(one.input)) + len(str(one.gold)) for one in every) > _LONG_EXAMPLE else self.shots
+        )
+        self.prompts = _PROMPTS if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL else 1
+
+    def open(self) -> Folder:
+        return OwnFiles(self.data, self.name) if self.data else NoExamples()
+
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
+        return Split(self._splits[folder.split_file(split)], Rules(tuple(self._settled.items())))
+
+    def from_record(self, record: Record) -> tuple[Any, Any]:
+        return record[rows.INPUT], record[rows.OUTPUT]
+
+    def to_record(self, given: Any, structure: Any) -> Record:
+        return {rows.INPUT: given, rows.OUTPUT: structure}
+
+    def structure_to_json(self, structure: Any) -> Any:
+        return structure
+
+    def structure_from_json(self, content: Any) -> Any:
+        return content
+
+    def fingerprint(self, example: Example[Any, Any]) -> str:
+        """Of the input alone, since a row with the same input would give the answer away."""
+        return json.dumps(example.input, ensure_ascii=False, sort_keys=True).casefold()
+
+    def read_input(self, record: Record) -> Any:
+        if not record.keys() & set(self.input_fields) and len(self.input_fields) == 1:
+            # An input that was an object, or one from a file whose fields nobody has named.
+            record = {name: value for name, value in record.items() if name != "id" and value is not None}
+            return rows.read_input(record, list(record) or self.input_fields)
+        return rows.read_input(record, self.input_fields)
+
+    def claims(self, given: Any) -> bool:
+        return False
+
+    def shape(self) -> tuple[Any, Any]:
+        given = {name: f"the {name.replace('_', ' ')}" for name in self.input_fields}
+        return given if len(given) > 1 else "the input", wording.placeholder(self._shape)
+
+    # Scores
+
+    def _leaves(self, gold: Any, answer: Any) -> list[Leaf]:
+        return compared(gold, answer, Place.top(self._shape))
+
+    def nothing(self, given: Any) -> Any:
+        return {} if "object" in self._shape.types else []
+
+    def measure(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> Measurement:
+        return scores.measured(self._leaves(example.gold, predicted))
+
+    def measure_unreadable(self, example: Example[Any, Any], rules: Rules) -> Measurement:
+        measurement = super().measure_unreadable(example, rules)
+        measurement.statistics = dict.fromkeys(measurement.statistics, 0.0)
+        return measurement
+
+    def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
+        return ["breaks_schema"] if rows.faults(structure, self._shape) else []
+
+    def mistakes(self, example: Example[Any, Any], predicted: Any) -> dict[str, int]:
+        outcomes = Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted))
+        return {f"{outcome}_value": count for outcome, count in sorted(outcomes.items()) if outcome != "right"}
+
+    def floors(self, given: Any) -> dict[str, Any]:
+        return {"the empty document": self.nothing(given), "the commonest value of each field": self._commonest}
+
+    @cached_property
+    def _commonest(self) -> Any:
+        golds = [example.gold for example in list(self._splits.values())[-1]]  # those of the shots
+        return scores.commonest(golds, Place.top(self._shape)) or self.nothing(None)
+
+    def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
+        """The vote that the others agree with most."""
+
+        def agreement(vote: Any) -> tuple[Fraction, str]:
+            each = (scores.f1(Counter(leaf.outcome for leaf in self._leaves(other, vote))) for other in votes)
+            return sum(map(Fraction, each), Fraction()), repr(vote)
+
+        return max(votes, key=agreement)
+
+    # Drawings
+
+    def input_text(self, given: Any) -> str:
+        return " ".join(map(str, given.values())) if isinstance(given, Mapping) else str(given)
+
+    def input_lines(self, given: Any) -> list[str]:
+        texts = [f"{name}: {text}" for name, text in given.items()] if isinstance(given, Mapping) else [given]
+        return [line for text in texts for line in text.splitlines() if line.strip()]
+
+    def figure(self, given: Any, structure: Any) -> Figure:
+        return scores.listing(self._leaves(structure, None))
+
+    def view(self, example: Example[Any, Any], predicted: Any) -> tuple[Figure, Figure]:
+        return self.figure(example.input, example.gold), scores.difference(self._leaves(example.gold, predicted))
+
+
+@lru_cache(maxsize=8)
+def _made(schema: str, data: Path | None, content: str | None, fields: Fields) -> SchemaBenchmark:
+    """The formats of a run share one, so that its files are read and checked once."""
+    return SchemaBenchmark(json.loads(schema), data, fields)
+
+
+BENCHMARKS = (SchemaBenchmark(),)

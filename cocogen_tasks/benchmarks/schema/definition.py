@@ -1,0 +1,107 @@
+"""The JSON Schema of whatever a user names as their structure."""
+
+import importlib
+import inspect
+import json
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import BaseModel, TypeAdapter
+
+from cocogen_tasks.benchmarks.schema.options import is_inline
+from cocogen_tasks.benchmarks.schema.values import rule_of
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.files.modules import load_file
+from cocogen_tasks.files.records import read_json
+from cocogen_tasks.files.text import read_text
+
+_HOW = "Name a Pydantic model or a dataclass as FILE.py:Name, or a JSON Schema file."
+
+
+def schema_of(given: Any) -> Schema:
+    """From a class, `FILE.py:Name`, `module:Name`, a JSON or YAML file, or the schema itself."""
+    if is_inline(given):
+        return _checked(given if isinstance(given, dict) else _parsed(given), "The schema")
+    if not isinstance(given, str | Path):
+        return _checked(_of_type(given), "The schema")
+    place, _, name = str(given).rpartition(":")
+    if not (place and name.replace(".", "").isidentifier()) or Path(given).expanduser().is_file():
+        place, name = str(given), ""
+    path = Path(place).expanduser()
+    if path.suffix.lower() == ".py" or name:
+        return _checked(_of_type(_named_in(path, name)), f"The schema {given}")
+    if not path.is_file():
+        raise CocogenError(f"The schema {given} does not exist. {_HOW}")
+    try:
+        content = yaml.safe_load(read_text(path)) if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
+    except yaml.YAMLError as error:
+        raise CocogenError(f"{path} is not valid YAML: {error}") from None
+    return _checked(content, str(path))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise CocogenError(f"The schema is not valid JSON: {error}.") from None
+
+
+def _named_in(path: Path, name: str) -> Any:
+    file = path if path.suffix.lower() == ".py" else Path(f"{str(path).replace('.', '/')}.py")
+    if file is path and not file.is_file():
+        raise CocogenError(f"The schema's file {path} does not exist.")
+    try:
+        module = load_file(file) if file.is_file() else importlib.import_module(str(path))
+    except Exception as error:  # a user's own code
+        raise CocogenError(f"Cannot load {path}: {error!r}") from None
+    models = [
+        own
+        for own, kind in inspect.getmembers(module, inspect.isclass)
+        if kind.__module__ == module.__name__ and (issubclass(kind, BaseModel) or is_dataclass(kind))
+    ]
+    if not hasattr(module, name := name or (models[0] if len(models) == 1 else "")):
+        lacks = f"{path} has no {name}. " if name else ""
+        raise CocogenError(f"{lacks}Name one of its classes, as in {path}:Name. It has: {', '.join(models) or 'none'}.")
+    return getattr(module, name)
+
+
+def _of_type(kind: Any) -> Any:
+    try:
+        return TypeAdapter(kind).json_schema()
+    except Exception as error:  # pydantic's, or that of a user's own annotations
+        raise CocogenError(f"{kind!r} has no JSON Schema: {str(error).splitlines()[0]} {_HOW}") from None
+
+
+def _checked(content: Any, where: str) -> Schema:
+    from jsonschema import SchemaError, validators
+
+    schema = json.loads(json.dumps(_unwrapped(content), default=str))
+    if not isinstance(schema, dict):
+        raise CocogenError(f"{where} is not a JSON Schema, which is an object. {_HOW}")
+    try:
+        validators.validator_for(schema).check_schema(schema)
+    except SchemaError as error:
+        raise CocogenError(f"{where} is not a valid JSON Schema, at {error.json_path}: {error.message}.") from None
+    shape = Shape.of(schema)
+    if not shape.types - {"null"} <= {"object", "array"}:
+        raise CocogenError(f'{where} must describe an object or a list, with "type" or "properties" at its top.')
+    for path, place in shape.walk():  # which follows every reference too
+        try:
+            rule_of(place)
+        except CocogenError as error:
+            raise CocogenError(f"{where}, at {path or 'its top'}: {error}") from None
+    if "$ref" in schema and len(shape.options) == 1:  # servers want the object itself at the top
+        top = {key: value for key, value in shape.options[0].items() if key != "$name"}
+        return top | {key: value for key, value in schema.items() if key != "$ref"}
+    return schema
+
+
+def _unwrapped(content: Any) -> Any:
+    """People keep a schema as they send it, inside a `response_format` or a function."""
+    for key in ("json_schema", "function", "schema", "parameters", "input_schema"):
+        if isinstance(content, dict) and isinstance(content.get(key), dict) and "properties" not in content:
+            content = content[key]
+    return content

@@ -1,0 +1,74 @@
+"""A schema in words, the same for every format, and as a document of placeholders."""
+
+from typing import Any
+
+from cocogen_tasks.answers.marks import one_line
+from cocogen_tasks.core.shapes import Schema, Shape
+
+_KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
+_FORMATS = {
+    "date": "date as YYYY-MM-DD",
+    "date-time": "date and time as YYYY-MM-DDTHH:MM:SS",
+    "time": "time as HH:MM:SS",
+}
+_PLACEHOLDERS = {"integer": 1, "number": 1.5, "boolean": True, "date": "2000-01-31", "time": "12:00:00"}
+_PLACEHOLDERS["date-time"] = "2000-01-31T12:00:00"
+
+
+def described(shape: Shape) -> str:
+    title = shape.note("title") or shape.item().note("title")
+    lines = [f"Fill in {f'the {title}' if title else 'the answer'} from the input. {shape.note('description') or ''}"]
+    places: dict[str, list[Shape]] = {}
+    for path, place in shape.walk(once=False):
+        places.setdefault(path, []).append(place)
+    for path, own in places.items():
+        parents = places.get(path.rpartition(".")[0], [])
+        key = path.rpartition(".")[2]
+        if path and path.isprintable():
+            objects = [option for parent in parents for option in parent.objects if key in option.get("properties", ())]
+            is_optional = "null" in own[0].types or any(key not in one.get("required", ()) for one in objects)
+            kind = _kind(own[0]) + ", optional" * is_optional
+            lines.append(f"- {path} ({kind}){_remarks(key, own)}")
+    return "\n".join(map(one_line, lines))
+
+
+def _remarks(key: str, places: list[Shape]) -> str:
+    """Pydantic gives every field its own name as a title, which says nothing."""
+    titles = (option.get("title", "") for place in places for option in place.options if "$name" not in option)
+    telling = [title for title in titles if title.casefold().replace(" ", "") != key.casefold().replace("_", "")]
+    descriptions = (option.get("description") for place in places for option in place.options)
+    said = [text.rstrip(".") for text in dict.fromkeys([*telling, *descriptions]) if text]
+    return f": {'. '.join(said)}." if said else ""
+
+
+def _kind(shape: Shape, depth: int = 0) -> str:
+    kinds = []
+    for option in (option for option in shape.options if option.get("type") != "null"):
+        if "enum" in option:
+            kinds += [f'"{choice}"' if isinstance(choice, str) else str(choice) for choice in option["enum"]]
+        elif option.get("type") == "array":
+            kinds.append(
+                "list" if depth > 2 else f"list, each item: {_kind(Shape([option], shape.root).item(), depth + 1)}"
+            )
+        elif option.get("type") == "object":
+            kinds.append("object" if option.get("properties") else "object with any names")
+        else:
+            kinds.append(_FORMATS.get(option.get("format", "")) or _KINDS.get(option.get("type", ""), "anything"))
+    return " or ".join(dict.fromkeys(kinds)) or "nothing"
+
+
+def placeholder(shape: Shape, name: str = "text", above: tuple[Schema, ...] = ()) -> Any:
+    """A recursive member is shown once, and is then left empty."""
+    option = next((one for one in shape.options if one.get("type") != "null" and one not in above), None)
+    if option is None:
+        return None
+    alone, above = Shape([option], shape.root), (*above, option)
+    if "enum" in option:
+        return option["enum"][0]
+    if option.get("type") == "array":
+        items = [placeholder(alone.item(at), name, above) for at in range(len(option.get("prefixItems", [0])))]
+        return [item for item in items if item is not None]
+    if option.get("type") == "object":
+        return {key: placeholder(alone.member(key), key, above) for key in alone.keys or ["name"]}
+    kind = option.get("format") if option.get("format") in _PLACEHOLDERS else option.get("type", "")
+    return _PLACEHOLDERS.get(str(kind), f"the {name.replace('_', ' ')}")

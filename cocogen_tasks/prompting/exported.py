@@ -1,0 +1,135 @@
+"""A prompt that was measured, for use in a program. It needs neither the harness nor any code of the user's."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.formats import DocumentFormat, Format, notations
+from cocogen_tasks.formats.base import Message
+from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.queries import as_query
+from cocogen_tasks.prompting.schemas import schema_settings
+
+FORMAT_VERSION = 1
+_KIND = "cocogen prompt"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What the file holds."""
+
+    #: A built-in benchmark, and the values of its options.
+    benchmark: str
+    options: dict[str, Any]
+    format: str
+    #: It has one shot to spare, for an input that is itself among them.
+    frame: Frame
+    shots: int
+    chat: bool
+    #: As they are sent, such as `max_tokens`.
+    settings: dict[str, Any]
+    constrained: bool = False
+    #: For a user's own benchmark, which is stored as `schema`: the text above its shots, and how its input is shown.
+    preamble: str | None = None
+    input_fields: list[str] | None = None
+    #: For the reader: the model, the task, and the scores that it got.
+    run: dict[str, Any] = field(default_factory=dict)
+
+    def to_text(self) -> str:
+        content = {"kind": _KIND, "format_version": FORMAT_VERSION, **asdict(self)}
+        return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+
+
+class Prompt:
+    """
+    prompt = Prompt.load("prompt.json")
+    reply = client.chat.completions.create(model=prompt.model, **prompt.request(email))
+    order = prompt.parse(reply.choices[0].message.content)
+    """
+
+    def __init__(self, measured: Measured) -> None:
+        self._measured = measured
+        if measured.benchmark not in BENCHMARKS:
+            raise CocogenError(f"This release has no benchmark {measured.benchmark}. If a later one has, upgrade.")
+        self._benchmark = BENCHMARKS[measured.benchmark].restored(measured.options)
+        self._format = built_in_format(self._benchmark, measured.format)
+        #: By their query, the inputs that wait for an answer, and then the last that was answered.
+        self._waiting: dict[str, Any] = {}
+        self._last: Any = None
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Prompt":
+        content = read_json(Path(path))
+        if not isinstance(content, dict) or content.get("kind") != _KIND:
+            raise CocogenError(f"{path} is not a prompt. Write one with: cocogen export RUNS --to prompt -o FILE")
+        check_format_version(content, path, FORMAT_VERSION)
+        return cls(validated(Measured, content, lambda name: f"In {path}, {name}"))
+
+    @property
+    def model(self) -> str | None:
+        """The one that it was measured on."""
+        return self._measured.run.get("model")
+
+    def messages(self, input: Any) -> list[Message]:
+        """A prompt that was measured with no chat template is one message."""
+        request = self.request(input)
+        return list(request.get("messages") or [{"role": "user", "content": request["prompt"]}])
+
+    def request(self, input: Any) -> dict[str, Any]:
+        """All of an OpenAI-style request but `model`. With no chat template it has a `prompt`, and else `messages`."""
+        measured, given = self._measured, self._given(input)
+        query = self._format.query(given)
+        if self._benchmark.needs_input and len(self._waiting) < 2:
+            self._waiting[query] = given
+        others = [shot for shot in measured.frame.shots if shot.query.casefold() != query.casefold()]
+        frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
+        preamble = self._format.preamble(given) if measured.preamble is None else measured.preamble
+        asked = (
+            {"messages": frame.messages(query, preamble)} if measured.chat else {"prompt": frame.text(query, preamble)}
+        )
+        request: dict[str, Any] = json.loads(
+            json.dumps(measured.settings | schema_settings(self._format, given, measured.constrained))
+        )
+        return asked | request
+
+    def parse(self, text: str | None, input: Any = None) -> Any:
+        """The answer as plain data, or None if it is unreadable. For a function call, give its arguments.
+
+        Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
+        """
+        structure = self._format.read(self._answered(input), text or "").structure
+        return None if structure is None else self._benchmark.structure_to_json(structure)
+
+    def _given(self, input: Any) -> Any:
+        if names := self._measured.input_fields:
+            record = input if isinstance(input, Mapping) else {names[0]: input}
+            if missing := [name for name in names if name not in record]:
+                raise CocogenError(f"The input lacks {', '.join(missing)}.")
+            return {name: record[name] for name in names}
+        return as_query(input, [self._benchmark]).input
+
+    def _answered(self, input: Any) -> Any:
+        if input is not None:
+            return self._given(input)
+        if not self._benchmark.needs_input:
+            return ""
+        if len(self._waiting) == 1:
+            self._last = self._waiting.popitem()[1]
+        if self._waiting or self._last is None:
+            raise CocogenError(
+                f"An answer of {self._benchmark.name} is read against its input. Call parse(text, input)."
+            )
+        return self._last
+
+
+def built_in_format(benchmark: Benchmark[Any, Any], name: str) -> Format[Any, Any]:
+    by_hand = {form.name: form for form in (kind() for kind in benchmark.formats)}
+    if name not in by_hand and name not in notations.built_in():
+        raise CocogenError(f"This release has no format {name} of {benchmark.name}. If a later one has, upgrade.")
+    return by_hand.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])

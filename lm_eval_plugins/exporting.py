@@ -1,0 +1,102 @@
+"""From stored runs to the prompt that they measured."""
+
+from dataclasses import replace
+from typing import Any
+
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.formats import DocumentFormat, notations
+from cocogen_tasks.prompting.exported import Measured
+from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.report.conclusion import ranked
+from cocogen_tasks.report.leaderboard import make_boards
+from cocogen_tasks.results.pairing import latest
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.series import Series
+from lm_eval_plugins.harness.stored_runs import StoredRuns
+
+
+def best_series(found: list[Series], form: str | None) -> Series:
+    """Of one benchmark: the best in this format, or the best of all."""
+    formats = dict.fromkeys(series.signature.format for series in found)
+    if form and form not in formats:
+        raise not_one_of("format of these runs:", form, formats)
+    boards = make_boards([series for series in latest(found) if form in (None, series.signature.format)])
+    first, *others = [board for board in boards if board.metric == board.run.benchmark.main_metric]
+    if others:
+        tasks = dict.fromkeys(series.signature.task for board in (first, *others) for series in board.series)
+        raise CocogenError(
+            f"These runs are of several test sets. Choose with --task, or give a subfolder: {', '.join(tasks)}."
+        )
+    return ranked(first)[0]
+
+
+def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
+    """Of the first seed, and of the first of several prompts: to pick the best of them would be to pick noise."""
+    run = series.first
+    signature, used = run.signature, run.signature.shots_used
+    if signature.shots is None or used is None:
+        raise CocogenError(f"{run.source} holds only completions, and not the prompts that gave them.")
+    if signature.options.get("examples") == "retrieved":
+        raise CocogenError(
+            "This run retrieved other shots for each input, so it has no one prompt. Export a run with random shots."
+        )
+    kept = run.prompt or _made_again(run, stored)
+    measured = Measured(
+        signature.benchmark,
+        {name: signature.options[name] for name in (one.name for one in run.code.options) if name in signature.options},
+        signature.format,
+        validated(Frame, kept["frame"]),
+        kept["shots"],
+        bool(signature.chat_template),
+        _settings(run),
+        bool(signature.options.get("constrained")),
+        run={
+            "model": run.model.name,
+            "task": signature.task,
+            "task_version": signature.task_version,
+            "scores": run.values,
+        },
+    )
+    return _without_users_code(measured, run, stored)
+
+
+def _made_again(run: Run, stored: StoredRuns) -> dict[str, Any]:
+    """Runs of earlier releases did not keep their prompt, so it is made from the data, if that is still the same."""
+    signature, setup = run.signature, stored.setup_of(run)
+    if signature.shots and setup.pool_checksum != signature.examples_checksum:
+        raise CocogenError(f"{run.source} took its shots from other data than is here. Run the task again.")
+    layout = Layout(bool(signature.chat_template), bool(signature.fewshot_as_multiturn), signature.system_instruction)
+    setup.options = replace(setup.options, instructions=signature.options.get("instructions", "brief"))
+    counts = signature.shots_used or {}
+    return Prompter(setup, signature.shots or 0, signature.seed or 0, layout).kept(
+        int(max(counts, key=counts.__getitem__))
+    )
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    used = dict(run.signature.generation or {})
+    budget = "max_completion_tokens" if run.model.backend == "openai-chat-completions" else "max_tokens"
+    names = {"until": "stop", "max_gen_toks": budget}
+    return {names.get(name, name): value for name, value in used.items() if value is not None and name != "do_sample"}
+
+
+def _without_users_code(measured: Measured, run: Run, stored: StoredRuns) -> Measured:
+    """A user's benchmark in one of our notations is a schema and an input. Their other code is needed."""
+    form, given = stored.format_of(run), run.samples[0].example.input if run.samples else None
+    is_ours = isinstance(form, DocumentFormat) and form.notation is notations.built_in().get(form.name)
+    if measured.benchmark in BENCHMARKS and form and (is_ours or type(form) in run.code.formats):
+        return measured
+    if not isinstance(form, DocumentFormat) or not is_ours or given is None:
+        raise CocogenError(
+            f"The format {measured.format} of {run.signature.task} is code of your own, "
+            "which an exported prompt never loads. Export one of the built-in notations, such as json."
+        )
+    document = form.codec.input_document(given)
+    (holder,) = (benchmark for benchmark in BENCHMARKS.values() if not benchmark.needs_input)
+    names = list(document) if isinstance(document, dict) else None
+    options = {"schema": form.codec.schema(given)}
+    return replace(measured, benchmark=holder.name, options=options, preamble=form.preamble(given), input_fields=names)

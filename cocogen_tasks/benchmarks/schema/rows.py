@@ -2,6 +2,7 @@
 
 import ast
 import json
+import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from cocogen_tasks.files.fields import as_text, require
 from cocogen_tasks.files.records import Record, columns_of, field_name, read_records
 from cocogen_tasks.formats.documents import Bare, typed
 
+logger = logging.getLogger(__name__)
 INPUT, OUTPUT = "input", "output"
 #: The row numbers that a data frame writes, and fields of ours.
 _NO_INPUT = re.compile(r"|id|index|tags|unnamed:_\d+|__index_level_\d+__")
@@ -47,6 +49,9 @@ def read_examples(
         layout = _layout([record for _, record in records], shape, input_field, answer_field)
     except CocogenError as error:
         raise CocogenError("\n".join([*problems.found, f"{path}: {error}"])) from None
+
+    if not input_field and layout.inputs != (INPUT,):
+        logger.warning("%s: the input is %s. --input-field chooses other fields.", path, " and ".join(layout.inputs))
 
     def convert(record: Record) -> tuple[Any, Any]:
         return read_input(record, layout.inputs), _gold(record, layout, shape)
@@ -164,6 +169,8 @@ def _tidied(value: Any, shape: Shape) -> Any:
         return [_tidied(item, shape.item(index)) for index, item in enumerate(value)]
     if isinstance(value, float):
         return None if value != value else int(value) if value.is_integer() and "number" not in shape.types else value
+    if isinstance(value, str) and shape.note("format") == "date" and (day := as_time(value, "date")):
+        return str(day)  # as the prompt asks for it
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
@@ -178,6 +185,10 @@ def faults(document: Any, shape: Shape) -> list[str]:
         error = best_match(near) if near else error
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
         message = " ".join(error.message.split())
+        if error.context and not near:
+            message = (
+                f"{error.instance!r} is not of type {' or '.join(str(one.validator_value) for one in error.context)}"
+            )
         message = message if len(message) < 200 else f"{message[:60]} ... {message[-120:]}"
         found.append(f"{path.lstrip('.') or 'the answer'}: {message}.")
     return found

@@ -96,10 +96,11 @@ class Results:
                     row |= {"prediction": sample.prediction, "gold": run.gold(sample), "flags": list(sample.flags)}
                     row |= {f"{kind}_tokens": sample.tokens(kind) for kind in ("prompt", "answer")}
                     row |= {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics}
+                    row |= {"cost": run.cost(sample), "seconds": run.seconds(sample)}
                     rows.append(
                         row | {f"tag_{tag}" if tag in row else tag: text for tag, text in sample.example.tags.items()}
                     )
-        return pd.DataFrame(rows).astype({"prompt_tokens": float, "answer_tokens": float})
+        return pd.DataFrame(rows).astype(dict.fromkeys(("prompt_tokens", "answer_tokens", "cost", "seconds"), float))
 
 
 def load(*paths: str | Path, include_path: Folders = ()) -> Results:

@@ -9,6 +9,7 @@ from cocogen_tasks.core.validation import validated
 from cocogen_tasks.formats import DocumentFormat, notations
 from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.payloads import adjusted_payload
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.report.conclusion import ranked
@@ -81,7 +82,8 @@ def _settings(run: Run) -> dict[str, Any]:
     used = dict(run.signature.generation or {})
     budget = "max_completion_tokens" if run.model.backend == "openai-chat-completions" else "max_tokens"
     names = {"until": "stop", "max_gen_toks": budget}
-    return {names.get(name, name): value for name, value in used.items() if value is not None and name != "do_sample"}
+    sent = {names.get(name, name): value for name, value in used.items() if value is not None and name != "do_sample"}
+    return adjusted_payload(sent, run.signature.refused_settings or {})
 
 
 def _without_users_code(measured: Measured, run: Run, stored: StoredRuns) -> Measured:

@@ -171,7 +171,7 @@ def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) 
     asker = Asker(model)
     asker.is_strict = True
     try:
-        asker([request for own in requests for request in own])
+        asker.generate_until([request for own in requests for request in own])
     except Exception as error:  # back ends raise anything
         raise CocogenError(f"The model failed: {spec.explain(error)}") from None
     asked = [(query, [(one, one.text) for one in own]) for query, own in zip(queries, requests, strict=True)]

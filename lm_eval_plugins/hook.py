@@ -24,14 +24,19 @@ def add_tasks(module: "Any") -> None:
         raise TypeError("TaskManager takes no include_path")
 
     @functools.wraps(original)
-    def with_our_tasks(*args: "Any", **kwargs: "Any") -> None:
-        call = signature.bind(*args, **kwargs)
-        theirs = call.arguments.get("include_path") or []
-        theirs = theirs if isinstance(theirs, list | tuple) else [theirs]
-        # Later folders win, so a user's task of the same name replaces ours.
-        call.arguments["include_path"] = [TASKS, *(path for path in theirs if os.path.realpath(path) != TASKS)]
-        _open_folders(theirs)
-        original(*call.args, **call.kwargs)
+    def with_our_tasks(manager: "Any", *args: "Any", **kwargs: "Any") -> None:
+        original(manager, *args, **kwargs)
+        theirs = signature.bind(manager, *args, **kwargs).arguments.get("include_path") or []
+        _open_folders(theirs if isinstance(theirs, list | tuple) else [theirs])
+        # Only what is not there yet: a user's task of the same name wins, and so does a loader of plugins.
+        if "cocogen_formats" in manager.all_tasks:
+            return
+        ours = object.__new__(type(manager))
+        original(ours, include_path=[TASKS], include_defaults=False)
+        new = set(ours.all_tasks) - set(manager.all_tasks)
+        manager.task_index.update({name: ours.task_index[name] for name in new})
+        for kind in ("all_tasks", "all_subtasks", "all_groups"):
+            getattr(manager, kind)[:] = sorted({*getattr(manager, kind), *new.intersection(getattr(ours, kind))})
 
     module.TaskManager.__init__ = with_our_tasks
 

@@ -30,7 +30,7 @@ from cocogen_tasks.results.models import checksum_of_weights, is_fine_tuned
 from cocogen_tasks.results.scoring import Answer, Sample, Scorer
 from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import FORMAT_VERSION, Signature
-from lm_eval_plugins.harness.asking import Asker, Request, answers_of, requests_for
+from lm_eval_plugins.harness.asking import Asker, Request, answers_of, requests_for, stand_in_for
 from lm_eval_plugins.harness.backends import calling_model, describe
 from lm_eval_plugins.harness.catalog import OWN_KEYS, Catalog, spec_of
 from lm_eval_plugins.harness.sample_logs import DOC_KEYS, scored_fields
@@ -56,6 +56,7 @@ class _Task(ConfigurableTask):
     def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], dealt: bool = False, **settings: Any) -> None:
         self._metrics = {metric.name: metric for metric in metrics}
         self._model: Any = None
+        self._handed: tuple[Any, Plan | None] | None = None
         #: With `--model_args`, which are never written anywhere.
         self._given_metadata = dict(config.get("metadata", {}))
         if ignored := [key for key in _WITHOUT_EFFECT if key in config]:
@@ -65,6 +66,13 @@ class _Task(ConfigurableTask):
         super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
         for metric in metrics:
             self._declare(metric, is_plain=not (metric.corpus or dealt))
+
+    def hand_over(self, model: Any, plan: Plan | None) -> None:
+        """`cocogen run` plans for all formats together, and gives the harness a model that it has wrapped itself."""
+        self._handed = model.lm if isinstance(model, Asker) else model, plan
+
+    def _find_model(self) -> None:
+        self._model = self._handed[0] if self._handed else calling_model()
 
     def _declare(self, metric: Metric, is_plain: bool) -> None:
         higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
@@ -98,14 +106,12 @@ class _Task(ConfigurableTask):
 
 
 class CocogenTask(_Task):
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: dict[str, Any], setup: ConfiguredTask | None = None) -> None:
         spec = spec_of(config)
-        self.setup = setup = ConfiguredTask(spec, spec.options(own_metadata(config)))
-        #: `cocogen run` plans for all formats together, so that they get the same shots, and hands each its plan.
-        self.given_plan: Plan | None = None
+        self.setup = setup = setup or ConfiguredTask(spec, spec.options(own_metadata(config)))
         self._given: dict[str, Any] = {}
         self._seed = DEFAULT_SEED
-        self._asker: Asker | None = None
+        self._restore: Callable[[], None] = lambda: None
         self._planned: tuple[Prompter, Plan] | None = None
         self._answers: dict[str, Answer] = {}
         self._samples: dict[str, Sample] = {}
@@ -204,14 +210,18 @@ class CocogenTask(_Task):
         return self._prompter(num_fewshot, **layout).prompt(self._example(doc), num_fewshot)
 
     def build_all_requests(self, **arguments: Any) -> None:
-        self._model = calling_model()
+        self._find_model()
         prompter = self._prompter(self.config.num_fewshot or 0, **arguments)
         queries = [example for _, example in self.selected(arguments.get("limit"), arguments.get("samples"))]
-        plan = self.given_plan or prompter.plan(describe(self._model, self._model_arguments), queries)
+        plan = (self._handed and self._handed[1]) or prompter.plan(
+            describe(self._model, self._model_arguments), queries
+        )
         self._planned, self._answers, self._samples = (prompter, plan), {}, {}
         if not self._predicts_only:
             _ = self._scorer  # so that a learned metric's missing model fails before generation
-        signature = Signature.asked(prompter, checksum_of_weights(self._model_arguments)).planned(plan)
+        self._signature = signature = Signature.asked(prompter, checksum_of_weights(self._model_arguments)).planned(
+            plan
+        )
         self.config.generation_kwargs = dict(plan.generation)
         self.config.metadata.update(
             signature=signature.to_json(),
@@ -227,9 +237,8 @@ class CocogenTask(_Task):
         super().build_all_requests(**arguments)
         # Those that share a prefix stay together, for a server's cache.
         self._instances.sort(key=lambda request: request.doc["draw"])
-        if self._model is not None:
-            self._asker = Asker(self._model)
-            self._asker.install()
+        if self._model is not None and not self._handed:
+            self._restore = stand_in_for(self._model)
 
     def _count_same_inputs(self, queries: Sequence[Shot]) -> None:
         same = self.config.metadata["same_input"] = count_same_inputs(self.setup.benchmark, self.setup.pool, queries)
@@ -253,8 +262,7 @@ class CocogenTask(_Task):
 
     def apply_filters(self) -> None:
         """The one call that sees all completions together, so they are scored here: learned metrics need batches."""
-        if self._asker:
-            self._asker.uninstall()
+        self._restore()  # for a cache that held every answer
         for request in self.instances:
             request.resps = list(map(completion_text, request.resps))  # a cache may hold anything
         super().apply_filters()
@@ -265,7 +273,9 @@ class CocogenTask(_Task):
         ]
         answers = answers_of(self._planned[1], asked)
         self._answers = {answer.example.id: answer for answer in answers}
-        if errors := [reply.error for answer in answers for reply in answer.replies if reply.error]:
+        replies = [reply for answer in answers for reply in answer.replies]
+        self.config.metadata["signature"] = self._signature.answered(replies).to_json()
+        if errors := [reply.error for reply in replies if reply.error]:
             self._warn([f"The server failed on {len(errors)} requests, and said: {errors[0]}"])
         if self._predicts_only:
             return
@@ -307,7 +317,7 @@ class LossTask(_Task):
         return str(doc["text"])
 
     def build_all_requests(self, **arguments: Any) -> None:
-        self._model = calling_model()
+        self._find_model()
         self._count = describe(self._model, self._model_arguments).count
         if self._count is None:
             raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")

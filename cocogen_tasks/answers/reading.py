@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Generic
 
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.structures import Structure
 
 
@@ -54,10 +55,25 @@ class Reply:
     #: Reasoning tokens included.
     answer_tokens: int | None = None
     reasoning_tokens: int | None = None
+    #: Those of the prompt's tokens that were read from the server's cache, and those that were written to it.
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    seconds: float | None = None
+    #: What the model or a filter said in declining to answer.
+    refusal: str | None = None
+    #: True if the server counted too few tokens for it to have had the whole prompt.
+    prompt_cut: bool | None = None
+    #: The settings that the server had refused, each with the name that it was sent under instead, if any.
+    adjusted: dict[str, str | None] | None = None
     #: The server's own name for the model, which often has a date.
     model: str | None = None
     #: What the server sent in place of an answer.
     error: str | None = None
+
+    def cost(self, price: Price) -> float | None:
+        if self.prompt_tokens is None or self.answer_tokens is None:
+            return None
+        return price.cost(self.prompt_tokens, self.answer_tokens, self.cached_tokens or 0, self.cache_write_tokens or 0)
 
     def to_json(self) -> dict[str, Any]:
         return {one.name: value for one in fields(self) if (value := getattr(self, one.name)) is not None}

@@ -1,5 +1,6 @@
 """A task with its options: its data, its shots and its prompts."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -81,6 +82,20 @@ class ConfiguredTask:
         self.folder.check(self.split_name)
         self._orders: dict[str, list[Shot]] = {}
         self._solved: dict[str, Solved] = {}
+
+    def read_ahead(self, with_shots: bool) -> None:
+        """All that its other formats can share."""
+        _ = self.data_checksum, self._ranks
+        if with_shots:
+            _ = self.pool_checksum, self._fingerprints
+
+    def in_format(self, spec: TaskSpec) -> "ConfiguredTask":
+        """Another task of its benchmark under the same options, which shares the data that this one has read."""
+        other = copy.copy(self)
+        other.spec, other.format, other._solved = spec, spec.format_for(self.benchmark), {}
+        for name in ("written_queries", "written_pool"):
+            vars(other).pop(name, None)
+        return other
 
     @cached_property
     def split(self) -> Split[Any, Any]:

@@ -129,7 +129,7 @@ class Prompter:
         if self.schema and not backend.constrain:
             raise CocogenError(
                 f"cocogen_constrained does not work with {backend.name}. "
-                "Use hf-shared-prefix, vllm, or an OpenAI-style server that takes response_format."
+                "Use hf-shared-prefix, vllm, or a chat server that takes a schema."
             )
         shots = {query.id: len(self.setup.shots(query, self.shots, self.seed)) for query in queries}
         plan = self._fitted(Plan(self.requested, shots, backend), queries)
@@ -192,6 +192,8 @@ class Prompter:
         if settings["temperature"] is None:
             settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
         settings |= schema_settings(self.setup.format, query.input, self.options.constrained, backend.constrain)
+        if "max_completion_tokens" in self.chosen and backend.takes_calls:
+            settings["renamed"] = {"max_tokens": "max_completion_tokens"}
         votes = [deepcopy(settings) for _ in range(self.options.votes)]
         seed = settings.get("seed", self.seed)
         if backend.seeds == "none" or seed is None or not plan.used.get("do_sample"):

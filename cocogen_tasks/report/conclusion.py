@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.leaderboard import Board, make_boards
-from cocogen_tasks.report.numbers import counted, score
-from cocogen_tasks.results.comparison import Comparison, advantage_of, compare_pair, gap_cautions
+from cocogen_tasks.report.numbers import counted, dollars, score
+from cocogen_tasks.results.comparison import Comparison, advantage_of, compare_pair, gap_cautions, series_cautions
 from cocogen_tasks.results.fields import field_totals
 from cocogen_tasks.results.gate import POWER
 from cocogen_tasks.results.series import Series
@@ -67,6 +67,10 @@ class _Conclusion:
             yield f"The gap to {_and(doubtful)} depends on reading: it changes without unreadable or repaired answers."
         omissions = (note for one in self.tests for note in gap_cautions(one.a, one.b) if "were parsed" not in note)
         yield from (f"Note that {note}." for note in dict.fromkeys(omissions))
+        faults = (
+            note for one in self.settings for note in series_cautions(one) if "refused" in note or "server cut" in note
+        )
+        yield from (f"Note that {note}." for note in faults)
         if self.tests and self.leader.prompts == 1:
             yield "That holds for this one prompt only."
         yield from self._cost([one.b for one in open_])
@@ -80,6 +84,11 @@ class _Conclusion:
             return
         prompt, answer = self.leader.tokens("prompt"), self.leader.tokens("answer")
         yield f"It takes {prompt:,.0f} prompt tokens and {answer:,.0f} answer tokens for an example."
+        if (cost := self.leader.cost) is not None:
+            yield f"A thousand examples cost {dollars(1000 * cost)}."
+            if (cheaper := min(equals, key=_cost, default=None)) and cheaper.cost is not None and cheaper.cost < cost:
+                yield f"Within noise of it, {self.name(cheaper)} costs {dollars(1000 * cheaper.cost)}."
+            return
         cheapest = min(equals, key=lambda one: _tokens(one) or math.inf, default=self.leader)
         if (saving := 1 - (_tokens(cheapest) or spent) / spent) >= 0.01:
             yield f"Within noise of it, {self.name(cheapest)} takes {saving:.0%} fewer."
@@ -118,6 +127,10 @@ class _Conclusion:
 def _tokens(series: Series) -> float | None:
     prompt, answer = series.tokens("prompt"), series.tokens("answer")
     return None if prompt is None or answer is None else prompt + answer
+
+
+def _cost(series: Series) -> float:
+    return math.inf if series.cost is None else series.cost
 
 
 def _and(parts: Sequence[str]) -> str:

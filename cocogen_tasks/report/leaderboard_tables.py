@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cocogen_tasks.report.leaderboard import Board, Row, format_order, make_boards
-from cocogen_tasks.report.numbers import counted, score, tokens, with_interval
+from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall, make_overall
 from cocogen_tasks.report.tables import Table
 from cocogen_tasks.results.comparison import gap_cautions, series_cautions
 from cocogen_tasks.results.faults import data_cautions
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.loss import LossRun
+from cocogen_tasks.results.run import known_mean
 from cocogen_tasks.results.series import Series, grouped
 
 _BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
 _TOKENS = "Tokens are for an example: prompt + answer."
+_COST = "Cost is in dollars for 1,000 examples."
 _MOST_CAUTIONS = 6
 
 
@@ -69,13 +71,15 @@ class Leaderboard:
 def overall_table(overall: Overall) -> Table:
     names = overall.benchmarks if len(overall.benchmarks) > 1 else []
     has_tokens = any(entry.tokens("answer") is not None for entry in overall.entries)
+    has_costs = any(series.cost is not None for entry in overall.entries for series in entry.suite)
     headers = ["rank", "model", "format", "setting", "skill [95% interval]", *names]
     rows = []
     for entry in overall.entries:
         row = [str(entry.rank), entry.model, entry.format, entry.setting]
         row.append(_marked(with_interval(entry.skill), entry.skill.value < 0))
         row += [_marked(score(one.value(SKILL)), one.value(SKILL) < 0) for one in entry.suite[: len(names)]]
-        rows.append([*row, tokens(entry.tokens("prompt"), entry.tokens("answer"))] if has_tokens else row)
+        row += [tokens(entry.tokens("prompt"), entry.tokens("answer"))] * has_tokens
+        rows.append(row + [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs)
     notes = [
         "Skill rescales a task's main score so that the best floor on its whole split is 0 and the gold answer is 1. "
         f"Each task has the same weight. Rows within noise of each other share a rank. {_BELOW_FLOOR}"
@@ -83,12 +87,19 @@ def overall_table(overall: Overall) -> Table:
     if has_tokens:
         headers.append("tokens")
         notes.append(_TOKENS)
+    if has_costs:
+        headers.append("cost")
+        notes.append(_COST)
     if any(series.prompts == 1 for entry in overall.entries for series in entry.suite):
         notes.append("An interval from one prompt holds for that prompt only.")
     if overall.left_out:
         notes.append(f"Left out, for lack of some of these tasks: {counted(overall.left_out, 'row')}.")
     title = f"Overall: skill on {', '.join(overall.benchmarks)} ({overall.where})"
     return Table(title, headers, rows, notes, "overall", frozenset([(0, 4)]))
+
+
+def _cost(of_one: float | None) -> str:
+    return "?" if of_one is None else dollars(1000 * of_one).removeprefix("$")
 
 
 def _marked(text: str, is_below_floor: bool) -> str:
@@ -112,6 +123,7 @@ def _is_best(board: Board, row: Row, name: str) -> bool:
 def board_table(board: Board, with_intervals: bool = False) -> Table:
     pairs = sorted({pair for row in board.runs for pair in row.gains}, key=lambda pair: list(map(format_order, pair)))
     has_tokens = any(series.tokens("answer") is not None for series in board.series)
+    has_costs = any(series.cost is not None for series in board.series)
     headers = ["rank", "model", "setting", "seeds", *board.formats, *(f"{a} - {b}" for a, b in pairs), "parsed"]
     rows, best = [], set()
     for number, row in enumerate(board.rows):
@@ -121,7 +133,7 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
         cells.append(" / ".join(f"{series.value('parsed'):.0%}" for series in row.series.values()))
         if has_tokens:
             cells.append(" / ".join(tokens(one.tokens("prompt"), one.tokens("answer")) for one in row.series.values()))
-        rows.append(cells)
+        rows.append(cells + [" / ".join(_cost(one.cost) for one in row.series.values())] * has_costs)
         best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_best(board, row, name)}
     spread = "Brackets are 95% intervals." if with_intervals else "± is the standard deviation over seeds."
     legend = [board.metric.about, "Rows are ranked by their best format, and those within noise share a rank.", spread]
@@ -135,6 +147,10 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
     if has_tokens:
         headers.append("tokens")
         legend.append(_TOKENS)
+    if has_costs:
+        headers.append("cost")
+        prices = dict.fromkeys(f"{one.model} {one.first.price}" for one in board.series if one.first.price)
+        legend += [_COST, f"Prices for a million tokens: {'; '.join(prices)}."]
     label = f"{board.run.benchmark.name}-{board.metric.name}"
     return Table(board.title, headers, rows, [" ".join(legend).strip(), *_cautions(board)], label, frozenset(best))
 

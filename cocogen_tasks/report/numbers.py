@@ -1,5 +1,7 @@
 """Figures as text."""
 
+import math
+
 from cocogen_tasks.results.significance import Difference
 
 
@@ -30,3 +32,8 @@ def counted(count: int, noun: str) -> str:
 def tokens(prompt: float | None, answer: float | None) -> str:
     """For an example. What is unknown is a question mark."""
     return " + ".join("?" if count is None else f"{count:,.0f}" for count in (prompt, answer))
+
+
+def dollars(amount: float) -> str:
+    """With two digits that tell, however small it is."""
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{1 - math.floor(math.log10(amount))}f}"

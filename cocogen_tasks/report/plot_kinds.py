@@ -59,6 +59,7 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
         Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "categories"),
         Plot("formats", "Format against format", "a model that was run in two formats", formats, "same"),
         Plot("tokens", "Score against tokens", "counts of tokens", panels("tokens an example", _by_tokens), "amounts"),
+        Plot("cost", "Score against cost", "a price", panels("dollars for 1,000 examples", _by_cost), "amounts"),
         Plot("shots", "Score against shots", "several numbers of shots", panels("shots", _by_shots), "counts", True),
         Plot("size", "Score against model size", "two models of known, different sizes", by_size, "amounts", True),
         Plot("loss", "Score against loss", "runs of cocogen_loss_code or cocogen_loss_text", by_loss, "amounts"),
@@ -109,6 +110,12 @@ def _by_tokens(board: Board) -> list[Point]:
         if prompt is not None and answer is not None:
             points.append(_point(series.signature.format, prompt + answer, series, board))
     return points
+
+
+def _by_cost(board: Board) -> list[Point]:
+    return [
+        _point(f"{one.model}, {one.signature.format}", 1000 * one.cost, one, board) for one in board.series if one.cost
+    ]
 
 
 def _by_shots(board: Board) -> list[Point]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
-from cocogen_tasks.report.numbers import counted, interval, score, tokens, with_interval
+from cocogen_tasks.report.numbers import counted, dollars, interval, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall
 from cocogen_tasks.results.comparison import Pooled, gap_cautions, pool
 from cocogen_tasks.results.run import known_mean
@@ -21,7 +21,7 @@ def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
     return {
         "Who leads": [" ".join(_leader(overall)), f"This is on {', '.join(overall.benchmarks)} ({overall.where})."],
         "Which format wins": list(_formats(leaderboard)) or ["No model was run in two formats under one setting."],
-        "At what cost": [_cost(overall)],
+        "At what cost": [_cost(overall), *_dollars(overall)],
     }
 
 
@@ -82,3 +82,16 @@ def _cost(overall: Overall) -> str:
         for name, own in grouped(known, lambda entry: entry.format).items()
     ]
     return f"Tokens for an example, prompt + answer: {', '.join(costs)}." if costs else "These runs recorded no tokens."
+
+
+def _dollars(overall: Overall) -> Iterator[str]:
+    """Of the leader, and of the cheapest that is within noise of it."""
+    costs = [
+        (known_mean([series.cost for series in entry.suite]), entry) for entry in overall.entries if entry.rank == 1
+    ]
+    known = [(cost, entry) for cost, entry in costs if cost is not None]
+    for cost, entry in known:
+        if entry is overall.entries[0]:
+            yield f"{entry.model} as {entry.format} costs {dollars(1000 * cost)} for 1,000 examples."
+        elif entry is min(known, key=lambda one: one[0])[1]:
+            yield f"Within noise of the leader, {entry.model} as {entry.format} costs {dollars(1000 * cost)}."

@@ -154,6 +154,11 @@ def gap_cautions(a: Series, b: Series) -> list[str]:
 
 def series_cautions(series: Series) -> list[str]:
     notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
+    size, name = series.first.size * len(series.runs), f"{series.model} as {series.signature.format}"
+    if count := series.flags["refused"]:
+        notes.append(f"{count} of the {size} answers of {name} were refused, and count as failures")
+    if count := series.flags["prompt_cut"]:
+        notes.append(f"the server cut {count} of the {size} prompts of {name}, so a gap may come from that alone")
     if len(series.served_as) > 1:
         notes.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
     return [note.removesuffix(".") for note in notes]

@@ -9,6 +9,7 @@ from cocogen_tasks.results.signature import Signature
 
 GLOSSARY = {
     "missing": "The file has no completion for the example.",
+    "refused": "The model declined to answer, or a content filter blocked the prompt or the answer.",
     "empty": "The model or its server sent no text.",
     "still_thinking": "The model never closed its thinking, so it gave no answer.",
     "repetition": "The model ended in a loop.",
@@ -22,6 +23,7 @@ GLOSSARY = {
     "several_answers": "The model gave several different answers, and the last counts.",
     "unread_parts": "Some text looks like a part of the answer, and was not read.",
     "repaired": "The answer was read, though the notation's standard parser would refuse it.",
+    "prompt_cut": "The server counted too few tokens for the model to have seen the whole prompt.",
     "off_schema": "The answer was to be held to a schema, and is not a JSON document.",
     "ged_upper_bound": "The graph is too large for an exact edit distance.",
 }
@@ -32,6 +34,8 @@ _ALWAYS = {
     "missing": "have no completion in the file, and count as unparsed.",
     "empty": "got an empty answer, and count as unparsed. That is often an outage: check the server, and run them "
     "again without any --use_cache file or job folder that holds them.",
+    "refused": "were refused by the model or blocked by a content filter, and count as unparsed.",
+    "prompt_cut": "had their prompt cut by the server. Raise the server's context, or lower --shots.",
     "over_limit": "are past a limit on length, nesting or nodes, and count as unparsed.",
     "undecoded_tokens": "hold tokens that were not decoded, such as Ġ for a space. Check the server's tokenizer.",
     "reader_error": "made the format's reader raise an error, and count as unparsed.",

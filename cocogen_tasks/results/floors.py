@@ -8,6 +8,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric, Statistic, Vector
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 
@@ -15,10 +16,19 @@ from cocogen_tasks.prompting.configured import ConfiguredTask
 Floors = dict[str, dict[str, float]]
 SKILL = "skill"
 _ABOUT_SKILL = "The main score, rescaled so that the best answer with no model is 0 and the gold answer is 1."
+_FLOORS: dict[Any, Floors] = {}
 
 
 def compute_floors(setup: ConfiguredTask, examples: Iterable[Shot]) -> Floors:
-    """On the very examples of a run."""
+    """On the very examples of a run. The jobs of an experiment share them."""
+    examples = list(examples)
+    key = (setup.benchmark, setup.data_checksum, setup.split.rules, digest([example.id for example in examples]))
+    if key not in _FLOORS:
+        _FLOORS[key] = _measure_floors(setup, examples)
+    return _FLOORS[key]
+
+
+def _measure_floors(setup: ConfiguredTask, examples: list[Shot]) -> Floors:
     benchmark = setup.benchmark
     statistics: dict[str, list[dict[str, Statistic]]] = defaultdict(list)
     for example in examples:

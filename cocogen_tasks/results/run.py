@@ -8,6 +8,7 @@ from typing import Any
 from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.metric import Metric, Statistic
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.results.declared import needs_code
 from cocogen_tasks.results.floors import Floors, metrics_of
 from cocogen_tasks.results.identity import Identity, checksum_of_ids
@@ -45,6 +46,7 @@ class Run:
     #: The file that it was read from, and when it was last asked for.
     source: str = ""
     date: float = 0.0
+    price: Price | None = None
     #: Its first prompt, as `Prompter.kept` gives it.
     prompt: dict[str, Any] | None = None
     #: Those that were added after it was scored, such as one field's.
@@ -99,6 +101,13 @@ class Run:
         counts = {kind: [one.tokens(kind) for one in self.samples] for kind in ("prompt", "answer", "reasoning")}
         return {kind: known_mean(own) for kind, own in counts.items()}
 
+    def seconds(self, sample: Sample) -> float | None:
+        return known_sum([reply.seconds for reply in sample.replies])
+
+    def cost(self, sample: Sample) -> float | None:
+        """In dollars, of all its votes. None without a price, or without the server's counts."""
+        return known_sum([reply.cost(self.price) for reply in sample.replies]) if self.price else None
+
     def structure(self, sample: Sample) -> Any:
         """The one that was scored, or None."""
         return None if sample.prediction is None else self.code.structure_from_json(sample.prediction)
@@ -116,6 +125,10 @@ class Run:
 
     def title(self, name: str) -> str:
         return self.benchmark.title(self.by_id[name].example.input) if isinstance(self.benchmark, Benchmark) else ""
+
+
+def known_sum(values: list[Any]) -> float | None:
+    return sum(values) if values and None not in values else None
 
 
 def known_mean(values: list[Any]) -> float | None:

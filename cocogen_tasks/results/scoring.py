@@ -85,6 +85,8 @@ def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | No
 
 
 def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
+    if reply.refusal is not None:
+        return Reading(None, complete=True, flags=("refused",))
     marked = in_known_marks(text, reply.opened, think_end_token)
     try:
         reading = _within_limits(setup, setup.format.read(given, marked))
@@ -106,6 +108,8 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
             flags.append("incomplete")
     if setup.options.constrained and complete and text.strip() and not _is_json(marked):
         flags.append("off_schema")
+    if reply.prompt_cut:
+        flags.append("prompt_cut")
     return replace(reading, complete=complete, flags=tuple(flags))
 
 

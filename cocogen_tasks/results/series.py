@@ -1,7 +1,7 @@
 """Runs that differ in nothing but their seed."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -85,6 +85,19 @@ class Series:
 
     def tokens(self, kind: str) -> float | None:
         return known_mean([run.tokens[kind] for run in self.runs])
+
+    @cached_property
+    def cost(self) -> float | None:
+        """In dollars, for an example."""
+        return known_mean([run.cost(sample) for run in self.runs for sample in run.samples])
+
+    @cached_property
+    def seconds(self) -> float | None:
+        return known_mean([run.seconds(sample) for run in self.runs for sample in run.samples])
+
+    @cached_property
+    def flags(self) -> Counter[str]:
+        return Counter(flag for run in self.runs for sample in run.samples for flag in sample.flags)
 
     @cached_property
     def ids(self) -> list[str]:

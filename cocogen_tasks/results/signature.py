@@ -1,10 +1,11 @@
 """What a result was computed from, as a JSON object that travels with it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from cocogen_tasks.answers.reading import Reply
 from cocogen_tasks.benchmarks import built_in_options, every_option
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX, Options
@@ -13,6 +14,7 @@ from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import check_format_version
 from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.payloads import adjusted_settings
 from cocogen_tasks.prompting.planning import Plan, Prompter
 
 FORMAT_VERSION = 2
@@ -51,6 +53,10 @@ class Signature:
     #: The generation settings that were asked for, and those that the back end really used.
     requested: dict[str, Any] | None = None
     generation: dict[str, Any] | None = None
+    #: The settings that the server refused, each with the name that it was sent under instead, if any.
+    refused_settings: dict[str, str | None] | None = None
+    #: What `generation` would have been without that.
+    before_refusals: dict[str, Any] | None = None
     #: Whether the stop strings are the user's, and not the format's.
     own_stops: bool | None = None
     #: How many times the benchmark's budget was asked for, for the sake of a wordy format.
@@ -111,6 +117,15 @@ class Signature:
             shots_used={str(number): count for number, count in sorted(Counter(plan.shots.values()).items())},
             generation=_without_secrets(plan.used),
             think_end_token=plan.backend.think_end_token,
+        )
+
+    def answered(self, replies: Iterable[Reply]) -> "Signature":
+        refused = {name: other for reply in replies for name, other in (reply.adjusted or {}).items()}
+        if not refused or self.generation is None:
+            return self
+        used = adjusted_settings(self.generation, refused)
+        return replace(
+            self, generation=used, refused_settings=dict(sorted(refused.items())), before_refusals=self.generation
         )
 
     def scored_again(self, setup: ConfiguredTask) -> "Signature":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
@@ -38,7 +39,14 @@ def run(
     apply_chat_template: flags.Chat = False,
     one_message: flags.OneMessage = False,
     system_instruction: flags.System = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count requests and tokens, and run nothing.")] = False,
+    concurrency: Annotated[int | None, typer.Option(help="Requests in flight for each server. By default 4.")] = None,
+    price: Annotated[str | None, typer.Option(help="INPUT,OUTPUT[,CACHED] in dollars for a million tokens.")] = None,
+    max_cost: Annotated[
+        float | None, typer.Option(*flags.spellings("max_cost"), help="Stop before this command spends more dollars.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count requests, tokens and dollars, and run nothing.")
+    ] = False,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
@@ -65,6 +73,9 @@ def run(
         apply_chat_template=apply_chat_template,
         one_message=one_message,
         system_instruction=system_instruction,
+        concurrency=concurrency,
+        price=price,
+        max_cost=max_cost,
         **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
     )
     experiment = experiment_of((read_file(file) if file else {}) | chosen)
@@ -72,10 +83,13 @@ def run(
     jobs = make_jobs(experiment, catalog)
     for model in experiment.models:
         model.check()
+        if experiment.max_cost is not None and model.is_hosted and not model.price:
+            raise CocogenError(f"--max-cost needs the price of {model.name}. Give --price INPUT,OUTPUT.")
     if dry_run:
         _print_estimates(estimate(experiment, jobs, folder, catalog.benchmark), as_json)
         return
     from cocogen_tasks.report.conclusion import conclusions
+    from cocogen_tasks.report.numbers import dollars
     from lm_eval_plugins.experiments.runner import Runner
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -85,20 +99,36 @@ def run(
     found = conclusions(StoredRuns(catalog).read(files)[0]) if files else {}
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
-        output.print_json({"output": str(folder), "jobs": list(map(asdict, outcomes)), "conclusion": found})
+        output.print_json(
+            {
+                "output": str(folder),
+                "jobs": list(map(asdict, outcomes)),
+                "cost": runner.progress.spent,
+                "conclusion": found,
+            }
+        )
     else:
         print(f"{len(outcomes)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
         if again := sum(outcome.scored_again for outcome in outcomes):
             print(f"The stored answers of {again} were scored again, under a newer task. The old results are kept.")
+        if (spent := runner.progress.spent) is not None:
+            print(f"This command spent {dollars(spent)}.")
+        if counts["stopped"]:
+            print(
+                f"It stopped at --max-cost {experiment.max_cost:g}. "
+                "The answers are kept, and the same command goes on from here."
+            )
         for title, sentences in found.items():
             output.print_paragraph(title, sentences)
-        if counts["failed"] < len(outcomes):
+        if files:
             where = shlex.join(
                 [str(folder), *(part for path in include_path or () for part in ("--include-path", str(path)))]
             )
             print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
-    output.warn(dict.fromkeys(f"{outcome.model} failed: {outcome.error}" for outcome in outcomes if outcome.error))
-    raise typer.Exit(1 if counts["failed"] else 0)
+    output.warn(
+        dict.fromkeys(f"{outcome.model} failed: {outcome.error}" for outcome in outcomes if outcome.status == "failed")
+    )
+    raise typer.Exit(1 if counts["failed"] or counts["stopped"] else 0)
 
 
 def _print_estimates(estimates: "list[Estimate]", as_json: bool) -> None:
@@ -106,9 +136,27 @@ def _print_estimates(estimates: "list[Estimate]", as_json: bool) -> None:
     totals = {name: sum(getattr(row, name) for row in estimates) for name in columns}
     guessed = dict.fromkeys(row.model for row in estimates if not row.counted)
     output.warn(f"{name} has no tokenizer here, so its tokens are estimated from characters." for name in guessed)
+    priced = [row for row in estimates if row.price]
+    bill = {name: sum(getattr(row, name) for row in priced) if priced else None for name in ("cost", "most_cost")}
     if as_json:
-        output.print_json({"tasks": list(map(asdict, estimates)), "total": totals})
+        output.print_json({"tasks": list(map(asdict, estimates)), "total": totals | bill})
         return
     rows = [(row.model, row.task, *(f"{getattr(row, name):,}" for name in columns)) for row in estimates]
     rows.append(("total", "", *(f"{total:,}" for total in totals.values())))
     output.print_table(("model", "task", *(name.replace("_", " ") for name in columns)), rows)
+    if priced:
+        _print_bill(estimates)
+
+
+def _print_bill(estimates: "list[Estimate]") -> None:
+    from cocogen_tasks.report.numbers import dollars
+    from cocogen_tasks.results.series import grouped
+
+    sentences = ["The first figure is for answers as long as the gold ones, with no thinking and no cache."]
+    for (model, price), own in grouped(estimates, lambda row: (row.model, row.price)).items():
+        usual, most = (dollars(sum(getattr(row, name) or 0 for row in own)) for name in ("cost", "most_cost"))
+        sentences.append(
+            f"{model}: about {usual}, and at most {most} ({price})." if price else f"{model} has no price."
+        )
+    total = dollars(sum(row.cost or 0 for row in estimates))
+    output.print_paragraph(f"The bill would be about {total}.", sentences)

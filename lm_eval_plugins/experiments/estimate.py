@@ -2,13 +2,17 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.prompting.backend import Backend
+from cocogen_tasks.prompting.cuts import text_of
 from cocogen_tasks.results.declared import Known
 from lm_eval_plugins.experiments.experiment import Experiment
 from lm_eval_plugins.experiments.jobs import GenerationJob, Job
@@ -33,14 +37,24 @@ class Estimate:
     most_generated_tokens: int = 0
     #: False where there is no tokenizer, and tokens are guessed from characters.
     counted: bool = True
+    #: In dollars, for answers as long as the gold ones, and for answers that use all of their budget.
+    cost: float | None = None
+    most_cost: float | None = None
+    price: Price | None = None
+
+
+def _by_paragraphs(count: Any) -> Callable[[Any], int]:
+    """Prompts share their shots, which are then counted once. A token seldom spans a blank line."""
+    own, empty = lru_cache(maxsize=10_000)(count), count("")
+    return lambda prompt: empty + sum(own(part) - empty for part in re.split(r"(?<=\n\n)", text_of(prompt)))
 
 
 def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
-    import transformers
-
     arguments = model.arguments
     limit = arguments.get("max_length") or arguments.get("max_model_len")
     if name := arguments.get("tokenizer") or arguments.get("pretrained"):
+        import transformers
+
         try:
             backend, holds_answer = tokenizer_only(name), True
             if "pretrained" in arguments:
@@ -49,7 +63,7 @@ def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
                 limit, holds_answer = limit or next(filter(None, usual), None), not config.is_encoder_decoder
             template = transformers.AutoTokenizer.from_pretrained(name).apply_chat_template
             return (
-                replace(_ANY, count=backend.count, limit=limit, holds_answer=holds_answer),
+                replace(_ANY, count=_by_paragraphs(backend.count), limit=limit, holds_answer=holds_answer),
                 lambda messages: template(messages, tokenize=False, add_generation_prompt=True),
             )
         except (CocogenError, OSError, ValueError) as error:
@@ -63,27 +77,34 @@ def estimate(experiment: Experiment, jobs: Sequence[Job], output: Path, known: K
     found: list[Estimate] = []
     for model in experiment.models:
         (backend, template), store = _without_weights(model), Store(output, model, known)
-        count = backend.count or (lambda text: len(text) // _CHARACTERS_PER_TOKEN)
+        count = backend.count or (lambda prompt: len(text_of(prompt)) // _CHARACTERS_PER_TOKEN)
         rows: dict[str, Estimate] = {}
         for job in (job for job in jobs if job.model is model):
-            row = rows.setdefault(job.task, Estimate(model.name, job.task, counted=backend.count is not None))
-            row.jobs += 1
-            prompts, budget = ([], 0) if store.is_done(job) else _to_send(job, store, backend, template)
-            row.already_done += not prompts
-            row.requests += len(prompts)
-            row.prompt_tokens += sum(count(prompt if isinstance(prompt, str) else prompt[0]) for prompt in prompts)
-            row.most_generated_tokens += len(prompts) * budget
+            row = rows.setdefault(
+                job.task, Estimate(model.name, job.task, counted=backend.count is not None, price=model.price)
+            )
+            before, gold_tokens, prompt_tokens = row.requests, 0, 0
+            for prompt, gold, budget in () if store.is_done(job) else _to_send(job, store, backend, template):
+                row.requests, row.most_generated_tokens = row.requests + 1, row.most_generated_tokens + budget
+                prompt_tokens, gold_tokens = (
+                    prompt_tokens + count(prompt),
+                    gold_tokens + (count(gold) if model.price else 0),
+                )
+            row.jobs, row.already_done = row.jobs + 1, row.already_done + (row.requests == before)
+            row.prompt_tokens += prompt_tokens
+            if model.price:
+                row.cost = (row.cost or 0) + model.price.cost(prompt_tokens, gold_tokens)
+                row.most_cost = model.price.cost(row.prompt_tokens, row.most_generated_tokens)
         found += rows.values()
     return found
 
 
-def _to_send(job: Job, store: Store, backend: Backend, template: Callable[..., Any]) -> tuple[list[Any], int]:
-    """The prompts, and the budget of each."""
+def _to_send(job: Job, store: Store, backend: Backend, template: Callable[..., Any]) -> Iterator[tuple[Any, str, int]]:
+    """Each prompt, with its gold answer and its budget."""
     if not isinstance(job, GenerationJob):
-        return list(job.documents.values()), 0
+        yield from ((document, "", 0) for document in job.documents.values())
+        return
     plan, prompter = job.plan(backend, template), job.prompter(job.setup, template)
-    memory, prompts = Memory(store, job, plan), []
-    for query in job.queries:
-        prompt = prompter.prompt(query, plan.shots[query.id])
-        prompts += [prompt for vote in range(job.setup.options.votes) if not memory.recall(query.id, vote, prompt)]
-    return prompts, plan.generation["max_gen_toks"]
+    for query, _ in Memory(store, job, plan).unanswered(prompter):
+        gold = job.setup.format.target(query.input, query.gold) if job.model.price else ""
+        yield prompter.prompt(query, plan.shots[query.id]), gold, plan.generation["max_gen_toks"]

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from cocogen_tasks.benchmarks import built_in_options, every_option, implied_tasks
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
 from cocogen_tasks.files.records import check_format_version, field_name
@@ -56,6 +57,7 @@ class _ModelSettings(BaseModel):
     apply_chat_template: StrictBool = False
     fewshot_as_multiturn: StrictBool = True
     system_instruction: str | None = None
+    price: Any = None
 
 
 class _Settings(_ModelSettings):
@@ -68,6 +70,8 @@ class _Settings(_ModelSettings):
     seeds: Numbers = []
     limit: Annotated[int, Field(ge=1)] | None = None
     gen_kwargs: Any = None
+    concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
+    max_cost: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +89,9 @@ class Experiment:
     has_usual_formats: bool = False
     #: Whether nobody gave seeds or prompts, so that a benchmark may choose.
     has_usual_draws: bool = False
+    #: The requests in flight for each server, and the dollars that this command may spend.
+    concurrency: int | None = None
+    max_cost: float | None = None
 
 
 class _Loader(yaml.SafeLoader):
@@ -139,7 +146,7 @@ def model_of(common: Mapping[str, Any], entry: Any = None) -> ModelSpec:
         arguments |= parse_arguments(source.get("model_args"), "model_args")
     chat = settings.apply_chat_template or settings.model in CHAT_CLIENTS
     layout = Layout(chat, chat and settings.fewshot_as_multiturn, settings.system_instruction or None)
-    spec = ModelSpec(settings.model, arguments, layout)
+    spec = ModelSpec(settings.model, arguments, layout, None if settings.price is None else Price.of(settings.price))
     return spec.named(str(own["name"])) if own.get("name") else spec
 
 
@@ -165,4 +172,6 @@ def experiment_of(given: Mapping[str, Any]) -> Experiment:
         limit=settings.limit,
         generation=generation,
         metadata=metadata,
+        concurrency=settings.concurrency,
+        max_cost=settings.max_cost,
     )

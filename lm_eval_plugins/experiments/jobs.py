@@ -137,9 +137,7 @@ def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
     """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
     names = task_names(experiment, catalog)
-    setups = [_setup(experiment, catalog, name) for name in names if name in catalog.generation_tasks]
-    for setup in setups:
-        setup.check_data()
+    setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
     corpora = {}
     for name in names:
         if name not in catalog.generation_tasks:
@@ -151,6 +149,20 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
         for name, documents in corpora.items():
             jobs.append(LossJob(model, name, catalog.tasks[name].get("metadata", {}).get("version", 1), documents))
     return jobs
+
+
+def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[ConfiguredTask]:
+    """The formats of a benchmark read its data once."""
+    firsts: dict[str, ConfiguredTask] = {}
+    setups = []
+    for task in tasks:
+        own = _setup(experiment, catalog, task)
+        first = firsts.setdefault(repr((id(own.benchmark), own.spec.sample, own.options)), own)
+        if first is own:
+            own.check_data()
+            own.read_ahead(with_shots=experiment.shots != [0] and (own.default_shots > 0 or any(experiment.shots)))
+        setups.append(own if first is own else first.in_format(own.spec))
+    return setups
 
 
 def _setup(experiment: Experiment, catalog: Catalog, task: str) -> ConfiguredTask:

@@ -13,7 +13,8 @@ from typing import Any
 from cocogen_tasks.answers.reading import Reply
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.files.records import read_records
-from cocogen_tasks.prompting.planning import Plan
+from cocogen_tasks.prompting.choice import Shot
+from cocogen_tasks.prompting.planning import Plan, Prompter
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.signature import Signature
 from lm_eval_plugins.experiments.jobs import GenerationJob
@@ -28,7 +29,8 @@ class Memory:
     """An answer is used again only for the very same prompt and settings, and if it was sampled, the same seed."""
 
     def __init__(self, store: Store, job: GenerationJob, plan: Plan) -> None:
-        self._job, self._answers = job, dict[str, tuple[str, Reply, str | None]]()
+        self._job, self._plan = job, plan
+        self._answers = dict[str, tuple[str, Reply, str | None]]()
         self._earlier: dict[str, Run] = {}
         #: How many answers came from each finished job's folder.
         self._taken: Counter[str | None] = Counter()
@@ -36,7 +38,7 @@ class Memory:
         asked = _asked(signature, signature.generation or {})
         for run in sorted(store.earlier_runs(job), key=lambda run: run.date):
             # Format version 1 recorded the settings that were asked for, and not those that were used.
-            used = run.signature.generation or {}
+            used = run.signature.before_refusals or run.signature.generation or {}
             used = used if run.has_predictions else plan.backend.really_uses(dict(used))
             if _asked(run.signature, used) == asked and run.identity.prompt_seed in (None, job.seed):
                 self._read_log(run)
@@ -63,6 +65,19 @@ class Memory:
             return None
         self._taken[known[2]] += 1
         return known[:2]
+
+    def unanswered(self, prompter: Prompter) -> list[tuple[Shot, int]]:
+        """Each query and vote that has to be asked."""
+        found = []
+        for query in self._job.queries:
+            prompt = prompter.prompt(query, self._plan.shots[query.id]) if self._answers else None
+            votes = range(self._job.setup.options.votes)
+            found += [(query, vote) for vote in votes if _key(query.id, vote, prompt) not in self._answers]
+        return found
+
+    def forget(self) -> None:
+        """For one that will only keep answers."""
+        self._answers.clear()
 
     def keep(self, name: str, vote: int, prompt: Any, text: str, reply: Reply) -> None:
         kept = {

@@ -2,57 +2,125 @@
 
 import io
 import logging
-import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from datetime import timedelta
-from statistics import fmean
+from typing import Any
 
-from tqdm import tqdm
-from tqdm.contrib.logging import logging_redirect_tqdm
+from rich.console import Console
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
 
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.report.numbers import dollars
 from cocogen_tasks.report.tables import visible
 from lm_eval_plugins.experiments.jobs import Job
-from lm_eval_plugins.harness.patching import replaced
 
-_LOGGERS = ("lm_eval.cocogen", "lm_eval.evaluator", "lm_eval.models.api_models")
+_LOGGERS = ("lm_eval.cocogen", "lm_eval.evaluator", "lm_eval.models.api_models", "lm_eval.models.anthropic_llms")
 #: These repeat what the user asked for, or are of no use here.
 _NEEDLESS = (
-    *("Overwriting default", "generation_kwargs:", "Chat template formatting", "Cannot determine EOS"),
+    "Cannot determine EOS",
     "Batch size > 1",
+    "Chat completions does not support batching",
+    "Using Anthropic Version",
 )
 
 
+@dataclass
+class _Model:
+    name: str
+    is_hosted: bool
+    total: int = 0
+    done: int = 0
+    #: Those of `done` that the model gave in this run, and when it began to.
+    asked: int = 0
+    began: float | None = None
+    took: float = 0.0
+    failed: int = 0
+    refused: int = 0
+    spent: float | None = None
+
+    @property
+    def rate(self) -> float | None:
+        """Seconds an answer."""
+        return self.took / self.asked if self.asked else None
+
+    @property
+    def state(self) -> str:
+        counts = {"failed": self.failed, "refused": self.refused}
+        parts = [f"{self.done / self.total:.0%} done", *(f"{count} {name}" for name, count in counts.items() if count)]
+        return ", ".join(parts + ([] if self.spent is None else [dollars(self.spent)]))
+
+
 class Progress:
-    """A bar of answers on a terminal, and else a line for each job. A job takes as long as the earlier of its task."""
+    """A row for each model on a terminal, and else a line as each job ends."""
 
     def __init__(self, waiting: Sequence[Job]) -> None:
-        self.waiting, self.total = [job.task for job in waiting], len(waiting)
-        self.seconds: dict[str, list[float]] = {}
-        self._stream = sys.stderr
-        self._bar = tqdm(file=self._stream, disable=None if waiting else True, unit="answer", leave=False)
+        self._models: dict[int, _Model] = {}
+        self._left = {job: job.requests for job in waiting}
+        self._total, self._stream = len(waiting), sys.stderr
+        self._console = Console(file=self._stream)
+        for job in waiting:
+            self._models.setdefault(
+                id(job.model), _Model(visible(job.model.name), job.model.is_hosted)
+            ).total += job.requests
+
+    @property
+    def spent(self) -> float | None:
+        known = [model.spent for model in self._models.values() if model.spent is not None]
+        return sum(known) if known else None
+
+    def awaits(self, job: Job) -> bool:
+        return job in self._left
 
     def start(self, job: Job) -> None:
-        left = ""
-        if means := {task: fmean(times) for task, times in self.seconds.items()}:
-            seconds = sum(means.get(task, fmean(means.values())) for task in self.waiting)
-            left = f", about {timedelta(seconds=round(seconds))} left"
-        number = self.total - len(self.waiting) + 1
-        self.say(f"[{number}/{self.total}{left}] {visible(job.model.name)}: {job.task}, {job.label}")
-        self._bar.reset(job.requests)
+        model = self._models[id(job.model)]
+        model.began = model.began or time.monotonic()
 
-    def answered(self) -> None:
-        self._bar.update()
+    def answered(self, job: Job, reply: Reply) -> None:
+        model = self._models[id(job.model)]
+        self._left[job] -= 1
+        model.done, model.asked, model.refused = model.done + 1, model.asked + 1, model.refused + bool(reply.refusal)
+        model.took = time.monotonic() - (model.began or 0)
+        if job.model.price and (cost := reply.cost(job.model.price)) is not None:
+            model.spent = (model.spent or 0) + cost
 
-    def end(self, job: Job, seconds: float | None = None) -> None:
-        self.waiting.remove(job.task)
-        if seconds is not None:
-            self.seconds.setdefault(job.task, []).append(seconds)
+    def end(self, job: Job, status: str) -> None:
+        model, unasked = self._models[id(job.model)], self._left.pop(job)
+        model.failed += status == "failed"
+        if status not in ("failed", "stopped"):
+            model.done += unasked
+        if not self._console.is_terminal and status != "stopped" and (status != "failed" or model.failed == 1):
+            number, left = self._total - len(self._left), self._time_left()
+            ending = ". It failed, and the reason is given at the end" * (status == "failed")
+            counter = f"[{number}/{self._total}{left and ', '}{left}]"
+            line = f"{counter} {model.name}: {job.task}, {job.label} ({model.state}){ending}"
+            print(line, file=self._stream, flush=True)
 
-    def say(self, line: str) -> None:
-        self._bar.write(line, file=self._stream)
-        self._stream.flush()
+    def _time_left(self) -> str:
+        """Hosted models run side by side, and the others one after another."""
+        rates = [model.rate for model in self._models.values() if model.rate is not None]
+        if not rates:
+            return ""
+        seconds: dict[int | None, float] = {}
+        for job, count in list(self._left.items()):
+            model = self._models[id(job.model)]
+            lane = id(job.model) if model.is_hosted else None
+            seconds[lane] = seconds.get(lane, 0) + count * (model.rate or max(rates))
+        return f"about {timedelta(seconds=round(max(seconds.values(), default=0)))} left"
+
+    def __rich__(self) -> Any:
+        table = Table.grid(padding=(0, 2))
+        for model in self._models.values():
+            table.add_row(Text(model.name), ProgressBar(model.total, model.done, width=20), model.state)
+        total = [f"{self._total - len(self._left)} of {self._total} jobs", self._time_left()]
+        table.add_row("", "", ", ".join(filter(None, [*total, "" if self.spent is None else dollars(self.spent)])))
+        return table
 
     @contextmanager
     def shown(self) -> Iterator[None]:
@@ -63,30 +131,23 @@ class Progress:
             message = record.getMessage()
             is_new = message not in said and not message.startswith(_NEEDLESS)
             said.add(message)
+            if is_new and self._console.is_terminal:
+                self._console.print(Text(visible(message)))  # above the display
+                return False
             return is_new
 
         with ExitStack() as stack:
-            stack.enter_context(self._bar)
             stack.enter_context(redirect_stdout(sys.stderr))
-            if not self._bar.disable:
-                stack.enter_context(logging_redirect_tqdm())
+            if self._console.is_terminal and self._total:
+                stack.enter_context(
+                    Live(self, console=self._console, transient=True, redirect_stdout=False, redirect_stderr=False)
+                )
             for logger in map(logging.getLogger, _LOGGERS):
                 logger.addFilter(is_news)
                 stack.callback(logger.removeFilter, is_news)
             yield
 
 
-@contextmanager
-def quiet_harness() -> Iterator[None]:
-    """Without its own progress bars, or git's complaint that this is no repository. Warnings are logged as ever."""
-    from lm_eval import evaluator
-
-    with redirect_stderr(io.StringIO()), replaced(evaluator, "get_git_commit_hash", _git_hash):
-        yield
-
-
-def _git_hash() -> str | None:
-    try:
-        return subprocess.run(["git", "describe", "--always"], capture_output=True, text=True).stdout.strip() or None
-    except OSError:
-        return None
+def without_bars() -> Any:
+    """The harness draws its own on standard error. Warnings are logged as ever."""
+    return redirect_stderr(io.StringIO())

@@ -35,7 +35,7 @@ class Store:
     @contextmanager
     def locked(self) -> Iterator[None]:
         self.work.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.work / "lock")
+        lock = FileLock(self.work / "lock", thread_local=False)
         try:
             lock.acquire(timeout=0)
         except Timeout:
@@ -65,14 +65,18 @@ class Store:
         return results_files(max(own, key=own.__getitem__)) if own else []
 
     def confirm(self, job: Job) -> None:
-        """After a rollback, a job that is already done is the current one again."""
+        """After a rollback, a job that is already done is the current one again. A price that is given now counts."""
         own = {folder: record for folder, record in self._records(job).items() if record.lineage == job.lineage}
         mine = {folder: record for folder, record in own.items() if record.key == job.key}
         by_date = sorted(own, key=lambda folder: own[folder].asked or 0)
         # Other seeds of the same series are no rivals.
         if mine and own[by_date[-1]].series != job.series:
             latest = max(mine, key=by_date.index)
-            replace(mine[latest], asked=time.time()).write(latest)
+            mine[latest] = replace(mine[latest], asked=time.time())
+            mine[latest].write(latest)
+        for folder, record in mine.items():
+            if (given := self.model.given_price) and record.price != given:
+                replace(record, price=given).write(folder)
 
     def _finished(self, job: Job) -> Logs:
         files = [file for folder in self._records(job) for file in results_files(folder)]
@@ -92,7 +96,7 @@ class Store:
     def record(self, job: Job, folder: Path, replaces: Sequence[str] = ()) -> None:
         before = JobRecord.read(folder)
         replaced = sorted({*replaces, *(before.replaces if before else ())})
-        JobRecord(job.peers, job.key, job.series, job.lineage, time.time(), replaced).write(folder)
+        JobRecord(job.peers, job.key, job.series, job.lineage, time.time(), replaced, self.model.price).write(folder)
 
     @contextmanager
     def staging(self, job: Job, folder: Path, replaces: list[str]) -> Iterator[Path]:

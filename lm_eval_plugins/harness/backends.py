@@ -13,8 +13,8 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.strictness import for_servers
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.schemas import response_format
-from lm_eval_plugins.harness import servers
 
+logger = logging.getLogger("lm_eval.cocogen")
 _API_DEFAULT_LENGTH = 2047  # the clients subtract 1 from their default of 2048
 _TOKENS_PER_MESSAGE = 5  # for the role and separators that a chat server adds
 _GREEDY = {"do_sample": False, "temperature": 0.0}
@@ -36,8 +36,9 @@ _OVERRIDES: dict[str, Callable[[Any], Settings]] = {
 }
 #: These pass on no setting but the stops, the budget and the temperature.
 _BASIC_SETTINGS_ONLY = {*_OVERRIDES, "AnthropicLM"}
-#: These derive from the OpenAI-style client, and take neither its `seed` nor its `response_format`.
-_OTHER_PROTOCOLS = {"AnthropicChat", "SGLANGGENERATEAPI"}
+#: These derive from the OpenAI-style client, and lack some of its fields.
+_TAKE_NO_SEED, _TAKE_NO_SCHEMA = {"AnthropicChat", "SGLANGGENERATEAPI"}, {"OpenAICompletionsAPI", "SGLANGGENERATEAPI"}
+_CHATS = {"LocalChatCompletion", "AnthropicChat"}
 
 
 def kinds_of(model: Any) -> set[str]:
@@ -46,11 +47,20 @@ def kinds_of(model: Any) -> set[str]:
 
 
 def calling_model() -> Any:
-    """The harness hands tasks no model, so this takes it from the frame of `evaluate`. None if there is none."""
+    """A plain `lm_eval` hands tasks no model, so this takes it from the frame of `evaluate`. None outside of that."""
     frame = inspect.currentframe()
-    while frame and not (frame.f_code.co_name == "evaluate" and frame.f_globals["__name__"] == "lm_eval.evaluator"):
+    while frame and not str(frame.f_globals.get("__name__")).startswith("lm_eval.evaluator"):
         frame = frame.f_back
-    model: Any = frame.f_locals["lm"] if frame else None
+    if frame is None:
+        logger.warning(
+            "This task was not built by the harness's evaluator, so its prompts are not fitted to a context."
+        )
+        return None
+    if (model := frame.f_locals.get("lm")) is None:
+        raise CocogenError(
+            "This release of lm-eval does not show a task its model, so prompts could overflow the context. "
+            "Use `cocogen run`, or install lm-eval 0.4.13."
+        )
     return model.lm if "CachingLM" in kinds_of(model) else model
 
 
@@ -82,12 +92,14 @@ def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
 
 
 def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Backend:
-    backend = replace(backend, really_uses=partial(servers.really_sends, model))
-    kinds = kinds_of(model)
-    if "LocalCompletionsAPI" in kinds and not kinds & _OTHER_PROTOCOLS:
-        seeds: Any = "vote" if model._batch_size > 1 else "request"
-        backend = replace(backend, seeds=seeds, constrain=response_format)
-        backend = replace(backend, takes_calls="LocalChatCompletion" in kinds)
+    from lm_eval_plugins.hosted.clients import hosted
+
+    client, kinds = hosted(model), kinds_of(model)
+    backend = replace(backend, really_uses=client.really_sends, takes_calls=bool(kinds & _CHATS))
+    if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SEED:
+        backend = replace(backend, seeds="vote" if client.prompts_a_request > 1 else "request")
+    if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SCHEMA:
+        backend = replace(backend, constrain=response_format)
     if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
         return backend
     return replace(backend, limit=None, default_cut=backend.limit if model.tokenized_requests else None)
@@ -117,19 +129,22 @@ def _think_end_token(model: Any, arguments: Mapping[str, Any]) -> str | None:
 
 
 def _counter(model: Any) -> Callable[[Any], int]:
+    is_chat = bool(kinds_of(model) & _CHATS)
+
     def count(prompt: Any) -> int:
         # Tokenizers warn of a text that is too long for the model, and to find those is why we count.
-        logger = logging.getLogger("transformers")
-        level = logger.level
-        logger.setLevel(logging.ERROR)
+        theirs = logging.getLogger("transformers")
+        level = theirs.level
+        theirs.setLevel(logging.ERROR)
         try:
             if isinstance(prompt, str):
-                return len(model.tok_encode(prompt))
+                # A chat client's own method gives back its input.
+                return len(model.tokenizer.encode(prompt) if is_chat else model.tok_encode(prompt))
             messages = prompt if isinstance(prompt, list) else json.loads(prompt.prompt)
             texts = (one["content"] or json.dumps(one.get("tool_calls", "")) for one in messages)
             return sum(len(model.tokenizer.encode(text)) + _TOKENS_PER_MESSAGE for text in texts)
         finally:
-            logger.setLevel(level)
+            theirs.setLevel(level)
 
     return count
 

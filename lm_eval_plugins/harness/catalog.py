@@ -118,7 +118,7 @@ def _resolved(value: Any) -> Any:
 
 
 def _read_yaml(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
-    class Loader(yaml.SafeLoader):
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
         pass
 
     Loader.add_constructor("!function", lambda _, node: _Reference(path.parent, node.value))

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import check_format_version, read_json
 from cocogen_tasks.files.text import write_text
@@ -26,6 +27,8 @@ class JobRecord:
     asked: float | None = None
     #: The folders beside it whose answers it has scored again.
     replaces: list[str] = field(default_factory=list)
+    #: What its tokens cost, and where that figure is from.
+    price: Price | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "JobRecord | None":

@@ -1,23 +1,31 @@
 """Loads a model through any back end of the harness."""
 
+import logging
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import scrubbed
 from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.results.models import Model, checksum_of_weights
+from lm_eval_plugins.hosted.price_table import listed_price
 from lm_eval_plugins.models import register
 
+logger = logging.getLogger("lm_eval.cocogen")
 _TRANSFORMERS = ("hf", "hf-auto", "huggingface", "hf-shared-prefix")
 _LOCAL_WEIGHTS = (*_TRANSFORMERS, "vllm", "sglang")
 #: These send nothing but chats, so they need no --apply-chat-template. All take function calls.
-CHAT_CLIENTS = ("local-chat-completions", "openai-chat-completions")
+CHAT_CLIENTS = (
+    *("local-chat-completions", "openai-chat-completions", "azure-openai-chat-completions"),
+    *("anthropic-chat", "anthropic-chat-completions", "litellm", "litellm-chat", "litellm-chat-completions"),
+)
 
 
 def parse_arguments(given: Any, what: str) -> dict[str, Any]:
@@ -34,16 +42,16 @@ def parse_arguments(given: Any, what: str) -> dict[str, Any]:
 @contextmanager
 def _bars_on_a_terminal_only() -> Iterator[None]:
     """In a log, transformers' bar of loading weights is a hundred lines."""
-    from transformers.utils import logging
+    from transformers.utils import logging as bars
 
-    hidden = logging.is_progress_bar_enabled() and not sys.stderr.isatty()
+    hidden = bars.is_progress_bar_enabled() and not sys.stderr.isatty()
     if hidden:
-        logging.disable_progress_bar()
+        bars.disable_progress_bar()
     try:
         yield
     finally:
         if hidden:
-            logging.enable_progress_bar()
+            bars.enable_progress_bar()
 
 
 @dataclass(frozen=True)
@@ -51,10 +59,11 @@ class ModelSpec:
     backend: str = "hf"
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
     layout: Layout = field(default_factory=Layout)
+    given_price: Price | None = None
 
     def named(self, name: str) -> "ModelSpec":
         key = "pretrained" if self.backend in _LOCAL_WEIGHTS else "model"
-        return ModelSpec(self.backend, {**self.arguments, key: name}, self.layout)
+        return replace(self, arguments={**self.arguments, key: name})
 
     @cached_property
     def identity(self) -> Model:
@@ -63,6 +72,21 @@ class ModelSpec:
     @property
     def name(self) -> str:
         return Model.of(self.backend, self.arguments).name
+
+    @cached_property
+    def is_hosted(self) -> bool:
+        """Whether it is one of the harness's API clients."""
+        from lm_eval.api.registry import get_model
+
+        if self.backend in _LOCAL_WEIGHTS:
+            return False  # to import it would take seconds
+        with suppress(ImportError):  # it is raised again when the model is loaded
+            return any(kind.__name__ == "TemplateAPI" for kind in get_model(self.backend).__mro__)
+        return False
+
+    @cached_property
+    def price(self) -> Price | None:
+        return self.given_price or listed_price(self.backend, self.name, self.arguments.get("base_url"))
 
     def check(self) -> None:
         from lm_eval.api.registry import model_registry
@@ -80,6 +104,8 @@ class ModelSpec:
         from lm_eval.api.registry import get_model
 
         self.check()
+        if not self.layout.chat and re.search("instruct|chat", self.name, re.I):
+            logger.warning("%s seems to be a chat model. To ask it in a chat, give --apply-chat-template.", self.name)
         arguments = dict(self.arguments)
         if self.backend in _TRANSFORMERS and "device" not in arguments:
             import torch

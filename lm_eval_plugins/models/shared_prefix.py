@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class SharedPrefixLM(HFLM):
         super().__init__(pretrained, batch_size=1 if batch_size is None else batch_size, **arguments)
         self._rows = None if batch_size is None or str(batch_size).startswith("auto") else int(batch_size)
         self._said: set[str] = set()
+        self._schemas = cache(self._make_schemas)  # which a copy of this model shares
         # Packed weights are kept for the next call, unless the model is the caller's, who may train it in between.
         self._kept: Copies | None = {} if isinstance(pretrained, str) else None
         if hasattr(self, "accelerator"):
@@ -87,13 +88,12 @@ class SharedPrefixLM(HFLM):
         if ids.numel() + budget > support.longest_sequence(self.model.config):
             return "prompts reach the positions that the model rescales or cuts into chunks"
         prompt = ids[0].numpy().astype(np.int32)
-        guide = self._schemas.guide(decoding.schema) if decoding.schema else None
+        guide = self._schemas().guide(decoding.schema) if decoding.schema else None
         if guide:
             decoding.end_tokens.add(self.eot_token_id)
         return Row(index, prompt, None, budget, decoding.chooser(guide), decoding.stopper(self.tokenizer, stops))
 
-    @cached_property
-    def _schemas(self) -> Schemas:
+    def _make_schemas(self) -> Schemas:
         vocabulary = max(self.model.get_output_embeddings().weight.shape[0], len(self.tokenizer))
         return Schemas(self.tokenizer, vocabulary, self.eot_token_id)
 

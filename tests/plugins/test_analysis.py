@@ -54,7 +54,7 @@ def test_the_log_and_the_frames_hold_what_was_scored(task, tmp_path):
     )
     assert table.value.tolist() == pytest.approx([reported[name] for name in table.metric])
     assert table.stderr.tolist() == pytest.approx([reported[f"{name}_stderr"] for name in table.metric])
-    assert list(examples.columns[11:]) == table.metric.tolist()
+    assert list(examples.columns[11:]) == [*table.metric, "cost", "seconds"]
     assert (examples.prediction == examples.gold).tolist() == [False, True, True, True]
     for line, (_, row) in zip(read_lines(next(tmp_path.rglob("samples_*"))), examples.iterrows(), strict=True):
         assert [line[name] for name in table.metric] == pytest.approx(row[table.metric].tolist())

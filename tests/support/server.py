@@ -24,8 +24,10 @@ class Quiet(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
-    def reply(self, status, body, length=None):
+    def reply(self, status, body, length=None, headers=()):
         self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(length or len(body)))
         self.end_headers()
@@ -57,7 +59,7 @@ class _Handler(Quiet):
             with server.lock:
                 server.busy -= 1
         if isinstance(answers[0], Raw):
-            return self.reply(answers[0].status, json.dumps(answers[0].body).encode())
+            return self.reply(answers[0].status, json.dumps(answers[0].body).encode(), headers=answers[0].headers)
         choices = []
         for index, text in enumerate(answers):
             for stop in (stops or ()) if isinstance(text, str) and server.honours_stops else ():
@@ -75,6 +77,7 @@ class Raw(NamedTuple):
 
     status: int
     body: object
+    headers: tuple = ()
 
 
 class OpenAIServer(Loopback):

@@ -175,7 +175,7 @@ def test_back_ends_that_cannot_be_run_here_are_described_by_their_class(kind, me
     [
         (Raw(404, {"error": {"message": "The model `mock` does not exist."}}), "Check model="),
         (Raw(400, {"message": "This model's maximum context length is 512 tokens."}), "--context N"),
-        (Raw(400, {"error": "temperature is not supported"}), "temperature=None"),
+        (Raw(400, {"error": "temperature must be above 0"}), "temperature=None"),
     ],
 )
 def test_a_refusal_gives_the_servers_words_and_what_to_change(run, server, reply, advice):

@@ -1,0 +1,260 @@
+"""Keeps each server busy with the requests of all its models and jobs, within their limits and the money."""
+
+import random
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.prices import Price
+from lm_eval_plugins.hosted.clients import Hosted
+from lm_eval_plugins.hosted.failures import Failure, Outage, ServerError
+
+#: The longest that a model is waited for with no answer, in seconds: as its server says, or else by backing off.
+_PATIENCE, _PATIENCE_UNTOLD = 900, 180
+_CHARACTERS_A_TOKEN = 3  # for a reply that counts none. Too few is on the safe side
+
+
+class CapReached(CocogenError):
+    """The next request could cost more than is left."""
+
+
+@dataclass(eq=False)
+class Order:
+    """One job's requests. Its functions are called from the workers' threads, one at a time."""
+
+    #: Each of its batches is one request, and those of a group share the start of their prompts.
+    groups: Sequence[Sequence[Any]]
+    #: From a batch to its prompts and their settings.
+    make: Callable[[Any], tuple[list[Any], dict[str, Any]]]
+    answered: Callable[[Any, list[Any], list[tuple[str, Reply]]], None]
+    #: Once nothing of it is on its way any more, with the error that ended it, if any did.
+    ended: Callable[[Exception | None], None]
+    #: Whether an outage is an error. Else it is an empty answer.
+    is_strict: bool = True
+    error: Exception | None = None
+    left: int = 0
+
+
+@dataclass(eq=False)
+class _Group:
+    """A provider's cache has a prefix once one request with it has been answered, so that one goes ahead."""
+
+    order: Order
+    batches: deque[Any]
+    is_led: bool = False
+    is_warm: bool = False
+
+
+@dataclass(eq=False)
+class Lane:
+    """One model's waiting requests, and how many its server lets it have in flight."""
+
+    client: Hosted
+    most: int
+    price: Price | None = None
+    #: Whether one request goes alone first, to show that the key and the settings are taken.
+    is_careful: bool = False
+    groups: list[_Group] = field(default_factory=list)
+    flying: int = 0
+    error: Exception | None = None
+    spent: float = 0.0
+    #: The dearest request so far, which is what is set aside for each in flight.
+    dearest: float | None = None
+    _limit: float = 0.0
+    _paused_until: float = 0.0
+    _limited_since: float | None = None
+    _pauses: int = 0
+
+    def __post_init__(self) -> None:
+        self._limit = 1 if self.is_careful else self.most
+
+    @property
+    def server(self) -> str:
+        return urlsplit(self.client.base_url or "").netloc or str(self.client.model).partition("/")[0]
+
+    def pause(self) -> float:
+        return max(self._paused_until - time.monotonic(), 0)
+
+    def next_group(self) -> _Group | None:
+        """A warm prefix, or a new one. One whose first answer is on its way is only worth sending if it is free."""
+        if self.pause() or self.flying >= int(self._limit):
+            return None
+        ready = [group for group in self.groups if group.is_warm] or [one for one in self.groups if not one.is_led]
+        return next(iter(ready or ([] if self.price else self.groups)), None)
+
+    def wants_more(self) -> bool:
+        ready = sum(len(group.batches) if group.is_warm else not group.is_led for group in self.groups)
+        return bool(self.error) or (ready < 2 * self.most and len(self.groups) <= 2 * self.most)
+
+    def succeeded(self, cost: float) -> None:
+        """The limit grows by one for each round of answers."""
+        self._limit = self.most if self.is_careful else min(self._limit + 1 / self._limit, self.most)
+        self._limited_since, self._pauses, self.is_careful = None, 0, False
+        self.spent, self.dearest = self.spent + cost, max(self.dearest or 0, cost)
+
+    def slow_down(self, failure: Failure) -> bool:
+        """False if waiting has been, or would be, of no use. Requests that met the same limit count as one."""
+        now, told = time.monotonic(), failure.retry_after
+        if not self.pause():
+            self._limit, self._pauses = max(min(self._limit, self.flying) / 2, 1), self._pauses + 1
+        wait = min(2 ** (self._pauses - 1), 30) * random.uniform(0.75, 1) if told is None else max(told, 0.05)
+        self._paused_until, self._limited_since = max(self._paused_until, now + wait), self._limited_since or now
+        self.is_careful = False
+        return self._paused_until - self._limited_since <= (_PATIENCE_UNTOLD if told is None else _PATIENCE)
+
+
+class Dispatcher:
+    """Each server has as many worker threads as it may have requests in flight."""
+
+    def __init__(self, most_cost: float | None = None) -> None:
+        self._most_cost = most_cost
+        self._lanes: dict[str, deque[Lane]] = {}
+        self._workers: dict[str, int] = {}
+        self._changed = threading.Condition()
+        #: Held while an order's functions run, which share tokenizers and files.
+        self.calling = threading.RLock()
+        self._is_closed = False
+
+    def __enter__(self) -> "Dispatcher":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
+
+    def add(self, lane: Lane) -> None:
+        with self._changed:
+            self._lanes.setdefault(lane.server, deque()).append(lane)
+            for _ in range(lane.most - self._workers.get(lane.server, 0)):
+                threading.Thread(target=self._work, args=(lane.server,), daemon=True).start()
+            self._workers[lane.server] = max(lane.most, self._workers.get(lane.server, 0))
+
+    def wait_for_room(self, lane: Lane) -> None:
+        """So that only a few jobs are open at a time, however many there are."""
+        with self._changed:
+            self._changed.wait_for(lambda: lane.wants_more() or self._is_closed)
+
+    def submit(self, lane: Lane, order: Order) -> None:
+        with self._changed:
+            order.left = sum(map(len, order.groups))
+            if not order.left:
+                order.ended(None)
+            lane.groups += [_Group(order, deque(batches)) for batches in order.groups if batches]
+            if lane.error:
+                self._cancel(lane, lane.error)
+            self._changed.notify_all()
+
+    def _work(self, server: str) -> None:
+        while taken := self._take(self._lanes[server]):
+            lane, group, batch = taken
+            outcome: Exception | Failure | float
+            try:
+                outcome = self._send(lane, group.order, batch)
+            except Exception as error:  # such as a full disk
+                outcome = error
+            with self._changed:
+                self._settle(lane, group, batch, outcome)
+                self._changed.notify_all()
+
+    def _take(self, lanes: deque[Lane]) -> tuple[Lane, _Group, Any] | None:
+        """The models of a server take turns."""
+        with self._changed:
+            while not self._is_closed:
+                for _ in range(len(lanes)):
+                    lanes.rotate(-1)
+                    if (group := (lane := lanes[0]).next_group()) and self._can_afford(lane):
+                        batch, group.is_led = group.batches.popleft(), True
+                        lane.groups, lane.flying = [one for one in lane.groups if one.batches], lane.flying + 1
+                        self._changed.notify_all()
+                        return lane, group, batch
+                self._changed.wait(min(filter(None, (lane.pause() for lane in lanes)), default=None))
+        return None
+
+    def _can_afford(self, lane: Lane) -> bool:
+        """A model's first request goes alone, since nothing shows yet what one costs."""
+        if self._most_cost is None:
+            return True
+        every = [one for lanes in self._lanes.values() for one in lanes]
+        spent, held = sum(one.spent for one in every), sum(one.flying * (one.dearest or 0) for one in every)
+        if spent + (lane.dearest or 0) > self._most_cost or spent >= self._most_cost:
+            self._cancel(lane, CapReached(f"It stopped at the cap of ${self._most_cost:g}."))
+            self._changed.notify_all()
+            return False
+        return spent + held + (lane.dearest or 0) <= self._most_cost and not (lane.dearest is None and lane.flying)
+
+    def _send(self, lane: Lane, order: Order, batch: Any) -> Failure | float:
+        """Its cost, or the limit that it met."""
+        client, tries = lane.client, 0
+        with self.calling:
+            prompts, settings = order.make(batch)
+        while True:
+            try:
+                answers = client.ask(prompts, settings)
+                break
+            except Exception as error:
+                failure, tries = Failure.of(error), tries + 1
+                if failure.is_limit:
+                    return failure
+                if isinstance(error, Outage) and not order.is_strict:
+                    answers = [("", Reply(error=client.without_keys(failure.message)))] * len(prompts)
+                    break
+                if (
+                    isinstance(error, AssertionError)
+                    or not failure.may_pass
+                    or tries >= client.max_retries
+                    or lane.error
+                ):
+                    raise ServerError(client.without_keys(failure.message)) from None
+                time.sleep(min(failure.retry_after or 2 ** (tries - 1), 60))
+        with self.calling:
+            order.answered(batch, prompts, answers)
+        return sum(_cost(lane.price, prompt, *answer) for prompt, answer in zip(prompts, answers, strict=True))
+
+    def _settle(self, lane: Lane, group: _Group, batch: Any, outcome: Exception | Failure | float) -> None:
+        order = group.order
+        if isinstance(outcome, Failure) and lane.slow_down(outcome) and not (order.error or lane.error):
+            group.batches.appendleft(batch)
+            group.is_led, lane.flying = False, lane.flying - 1
+            lane.groups = [group, *(one for one in lane.groups if one is not group)]
+            return
+        lane.flying -= 1
+        if isinstance(outcome, Failure):
+            told = f" It asks to wait {outcome.retry_after:,.0f} s." if outcome.retry_after else ""
+            outcome = lane.error or ServerError(lane.client.without_keys(outcome.message) + told)
+        if isinstance(outcome, Exception):
+            order.error = order.error or outcome
+            self._cancel(lane, outcome, None if getattr(outcome, "is_lasting", True) else order)
+        else:
+            lane.succeeded(outcome)
+            group.is_warm = True
+        self._count_off(order, 1)
+
+    def _cancel(self, lane: Lane, error: Exception, only: Order | None = None) -> None:
+        """What is on its way is still taken, since it is paid for."""
+        if only is None:
+            lane.error = lane.error or error
+        for group in [group for group in lane.groups if only in (None, group.order)]:
+            lane.groups.remove(group)
+            group.order.error = group.order.error or error
+            count = len(group.batches)
+            group.batches.clear()
+            self._count_off(group.order, count)
+
+    def _count_off(self, order: Order, count: int) -> None:
+        order.left -= count
+        if not order.left:
+            order.ended(order.error)
+
+
+def _cost(price: Price | None, prompt: Any, text: str, reply: Reply) -> float:
+    if price is None:
+        return 0.0
+    guess = Reply(prompt_tokens=len(str(prompt)) // _CHARACTERS_A_TOKEN, answer_tokens=len(text) // _CHARACTERS_A_TOKEN)
+    return known if (known := reply.cost(price)) is not None else guess.cost(price) or 0.0

@@ -1,0 +1,156 @@
+"""What a request's failure means: wait, change a setting, count a refusal, try again, or stop."""
+
+import json
+import math
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+
+_LONGEST_MESSAGE = 600
+_NO_QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing_|usage limits", re.I)
+_BLOCKED = re.compile(r"content_filter|content_policy_violation|ContentPolicyViolation|invalid_prompt")
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|n't support|deprecated|unknown|unrecogni[sz]ed|not (permitted|allowed)|only the default",
+    re.I,
+)
+#: These can go without making the request another. A schema or a function never does.
+_DROPPABLE = (
+    "temperature",
+    "stop",
+    "stop_sequences",
+    "seed",
+    "top_p",
+    "top_k",
+    "frequency_penalty",
+    "presence_penalty",
+)
+_OTHER_NAMES = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+#: What to change, by what the server's explanation speaks of. The first that matches counts.
+_ADVICE = (
+    (
+        _NO_QUOTA.pattern + r"|status 402",
+        "The account's quota or credit is used up. Add to it, and give the same command.",
+    ),
+    (r"status 40[13]\b|api.key|authenticat|unauthori", "Check the key, which the client reads from the environment."),
+    (r"status (429|529)", "Give the same command later, or with a lower --concurrency."),
+    (
+        _TOO_LONG := r"context|too long|too many tokens|max_(completion_|new_)?tokens|max_model_len",
+        "Give the model's context as --context N, or lower --shots or --gen-kwargs max_gen_toks=N.",
+    ),
+    (r"temperature", "To leave the temperature out, give --gen-kwargs temperature=None."),
+    (r"\bseed\b", "To leave the seed out, give --gen-kwargs seed=None."),
+    (r"\bstop", "To leave the stop strings out, give --gen-kwargs until=None."),
+    (
+        _NO_CALLS := r"\btools?\b|tool_choice",
+        "This server does not take the function call. Run without the format tool.",
+    ),
+    (
+        _NO_SCHEMA := r"response_format|schema|grammar",
+        "This server does not take the schema. Run without --constrained.",
+    ),
+    (
+        r"\b404\b|model.*(not exist|not found|unknown)|(unknown|invalid) model",
+        "Check model= and base_url= in --model-args.",
+    ),
+    (r"connect|timed out", "Check that the server runs, and base_url= in --model-args."),
+)
+
+
+class Outage(Exception):
+    """The server sent no answer, though its status said that all was well. The text is its own."""
+
+
+class ServerError(CocogenError):
+    """A request failed for good. `is_lasting` if the next job's would fail too."""
+
+    def __init__(self, said: str) -> None:
+        sign, advice = next((row for row in _ADVICE if re.search(row[0], said, re.I)), ("", ""))
+        super().__init__(f"The server gave no answer: {said}\n{advice or 'The same command goes on from here.'}")
+        self.is_lasting = sign not in (_TOO_LONG, _NO_CALLS, _NO_SCHEMA)  # another task may not have that fault
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int | None
+    #: The whole body, and the explanation in it.
+    body: str
+    message: str
+    retry_after: float | None = None
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        """Of an error of `requests` or of LiteLLM, or of any other."""
+        response = getattr(error, "response", None)
+        if (status := getattr(error, "status_code", None) or getattr(response, "status_code", None)) is None:
+            said = str(error) if isinstance(error, Outage) else f"{type(error).__name__}: {message_in(str(error))}"
+            return cls(None, said, said)
+        body = _body_behind(error) if hasattr(error, "status_code") else getattr(response, "text", "") or str(error)
+        headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
+        return cls(status, body, f"status {status}, {message_in(body)}", _retry_after(headers))
+
+    @property
+    def is_limit(self) -> bool:
+        """One that waiting will lift."""
+        is_busy = self.status in (429, 529) or (self.status == 503 and self.retry_after is not None)
+        # Google's limits for a minute have the words of OpenAI's exhausted quota.
+        is_spent = _NO_QUOTA.search(self.body) and "RESOURCE_EXHAUSTED" not in self.body
+        return is_busy and not is_spent
+
+    @property
+    def is_blocked(self) -> bool:
+        return self.status == 400 and bool(_BLOCKED.search(self.body))
+
+    @property
+    def may_pass(self) -> bool:
+        return self.status is None or self.status >= 500 or self.status in (408, 409, 425)
+
+    def refused_setting(self, sent: dict[str, Any]) -> tuple[str, str | None] | None:
+        """The setting that it refuses by name, and that setting's other name if it has one."""
+        if self.status not in (400, 422) or not _UNSUPPORTED.search(self.body):
+            return None
+        param = re.search(r"""["']param["']: ?["'](\w+)""", self.body)
+        named = [param[1]] if param else re.findall(r"\w+", self.message)
+        name = next((name for name in named if name in sent and name in (*_DROPPABLE, *_OTHER_NAMES)), None)
+        return None if name is None else (name, _OTHER_NAMES.get(name))
+
+
+def _body_behind(error: BaseException) -> str:
+    """LiteLLM's error has the server's words alone. The one that it was raised from has their code and `param`."""
+    cause: BaseException | None = error
+    while cause and not isinstance(getattr(cause, "body", None), dict):
+        cause = cause.__context__
+    return json.dumps(vars(cause)["body"], default=str) if cause else str(error)
+
+
+def _retry_after(headers: Any) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(TypeError, ValueError):
+            if math.isfinite(seconds := float(headers.get(name)) * unit):
+                return max(seconds, 0)
+    with suppress(TypeError, ValueError):
+        return max(parsedate_to_datetime(headers.get("retry-after")).timestamp() - time.time(), 0)
+    return None
+
+
+def message_in(body: Any) -> str:
+    """The explanation in an error's body, however deep it is."""
+    if isinstance(body, str):
+        try:
+            return message_in(json.loads(body)) if body.lstrip().startswith("{") else _shortened(body)
+        except ValueError:
+            return _shortened(body)
+    inner = next(
+        (body[key] for key in ("error", "message", "detail") if isinstance(body, dict) and body.get(key)), None
+    )
+    code = body.get("code") if isinstance(body, dict) and isinstance(inner, str) else None
+    said = message_in(inner) if inner else _shortened(json.dumps(body, default=str))
+    return f"{said} ({code})" if isinstance(code, str) else said
+
+
+def _shortened(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_MESSAGE]

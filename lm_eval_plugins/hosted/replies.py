@@ -1,0 +1,95 @@
+"""What a server's reply says beside its text, and whether it is an answer at all."""
+
+import json
+from typing import Any
+
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.answers.texts import completion_text
+from lm_eval_plugins.hosted.failures import Outage, message_in
+
+_RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_FAILED = ("error", "abort", "insufficient_system_resource")
+_REFUSED = ("content_filter", "refusal")
+
+
+def read_reply(client: Any, body: Any, count: int, has_schema: bool) -> list[tuple[str, Reply]]:
+    """The answers to `count` prompts. `Outage` if there are none."""
+    found: list[tuple[str, Reply]] = []
+    try:
+        for part in body if isinstance(body, list) else [body]:
+            choices = _choices(part)
+            if any(one.get("error") or _finish_reason(one) in _FAILED for one in (part, *choices)):
+                raise Outage(message_in(next((one for one in choices if one.get("error")), part)))
+            usage = part if len(choices) == 1 else {}  # that of a batch is a total
+            for choice in choices:
+                reply, content = _reply(choice, usage, part.get("model")), _content(client, choice, has_schema)
+                if content is None and not reply.finish_reason and reply.refusal is None:
+                    raise Outage(f"a reply with no content and no finish reason: {message_in(part)}")
+                found.append((completion_text(content), reply))
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise Outage(message_in(body)) from None
+    if len(found) != count:
+        raise Outage(f"{len(found)} answers to {count} prompts: {message_in(body)}")
+    return found
+
+
+def _choices(part: dict[str, Any]) -> list[dict[str, Any]]:
+    """OpenAI's protocol has a list of them, and the others have one answer in a body."""
+    if part.get("choices") is not None:
+        return sorted(part["choices"], key=lambda choice: choice.get("index") or 0)
+    return [part]
+
+
+def _content(client: Any, choice: dict[str, Any], has_schema: bool) -> Any:
+    """The arguments of its function calls, one on each line, or else its text."""
+    message = choice["message"] if isinstance(choice.get("message"), dict) else choice
+    if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not _finish_reason(choice):
+        return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows
+    content = message.get("content", message.get("text"))
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    calls = [call["function"].get("arguments") or "" for call in message.get("tool_calls") or ()]
+    if calls := calls or [block["input"] for block in blocks if block.get("type") == "tool_use"]:
+        return "\n".join(one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in calls)
+    # Under a schema no thinking is possible, and some set-ups of vLLM take the whole answer for it.
+    if not content and has_schema and _finish_reason(choice) != "length":
+        return message.get("reasoning") or message.get("reasoning_content") or content
+    return None if content == [] else content
+
+
+def _finish_reason(choice: dict[str, Any]) -> str | None:
+    reason = choice.get("finish_reason", choice.get("stop_reason")) or choice.get("meta_info", {}).get("finish_reason")
+    reason = reason.get("type") if isinstance(reason, dict) else reason
+    return ("length" if reason in _RAN_OUT else completion_text(reason)) or None
+
+
+def _reply(choice: dict[str, Any], counted: dict[str, Any], model: Any) -> Reply:
+    usage = counted.get("usage") or counted.get("meta_info") or {}
+
+    def number(*paths: str) -> int | None:
+        for path in paths:
+            value: Any = usage
+            for step in path.split("."):
+                value = value.get(step) if isinstance(value, dict) else None
+            if type(value) is int and value >= 0:
+                return value
+        return None
+
+    reason, message = _finish_reason(choice), choice.get("message")
+    refusal = completion_text(message.get("refusal")) if isinstance(message, dict) else ""
+    cached = number("prompt_tokens_details.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens")
+    written, prompt = number("cache_creation_input_tokens"), number("prompt_tokens")
+    if prompt is None and (prompt := number("input_tokens")) is not None:
+        prompt += (cached or 0) + (written or 0)  # Anthropic counts these apart
+    thought = number("completion_tokens_details.reasoning_tokens", "output_tokens_details.thinking_tokens")
+    if (answer := number("completion_tokens", "output_tokens")) is not None and prompt is not None:
+        answer = max(answer, (number("total_tokens") or 0) - prompt)  # some count thinking in the total alone
+    return Reply(
+        finish_reason=reason,
+        prompt_tokens=prompt,
+        answer_tokens=answer,
+        reasoning_tokens=thought,
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        model=completion_text(model) or None,
+        refusal=refusal or (reason if reason in _REFUSED else None),
+    )

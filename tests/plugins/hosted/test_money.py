@@ -1,0 +1,118 @@
+"""Prices, the cap, the estimate and the providers' caches."""
+
+import json
+import threading
+import time
+from importlib.util import find_spec
+
+import pytest
+
+from cocogen_tasks.core.prices import Price
+from lm_eval_plugins import load
+from lm_eval_plugins.hosted.price_table import listed_price
+from tests.support.providers import anthropic_reply, openai_reply
+
+USAGE = {"prompt_tokens_details": {"cached_tokens": 600}, "completion_tokens_details": {"reasoning_tokens": 70}}
+
+
+@pytest.fixture
+def counting(server, gold):
+    """At the price 2,10 a request costs $0.003."""
+    server.answer = lambda body: openai_reply(gold(body))
+
+
+def test_cached_and_thinking_tokens_are_priced(cocogen, run, server, gold, tmp_path):
+    server.answer = lambda body: time.sleep(0.02) or openai_reply(gold(body), usage=USAGE)
+    each = (400 * 2 + 600 * 0.5 + 100 * 10) / 1e6
+    assert run("--price", "2,10,0.5", "--json").json["cost"] == pytest.approx(4 * each)
+    table = load(tmp_path).examples()
+    assert table.cost.tolist() == pytest.approx([each] * 4)
+    assert (table.seconds >= 0.02).all()
+    rows = cocogen("leaderboard", tmp_path, "--json").json["boards"][0]["rows"]
+    assert [row["formats"]["code"]["cost"] for row in rows if row["kind"] == "run"] == [pytest.approx(each)]
+    assert "| 2.10 |" in cocogen("leaderboard", tmp_path).out
+
+
+def test_anthropic_counts_cached_tokens_apart_and_is_asked_to_cache_the_shots(run, server, tmp_path):
+    server.answer = lambda body: anthropic_reply([], cache_read_input_tokens=5000, cache_creation_input_tokens=200)
+    run("--price", "2,10,0.2", client="anthropic-chat")
+    row = load(tmp_path).examples().iloc[0]
+    assert (row.prompt_tokens, row.cost) == (6200, pytest.approx((1200 * 2 + 5000 * 0.2 + 100 * 10) / 1e6))
+    marked = ["cache_control" in block for turn in server.bodies[0]["messages"] for block in turn["content"]]
+    assert marked == [False] * 9 + [True, False]
+
+
+def test_with_no_price_or_no_counts_the_cost_is_unknown_and_not_zero(cocogen, run, tmp_path):
+    run("--price", "2,10")
+    assert load(tmp_path).examples().cost.isna().all()
+    assert "$" not in cocogen("leaderboard", tmp_path).out
+
+
+def test_a_price_given_later_prices_the_stored_answers(run, server, counting, tmp_path):
+    run()
+    assert load(tmp_path).examples().cost.isna().all()
+    run("--price", "2,10")
+    assert (len(server.bodies), load(tmp_path).examples().cost.tolist()) == (4, pytest.approx([0.003] * 4))
+
+
+@pytest.mark.parametrize("concurrency", [1, 8])
+def test_the_cap_is_never_passed_and_the_same_command_goes_on(run, server, counting, tmp_path, concurrency):
+    flags = ("--models", "a,b", "--price", "2,10", "--max-cost", 0.05, "--concurrency", concurrency)
+    said = run(*flags, seeds="1,2,3", status=1).out
+    assert len(server.bodies) == 16
+    assert "spent $0.048" in said
+    assert "stopped at --max-cost 0.05" in said
+    run(*flags, seeds="1,2,3")
+    assert (len(server.bodies), load(tmp_path).examples().edge_f1.tolist()) == (24, [1] * 24)
+
+
+def test_the_cap_holds_for_a_server_that_counts_nothing(run, server):
+    run("--price", "1000,1000", "--max-cost", 3, seeds="1,2,3", status=1)
+    assert 0 < len(server.bodies) < 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [(("--max-cost", 1), "needs the price of mock"), (("--max-cost", -1), "max_cost")]
+    + [(("--price", price), "A price is") for price in ("2", "a,b", "-1,2", "nan,1", "1,2,3,4")],
+)
+def test_bad_money_is_refused_before_any_request(run, server, flags, cause):
+    assert cause in run(*flags, status=2).err
+    assert not server.bodies
+
+
+def test_a_dry_run_estimates_the_bill_of_what_is_left(run, server, gold):
+    def answer(body):
+        prompt = sum(len(message["content"]) for message in body["messages"])
+        return openai_reply(gold(body), usage={"prompt_tokens": prompt // 4, "completion_tokens": len(gold(body)) // 4})
+
+    server.answer, flags = answer, ("--price", "2,10", "--json")
+    total = run(*flags, "--dry-run").json["total"]
+    assert not server.bodies
+    assert total["most_cost"] > total["cost"] == pytest.approx(run(*flags).json["cost"], rel=0.02)
+    assert run(*flags, "--dry-run").json["total"]["cost"] == 0
+
+
+def test_each_prefix_is_answered_once_before_the_others_that_share_it_are_sent(run, server, gold):
+    cached, misses, lock = set(), [], threading.Lock()
+
+    def answer(body):
+        prefix = json.dumps(body["messages"][:-1])
+        with lock:
+            misses.append(prefix not in cached)
+        time.sleep(0.05)
+        cached.add(prefix)
+        return openai_reply(gold(body))
+
+    server.answer = answer
+    run("--price", "2,10", "--concurrency", 8, "--formats", "code,text", seeds="1,2,3")
+    assert (len(misses), sum(misses), server.most_busy > 4) == (24, len(cached), True)
+
+
+def test_the_table_prices_a_makers_own_server_and_no_other():
+    listed = listed_price("openai-chat-completions", "gpt-4o", None)
+    if find_spec("genai_prices"):
+        assert (listed.cost(10**6, 10**6), listed.source.split()[0]) == (12.5, "genai-prices")
+    assert listed_price("local-chat-completions", "gpt-4o", "http://127.0.0.1:8000/v1") is None
+    assert listed_price("openai-chat-completions", "no-such-model", None) is None
+    assert Price.of("$2, $10") == Price.of([2, 10])

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
+from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.results import comparison
+from cocogen_tasks.results.breakdown import breakdown, first_below_half, floors_by, tags_of
 from cocogen_tasks.results.completions import answers_in, entry_of
 from cocogen_tasks.results.fields import field_totals
 from cocogen_tasks.results.labels import describe_settings
@@ -80,6 +82,31 @@ class Results:
                     for path, counts in field_totals([run]).items()
                 ]
         return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES])
+
+    def breakdown(self, tag: str = "level", metric: str | None = None) -> pd.DataFrame:
+        """A row for each model, task and value of a tag. By default of the task's main metric."""
+        import pandas as pd
+
+        rows = []
+        for series, name in self._names("task").items():
+            series.require_samples()
+            if tag not in tags_of(series):
+                continue
+            known = {one.name: one for one in series.first.metrics}
+            refuse_unknown(f"metric of {series.signature.task}:", [metric] if metric else [], known)
+            own = known[metric] if metric else series.benchmark.main_metric
+            parts = breakdown(series, tag, own)
+            floors = floors_by(series, tag) if own == series.benchmark.main_metric else {}
+            below = first_below_half(parts, own) if tag == series.benchmark.difficulty else None
+            about = (name, series.signature.task, series.signature.format)
+            for part in parts:
+                score = (part.score.value, *(part.score.interval or (None, None)))
+                rows.append((*about, part.value, own.name, *score, part.size, floors.get(part.value), below))
+        if not rows:
+            raise CocogenError(f"None of these runs has examples with the tag {tag!r}.")
+        numbers = ("value", "low", "high", "n", "floor", "below_half")
+        frame = pd.DataFrame(rows, columns=["model", "task", "format", tag, "metric", *numbers])
+        return frame.astype(dict.fromkeys(numbers, float) | {"n": int})
 
     def examples(self) -> pd.DataFrame:
         """A row for each answer. With votes, `completion` is the first, and `prediction` is what they merged into."""

@@ -46,6 +46,9 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
             "This run retrieved other shots for each input, so it has no one prompt. Export a run with random shots."
         )
     kept = run.prompt or _made_again(run, stored)
+    if not kept.get("is_one", True):
+        tag = run.code.shots_by
+        raise CocogenError(f"This run had other shots for each {tag}, so it has no one prompt. Run one {tag} alone.")
     measured = Measured(
         signature.benchmark,
         {name: signature.options[name] for name in (one.name for one in run.code.options) if name in signature.options},

@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks import Benchmark, Split, implied_tasks
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.folders import NoExamples
+from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.prompting.choice import DEFAULT_SEED
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
 from cocogen_tasks.prompting.planning import Prompter
@@ -146,7 +146,7 @@ def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> Config
     options = spec.options(metadata)
     on_sample = bundled and bool(spec.benchmark.sample) and not options.data and options.examples != "released"
     setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
-    if isinstance(setup.folder, NoExamples):
+    if isinstance(setup.folder, NoFiles):
         setup.split, setup.pool = Split([Example("shape", *setup.benchmark.shape())]), []
     setup.check_data()
     return setup

@@ -232,11 +232,14 @@ class CocogenTask(_Task):
         )
         is_limited = bool(arguments.get("limit")) and len(queries) < len(self.setup.examples)
         self._warn([*plan.cautions, *data_cautions(self.setup.benchmark, signature, is_limited)])
+        # With one file for both, all are, and that is no news.
+        if prompter.shots and 0 < (seen := self.setup.seen_in_training) < (size := len(self.setup.examples)):
+            self._warn([f"{seen} of {size} examples are in the training data too. None is shown as its own shot."])
         if self.setup.options.examples == "retrieved" and prompter.shots:
             self._count_same_inputs(queries)
         super().build_all_requests(**arguments)
         # Those that share a prefix stay together, for a server's cache.
-        self._instances.sort(key=lambda request: request.doc["draw"])
+        self._instances.sort(key=lambda request: (self.setup.kin_of(self._example(request.doc)), request.doc["draw"]))
         if self._model is not None and not self._handed:
             self._restore = stand_in_for(self._model)
 

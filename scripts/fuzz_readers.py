@@ -16,8 +16,9 @@ with atheris.instrument_imports(include=["cocogen_tasks"]):
 
     catalog, setups = Catalog(), list[ConfiguredTask]()
     for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
-        setups.append(catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)))
-        setups[-1].format = spec.format_for(spec.benchmark)
+        if spec.benchmark.sample:
+            setups.append(catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)))
+            setups[-1].format = spec.format_for(spec.benchmark)
 
 
 def score(data: bytes) -> None:

@@ -96,7 +96,7 @@ SPOILERS: dict[type, Callable[..., list[Any]]] = {
 def main() -> None:
     catalog = Catalog()
     print(f"| Task and metric | {' | '.join(kind.title() for kind in KINDS)} | Floor |\n{'|---' * (len(KINDS) + 2)}|")
-    for benchmark in BENCHMARKS.values():
+    for benchmark in (one for one in BENCHMARKS.values() if one.sample):
         setup = catalog.setup(catalog.task_of(benchmark.name, "code"))
         examples, spoil = setup.split.examples, SPOILERS[benchmark.structure_type]
         rows = [

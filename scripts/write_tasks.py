@@ -39,7 +39,7 @@ def files() -> dict[str, str]:
                 task=task, benchmark=benchmark.name, format=reference, version=benchmark.version
             )
             notation = notations.built_in().get(name)
-            if benchmark.sources and not (notation and notation.is_call):
+            if benchmark.needs_input and not (notation and notation.is_call):
                 everywhere.append(task)
             if notation and benchmark.sample:
                 sample = task.replace("cocogen_", "cocogen_sample_")

@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
 
+from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example, Input, Structure
 from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.examples import read_examples
 from cocogen_tasks.files.fields import as_text, require
-from cocogen_tasks.files.folders import Folder
-from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.folders import Folder, OwnFolder
+from cocogen_tasks.files.records import Record, is_json
 from cocogen_tasks.files.sources import Source
 
 #: The values of a benchmark's own options, by name.
@@ -30,6 +31,8 @@ class Rules:
     settled: tuple[tuple[str, Any], ...] = ()
     #: The labels that an edge may have, if they are limited.
     relations: tuple[str, ...] = ()
+    #: The groups of the split's examples, for a metric that is a mean over them.
+    groups: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,13 @@ class Submission(ABC):
     #: The options that give the file's examples, and those by which the file is scored.
     shown: Chosen = {}
     scored: Chosen = {}
+    suffix: str = ".tsv"
+    #: Whether the scorer takes a file without some examples. An unreadable answer is then left out.
+    may_lack_rows: bool = False
+
+    def is_one(self, path: Path) -> bool:
+        """Of a file that is no table of completions."""
+        return not is_json(path)
 
     @abstractmethod
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
@@ -68,7 +78,7 @@ class Submission(ABC):
         return repr(structure)
 
 
-class Data(ABC, Generic[Input, Structure]):
+class Data(Declaration, ABC, Generic[Input, Structure]):
     input_type: type = str
     structure_type: type
     #: The fields of a record that make up the input, and those that hold the answer.
@@ -76,6 +86,10 @@ class Data(ABC, Generic[Input, Structure]):
     answer_fields: tuple[str, ...] = ()
     #: The fields of a record by which scores are broken down, such as a level.
     tag_fields: tuple[str, ...] = ()
+    #: Whether its examples are made, and not read.
+    is_generated: bool = False
+    #: A tag that a query's shots share with it.
+    shots_by: str = ""
     #: Pinned files, by their name in the data folder.
     sources: Mapping[str, Source] = {}
     #: A few examples that need no download.
@@ -97,6 +111,10 @@ class Data(ABC, Generic[Input, Structure]):
     def open(self) -> Folder | None:
         """Where its examples are, if that is neither `sources` nor a folder. They may be made, and not read."""
         return None
+
+    def own_folder(self, root: Path) -> Folder:
+        """A user's examples. By default a file for each split."""
+        return OwnFolder(root, self.family, self.nested_files)
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
         """Reads a split, and raises one error that lists every problem in it. For shots, nothing is `chosen`."""

@@ -38,6 +38,9 @@ class Declaration:
     forfeits: tuple[str, ...] = ()
     published: tuple[Published, ...] = ()
 
+    #: A tag whose values are numbers that rise with the difficulty. Scores are plotted against it.
+    difficulty: str = ""
+
     #: A folder of `train` and `test`, for a benchmark that has no published files.
     data: Path | None = None
     #: Why the first rows of a split are no fair sample, if they are not.

@@ -94,6 +94,18 @@ WELL_FORMED = Metric(
 CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out before they were complete.")
 
 
+def in_group(value: float, group: str, groups: Sequence[str]) -> Statistic:
+    """An example's statistic for `mean_over_groups`: a sum for each group, and then a count for each."""
+    is_own = [int(name == group) for name in groups or [group]]
+    return [*(value if own else 0 for own in is_own), *is_own]
+
+
+def mean_over_groups(totals: Vector, _count: int) -> float:
+    """Each group that has examples has the same weight, however many they are."""
+    sums, counts = totals[: len(totals) // 2], totals[len(totals) // 2 :]
+    return float(np.mean(sums[counts > 0] / counts[counts > 0]))
+
+
 def harmonic_mean(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 

@@ -125,8 +125,8 @@ class OwnFiles(OwnFolder):
         return list(dict.fromkeys(self.split_file(name) for name in (split or "test", "train") if name in self.splits))
 
 
-class NoExamples(Folder):
-    """For a benchmark that can be asked about new inputs with no data."""
+class NoFiles(Folder):
+    """For a benchmark that makes its examples, or can be asked about new inputs with no data."""
 
     splits = ("train", "test")
 

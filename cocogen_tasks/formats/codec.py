@@ -42,7 +42,11 @@ class Codec(ABC, Generic[Input, Structure]):
         return True
 
     def context(self, given: Input) -> str:
-        """Words that stand above the examples in every notation, such as an ontology."""
+        """Words that stand above the examples in every notation."""
+        return ""
+
+    def schema_in_words(self, given: Input) -> str:
+        """They follow the context, in each notation that does not show the schema itself."""
         return ""
 
     def parts(self, document: Any) -> frozenset[Hashable]:

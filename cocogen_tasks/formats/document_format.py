@@ -41,7 +41,8 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         return f"\n{self.notation.write(document, self.shape(given))}\n"
 
     def preamble(self, given: Input) -> str:
-        return self.notation.preamble(self.codec.context(given), self.shape(given))
+        words = self.codec.context(given), "" if self.notation.shows_schema else self.codec.schema_in_words(given)
+        return self.notation.preamble("\n".join(filter(None, words)), self.shape(given))
 
     def schema(self, given: Input) -> Schema | None:
         return self.codec.schema(given) if self.notation.is_json else None

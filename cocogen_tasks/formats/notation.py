@@ -38,6 +38,8 @@ class Notation(ABC):
     #: Whether a back end can hold an answer to its JSON Schema.
     is_json: bool = False
     is_call: bool = False
+    #: Whether its preamble says all that the schema does.
+    shows_schema: bool = False
 
     @abstractmethod
     def write(self, document: Any, shape: Shape) -> str: ...

@@ -12,7 +12,7 @@ from cocogen_tasks.benchmarks import Benchmark, Split, built_in_options
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
-from cocogen_tasks.files.folders import Folder, OwnFolder, PublishedFolder
+from cocogen_tasks.files.folders import Folder, PublishedFolder
 from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
@@ -74,7 +74,7 @@ class ConfiguredTask:
         if opened := self.benchmark.open():
             self.folder = opened
         elif own:
-            self.folder = OwnFolder(Path(own).expanduser(), family, self.benchmark.nested_files)
+            self.folder = self.benchmark.own_folder(Path(own).expanduser())
             only_dev = "dev" in self.folder.splits and "test" not in self.folder.splits
             self.split_name = options.split or ("dev" if only_dev else "test")
         elif spec.sample or not self.benchmark.sources:
@@ -115,6 +115,14 @@ class ConfiguredTask:
     def draw_of(self, query: Shot) -> int:
         """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
         return self._ranks.get(query.id, 0) % self.options.prompts if self.options.prompts > 1 else 0
+
+    def kin_of(self, example: Shot) -> str:
+        """What its shots share with it, such as a level."""
+        return str(example.tags.get(self.benchmark.shots_by, ""))
+
+    def prefix_of(self, query: Shot) -> tuple[str, int]:
+        """Equal for the queries that get the same shots, unless those are retrieved."""
+        return self.kin_of(query), self.draw_of(query)
 
     @cached_property
     def pool(self) -> list[Shot]:
@@ -196,6 +204,12 @@ class ConfiguredTask:
     def _fingerprints(self) -> dict[str, str]:
         return {shot.id: self.benchmark.fingerprint(shot) for shot in self.pool}
 
+    @cached_property
+    def seen_in_training(self) -> int:
+        """How many of the examples to run are among those that shots are taken from."""
+        known = set(self._fingerprints.values())
+        return sum(self.benchmark.fingerprint(example) in known for example in self.examples)
+
     def shots(self, query: Shot, count: int, seed: int) -> list[Shot]:
         """In the order of the prompt. Those for a lower count are the ones that stay when the context is short.
 
@@ -207,10 +221,10 @@ class ConfiguredTask:
             raise CocogenError(
                 f"{count} shots were asked for, and {self.benchmark.name} has {len(self.pool)} examples to draw on."
             )
-        itself = self.benchmark.fingerprint(query)
+        itself, kin = self.benchmark.fingerprint(query), self.kin_of(query)
 
         def is_another(shot: Shot) -> bool:
-            return self._fingerprints[shot.id] != itself
+            return self._fingerprints[shot.id] != itself and self.kin_of(shot) == kin
 
         if self.options.examples == "retrieved":
             return self.retriever.nearest(query.input, count, is_another)[::-1]

@@ -1,7 +1,7 @@
 """Fits prompts into a model's context by dropping whole examples."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,7 +32,7 @@ def fit(
     budget: int,
     budget_was_chosen: bool,
     shared: bool,
-    draw_of: Callable[[str], int] = lambda _: 0,
+    prefix_of: Callable[[str], Hashable] = lambda _: 0,
 ) -> Fit:
     """`size(id, k)` is the number of tokens in a query's prompt with k shots.
 
@@ -41,9 +41,9 @@ def fit(
     """
     size = cache(size)
     by_length = sorted(split, key=lambda query: size(query, 0))
-    draws: dict[int, list[str]] = {}
+    draws: dict[Hashable, list[str]] = {}
     for query in by_length:
-        draws.setdefault(draw_of(query), []).append(query)
+        draws.setdefault(prefix_of(query), []).append(query)
     if window.holds_answer:
         # Our own default is capped outright, which keeps it equal across formats. A user's is cut no more than needed.
         spare = window.limit - max(size(own[-1], shots) for own in draws.values()) if budget_was_chosen else 0
@@ -56,14 +56,14 @@ def fit(
         return bisect_left(range(at_most), True, key=lambda count: size(query, count) > room) - 1
 
     @cache
-    def shared_shots(draw: int) -> int:
+    def shared_shots(draw: Hashable) -> int:
         # A query so long that it can't take half the usual shots gets its own number, and leaves the others theirs.
         own = draws[draw]
         least = max((most(own[len(own) // 2], shots) + 1) // 2, 0)
         usual = bisect_left(own, True, key=lambda query: size(query, least) > room)
         return max(most(own[max(usual - 1, 0)], shots), 0)
 
-    fitted = {query: most(query, shared_shots(draw_of(query)) if shared else shots) for query in asked}
+    fitted = {query: most(query, shared_shots(prefix_of(query)) if shared else shots) for query in asked}
     for query, count in fitted.items():
         if count < 0:
             answer = f", of which the answer may take {budget}" if window.holds_answer else ""

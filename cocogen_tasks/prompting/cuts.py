@@ -20,6 +20,11 @@ def text_of(prompt: Any) -> str:
     return "\n".join([*(one["content"] or "" for one in messages), *calls])
 
 
+def guess_tokens(text: str) -> int:
+    """With no tokenizer. Prose has about four characters a token, and JSON has more pieces than that allows."""
+    return max(len(text) // 4, round(1.15 * len(_PIECE.findall(text))))
+
+
 def was_cut(prompt: Any, reported: int | None, counted: int | None) -> bool:
     """Without the model's tokenizer, only a count that is too low for any tokenizer shows it.
 

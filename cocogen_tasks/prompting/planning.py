@@ -120,8 +120,10 @@ class Prompter:
 
     def kept(self, shots: int) -> dict[str, Any]:
         """The first of its prompts, which a run keeps so that it can be exported. It has one shot to spare."""
-        drawn = self.setup.drawn(self.seed, 0)[: shots + 1] if shots and self.options.examples != "retrieved" else []
-        return {"shots": shots, "frame": asdict(self._frame(drawn))}
+        setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
+        first, *others = dict.fromkeys(map(setup.kin_of, setup.examples))
+        drawn = [shot for shot in setup.drawn(self.seed, 0) if setup.kin_of(shot) == first] if has_shots else []
+        return {"shots": shots, "frame": asdict(self._frame(drawn[: shots + 1])), "is_one": not (others and shots)}
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
@@ -163,7 +165,7 @@ class Prompter:
             budget=budget,
             budget_was_chosen=was_chosen,
             shared=self.options.examples != "retrieved",
-            draw_of=lambda name: self.setup.draw_of(known[name]),
+            prefix_of=lambda name: self.setup.prefix_of(known[name]),
         )
         used = {name: min(number, fitted.shots[name]) for name, number in plan.shots.items()}
         if used == plan.shots and fitted.budget == budget:

@@ -15,7 +15,6 @@ from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import recency
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.results.signature import Signature
 
 
 def format_order(name: str) -> tuple[int, str]:
@@ -91,7 +90,11 @@ class Row:
         }
 
 
-def source_of(signature: Signature) -> str:
+def source_of(run: Run) -> str:
+    """A generated set goes by its checksum, since its seed may be a secret."""
+    signature = run.signature
+    if getattr(run.benchmark, "is_generated", False) and not signature.is_own_data:
+        return f"generated set {signature.data_checksum[:6]}"
     if signature.sample:
         return "the bundled sample"
     own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
@@ -110,7 +113,7 @@ class Board:
     def where(self) -> str:
         signature = self.run.signature
         protocol = "".join(f", {value} {name}" for name, value in signature.protocol.items())
-        return f"{source_of(signature)}, {self.run.size} examples{protocol}"
+        return f"{source_of(self.run)}, {self.run.size} examples{protocol}"
 
     @property
     def title(self) -> str:

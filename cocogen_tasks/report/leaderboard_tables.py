@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
 from cocogen_tasks.report.leaderboard import Board, Row, format_order, make_boards
 from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall, make_overall
@@ -31,12 +33,17 @@ class Leaderboard:
     def of(cls, found: Sequence[Series], losses: Sequence[LossRun]) -> "Leaderboard":
         return cls(make_overall(found), make_boards(found), losses)
 
+    @cached_property
+    def breakdowns(self) -> list[Breakdown]:
+        return [one for board in self.boards for one in make_breakdowns(board)]
+
     def tables(self, for_paper: bool = False) -> list[Table]:
         """A paper's have intervals in place of standard deviations, and one has all tasks side by side."""
         tables = list(map(overall_table, self.overall))
         if for_paper and self.boards:
             tables.append(side_by_side(self.boards))
         tables += [board_table(board, for_paper) for board in self.boards]
+        tables += [one.table() for one in self.breakdowns]
         if self.losses:
             tables.append(_loss_table(self.loss_records()))
         alike = grouped(tables, lambda table: table.label)
@@ -45,7 +52,8 @@ class Leaderboard:
 
     def to_json(self) -> dict[str, Any]:
         overall, boards = ([one.to_json() for one in part] for part in (self.overall, self.boards))
-        return {"overall": overall, "boards": boards, "losses": self.loss_records()}
+        breakdowns = [one.to_json() for one in self.breakdowns]
+        return {"overall": overall, "boards": boards, "breakdowns": breakdowns, "losses": self.loss_records()}
 
     def loss_records(self) -> list[dict[str, Any]]:
         latest = {(run.kind, run.checksum, run.label): run for run in sorted(self.losses, key=lambda run: run.date)}
@@ -81,7 +89,7 @@ def overall_table(overall: Overall) -> Table:
         row += [tokens(entry.tokens("prompt"), entry.tokens("answer"))] * has_tokens
         rows.append(row + [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs)
     notes = [
-        "Skill rescales a task's main score so that the best floor on its whole split is 0 and the gold answer is 1. "
+        "Skill rescales a task's main score so that the best floor on its whole split is 0 and a perfect score is 1. "
         f"Each task has the same weight. Rows within noise of each other share a rank. {_BELOW_FLOOR}"
     ]
     if has_tokens:
@@ -111,7 +119,7 @@ def _cell(board: Board, row: Row, name: str, with_intervals: bool) -> str:
         return score(row.values.get(name))
     text = score(row.values[name], series.deviation(board.metric.name))
     if with_intervals and series.has_samples:
-        text = with_interval(series.estimate(board.metric).test())
+        text = with_interval(series.score(board.metric))
     return _marked(text, board.is_below_floor(row.values[name]))
 
 

@@ -1,5 +1,6 @@
 """One score for a model: its mean `skill` over the tasks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,7 +37,7 @@ class Entry:
 
     @cached_property
     def skill(self) -> Difference:
-        return self.estimate.test()
+        return self.estimate.test().within(-math.inf, 1)
 
     def tokens(self, kind: str) -> float | None:
         return known_mean([series.tokens(kind) for series in self.suite])
@@ -66,7 +67,7 @@ class Overall:
     @property
     def where(self) -> str:
         suite = self.entries[0].suite
-        sources = dict.fromkeys(source_of(series.signature) for series in suite)
+        sources = dict.fromkeys(source_of(series.first) for series in suite)
         return f"{' and '.join(sources)}, {sum(series.runs[0].size for series in suite)} examples"
 
     def to_json(self) -> dict[str, Any]:

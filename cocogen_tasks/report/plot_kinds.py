@@ -1,11 +1,12 @@
 """What the plots show. Each has a panel for every board that has something for it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.report.breakdown_tables import Breakdown
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.results.loss import LossRun
@@ -18,7 +19,8 @@ class Point:
     line: str
     x: float
     y: float
-    error: float = 0.0
+    #: Its 95% interval.
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Panel:
     floor: float | None = None
     #: Names for the whole numbers of the x axis.
     categories: Sequence[str] = ()
+    #: The floor at each place on the x axis, where it varies.
+    floors: Mapping[float, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,10 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
         panels("millions of parameters", _by_size),
         panels("loss per token", _by_loss(leaderboard.losses)),
     )
+    levels = [_by_level(one) for one in leaderboard.breakdowns if one.is_difficulty]
     return [
         Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "categories"),
+        Plot("levels", "Score against level", "a fresh task at several levels", levels, "counts", True),
         Plot("formats", "Format against format", "a model that was run in two formats", formats, "same"),
         Plot("tokens", "Score against tokens", "counts of tokens", panels("tokens an example", _by_tokens), "amounts"),
         Plot("cost", "Score against cost", "a price", panels("dollars for 1,000 examples", _by_cost), "amounts"),
@@ -73,9 +79,21 @@ def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
 
 
 def _point(line: str, x: float, series: Series, board: Board) -> Point:
-    """Its bar is the 95% interval."""
-    bounds = series.estimate(board.metric).test().interval if series.has_samples else None
-    return Point(line, x, series.value(board.metric.name), (bounds[1] - bounds[0]) / 2 if bounds else 0.0)
+    interval = series.score(board.metric).interval if series.has_samples else None
+    return Point(line, x, series.value(board.metric.name), interval)
+
+
+def _by_level(breakdown: Breakdown) -> Panel:
+    """The lines are set a little apart, so that their bars can be seen."""
+    names = [f"{line.model}, {line.format}" for line in breakdown.lines]
+    if len(set(names)) < len(names):
+        names = [f"{name}, {line.setting}" for name, line in zip(names, breakdown.lines, strict=True)]
+    points = []
+    for name, line in zip(names, breakdown.lines, strict=True):
+        shift = 0.4 * ((sorted(names).index(name) + 0.5) / len(names) - 0.5)
+        points += [Point(name, float(one.value) + shift, one.score.value, one.score.interval) for one in line.parts]
+    floors = {float(value): floor for value, floor in breakdown.floors.items()}
+    return replace(_panel(breakdown.board, breakdown.tag, points), floor=None, floors=floors)
 
 
 def _row_names(board: Board) -> list[str]:

@@ -25,6 +25,7 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+_FLOOR = "best floor (no model)"
 COLUMN_INCHES = 3.3
 _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 FILE_KINDS = tuple(_METADATA)
@@ -94,12 +95,17 @@ def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
     handles, points = {}, sorted(panel.points, key=lambda point: point.x)
     for name, line in sorted(grouped(points, lambda point: point.line).items()):
         colour, marker = looks[name]
-        parts = ([getattr(point, part) for point in line] for part in ("x", "y", "error"))
+        bars = [[abs(point.y - point.interval[end]) if point.interval else 0 for point in line] for end in (0, 1)]
+        parts = ([point.x for point in line], [point.y for point in line], bars)
         style = {"linestyle": "-" if plot.is_joined else "none", "linewidth": 1, "markersize": 4}
         handles[name] = axes.errorbar(*parts, color=colour, marker=marker, **style)
+    dotted = {"color": "#777777", "linestyle": ":", "linewidth": 1.2}
     if panel.floor is not None:
-        handles["best floor (no model)"] = axes.axhline(panel.floor, color="#777777", linestyle=":", linewidth=1.2)
-    top = 1.08 * max(panel.floor or 0, 0.01, *(point.y + min(point.error, point.y) for point in points))
+        handles[_FLOOR] = axes.axhline(panel.floor, **dotted)
+    if panel.floors:
+        (handles[_FLOOR],) = axes.plot(list(panel.floors), list(panel.floors.values()), **dotted)
+    heights = (point.interval[1] if point.interval else point.y for point in points)
+    top = 1.08 * max(panel.floor or 0, 0.01, *panel.floors.values(), *heights)
     if plot.x_axis == "same":
         top = max(top, *(1.08 * point.x for point in points))
         handles["equal scores"] = axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=1, zorder=0)
@@ -124,4 +130,4 @@ def _mark_x_axis(axes: Any, plot: Plot, panel: Panel) -> None:
         axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())
     else:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(4, integer=plot.x_axis == "counts"))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(8 if panel.floors else 4, integer=plot.x_axis == "counts"))

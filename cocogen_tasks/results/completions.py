@@ -56,7 +56,8 @@ def entry_of(place: str, record: Record) -> Entry:
 
 def answers_in_file(configure: Configure, path: Path, partial: bool) -> Answers:
     """With `partial`, an example that the file lacks is left out. Without, it counts as unanswered."""
-    if not is_json(path) and not has_columns(path, COLUMNS) and configure({}).benchmark.submission:
+    submission = configure({}).benchmark.submission
+    if submission and submission.is_one(path) and (is_json(path) or not has_columns(path, COLUMNS)):
         return _submitted(configure({}), path, partial)
     entries, problems = [], Problems()
     for line, record in read_records(path, COLUMNS, problems):

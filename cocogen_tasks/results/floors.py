@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from cocogen_tasks.benchmarks.base import Benchmark, Rules
 from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric, Statistic, Vector
 from cocogen_tasks.files.checksums import digest
@@ -15,7 +16,7 @@ from cocogen_tasks.prompting.configured import ConfiguredTask
 #: By answer, and then by metric.
 Floors = dict[str, dict[str, float]]
 SKILL = "skill"
-_ABOUT_SKILL = "The main score, rescaled so that the best answer with no model is 0 and the gold answer is 1."
+_ABOUT_SKILL = "The main score, rescaled so that the best answer with no model is 0 and a perfect score is 1."
 _FLOORS: dict[Any, Floors] = {}
 
 
@@ -61,7 +62,7 @@ def _rescaled(corpus: Callable[[Vector, int], float], totals: Vector, count: int
 @dataclass(frozen=True)
 class SkillScale:
     floor: float
-    #: From the floor to the gold answers' score.
+    #: From the floor to a perfect score.
     span: float
 
     def statistic(self, main: Statistic) -> Statistic:
@@ -80,14 +81,20 @@ def skill_scale(setup: ConfiguredTask) -> SkillScale:
     return _SCALES[key]
 
 
+def best_floor(benchmark: Benchmark[Any, Any], examples: Iterable[Shot], rules: Rules) -> float:
+    """In the main metric."""
+    floors: dict[str, list[Statistic]] = defaultdict(list)
+    for example in examples:
+        for name, structure in benchmark.floors(example.input).items():
+            floors[name].append(benchmark.main_statistic(example, structure, rules))
+    return max(map(benchmark.main_metric.value, floors.values()), key=benchmark.main_metric.merit)
+
+
 def _measure_scale(setup: ConfiguredTask) -> SkillScale:
     benchmark, split, metric = setup.benchmark, setup.split, setup.benchmark.main_metric
-    floors: dict[str, list[Statistic]] = defaultdict(list)
-    for example in split.examples:
-        for name, structure in benchmark.floors(example.input).items():
-            floors[name].append(benchmark.main_statistic(example, structure, split.rules))
+    floor = best_floor(benchmark, split.examples, split.rules)
     perfect = metric.value([benchmark.main_statistic(one, one.gold, split.rules) for one in split.examples])
-    sign = -1.0 if metric.better == "lower" else 1.0
-    floor = sign * max(sign * metric.value(rows) for rows in floors.values())
+    if metric.better == "higher":
+        perfect = max(perfect, metric.scale)  # an official scorer may give the gold less than another answer
     # On a few examples a floor may be perfect, and then there is nothing to divide by.
-    return SkillScale(floor, perfect - floor if sign * (perfect - floor) > 1e-9 else sign)
+    return SkillScale(floor, perfect - floor if metric.merit(perfect - floor) > 1e-9 else metric.merit(1.0))

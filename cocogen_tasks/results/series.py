@@ -1,6 +1,7 @@
 """Runs that differ in nothing but their seed."""
 
 import logging
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, field, replace
@@ -13,10 +14,11 @@ import numpy as np
 from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.identity import Identity
 from cocogen_tasks.results.run import Run, known_mean
 from cocogen_tasks.results.signature import Signature
-from cocogen_tasks.results.significance import Estimate
+from cocogen_tasks.results.significance import Difference, Estimate
 
 logger = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -125,6 +127,17 @@ class Series:
         family = self.benchmark.family
         test_set = (family, self.signature.split, self.identity.test_ids)
         return Estimate.of(value, rows, test_set, (family, *self.seeds), self.deal)
+
+    def score(self, metric: Metric) -> Difference:
+        """With an interval that stays within the metric's range, as far as the examples' own scores show that."""
+        found = self.estimate(metric).test()
+        seen = {metric.own_value(one) for run in self.runs for one in run.statistics(metric)}
+        if metric.name == SKILL:
+            return found.within(-math.inf, 1)
+        if metric.corpus is None and metric.scale == 1 and metric.better == "higher" and seen <= {0, 1}:
+            return found.as_share(len(self.ids))
+        has_top = metric.better == "higher" and max(seen) <= metric.scale
+        return found.within(0 if min(seen) >= 0 else -math.inf, metric.scale if has_top else math.inf)
 
     def on(self, ids: Collection[str]) -> "Series":
         """The same runs, on some of their examples."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
@@ -25,6 +25,25 @@ class Difference:
     p_value: float
     error: float = 0.0
     freedom: float = math.inf
+
+    def within(self, least: float, most: float) -> "Difference":
+        """For a score that can't lie outside these."""
+        if self.interval is None:
+            return self
+        return replace(self, interval=(max(self.interval[0], least), min(self.interval[1], most)))
+
+    def as_share(self, count: int) -> "Difference":
+        """Wilson's interval, for a share of examples. Unlike Student's it stays wide where none or all are right.
+
+        The examples count for fewer where prompts or seeds add noise (Korn and Graubard 1998).
+        """
+        if self.interval is None:
+            return self
+        share, limit = self.value, float(special.stdtrit(self.freedom, 1 - LEVEL / 2))
+        worth = min(count, share * (1 - share) / self.error**2) if self.error else count
+        pull = limit**2 / worth
+        middle, margin = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        return replace(self, interval=((middle - margin) / (1 + pull), (middle + margin) / (1 + pull))).within(0, 1)
 
     def least_found(self, level: float, power: float) -> float | None:
         """The smallest true difference that a test at this level finds with this chance."""

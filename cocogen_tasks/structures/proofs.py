@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,13 @@ class Proof(Drawable):
         used = {name for step in own for name in (*step.premises, step.conclusion)}
         texts = claim.named_facts | {HYPOTHESIS: claim.hypothesis}
         return cls(own, tuple((name, text) for name, text in texts.items() if name in used))
+
+    @classmethod
+    def chain(cls, claim: Claim, facts: Sequence[str]) -> Proof:
+        """Each step joins the next of these facts to the last conclusion. Its steps have no words."""
+        so_far = [*facts[:1], *(f"int{number}" for number in range(1, len(facts) - 1)), HYPOTHESIS]
+        steps = [Step((so_far[number], fact), so_far[number + 1]) for number, fact in enumerate(facts[1:])]
+        return cls.of(claim, steps or [Step(tuple(facts), HYPOTHESIS)])
 
     @property
     def leaves(self) -> set[str]:

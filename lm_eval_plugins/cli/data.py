@@ -1,9 +1,43 @@
-from cocogen_tasks.core.errors import Problems
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cocogen_tasks.core.errors import CocogenError, Problems
 from lm_eval_plugins.cli import flags, output
 
 
-def data(as_json: flags.Json = False) -> None:
-    """Download, verify and list the benchmarks' files."""
+@flags.with_task_options
+def data(
+    tasks: Annotated[list[str] | None, typer.Argument(help="Tasks or groups whose examples to save.")] = None,
+    folder: Annotated[Path | None, typer.Option("--output", "-o", help="Where to save them.")] = None,
+    as_json: flags.Json = False,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """Download, verify and list the benchmarks' files, or save a task's examples."""
+    if tasks and folder:
+        _save(flags.listed(tasks), folder, metadata, as_json)
+    elif tasks or folder or metadata:
+        raise CocogenError("To save examples, give tasks and a folder: cocogen data cocogen_fresh -o fresh")
+    else:
+        _download(as_json)
+
+
+def _save(tasks: list[str], folder: Path, metadata: flags.Metadata, as_json: bool) -> None:
+    from cocogen_tasks.prompting.saving import save_examples
+    from lm_eval_plugins.harness.catalog import Catalog
+
+    catalog = Catalog()
+    setups = [catalog.setup(task, metadata) for task in catalog.expand(tasks)]
+    written = save_examples(setups, folder)
+    if as_json:
+        output.print_json({"folder": str(folder), "files": [{"name": str(path), "examples": n} for path, n in written]})
+    else:
+        print("\n".join(f"Wrote {count:,} examples to {path}" for path, count in written))
+
+
+def _download(as_json: bool) -> None:
     import os
 
     from cocogen_tasks.benchmarks import BENCHMARKS

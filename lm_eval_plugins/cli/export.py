@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def export(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
     target: Annotated[
-        Path, typer.Option("--output", "-o", help="A folder, or one .tsv file. For a prompt, its file.")
+        Path, typer.Option("--output", "-o", help="A folder, or one .tsv or .jsonl file. For a prompt, its file.")
     ] = Path(),
     kind: Annotated[str, typer.Option("--to", help="submission, or prompt.")] = "submission",
     form: Annotated[
@@ -50,28 +50,29 @@ def export(
     for series in found:
         series.require_samples()
     runs = [inputs.with_predictions(one) for series in found for one in series.runs]
-    if (is_file := target.suffix.lower() == ".tsv") and len(runs) > 1:
+    if (is_file := target.suffix.lower() in (".tsv", ".jsonl")) and len(runs) > 1:
         raise CocogenError(f"{run} holds {len(runs)} runs. Give a folder as --output, or choose one with --task.")
     files: dict[Path, str] = {}
     for one in runs:
         setup = inputs.setup_of(one)
         if setup.data_checksum != one.signature.data_checksum:
             raise CocogenError(f"{one.source} was generated from other data than is here. Check COCOGEN_DATA_DIR.")
+        assert one.code.submission
         # An unreadable answer keeps what its query showed.
         answers = {
             sample.example.id: one.structure(sample) or setup.benchmark.nothing(sample.example.input)
             for sample in one.samples
+            if sample.prediction is not None or not one.code.submission.may_lack_rows
         }
         whole = under_leaderboard_protocol(setup)
         seed = "" if one.signature.seed is None else f"-seed-{one.signature.seed}"
         name = re.sub(r"[^\w.-]+", "_", f"{one.signature.task}-{one.label[-100:]}{seed}")
-        path = target if is_file else target / f"{name}.tsv"
+        path = target if is_file else target / f"{name}{one.code.submission.suffix}"
         path = path.with_stem(f"{name}-{len(files)}") if path in files else path
         if path.resolve() == run.resolve():
             raise CocogenError(f"{path} is the run itself. Choose another --output.")
-        assert one.code.submission
         files[path] = one.code.submission.write(whole.split, answers)
-        if absent := len(whole.split.examples) - len(answers):
+        if absent := len(whole.split.examples) - len(one.samples):
             output.warn([f"{path}: {absent} of {len(whole.split.examples)} examples were not run, and are left empty."])
         output.warn(f"{path}: {note}." for note in one.code.submission.objections(one.signature.options))
     for path, text in files.items():

@@ -13,7 +13,8 @@ def plot(
     paths: Annotated[list[Path], typer.Argument(help="Output folders, or completion files with --task.")],
     file: Annotated[Path, typer.Option("--output", "-o", help="A .pdf, .png or .svg file.")] = Path("figure.pdf"),
     kind: Annotated[
-        list[str] | None, typer.Option(help="scores, formats, tokens, shots, size or loss. By default all.")
+        list[str] | None,
+        typer.Option(help="scores, levels, formats, tokens, cost, shots, size or loss. By default all."),
     ] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,

@@ -12,7 +12,7 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.prompting.backend import Backend
-from cocogen_tasks.prompting.cuts import text_of
+from cocogen_tasks.prompting.cuts import guess_tokens, text_of
 from cocogen_tasks.results.declared import Known
 from lm_eval_plugins.experiments.experiment import Experiment
 from lm_eval_plugins.experiments.jobs import GenerationJob, Job
@@ -22,7 +22,6 @@ from lm_eval_plugins.harness.backends import tokenizer_only
 from lm_eval_plugins.harness.loading import ModelSpec
 
 logger = logging.getLogger(__name__)
-_CHARACTERS_PER_TOKEN = 4
 _ANY = Backend(constrain=dict, takes_calls=True)
 
 
@@ -77,7 +76,7 @@ def estimate(experiment: Experiment, jobs: Sequence[Job], output: Path, known: K
     found: list[Estimate] = []
     for model in experiment.models:
         (backend, template), store = _without_weights(model), Store(output, model, known)
-        count = backend.count or (lambda prompt: len(text_of(prompt)) // _CHARACTERS_PER_TOKEN)
+        count = backend.count or _by_paragraphs(guess_tokens)
         rows: dict[str, Estimate] = {}
         for job in (job for job in jobs if job.model is model):
             row = rows.setdefault(

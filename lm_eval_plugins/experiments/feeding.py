@@ -107,6 +107,6 @@ class Feeder(threading.Thread):
                 memory.keep(query.id, vote, prompt, text, replace(reply, opened=opened_by(prompt)))
                 self._progress.answered(job, reply)
 
-        by_prefix = grouped(items, lambda item: job.setup.draw_of(item[0]) if job.shots else 0).values()
+        by_prefix = grouped(items, lambda item: job.setup.prefix_of(item[0]) if job.shots else 0).values()
         groups = [in_batches(own, settings, client.prompts_a_request) for own in by_prefix]
         return Order(groups, make, answered, lambda error: self._report(Asked(self, job, plan, error)))

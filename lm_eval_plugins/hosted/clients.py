@@ -179,6 +179,6 @@ def hosted(client: Any) -> Hosted:
     if isinstance(client, Hosted):
         return client
     own: Hosted = object.__new__(_subclass(client.__class__))
-    vars(own).update(vars(client))
+    own.__dict__.update(vars(client))
     own.adjustments, own._threads, own._adjusting = {}, threading.local(), threading.Lock()
     return own

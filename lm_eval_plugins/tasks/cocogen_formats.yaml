@@ -42,6 +42,31 @@ task:
   - cocogen_entailment_distractors_json
   - cocogen_entailment_distractors_yaml
   - cocogen_entailment_distractors_xml
+  - cocogen_text2kg_webnlg
+  - cocogen_text2kg_webnlg_text
+  - cocogen_text2kg_webnlg_json
+  - cocogen_text2kg_webnlg_yaml
+  - cocogen_text2kg_webnlg_xml
+  - cocogen_text2kg_tekgen
+  - cocogen_text2kg_tekgen_text
+  - cocogen_text2kg_tekgen_json
+  - cocogen_text2kg_tekgen_yaml
+  - cocogen_text2kg_tekgen_xml
+  - cocogen_fresh_plans
+  - cocogen_fresh_plans_text
+  - cocogen_fresh_plans_json
+  - cocogen_fresh_plans_yaml
+  - cocogen_fresh_plans_xml
+  - cocogen_fresh_states
+  - cocogen_fresh_states_text
+  - cocogen_fresh_states_json
+  - cocogen_fresh_states_yaml
+  - cocogen_fresh_states_xml
+  - cocogen_fresh_proofs
+  - cocogen_fresh_proofs_text
+  - cocogen_fresh_proofs_json
+  - cocogen_fresh_proofs_yaml
+  - cocogen_fresh_proofs_xml
 aggregate_metric_list:
   - metric: skill
     weight_by_size: false

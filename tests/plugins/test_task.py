@@ -18,8 +18,8 @@ def prompts(task=SAMPLE_EDGES, options=None, **arguments):
 
 def test_every_task_runs_and_its_headline_has_a_standard_error(data):
     results = evaluate("cocogen_formats", Replay(lambda r: "" if r.doc_id else gold(r)), limit=3)
-    assert sorted(results["configs"]) == sorted(EVERYWHERE)
-    for task in EVERYWHERE:
+    assert set(results["configs"]) > set(EVERYWHERE)
+    for task in results["configs"]:
         found = scores(results, task)
         assert found["parsed"] == pytest.approx(1 / 3)
         assert all(found[f"{name}_stderr"] > 0 for name in setup(task).benchmark.headline)

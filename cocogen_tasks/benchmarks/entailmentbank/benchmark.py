@@ -5,14 +5,14 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
 from cocogen_tasks.benchmarks.entailmentbank import data, metrics
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
 from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
 from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
 from cocogen_tasks.core.figures import Figure, set_mistakes
-from cocogen_tasks.core.metric import Measurement, overlap
+from cocogen_tasks.core.metric import Measurement, Metric, overlap
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
@@ -42,10 +42,10 @@ class EntailmentBank(Benchmark[Claim, Proof]):
     input_type, structure_type = Claim, Proof
     input_fields, answer_fields = ("hypothesis", "facts"), ("proof",)
     sources = SOURCES
-    sample = Path(__file__).with_name("sample")
+    sample: Path | None = Path(__file__).with_name("sample")
     default_split = "test"
     budget = 1024
-    metrics = metrics.METRICS
+    metrics: tuple[Metric, ...] = metrics.METRICS
     headline = ("steps_f1",)
     glossary: Mapping[str, str] = {
         **FAULTS,
@@ -57,7 +57,7 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         "relevance": "Whose facts bear more on the hypothesis?",
         "correctness": "Whose conclusions follow better from their premises?",
     }
-    submission = Predictions()
+    submission: Submission | None = Predictions()
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Claim, Proof]:
         return Split(data.read_file(folder.split_file(split, f"{split}.jsonl")))

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
 from cocogen_tasks.benchmarks.propara import data
 from cocogen_tasks.benchmarks.propara.merge import merge_tables
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
 from cocogen_tasks.benchmarks.propara.sources import SOURCES
 from cocogen_tasks.benchmarks.propara.submission import Predictions
-from cocogen_tasks.benchmarks.propara.view import table_figure, wrong_cells
+from cocogen_tasks.benchmarks.propara.view import marked_tables, table_figure, wrong_cells
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
@@ -40,8 +40,8 @@ class ProPara(Benchmark[Paragraph, StateTable]):
     input_type, structure_type = Paragraph, StateTable
     input_fields, answer_fields = ("sentences", "participants"), ("states",)
     sources = SOURCES
-    sample = Path(__file__).with_name("sample")
-    nested_files = ("answers.tsv",)
+    sample: Path | None = Path(__file__).with_name("sample")
+    nested_files: tuple[str, ...] = ("answers.tsv",)
     default_split = "test"
     statement = (
         "The sentences describe a process. Say where each participant is at the start, and then after each sentence "
@@ -62,8 +62,8 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         "relevance": "Whose places fit the paragraph better?",
         "correctness": "Whose table has things appear, move and vanish at the right sentences?",
     }
-    submission = Predictions()
-    published = (
+    submission: Submission | None = Predictions()
+    published: tuple[Published, ...] = (
         Published("Codex", "3 shots, mean of five prompts", "code", {"state_f1": 0.630}, _PAPER, "test"),
         Published("GPT-3 davinci", "few-shot", "text", {"state_f1": 0.580}, _PAPER, "test"),
         Published("GPT-3 curie", "few-shot", "text", {"state_f1": 0.361}, _PAPER, "test"),
@@ -129,11 +129,10 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         return merge_tables(votes)
 
     def figure(self, given: Paragraph, structure: StateTable) -> Figure:
-        return table_figure(given, structure, set())
+        return table_figure(given, structure, {})
 
     def view(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> tuple[Figure, Figure]:
-        given, wrong = example.input, wrong_cells(predicted, example.gold)
-        return table_figure(given, example.gold, wrong, "missing"), table_figure(given, predicted, wrong, "extra")
+        return marked_tables(example.input, example.gold, predicted, wrong_cells(predicted, example.gold))
 
 
 BENCHMARKS = (ProPara(),)

@@ -1,18 +1,30 @@
 """A table of places as a figure, marked only where the scorer finds a difference."""
 
+from collections.abc import Mapping
+
 from cocogen_tasks.benchmarks.propara.metrics import place_word, unmatched
-from cocogen_tasks.core.figures import Mark, Part, TableFigure
+from cocogen_tasks.core.figures import Figure, Mark, Part, TableFigure
 from cocogen_tasks.structures.tables import Paragraph, StateTable
 
 Cell = tuple[int, int]  # participant and step
 
 
-def table_figure(given: Paragraph, table: StateTable, wrong: set[Cell], mark: Mark = "") -> TableFigure:
+def table_figure(given: Paragraph, table: StateTable, marks: Mapping[Cell, Mark]) -> TableFigure:
     places, rows = table.tidied().places, []
     for step, sentence in enumerate(("At the start", *given.sentences)):
-        cells = [Part(row[step] or "·", mark=mark if (who, step) in wrong else "") for who, row in enumerate(places)]
+        cells = [Part(row[step] or "·", mark=marks.get((who, step), "")) for who, row in enumerate(places)]
         rows.append((f"{step}. {sentence}", tuple(cells)))
     return TableFigure(given.participants, tuple(rows), ("· does not exist, ? an unknown place",))
+
+
+def marked_tables(given: Paragraph, gold: StateTable, answer: StateTable, wrong: set[Cell]) -> tuple[Figure, Figure]:
+    """A cell has the same mark in both: a place that the answer left out, made up, or got wrong."""
+    ours, theirs = answer.tidied().places, gold.tidied().places
+    marks: dict[Cell, Mark] = dict.fromkeys(wrong, "wrong")
+    for who, step in wrong:
+        if (ours[who][step] is None) != (theirs[who][step] is None):
+            marks[who, step] = "missing" if ours[who][step] is None else "extra"
+    return table_figure(given, gold, marks), table_figure(given, answer, marks)
 
 
 def wrong_cells(predicted: StateTable, gold: StateTable) -> set[Cell]:

@@ -17,13 +17,14 @@ from cocogen_tasks.benchmarks.proscript.options import OPTIONS
 from cocogen_tasks.benchmarks.proscript.sources import SOURCES
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, Link, Part, edge_mistakes, set_mistakes
-from cocogen_tasks.core.metric import Measurement
+from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.voting import merge_graphs
 from cocogen_tasks.files.examples import read_examples
 from cocogen_tasks.files.fields import as_text
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
+from cocogen_tasks.formats import Format
 from cocogen_tasks.formats.proscript_code import ScriptCode
 from cocogen_tasks.formats.proscript_dot import ScriptDot
 from cocogen_tasks.formats.proscript_edgelist import ScriptEdgeList
@@ -49,7 +50,7 @@ class ProScript(Benchmark[Goal, Script]):
     codec = ScriptCodec()
     input_type, structure_type = Goal, Script
     sources = SOURCES
-    sample = Path(__file__).with_name("sample")
+    sample: Path | None = Path(__file__).with_name("sample")
     shots = 15
     #: The fields of a published row that hold its steps and edges.
     flattened: ClassVar[tuple[str, ...]]
@@ -232,8 +233,8 @@ class ScriptGeneration(ProScript):
 class EdgePrediction(ProScript):
     name = "proscript_edges"
     position = 2
-    formats = (*_FORMATS, ScriptTextWithGoal)
-    input_fields = ("steps",)
+    formats: tuple[type[Format[Any, Any]], ...] = (*_FORMATS, ScriptTextWithGoal)
+    input_fields: tuple[str, ...] = ("steps",)
     # These list the steps shuffled. The order of script generation would give the answer away.
     flattened = ("flatten_input_for_edge_prediction", "flatten_output_for_edge_prediction")
     statement = (
@@ -244,7 +245,7 @@ class EdgePrediction(ProScript):
     )
     budget = 384
     vote_share = 0.2
-    metrics = metrics.EDGE_METRICS
+    metrics: tuple[Metric, ...] = metrics.EDGE_METRICS
     headline = ("edge_f1",)
     glossary: Mapping[str, str] = _FAULTS | EDGE_MISTAKES
     questions: Mapping[str, str] = {

@@ -20,7 +20,7 @@ from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import checksum_of_files, digest
-from cocogen_tasks.files.folders import Folder, NoExamples, OwnFiles
+from cocogen_tasks.files.folders import Folder, NoFiles, OwnFiles
 from cocogen_tasks.files.records import Record, field_name
 from cocogen_tasks.formats import Codec
 
@@ -125,7 +125,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self.prompts = _PROMPTS if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL else 1
 
     def open(self) -> Folder:
-        return OwnFiles(self.data, self.name) if self.data else NoExamples()
+        return OwnFiles(self.data, self.name) if self.data else NoFiles()
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
         return Split(self._splits[folder.split_file(split)], Rules(tuple(self._settled.items())))

@@ -20,10 +20,13 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from cocogen_tasks.answers.marks import one_line
+from cocogen_tasks.core import limits
 from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.formats.calls import lists_of_calls
 from cocogen_tasks.formats.classes import Classes, classes_of
 from cocogen_tasks.formats.documents import Bare
 from cocogen_tasks.formats.literals import literals
@@ -38,6 +41,7 @@ _MEMBER = re.compile(r"[^\W\d]\w*\.([^\W\d]\w*)")
 
 class Code(Notation):
     name = "code"
+    shows_schema = True
     input_label, output_label = "# Input", "# Output"
 
     def query(self, document: Any) -> str:
@@ -74,11 +78,18 @@ class Code(Notation):
         return next((found.value for found in reversed(list(self.find(code, shape)))), None)
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
-        """A value that is assigned, or a call of one of the classes, or brackets that open a line."""
+        """A value that is assigned, a call of one of the classes, brackets that open a line, or a run of calls."""
         classes = classes_of(shape)
         call = rf"(?<!class )\b(?:{'|'.join(classes.names) or '(?!)'})\("
         start = re.compile(rf"(?m)(?:{_ASSIGNED}|^[ \t]*|: |(?={call}))(?P<value>[{{\[]|{call}|(?<== )\w+\()")
-        for found in literals(text, start, classes.called):
+        values = list(literals(text, start, classes.called))
+        runs = [
+            run
+            for run in islice(lists_of_calls(text, shape, classes), limits.CANDIDATES + 1)
+            if not any(one.start < run.start < one.end for one in values)
+        ]
+        values = [one for one in values if not any(run.start <= one.start < run.end for run in runs)]
+        for found in sorted(values + runs, key=lambda one: one.end):
             yield replace(found, value=_members_by_name(found.value))
 
 

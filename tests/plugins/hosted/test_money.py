@@ -6,10 +6,12 @@ import time
 from importlib.util import find_spec
 
 import pytest
+from transformers import AutoTokenizer
 
 from cocogen_tasks.core.prices import Price
 from lm_eval_plugins import load
 from lm_eval_plugins.hosted.price_table import listed_price
+from tests.support import tiny
 from tests.support.providers import anthropic_reply, openai_reply
 
 USAGE = {"prompt_tokens_details": {"cached_tokens": 600}, "completion_tokens_details": {"reasoning_tokens": 70}}
@@ -81,15 +83,18 @@ def test_bad_money_is_refused_before_any_request(run, server, flags, cause):
     assert not server.bodies
 
 
-def test_a_dry_run_estimates_the_bill_of_what_is_left(run, server, gold):
+@pytest.mark.parametrize("form", ["code", "text", "json"])
+def test_a_dry_run_estimates_the_bill_of_what_is_left(run, server, gold, form):
     def answer(body):
-        prompt = sum(len(message["content"]) for message in body["messages"])
-        return openai_reply(gold(body), usage={"prompt_tokens": prompt // 4, "completion_tokens": len(gold(body)) // 4})
+        prompt = sum(len(tokenizer.encode(message["content"])) for message in body["messages"])
+        usage = {"prompt_tokens": prompt, "completion_tokens": len(tokenizer.encode(gold(body)))}
+        return openai_reply(gold(body), usage=usage)
 
-    server.answer, flags = answer, ("--price", "2,10", "--json")
+    tokenizer = AutoTokenizer.from_pretrained(tiny.SMOL)
+    server.answer, flags = answer, ("--price", "2,10", "--formats", form, "--json")
     total = run(*flags, "--dry-run").json["total"]
     assert not server.bodies
-    assert total["most_cost"] > total["cost"] == pytest.approx(run(*flags).json["cost"], rel=0.02)
+    assert total["most_cost"] > total["cost"] == pytest.approx(run(*flags).json["cost"], rel=0.2)
     assert run(*flags, "--dry-run").json["total"]["cost"] == 0
 
 

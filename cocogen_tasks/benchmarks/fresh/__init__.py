@@ -1,0 +1,1 @@
+"""Generated twins of three published benchmarks."""

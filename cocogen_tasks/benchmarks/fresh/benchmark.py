@@ -1,0 +1,192 @@
+"""Plans, states and proofs: the twins of proScript's edges, ProPara and EntailmentBank."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+
+from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.entailmentbank.benchmark import EntailmentBank
+from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
+from cocogen_tasks.benchmarks.fresh.checking import plans as plan_checker
+from cocogen_tasks.benchmarks.fresh.checking import proofs as proof_checker
+from cocogen_tasks.benchmarks.fresh.checking import states as state_checker
+from cocogen_tasks.benchmarks.fresh.generated import Generated, solved_metric
+from cocogen_tasks.benchmarks.fresh.guessing import plans as plan_guesses
+from cocogen_tasks.benchmarks.fresh.guessing import proofs as proof_guesses
+from cocogen_tasks.benchmarks.fresh.guessing import states as state_guesses
+from cocogen_tasks.benchmarks.fresh.making import plans, proofs, states
+from cocogen_tasks.benchmarks.fresh.making.dice import Dice
+from cocogen_tasks.benchmarks.propara.benchmark import ProPara
+from cocogen_tasks.benchmarks.propara.view import marked_tables
+from cocogen_tasks.benchmarks.proscript.benchmark import EdgePrediction
+from cocogen_tasks.core.figures import Figure, GraphFigure
+from cocogen_tasks.core.metric import Measurement, Metric
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.formats.proscript_code import ScriptCode
+from cocogen_tasks.formats.proscript_json import ScriptJson
+from cocogen_tasks.formats.proscript_text import ScriptTextWithGoal
+from cocogen_tasks.structures.proofs import Claim, Proof
+from cocogen_tasks.structures.scripts import Goal, Script
+from cocogen_tasks.structures.tables import Paragraph, StateTable
+
+
+class PlanText(ScriptTextWithGoal):
+    """Every format shows the goal."""
+
+    name = "text"
+
+
+class Plans(Generated[Goal, Script], EdgePrediction):
+    name = family = "fresh_plans"
+    position = 10
+    formats = (ScriptCode, PlanText, ScriptJson)
+    input_fields = ("goal", "steps")
+    statement = (
+        "The steps of a plan are listed in a shuffled order. Each makes one thing from others. Write the edges between "
+        "them. An edge from one step to another says that the first makes something that the second needs. A thing "
+        "that no step makes is there from the start, and a thing that a step leaves out is not needed by it."
+    )
+    budget = 640
+    metrics = (solved_metric("the edges put just those pairs of steps in order that must be"), *EdgePrediction.metrics)
+
+    def make(self, dice: Dice, level: int) -> tuple[Goal, Script]:
+        return plans.make(dice, level)
+
+    def is_solved(self, given: Goal, structure: Script) -> bool:
+        return plan_checker.is_solved(given.steps, structure.edges)
+
+    def measure(self, example: Example[Goal, Script], predicted: Script, rules: Rules) -> Measurement:
+        measurement = super().measure(example, predicted, rules)
+        measurement.statistics["solved"] = self.main_statistic(example, predicted, rules)
+        return measurement
+
+    def mistakes(self, example: Example[Goal, Script], predicted: Script) -> dict[str, int]:
+        return {kind: count for kind, count in super().mistakes(example, predicted).items() if kind != "implied"}
+
+    def floors(self, given: Goal) -> dict[str, Script]:
+        return plan_guesses.guesses(given)
+
+    def view(self, example: Example[Goal, Script], predicted: Script) -> tuple[Figure, Figure]:
+        """An edge that the other graph implies is right."""
+
+        def marked(figure: Figure, other: Script) -> Figure:
+            assert isinstance(figure, GraphFigure)
+            order = plan_checker.implied(other.edges)
+            edges = (replace(one, mark="right") if (one.source, one.target) in order else one for one in figure.edges)
+            return replace(figure, edges=tuple(edges))
+
+        gold, answer = super().view(example, predicted)
+        return marked(gold, predicted), marked(answer, example.gold)
+
+
+class States(Generated[Paragraph, StateTable], ProPara):
+    name = family = "fresh_states"
+    position = 11
+    statement = (
+        "The sentences tell a story. Say in which room each participant is at the start, and then after each sentence "
+        "in turn. The first sentence says where things are at the start. A thing in a box or a bag is in that one's "
+        "room, and goes where it goes. A thing that is not yet made, or is used up or turned into another, does not "
+        "exist. Give every participant at every point."
+    )
+    shots = 2
+    budget = 1792
+    metrics = (
+        solved_metric("every cell of the table is"),
+        Metric("changes_right", about="Of the cells where a thing's place changes, the share that are right."),
+        *ProPara.metrics,
+    )
+    glossary: Mapping[str, str] = {
+        "wrong_place": "A thing is put in another room than the one that it is in.",
+        "missing_place": "A thing exists, and the answer gives it no place.",
+        "invented_place": "A thing does not exist, and the answer gives it a place.",
+    }
+
+    def make(self, dice: Dice, level: int) -> tuple[Paragraph, StateTable]:
+        return states.make(dice, level)
+
+    def is_solved(self, given: Paragraph, structure: StateTable) -> bool:
+        return not state_checker.wrong_cells(given, structure)
+
+    def measure(self, example: Example[Paragraph, StateTable], predicted: StateTable, rules: Rules) -> Measurement:
+        wrong, measurement = (
+            state_checker.wrong_cells(example.input, predicted),
+            super().measure(example, predicted, rules),
+        )
+        rows = enumerate(example.gold.places)
+        changes = {(who, step) for who, row in rows for step in range(1, len(row)) if row[step] != row[step - 1]}
+        measurement.statistics["solved"] = float(not wrong)
+        measurement.statistics["changes_right"] = len(changes - wrong) / len(changes) if changes else float(not wrong)
+        return measurement
+
+    def mistakes(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> dict[str, int]:
+        ours, gold = predicted.tidied().places, example.gold.places
+        kinds = (
+            "missing" if ours[who][step] is None else "invented" if gold[who][step] is None else "wrong"
+            for who, step in sorted(state_checker.wrong_cells(example.input, predicted))
+        )
+        return dict(Counter(f"{kind}_place" for kind in kinds))
+
+    def floors(self, given: Paragraph) -> dict[str, StateTable]:
+        return state_guesses.guesses(given)
+
+    def view(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> tuple[Figure, Figure]:
+        return marked_tables(
+            example.input, example.gold, predicted, state_checker.wrong_cells(example.input, predicted)
+        )
+
+
+class Proofs(Generated[Claim, Proof], EntailmentBank):
+    name = family = "fresh_proofs"
+    position = 12
+    shots = 2
+    statement = (
+        "Prove the hypothesis from the facts, in small steps. A step has premises and a conclusion that follows from "
+        "them, and it needs every one of its premises. A premise is a fact (sent1, sent2 and so on) or the conclusion "
+        "of an earlier step. Name those conclusions int1, int2 and so on, and put each into a sentence. The last step "
+        "concludes the hypothesis. Most facts are not needed."
+    )
+    metrics = (
+        solved_metric("every step follows from its premises, and the last gives the hypothesis"),
+        *EntailmentBank.metrics,
+    )
+    glossary: Mapping[str, str] = {
+        **FAULTS,
+        "unsound_step": "A step's conclusion does not follow from its premises, or one of them is not needed.",
+        "unfinished": "The last step does not give the hypothesis.",
+    }
+
+    def make(self, dice: Dice, level: int) -> tuple[Claim, Proof]:
+        return proofs.make(dice, level)
+
+    def is_solved(self, given: Claim, structure: Proof) -> bool:
+        return proof_checker.is_solved(given, structure)
+
+    def shape(self) -> tuple[Claim, Proof]:
+        given, proof = super().shape()
+        return replace(given, question="", answer=""), proof
+
+    def measure(self, example: Example[Claim, Proof], predicted: Proof, rules: Rules) -> Measurement:
+        measurement = super().measure(example, predicted, rules)
+        measurement.statistics["solved"] = self.main_statistic(example, predicted, rules)
+        return measurement
+
+    def mistakes(self, example: Example[Claim, Proof], predicted: Proof) -> dict[str, int]:
+        counts = {
+            "unsound_step": len(proof_checker.unsound_steps(example.input, predicted)),
+            "unfinished": int(not proof_checker.reaches_hypothesis(example.input, predicted)),
+        }
+        return {kind: count for kind, count in counts.items() if count}
+
+    def floors(self, given: Claim) -> dict[str, Proof]:
+        return proof_guesses.guesses(given)
+
+    def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
+        """The checker marks the answer's steps. The gold proof is only one of the right ones, so it has no marks."""
+        unsound = {step.conclusion for step in proof_checker.unsound_steps(example.input, predicted)}
+        answer, names = self.figure(example.input, predicted), list(predicted.labels())
+        assert isinstance(answer, GraphFigure)
+        edges = (replace(one, mark="wrong" if names[one.target] in unsound else "right") for one in answer.edges)
+        return self.figure(example.input, example.gold), replace(answer, edges=tuple(edges))
+
+
+BENCHMARKS = (Plans(), States(), Proofs())

@@ -1,0 +1,112 @@
+"""What the three fresh benchmarks share: their examples are made and not read, and a checker judges the answers."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
+from cocogen_tasks.benchmarks.data import Data
+from cocogen_tasks.benchmarks.fresh.making.dice import VERSION, Dice
+from cocogen_tasks.benchmarks.fresh.options import LEVELS, OPTIONS, SEED, SIZE, levels_in
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.structures import Example, Input, Structure
+from cocogen_tasks.files.folders import Folder, NoFiles
+from cocogen_tasks.files.records import Record, read_id
+from cocogen_tasks.files.sources import Source
+
+_SHOTS_A_LEVEL = 64
+
+
+def solved_metric(when: str) -> Metric:
+    return Metric("solved", about=f"The share of answers that are wholly right: {when}.")
+
+
+class Generated(Benchmark[Input, Structure]):
+    """It stands before its published twin, whose formats, metrics and drawings it keeps."""
+
+    version = 1
+    options = OPTIONS
+    sources: dict[str, Source] = {}
+    sample: Path | None = None
+    submission: Submission | None = None
+    published: tuple[Published, ...] = ()
+    nested_files: tuple[str, ...] = ()
+    splits, default_split = ("train", "test"), "test"
+    tag_fields, shots_by, difficulty = ("level",), "level", "level"
+    headline = ("solved",)
+    shots = 3
+    levels, size, seed = tuple(LEVELS), SIZE, SEED
+    is_generated = True
+
+    @abstractmethod
+    def make(self, dice: Dice, level: int) -> tuple[Input, Structure]: ...
+
+    @abstractmethod
+    def is_solved(self, given: Input, structure: Structure) -> bool: ...
+
+    def configured(self, chosen: Chosen) -> "Generated[Input, Structure]":
+        made = (levels_in(chosen["level"]) if chosen["level"] else tuple(LEVELS), chosen["size"], chosen["data_seed"])
+        if chosen["data"] and made != (tuple(LEVELS), SIZE, SEED):
+            raise CocogenError(
+                "cocogen_data reads saved examples, and level, size and data_seed make new ones. Give one."
+            )
+        return _configured(self.__class__, *made, bool(chosen["data"]))
+
+    def checksums(self) -> dict[str, str]:
+        return {"generator": str(VERSION)}
+
+    def open(self) -> Folder | None:
+        return NoFiles() if self.is_generated else None
+
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
+        return _made(self, split) if self.is_generated else self._saved(folder, split)
+
+    def _saved(self, folder: Folder, split: str) -> Split[Input, Structure]:
+        """A spreadsheet holds a level as text."""
+        examples = []
+        for one in Data.load(self, folder, split, {}).examples:
+            if (level := read_id(one.tags.get("level", ""))) not in map(str, LEVELS):
+                raise CocogenError(f"The example {one.id} in {folder.split_file(split)} needs a level from 1 to 8.")
+            examples.append(replace(one, tags={**one.tags, "level": int(level)}))
+        return Split(examples)
+
+    def examples(self, split: str) -> Iterator[Example[Input, Structure]]:
+        """The levels take turns. An example depends on its level and its number there, and on no other example."""
+        levels, size = (LEVELS, _SHOTS_A_LEVEL * len(LEVELS)) if split == "train" else (self.levels, self.size)
+        for position in range(size):
+            number, level = position // len(levels), levels[position % len(levels)]
+            given, gold = self.make(Dice(self.name, split, self.seed, level, number), level)
+            yield Example(str(number * len(LEVELS) + level - 1), given, gold, {"level": level})
+
+    def from_record(self, record: Record) -> tuple[Input, Structure]:
+        given, gold = super().from_record(record)  # type: ignore[safe-super]
+        try:
+            if self.is_solved(given, gold):
+                return given, gold
+        except (ValueError, LookupError):
+            pass
+        raise CocogenError(f"the checker of {self.name} can't confirm its answer. It knows only generated sentences.")
+
+    def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> float:
+        return float(self.is_solved(example.input, predicted))
+
+    def claims(self, given: Any) -> bool:
+        """Its inputs look like its twin's, so it must be named."""
+        return False
+
+
+@lru_cache(maxsize=32)
+def _configured(kind: Any, levels: tuple[int, ...], size: int, seed: str, is_saved: bool) -> Generated[Any, Any]:
+    """The same object for the same options, by which floors are measured once."""
+    own: Generated[Any, Any] = kind()
+    own.levels, own.size, own.seed, own.is_generated = levels, size, seed, not is_saved
+    return own
+
+
+@lru_cache(maxsize=8)
+def _made(benchmark: Generated[Any, Any], split: str) -> Split[Any, Any]:
+    return Split(list(benchmark.examples(split)))

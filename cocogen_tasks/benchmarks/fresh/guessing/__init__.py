@@ -1,0 +1,1 @@
+"""Solvers that do not reason. The best of them is the floor."""

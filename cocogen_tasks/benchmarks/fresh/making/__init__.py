@@ -1,0 +1,1 @@
+"""The generators. Any change to what they write needs a new `dice.VERSION`, and new versions of the tasks."""

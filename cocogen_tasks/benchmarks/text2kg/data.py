@@ -1,0 +1,152 @@
+"""Ontologies and sentences in the published layout, which a user's own share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, graph_of, relation_name
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.graph import Graph, Triple
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.examples import gather_examples
+from cocogen_tasks.files.fields import as_list, as_text, require
+from cocogen_tasks.files.folders import SUFFIXES, Folder
+from cocogen_tasks.files.records import Record, read_id, read_json, read_records
+
+FOLDERS = {"test": "ground_truth", "train": "train"}
+_ONE_TRIPLE = ("sub_label", "rel_label", "obj_label")
+Examples = list[Example[Sentence, Graph]]
+
+
+class OwnLayout(Folder):
+    """A folder with `ontologies`, `ground_truth` and perhaps `train`, directly or under the corpus's name."""
+
+    def __init__(self, root: Path, family: str) -> None:
+        places = [root, root / family, root / Path(family).name]
+        self.root = next((place for place in places if (place / "ontologies").is_dir()), root)
+        self.splits = [split for split, name in FOLDERS.items() if (self.root / name).is_dir()]
+        self.unpublished, self.caveats = set(), set()
+
+    def check(self, split: str) -> None:
+        self.files("ontologies")
+        self.files(FOLDERS.get(split, split))
+
+    def files(self, part: str) -> list[Path]:
+        found = sorted(path.name for path in (self.root / part).glob("[!.]*") if path.suffix.lower() in SUFFIXES)
+        if not found:
+            raise CocogenError(
+                f"{self.root / part} has no files. The data needs the folders ontologies and ground_truth, "
+                "and train unless you give --shots 0."
+            )
+        return [self.file(f"{part}/{name}") for name in found]
+
+    def file(self, name: str) -> Path:
+        self.unpublished.add(name)
+        return self.root / name
+
+    def has(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+    def split_file(self, split: str, *published_names: str) -> Path:
+        return self.root / FOLDERS[split]
+
+
+def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
+    """A relation names its concepts by their `qid`, or by their label."""
+    if not isinstance(content, dict) or not content.get("relations"):
+        raise CocogenError("an ontology is an object with concepts and relations, and this has no relations.")
+    concepts, relations = (as_list(name, content.get(name, [])) for name in ("concepts", "relations"))
+    if not all(isinstance(one, dict) and one.get("label") for one in (*concepts, *relations)):
+        raise CocogenError("each concept and each relation must be an object with a label.")
+    labels = [_as_given("a label", one["label"]) for one in concepts]
+    by_qid = {str(one.get("qid")): label for one, label in zip(concepts, labels, strict=True)}
+
+    def concept(name: Any) -> str:
+        # Some of Wikidata's ids are of no listed concept, and would tell a model nothing.
+        text = str(name or "")
+        return by_qid.get(text, "" if text[:1] == "Q" and text[1:].isdecimal() else text)
+
+    typed = (
+        (relation_name(_as_given("a label", one["label"])), concept(one.get("domain")), concept(one.get("range")))
+        for one in relations
+    )
+    return Ontology(read_id(content.get("id") or usual_id), tuple(labels), tuple(dict.fromkeys(typed)))
+
+
+def ontology_record(ontology: Ontology) -> Record:
+    relations = [dict(zip(("label", "domain", "range"), one, strict=True)) for one in ontology.relations]
+    return {"id": ontology.id, "concepts": [{"label": one} for one in ontology.concepts], "relations": relations}
+
+
+def _as_given(name: str, value: Any) -> str:
+    """The official scorer compares letter for letter, so a text is checked and not tidied."""
+    as_text(name, value)
+    return str(value).encode(errors="replace").decode()
+
+
+def read_triples(value: Any) -> list[Triple]:
+    """Each is `[subject, relation, object]`, or an object with `sub`, `rel` and `obj`."""
+    triples = []
+    for item in as_list("triples", value or []):
+        parts = [item.get(name) for name in ("sub", "rel", "obj")] if isinstance(item, dict) else item
+        parts = [part.strip() for part in parts.split(";")] if isinstance(parts, str) else parts
+        is_sound = isinstance(parts, list | tuple) and all(isinstance(part, str | int | float) for part in parts)
+        if not is_sound or len(parts) != 3:
+            raise CocogenError(f"a triple has sub, rel and obj, or is a list of those three, and one is {item!r}.")
+        triples.append((str(parts[0]), str(parts[1]), str(parts[2])))
+    return triples
+
+
+def read_row(record: Record, ontology: Ontology) -> tuple[Sentence, Graph]:
+    """TekGen's training rows have one triple each, in fields of their own."""
+    require(record, "sent")
+    is_single = "triples" not in record and "rel_label" in record
+    require(record, *(_ONE_TRIPLE if is_single else ["triples"]), may_be_empty=True)
+    triples = read_triples([[record[name] for name in _ONE_TRIPLE]] if is_single else record["triples"])
+    named = ((subject, relation_name(relation), value) for subject, relation, value in triples)
+    return Sentence(_as_given("sent", record["sent"]), ontology), graph_of(named)
+
+
+def read_examples(ontology_files: Sequence[Path], files: Sequence[Path]) -> Examples:
+    """A file's name starts with the id of its ontology, unless there is only one."""
+    problems, ontologies, examples = Problems(), dict[str, Ontology](), dict[str, Example[Sentence, Graph]]()
+    for path in ontology_files:
+        with problems.at():
+            content = read_json(path)
+            with problems.at(str(path)):
+                ontology = read_ontology(content, path.stem)
+                if ontologies.setdefault(ontology.id, ontology) is not ontology:
+                    raise CocogenError(f"another ontology has the id {ontology.id} too.")
+    problems.raise_any()
+    for path in files:
+        with problems.at():
+            for example in _read_file(path, _ontology_for(path, ontologies)):
+                if examples.setdefault(example.id, example) is not example:
+                    raise CocogenError(f"{path}: the id {example.id!r} is in another file too.")
+    problems.raise_any()
+    return list(examples.values())
+
+
+def _ontology_for(path: Path, ontologies: dict[str, Ontology]) -> Ontology:
+    names = [name for name in ontologies if f"{path.stem}_".startswith(f"{name}_") or len(ontologies) == 1]
+    if not names:
+        raise CocogenError(f"The name of {path} must start with the id of an ontology: {', '.join(ontologies)}.")
+    return ontologies[max(names, key=len)]
+
+
+def _read_file(path: Path, ontology: Ontology) -> Examples:
+    problems = Problems()
+    records = (
+        (line, record | {"id": record.get("id") or f"{path.stem}_{number}", "ontology": ontology.id})
+        for number, (line, record) in enumerate(read_records(path, ["sent"], problems), 1)
+    )
+    return gather_examples(path, records, lambda record: read_row(record, ontology), problems, ["ontology"])
+
+
+def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Examples:
+    """Rows that repeat a sentence become one, so that a shot shows all of its triples."""
+    merged: dict[tuple[str, str], Example[Sentence, Graph]] = {}
+    for one in examples:
+        first = merged.get(key := (one.input.ontology.id, one.input.text), one)
+        merged[key] = Example(first.id, first.input, Graph.of([*first.gold.edges, *one.gold.edges]), first.tags)
+    return list(merged.values())

@@ -1,0 +1,33 @@
+"""Tasks' examples as a folder that `cocogen_data` reads."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.text import read_text, write_text
+from cocogen_tasks.prompting.configured import ConfiguredTask
+
+FORMAT_VERSION = 1
+
+
+def save_examples(setups: Iterable[ConfiguredTask], folder: Path) -> list[tuple[Path, int]]:
+    """Gives each file and its number of examples. A file that holds other examples is never written over."""
+    texts: dict[Path, str] = {}
+    for setup in setups:
+        if not setup.benchmark.is_generated:
+            raise CocogenError(f"{setup.spec.name} reads its examples from files, so there is nothing to save.")
+        for split, examples in (("test", setup.examples), ("train", setup.pool)):
+            records = (
+                {"format_version": FORMAT_VERSION, "id": one.id, **one.tags}
+                | setup.benchmark.to_record(one.input, one.gold)
+                for one in examples
+            )
+            texts[folder / setup.benchmark.family / f"{split}.jsonl"] = "".join(
+                f"{json.dumps(one)}\n" for one in records
+            )
+    if other := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
+        raise CocogenError(f"{other} holds other examples. Give another folder.")
+    for path, text in texts.items():
+        write_text(path, text)
+    return [(path, text.count("\n")) for path, text in texts.items()]

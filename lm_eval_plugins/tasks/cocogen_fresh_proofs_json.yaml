@@ -1,0 +1,8 @@
+# Written by scripts/write_tasks.py.
+task: cocogen_fresh_proofs_json
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: fresh_proofs
+format: !function cocogen_tasks.formats.entailment_json.ProofJson
+metadata:
+  version: 1

@@ -1,0 +1,8 @@
+# Written by scripts/write_tasks.py.
+task: cocogen_fresh_states_json
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: fresh_states
+format: !function cocogen_tasks.formats.propara_json.TableJson
+metadata:
+  version: 1

@@ -1,0 +1,8 @@
+# Written by scripts/write_tasks.py.
+task: cocogen_text2kg_webnlg
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: text2kg_webnlg
+format: code
+metadata:
+  version: 1

@@ -287,7 +287,7 @@ class CocogenTask(_Task):
         if self._model is not None and self._model.world_size > 1:
             flags = [own for process in self._model.gather_object(flags, dst=0) or [] for own in process]
         self.config.metadata["flags"] = dict(sorted(Counter(flag for own in flags for flag in own).items()))
-        self._warn(cautions(flags))
+        self._warn(cautions(flags, self.setup.benchmark))
 
     def process_results(self, doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
         if self._predicts_only:
@@ -295,7 +295,9 @@ class CocogenTask(_Task):
         completions, sample = tuple(map(completion_text, results)), self._samples.get(doc["id"])
         if sample is None or sample.completions != completions:
             (sample,) = self._scorer.score([Answer(self._example(doc), completions)])
-        return self._scores(sample.statistics, doc.get("draw", 0))
+        scores = self._scores(sample.statistics, doc.get("draw", 0))
+        # Converters of sample logs, such as Every Eval Ever's, take the first metric for the score.
+        return {name: scores[name] for name in (self.setup.benchmark.main_metric.name, *scores)}
 
     def _warn(self, notes: Sequence[str]) -> None:
         for note in notes if getattr(self._model, "rank", 0) == 0 else ():

@@ -20,11 +20,15 @@ def completion_text(content: Any) -> str:
 
     Half of a surrogate pair, which JSON allows, becomes `?`: the harness could not write its log.
     """
-    if isinstance(content, list | tuple):
-        return "".join(map(completion_text, content))
-    if isinstance(content, dict):
-        return completion_text(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
-    return "" if content is None else str(content).encode(errors="replace").decode()
+    texts, waiting = [], [content]
+    while waiting:
+        if isinstance(part := waiting.pop(), list | tuple):
+            waiting += reversed(part)
+        elif isinstance(part, dict):
+            waiting += [part.get("text")] if part.get("type", "text") in ("text", "output_text") else []
+        elif part is not None:
+            texts.append(str(part))
+    return "".join(texts).encode(errors="replace").decode()
 
 
 def straightened(text: str) -> str:

@@ -34,6 +34,8 @@ class Declaration:
     skill_from: str = ""
     #: What its flags, kinds of mistake and learned metrics mean.
     glossary: Mapping[str, str] = {}
+    #: Its flags that a run warns of when many answers have them, each with the end of that sentence.
+    cautions: Mapping[str, str] = {}
     #: Its flags that cost an answer all of its score.
     forfeits: tuple[str, ...] = ()
     published: tuple[Published, ...] = ()

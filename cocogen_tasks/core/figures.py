@@ -86,6 +86,15 @@ EDGE_MISTAKES = {
 }
 
 
+def marks_of(figure: Figure) -> list[Mark]:
+    """Of each node and then each edge, or of each cell."""
+    if isinstance(figure, GraphFigure):
+        return [node.mark for node in figure.nodes] + [edge.mark for edge in figure.edges]
+    if isinstance(figure, ListFigure):
+        return [part.mark for _, part, _ in figure.rows]
+    return [cell.mark for _, cells in figure.rows for cell in cells]
+
+
 def edge_mistakes(predicted: Collection[Edge], gold: Collection[Edge]) -> dict[str, int]:
     """Counts each edge that only one side has, by its kind of mistake."""
     counts: Counter[str] = Counter()

@@ -11,10 +11,24 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 SPACED = rf"[\w--{UNSPACED}]"
 _WORD = regex.compile(rf"{UNSPACED}\p{{M}}*|[{SPACED}']+", regex.V1)
 _UNSPACED = regex.compile(rf"{UNSPACED}\p{{M}}*")
+_COMMON = frozenset(
+    """a an and are as be because been but by can do does for from had has have he her his i if in is it its kind no not
+    of on or our she should so that the their them there they this to us was we were what when which who will with
+    would you your""".split()
+)
 
 
 def split_words(text: str) -> list[str]:
     return list(_WORD.findall(text))
+
+
+def is_common(word: str) -> bool:
+    return word in _COMMON
+
+
+def content_words(text: str) -> list[str]:
+    """In lower case, without the commonest English words."""
+    return [word for word in split_words(text.lower()) if not is_common(word)]
 
 
 def spaced_out(text: str) -> str:

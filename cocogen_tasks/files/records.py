@@ -123,9 +123,10 @@ def read_lines_without(path: Path, unread: tuple[bytes, bytes]) -> Iterator[Reco
 def read_json(path: Path) -> Any:
     text = read_text(path)
     try:
-        return json.loads(text)
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise _not_json(error, path, getattr(error, "lineno", 1)) from None
+    return _shallow(content, str(path))
 
 
 def _not_json(error: Exception, path: Path, line: int) -> CocogenError:
@@ -142,7 +143,18 @@ def _broken_line(reason: str, path: Path, line: int) -> CocogenError:
     )
 
 
+def _shallow(value: Any, where: str) -> Any:
+    """All that reads a value may then recurse into it."""
+    level = [value]
+    for _ in range(limits.NESTING):
+        members = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
+        if not (level := [member for own in members for member in own]):
+            return value
+    raise CocogenError(f"{where}: it is nested too deeply. The limit is {limits.NESTING} levels.")
+
+
 def _record(value: Any, path: Path, line: int) -> Record:
+    _shallow(value, f"{path}, line {line}")
     if not isinstance(value, dict):
         raise CocogenError(f"{path}, line {line}: expected a JSON object, and found {str(value)[:40]!r}.")
     record = {field_name(key): item for key, item in value.items()}

@@ -13,6 +13,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, PublishedFolder
+from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
@@ -37,6 +38,10 @@ class TaskSpec:
     #: Text that stands before the examples.
     description: str = ""
     generation: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def code_checksum(self) -> str | None:
+        return checksum_of_code([self.format, self.benchmark])
 
     def format_for(self, benchmark: Benchmark[Any, Any]) -> Format[Any, Any]:
         return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format

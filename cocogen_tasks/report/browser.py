@@ -1,13 +1,14 @@
 """The data of a report's browser: every answer's score and kinds, and as many answers in full as a page can hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.choice import shuffled
 from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.report.failures import Outcomes, glossary, outcomes
+from cocogen_tasks.report.failures import OTHER, UNSCORED, Outcomes, glossary, outcomes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.pages import size_in_page
 from cocogen_tasks.results.run import Run
@@ -26,6 +27,11 @@ class Column:
     setting: str
     run: Run
     outcomes: Outcomes
+
+    @property
+    def key(self) -> str:
+        """Its name in the page's address, which no other run changes."""
+        return self.run.identity.key
 
     @property
     def is_first_seed(self) -> bool:
@@ -51,11 +57,16 @@ class TestSet:
                     columns.append(Column(series, row.setting, run, outcomes(run)))
         return cls(board, columns)
 
+    @property
+    def key(self) -> str:
+        return digest(self.board.run.identity.test_set)
+
     def to_json(self, drawings: Drawings) -> dict[str, Any]:
         first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()
         benchmark = first.code
         columns = [
             {
+                "key": column.key,
                 "model": column.series.model,
                 "task": column.run.signature.task,
                 "format": column.run.signature.format,
@@ -68,13 +79,15 @@ class TestSet:
             for column in self.columns
         ]
         return {
+            "key": self.key,
             "title": f"{benchmark.name} ({self.board.where})",
             "metric": benchmark.main_metric.name,
             "ids": [sample.example.id for sample in first.samples],
             "titles": [drawings.text(benchmark.title(sample.example.input)) for sample in first.samples],
             "columns": columns,
+            "drawn": [*benchmark.glossary, OTHER, UNSCORED],
             "kinds": list(combinations),
-            "about": glossary(benchmark) | {one.name: one.about for own in self.columns for one in own.run.metrics},
+            "about": {one.name: one.about for own in self.columns for one in own.run.metrics} | glossary(benchmark),
             "details": self.details,
         }
 
@@ -91,13 +104,17 @@ class Browser:
         self._formats = {task: format_of(run) for task, run in one_of_each.items()}
 
     def fill(self, most_bytes: float) -> None:
-        """First seeds go first. Examples come in a random order, each with the answers of all its models."""
+        """The answers that links lead to go first, and then first seeds, on examples in a random order."""
         turns = []
         for number, one in enumerate(self.sets):
             examples = [sample.example for sample in one.columns[0].run.samples]
             places = {example.id: place for place, example in enumerate(examples)}
             for rank, example in enumerate(shuffled(examples, "report")):
                 turns += [(is_later, rank / len(examples), number, places[example.id]) for is_later in (False, True)]
+        for one in self.sets:
+            for index, place in _examples_of_each_kind(one):
+                if self._size + self._drawings.size < most_bytes / 2:
+                    self._add(one, place, index)
         for is_later, _, number, place in sorted(turns):
             if self._size + self._drawings.size > most_bytes:
                 return
@@ -110,6 +127,8 @@ class Browser:
         run, drawings = one.columns[index].run, self._drawings
         sample, benchmark = run.samples[place], run.code
         given, structure = sample.example.input, run.structure(sample)
+        if index in one.details.get(place, {}).get("answers", ()):
+            return
         if place not in one.details:
             one.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
         gold, answer = benchmark.view(sample.example, benchmark.nothing(given) if structure is None else structure)
@@ -141,6 +160,16 @@ class Browser:
     def to_json(self) -> dict[str, Any]:
         sets = [one.to_json(self._drawings) for one in self.sets]
         return {"sets": sets, **self._drawings.to_json()}
+
+
+def _examples_of_each_kind(one: TestSet) -> Iterator[tuple[int, int]]:
+    """For each series and kind, the column and the position of the first answer that has it."""
+    seen = set()
+    for index, column in enumerate(one.columns):
+        for place, kinds in enumerate(column.outcomes.kinds):
+            if new := {(column.series, kind) for kind in kinds} - seen:
+                seen |= new
+                yield index, place
 
 
 def _shortened(text: str) -> str:

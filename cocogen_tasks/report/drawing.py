@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Any
 
-from cocogen_tasks.core.figures import Figure, GraphFigure, ListFigure
+from cocogen_tasks.core.figures import Figure, GraphFigure, ListFigure, marks_of
 from cocogen_tasks.report.pages import size_in_page
 
 _LETTERS = {"": "-", "right": "r", "wrong": "w", "missing": "m", "extra": "x"}
@@ -29,21 +29,18 @@ class Drawings:
         if isinstance(figure, GraphFigure):
             drawn = {"nodes": [self.text(node.text) for node in figure.nodes]}
             drawn["edges"] = [(edge.source, edge.target, self.text(edge.text)) for edge in figure.edges]
-            marks = [node.mark for node in figure.nodes] + [edge.mark for edge in figure.edges]
         elif isinstance(figure, ListFigure):
             drawn = {"values": [list(map(self.text, (path, part.text, gold))) for path, part, gold in figure.rows]}
-            marks = [part.mark for _, part, _ in figure.rows]
         else:
             drawn = {"columns": list(map(self.text, figure.columns))}
             drawn["rows"] = [[self.text(head), *(self.text(one.text) for one in cells)] for head, cells in figure.rows]
-            marks = [cell.mark for _, cells in figure.rows for cell in cells]
         if figure.notes:
             drawn["notes"] = list(map(self.text, figure.notes))
         if (key := repr(drawn)) not in self._positions:
             self._positions[key] = len(self._figures)
             self._figures.append(drawn)
             self.size += size_in_page(drawn)
-        return self._positions[key], "".join(_LETTERS[mark] for mark in marks)
+        return self._positions[key], "".join(_LETTERS[mark] for mark in marks_of(figure))
 
     def to_json(self) -> dict[str, Any]:
         return {"texts": list(self._texts), "figures": self._figures}

@@ -3,18 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
+from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.benchmarks.declaration import Declaration
+from cocogen_tasks.core.figures import marks_of
 from cocogen_tasks.results import faults
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
 
-RIGHT, WRONG, OTHER = "right", "wrong", "other"
+RIGHT, WRONG, OTHER, UNSCORED = "right", "wrong", "other", "unscored_difference"
 
 
 def glossary(benchmark: Declaration) -> dict[str, str]:
     own = {
-        RIGHT: f"The answer has a perfect {benchmark.main_metric.name}.",
-        WRONG: f"The answer has less than a perfect {benchmark.main_metric.name}.",
+        RIGHT: f"The answer has a perfect {benchmark.main_metric.name}, and no part of it is marked as faulty.",
+        WRONG: "The answer is not wholly right.",
+        UNSCORED: f"The answer has a perfect {benchmark.main_metric.name}, and a fault that this metric does not see.",
         OTHER: "The answer differs from the gold one in a way that has no name here.",
     }
     return faults.GLOSSARY | own | dict(benchmark.glossary)
@@ -37,7 +40,7 @@ def outcomes(run: Run) -> Outcomes:
         loss = value if metric.better == "lower" else metric.scale - value
         found.scores.append(value)
         if loss < 1e-9:
-            found.kinds.append((RIGHT, *sample.flags))
+            found.kinds.append((*((WRONG, UNSCORED) if _has_marks(run, sample) else (RIGHT,)), *sample.flags))
             continue
         blamed = _blamed(run, sample)
         found.kinds.append(tuple(dict.fromkeys((WRONG, *blamed, *sample.flags))))
@@ -45,6 +48,14 @@ def outcomes(run: Run) -> Outcomes:
         for kind, count in blamed.items():
             found.lost[kind] += loss * count / total
     return found
+
+
+def _has_marks(run: Run, sample: Sample) -> bool:
+    """Such as a script with the right steps and no edges."""
+    if not isinstance(run.benchmark, Benchmark) or sample.prediction in (None, run.gold(sample)):
+        return False
+    figures = run.benchmark.view(sample.example, run.structure(sample))
+    return any(mark not in ("", "right") for figure in figures for mark in marks_of(figure))
 
 
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:

@@ -11,6 +11,7 @@ from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, TestSet
 from cocogen_tasks.report.failures import RIGHT, WRONG, glossary
+from cocogen_tasks.report.headings import meaning
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
@@ -37,11 +38,12 @@ def html_report(
     return pages.render(
         "report",
         visible=visible,
+        meaning=meaning,
         summary=summary(leaderboard),
         overall=tables[: len(leaderboard.overall)],
         tables=tables[len(leaderboard.overall) :],
         plots=[(plot, page_images(plot)) for plot in plots],
-        failures=[_failures(number, one) for number, one in enumerate(sets)],
+        failures=list(map(_failures, sets)),
         unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
         read_again=any(not run.has_predictions for board in boards for one in board.series for run in one.runs),
         left_out=browser.left_out(),
@@ -72,24 +74,27 @@ def _fields(one: TestSet) -> Table | None:
     return Table("The fields that fail most", ["field", *OUTCOMES, *headers], rows, [note])
 
 
-def _failures(number: int, one: TestSet) -> dict[str, Any]:
+def _failures(one: TestSet) -> dict[str, Any]:
     """For each series: the share of right answers, each kind's share of the lost score, and that of other flags."""
     rows, totals = [], defaultdict[str, float](float)
     seen: set[str] = set()
-    for series, own in grouped(enumerate(one.columns), lambda item: item[1].series).items():
-        lost, counts = defaultdict[str, float](float), Counter[str]()
-        for _, column in own:
+    for series, own in grouped(one.columns, lambda column: column.series).items():
+        lost, counts, links = defaultdict[str, float](float), Counter[str](), dict[str, str]()
+        for column in own:
             for kind, amount in column.outcomes.lost.items():
                 lost[kind] += amount
                 totals[kind] += amount
             for kinds, count in Counter(column.outcomes.kinds).items():
                 counts.update(dict.fromkeys(kinds, count))
+                for kind in kinds:  # to the first seed that has it
+                    place = {"at": "examples", "set": one.key, "runs": column.key, "show": kind}
+                    links.setdefault(kind, f"#{urlencode(place)}")
         seen |= counts.keys()
         size, total = len(own) * series.first.size, sum(lost.values())
         rows.append(
             {
-                "names": (series.model, series.signature.format, own[0][1].setting),
-                "link": "#" + urlencode({"at": "examples", "set": number, "runs": ",".join(str(at) for at, _ in own)}),
+                "names": (series.model, series.signature.format, own[0].setting),
+                "links": links,
                 "often": {kind: count / size for kind, count in counts.items()},
                 "lost": {kind: amount / total for kind, amount in lost.items()},
             }

@@ -155,6 +155,8 @@ def gap_cautions(a: Series, b: Series) -> list[str]:
 def series_cautions(series: Series) -> list[str]:
     notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
     size, name = series.first.size * len(series.runs), f"{series.model} as {series.signature.format}"
+    if count := series.flags["missing"]:
+        notes.append(f"{count} of the {size} answers of {name} are missing from its file, and count as failures")
     if count := series.flags["refused"]:
         notes.append(f"{count} of the {size} answers of {name} were refused, and count as failures")
     if count := series.flags["prompt_cut"]:
@@ -201,7 +203,12 @@ def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Met
 def _tested(a: Series, b: Series, metric: Metric) -> Comparison:
     advantage = advantage_of(a, b, metric).test()
     difference = advantage if metric.better == "higher" else (a.estimate(metric) - b.estimate(metric)).test()
-    return Comparison(a, b, metric, difference, advantage)
+    return Comparison(a, b, metric, within_range(difference, a, b, metric), advantage)
+
+
+def within_range(difference: Difference, a: Series, b: Series, metric: Metric) -> Difference:
+    (low, high), (other_low, other_high) = a.bounds(metric), b.bounds(metric)
+    return difference.within(low - other_high, high - other_low)
 
 
 def compare_pair(a: Series, b: Series, metrics: Sequence[Metric]) -> list[Comparison]:

@@ -71,13 +71,14 @@ def count_flags(samples: Iterable[Sample]) -> Counter[str]:
     return Counter(flag for sample in samples for flag in sample.flags)
 
 
-def cautions(flags: Sequence[Sequence[str]]) -> list[str]:
+def cautions(flags: Sequence[Sequence[str]], benchmark: Declaration) -> list[str]:
     """What a reader of the scores should be told, from each example's flags. An answer has one cause."""
     counts: Counter[str] = Counter()
     for own in flags:
         counts.update(flag for flag in own if flag not in CAUSES or flag == cause_of(own))
     notes = {flag: note for flag, note in _ALWAYS.items() if counts[flag]}
-    notes |= {flag: note for flag, note in _IF_COMMON.items() if counts[flag] > COMMON_SHARE * len(flags)}
+    if_common = _IF_COMMON | dict(benchmark.cautions)
+    notes |= {flag: note for flag, note in if_common.items() if counts[flag] > COMMON_SHARE * len(flags)}
     return [f"{counts[flag]} of {len(flags)} examples {note}" for flag, note in notes.items()]
 
 

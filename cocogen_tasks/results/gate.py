@@ -10,7 +10,7 @@ import numpy as np
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.results.comparison import Comparison, advantage_of, chosen_metrics, gold_values
+from cocogen_tasks.results.comparison import Comparison, advantage_of, chosen_metrics, gold_values, within_range
 from cocogen_tasks.results.fields import field_names, with_fields
 from cocogen_tasks.results.growth import Rows, lined_up
 from cocogen_tasks.results.pairing import Pair, pair_up
@@ -101,6 +101,7 @@ class Verdict:
 def check(
     run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
 ) -> Verdict:
+    require_answers(baseline)
     fields = [name for name in metrics if name in field_names([*run, *baseline])]
     both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
     pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
@@ -112,6 +113,11 @@ def check(
         ),
     )
     tests = [(*pair, metric) for pair, own in zip(pairs, chosen_metrics(pairs, metrics), strict=True) for metric in own]
+    if not tests:
+        raise CocogenError(
+            "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "
+            "Name one with --metric, or save the baseline again."
+        )
     changes = [_as_asked(new, old, advantage_of(new, old, metric)) for new, old, metric in tests]
     advantages = [change.test() for change in changes]
     checks = []
@@ -124,7 +130,7 @@ def check(
         least = advantage.least_found(LEVEL / len(tests), POWER)
         limits = [limit for limit in (None if least is None else max(least, tolerance), max_drop) if limit is not None]
         difference = _as_asked(new, old, new.estimate(metric) - old.estimate(metric)).test()
-        comparison = Comparison(new, old, metric, difference, advantage, p)
+        comparison = Comparison(new, old, metric, within_range(difference, new, old, metric), advantage, p)
         checks.append(
             Check(comparison, _share_prompts(new, old), reasons, min(limits, default=None), _worse(comparison))
         )
@@ -132,6 +138,18 @@ def check(
     collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
     rows = list(dict.fromkeys(own for _, _, own in both if own))
     return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop, rows)
+
+
+def require_answers(baseline: Sequence[Series]) -> None:
+    """Against answers that were never given, any run would pass."""
+    for series in baseline:
+        for run in series.runs:
+            if missing := sum("missing" in sample.flags for sample in run.samples):
+                raise CocogenError(f"{series} can't be a baseline: {missing} of its {run.size} answers are missing.")
+            if run.samples and all({"empty", "refused", "still_thinking"} & set(one.flags) for one in run.samples):
+                raise CocogenError(f"{series} can't be a baseline: none of its answers has any text.")
+    if not any(run.values.get("parsed", 1) for series in baseline for run in series.runs):
+        raise CocogenError(f"{baseline[0]} can't be a baseline: none of its answers could be read.")
 
 
 def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:

@@ -81,6 +81,7 @@ class Identity:
             "task version": signature.task_version,
             "reading version": signature.reading_version,
             "prompt text": signature.text_checksum,
+            **({"own code": signature.code_checksum} if signature.code_checksum else {}),
         }
 
     @cached_property

@@ -29,6 +29,7 @@ Key = TypeVar("Key", bound=Hashable)
 class Series:
     runs: tuple[Run, ...]
     _pseudovalues: dict[str, Vector] = field(default_factory=dict, repr=False)
+    _values: dict[str, set[float]] = field(default_factory=dict, repr=False)
 
     @property
     def first(self) -> Run:
@@ -128,16 +129,24 @@ class Series:
         test_set = (family, self.signature.split, self.identity.test_ids)
         return Estimate.of(value, rows, test_set, (family, *self.seeds), self.deal)
 
-    def score(self, metric: Metric) -> Difference:
-        """With an interval that stays within the metric's range, as far as the examples' own scores show that."""
-        found = self.estimate(metric).test()
-        seen = {metric.own_value(one) for run in self.runs for one in run.statistics(metric)}
+    def _seen(self, metric: Metric) -> set[float]:
+        if metric.name not in self._values:
+            self._values[metric.name] = {metric.own_value(one) for run in self.runs for one in run.statistics(metric)}
+        return self._values[metric.name]
+
+    def bounds(self, metric: Metric) -> tuple[float, float]:
+        """From 0 to the metric's scale, unless an example's own score shows that its range is another."""
         if metric.name == SKILL:
-            return found.within(-math.inf, 1)
-        if metric.corpus is None and metric.scale == 1 and metric.better == "higher" and seen <= {0, 1}:
+            return -math.inf, 1
+        seen = self._seen(metric)
+        has_top = metric.better != "nearer" and max(seen) <= metric.scale
+        return 0 if min(seen) >= 0 else -math.inf, metric.scale if has_top else math.inf
+
+    def score(self, metric: Metric) -> Difference:
+        found, is_plain = self.estimate(metric).test(), metric.corpus is None and metric.name != SKILL
+        if is_plain and self.bounds(metric) == (0, 1) and self._seen(metric) <= {0, 1}:
             return found.as_share(len(self.ids))
-        has_top = metric.better == "higher" and max(seen) <= metric.scale
-        return found.within(0 if min(seen) >= 0 else -math.inf, metric.scale if has_top else math.inf)
+        return found.within(*self.bounds(metric))
 
     def on(self, ids: Collection[str]) -> "Series":
         """The same runs, on some of their examples."""

@@ -43,6 +43,8 @@ class Signature:
     omits: list[str] | None = None
     #: By option, of a retriever or a learned metric's model in a local folder.
     model_checksums: dict[str, str] = field(default_factory=dict)
+    #: Of the user's own code that read and scored it.
+    code_checksum: str | None = None
     shots: int | None = None
     #: How many queries got each number of shots, which a short context lowers.
     shots_used: dict[str, int] | None = None
@@ -86,6 +88,7 @@ class Signature:
             caveats=setup.caveats,
             omits=list(setup.format.omits(setup.split.examples[0].input)),
             model_checksums=setup.model_checksums,
+            code_checksum=setup.spec.code_checksum,
         )
 
     @classmethod
@@ -137,6 +140,7 @@ class Signature:
             task_version=now.task_version,
             reading_version=now.reading_version,
             omits=now.omits,
+            code_checksum=now.code_checksum,
             model_checksums=now.model_checksums,
             options=now.options | settled,
         )

@@ -30,7 +30,8 @@ class Difference:
         """For a score that can't lie outside these."""
         if self.interval is None:
             return self
-        return replace(self, interval=(max(self.interval[0], least), min(self.interval[1], most)))
+        low, high = max(self.interval[0], least), min(self.interval[1], most)
+        return replace(self, interval=(min(low, self.value), max(high, self.value)))
 
     def as_share(self, count: int) -> "Difference":
         """Wilson's interval, for a share of examples. Unlike Student's it stays wide where none or all are right.

@@ -60,3 +60,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (CocogenError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except RecursionError:  # such as in a table's cell or a flag, which no reader of files has seen as JSON
+        print("Error: a value in the input is nested too deeply.", file=sys.stderr)
+        sys.exit(2)

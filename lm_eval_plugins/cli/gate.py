@@ -32,11 +32,11 @@ def gate(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Exit 0: no regression. 1: a metric fell, or answers stopped being readable. 2: not comparable."""
+    """Exit 0: no regression. 1: a metric fell, or answers stopped being readable. 2: nothing could be checked."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.results.baseline import write_baseline
-    from cocogen_tasks.results.gate import check
+    from cocogen_tasks.results.gate import check, require_answers
     from cocogen_tasks.results.pairing import latest
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -48,6 +48,8 @@ def gate(
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
     found, metrics = latest(stored.series(run)), flags.listed(metric) or ["headline"]
+    if save_baseline:
+        require_answers(found)
     if baseline:
         verdict = check(found, latest(stored.series(baseline, baselines=True)), metrics, tolerance, max_drop)
         checked = {one.comparison.a.first.source + one.comparison.a.signature.task for one in verdict.checks}

@@ -24,7 +24,7 @@ def score(
     run = StoredRuns(Catalog(include_path), [task], metadata).answers(task, file, partial).scored(file.stem)
     counts, size = count_flags(run.samples), len(run.samples)
     errors = {metric.name: run.stderr(metric) for metric in run.metrics}
-    output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples])])
+    output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples], run.benchmark)])
     if counts["missing"]:
         output.tell("--partial scores only the ids that the file has.")
     if as_json:

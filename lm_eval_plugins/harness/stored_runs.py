@@ -1,5 +1,6 @@
 """The paths that commands take as runs: output folders, results files, baselines and completion files."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,15 +13,18 @@ from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.results.baseline import is_baseline, read_baseline
 from cocogen_tasks.results.completions import Answers, Configure, answers_in_file
+from cocogen_tasks.results.faults import cautions
 from cocogen_tasks.results.loss import LossRun
 from cocogen_tasks.results.models import labels
-from cocogen_tasks.results.pairing import Pair, pair_runs
+from cocogen_tasks.results.pairing import Pair, current, pair_runs
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Answer, Sample, read_answer
 from cocogen_tasks.results.series import Series, gather
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import had_think_end_token, read_logs, results_files
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -53,6 +57,8 @@ class StoredRuns:
             runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
         names = iter(labels([run.model for run in runs] + [run.model for run in losses]))
         found = gather([replace(self._with_omissions(run), label=next(names)) for run in runs])
+        for series in current(found, of_each_checkpoint=True, quietly=True):
+            self._warn_if_stale(series)
         return found, [replace(run, label=next(names)) for run in losses]
 
     def series(self, *paths: Path, baselines: bool = False) -> list[Series]:
@@ -105,6 +111,15 @@ class StoredRuns:
 
         return replace(run, samples=list(map(read, run.samples)), has_predictions=True)
 
+    def _warn_if_stale(self, series: Series) -> None:
+        task, scored_by = series.signature.task, series.signature.code_checksum
+        if scored_by and task in self.catalog.generation_tasks and self.catalog.spec(task).code_checksum != scored_by:
+            logger.warning(
+                "%s was scored by code of yours that has changed since. Give its `cocogen run` command again, "
+                "which scores the stored answers anew.",
+                series,
+            )
+
     def _with_omissions(self, run: Run) -> Run:
         """Format version 1 did not record what a prompt leaves out."""
         example = run.samples[0].example if run.samples else None
@@ -127,7 +142,10 @@ class StoredRuns:
             raise CocogenError(f"Name the task of {path} with one --task.")
         shares_name = any(other.stem == path.stem and other != path for other in among)
         answers = self.answers(logged.task if logged else self.tasks[0], path)
-        return answers.scored(str(path) if shares_name else path.stem, str(path), self.with_floors)
+        run = answers.scored(str(path) if shares_name else path.stem, str(path), self.with_floors)
+        for note in cautions([sample.flags for sample in run.samples], run.benchmark):
+            logger.warning("%s: %s", path, note)
+        return run
 
 
 def _kind(path: Path) -> str:

@@ -29,9 +29,8 @@ def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocoge
     assert "code minus text is +" in page.inner_text("#summary")
     assert page.locator("td.below").first.inner_text().endswith("†")
     assert "An edge between the right two nodes, in the wrong direction." in page.inner_text("main")
-    links = page.locator(".failures a")
-    shares = {link.get_attribute("href").partition("runs=")[2]: link.inner_text() for link in links.all()}
-    assert [shares[key] for key in ("0&show=reversed", "1&show=empty", "1&show=right")] == ["100%", "100%", "25%"]
+    cells = page.locator(".failures td:has(a)").evaluate_all("all => all.map(c => c.dataset.heading + c.innerText)")
+    assert {"reversed, of the lost score100%", "empty, of the lost score100%", "right, of answers25%"} <= set(cells)
     page.click(".failures a[href$='show=empty']")
     assert page.inner_text("#count") == "1\u20133 of 3"
 
@@ -88,10 +87,13 @@ def test_proparas_marks_are_the_scorers(cocogen, page, tmp_path):
 
     page.set_viewport_size({"width": 390, "height": 800})
     open_report(cocogen, page, save_run(tmp_path, task, "m", answer))
-    assert ("the tray" in page.inner_text(".places"), page.locator(".places .extra").count()) == (True, 0)
+    assert (
+        "the tray" in page.inner_text(".places"),
+        page.locator(".places :is(.extra, .wrong, .missing)").count(),
+    ) == (True, 0)
     assert "1. Water is poured into a tray." in page.inner_text(".places")
     page.click("#list [data-id='1']")
-    assert set(page.locator(".places .extra").all_inner_texts()) == {"✕ the moon"}
+    assert set(page.locator(".places .wrong").all_inner_texts()) == {"≠ the moon", "≠ mill"}
     assert page.locator(".places").bounding_box()["width"] <= 390
 
 
@@ -155,3 +157,35 @@ def test_plots_and_hostile_text(cocogen, page, tmp_path):
     assert f"✕ {HOSTILE}" in page.locator(".node").all_text_contents()
     assert page.title() == "CoCoGen report"
     assert [image.evaluate("image => image.naturalWidth > 0") for image in page.locator("img").all()] == [True] * 4
+
+
+def test_a_place_that_was_left_out_is_missing(cocogen, page, tmp_path):
+    save_run(tmp_path, "cocogen_sample_propara", "m", lambda request: gold(request).replace('"freezer"', "None"))
+    open_report(cocogen, page, tmp_path)
+    assert (page.locator(".places .missing").count() > 0, page.locator(".places .extra").count()) == (True, 0)
+
+
+def test_a_script_with_no_edges_is_not_right(cocogen, page, tmp_path):
+    def no_edges(request):
+        own = setup(request.task_name)
+        one = own.split.by_id[request.doc["id"]]
+        return own.format.target(one.input, replace(one.gold, edges=()) if request.doc_id else one.gold)
+
+    open_report(cocogen, page, save_run(tmp_path, "cocogen_sample_proscript_script", "m", no_edges))
+    assert page.inner_text(".failures a[href$='show=right']") == "25%"
+
+
+def test_a_link_keeps_its_model_when_a_run_is_added_and_a_filter_keeps_the_place(cocogen, page, tmp_path):
+    open_report(cocogen, page, save_run(tmp_path, SAMPLE_EDGES, "older", right_unless(lambda n: n in (0, 3))))
+    page.click(".failures a[href$='show=empty']")
+    page.select_option("#show", "")
+    page.click("#list [data-id='2']")
+    save_run(tmp_path, [SAMPLE_EDGES, "cocogen_sample_proscript_script"], "better")
+    cocogen("report", tmp_path, "-o", tmp_path / "report.html")
+    page.reload()
+    assert page.locator("#detail .card h4").last.inner_text().startswith("older")
+    for show, example in (("empty", "3"), ("", "2")):
+        page.select_option("#show", show)
+        assert page.inner_text("#detail h3").startswith(example)
+    page.goto(page.url.replace("runs=", "runs=gone"))
+    assert "not in this report" in page.inner_text("#meaning")

@@ -14,9 +14,14 @@ def runs(data, tmp_path_factory):
     return strong, save_run(tmp_path_factory.mktemp("b"), f"{EDGES}_text", "silent-model", lambda _: "", limit=30)
 
 
+def sign(page, name):
+    page.fill("#rater", name)
+    page.press("#rater", "Enter")
+
+
 def rate(page, folder, rater, correctness):
     """Prefers the readable side for relevance."""
-    page.fill("#rater", rater)
+    sign(page, rater)
     sides = []
     for item in range(20):
         sides.append("right" if "Nothing readable" in page.locator("#item .card").first.inner_text() else "left")
@@ -63,7 +68,7 @@ def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
 def opened(cocogen, page, runs, tmp_path, rater="Ada", *flags):
     cocogen("judge", *runs, "-o", file := tmp_path / "page.html", *flags)
     page.goto(file.as_uri())
-    page.fill("#rater", rater)
+    sign(page, rater)
     return page
 
 
@@ -87,9 +92,9 @@ def test_raters_and_tabs_keep_out_of_each_others_ratings(cocogen, page, runs, tm
     assert not newer.locator("input:checked").count()
     newer.click("input[name=relevance][value=left]")
     assert (newer.inner_text("#message")[:20], newer.locator("input:checked").count()) == ("Give your name first", 0)
-    newer.fill("#rater", "Bo")
+    sign(newer, "Bo")
     assert (newer.inner_text("#progress"), newer.locator("input:checked").count()) == ("Item 1 of 20, 0 rated", 0)
-    newer.fill("#rater", "ada")
+    sign(newer, "ada")
     newer.click("#next")
     rate_next(newer, 4)
     rate_next(page, 1)
@@ -147,3 +152,52 @@ def test_the_same_script_looks_the_same_as_a_tree_and_as_text(cocogen, data, pag
     opened(cocogen, page, runs, tmp_path)
     assert page.evaluate("data.items.every(({ left, right }) => String(left) === String(right))")
     assert "order of the steps" in page.inner_text("main")
+
+
+def test_next_rater_signs_out_every_tab_and_every_page(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path), 1)
+    page.click("#previous")
+    (elsewhere := tmp_path / "other").mkdir()
+    other = opened(cocogen, page.context.new_page(), runs, elsewhere, "Ada", "--seed", 1)
+    away = opened(cocogen, page.context.new_page(), runs, tmp_path)
+    address = away.url
+    away.goto("about:blank")
+    other.click("#leave")
+    away.goto(address)
+    for one in (page, away):
+        expect(one.locator("#rater")).to_have_value("")
+        one.click("input[name=relevance][value=right]")
+        assert not one.locator("input:checked").count()
+    sign(page, "Ada")
+    assert page.locator("input:checked").first.input_value() == "left"
+
+
+def test_a_corrected_name_keeps_its_ratings_and_another_person_can_give_them_back(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path, "Ad"), 2)
+    page.press("#rater", "End")
+    page.type("#rater", "a Lee")
+    assert page.inner_text("#progress") == "Item 3 of 20, 2 rated"
+    page.press("#rater", "Enter")
+    assert [record["rater"] for record in read_lines(saved(page, tmp_path)) if record["relevance"]] == ["Ada Lee"] * 2
+    sign(page, "Bo")
+    page.click("#action")
+    assert page.inner_text("#progress") == "Item 1 of 20, 0 rated"
+    rate_next(page, 1)
+    sign(page, "Ada Lee")
+    assert page.inner_text("#progress") == "Item 3 of 20, 2 rated"
+
+
+def test_skipped_items_unsaved_changes_and_a_newer_file(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path, "किरण शर्मा"), 1)
+    page.click("#next")
+    rate_next(page, 1)
+    assert page.locator("#skipped button").all_inner_texts() == ["2"]
+    file = saved(page, tmp_path)
+    assert file.name.endswith("-किरण-शर्मा.jsonl")
+    page.click("#skipped button")
+    rate_next(page, 1)
+    assert (page.inner_text("#skipped"), "not saved" in page.inner_text("#message")) == ("", True)
+    first, *others = read_lines(file)
+    page.set_input_files("#load", write_lines(tmp_path / "newer.jsonl", [first | {"relevance": "right"}, *others]))
+    page.click("#action")
+    assert [record["relevance"] for record in read_lines(saved(page, tmp_path))[:3]] == ["right", "left", "left"]

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
-from cocogen_tasks.benchmarks.entailmentbank import data, metrics
+from cocogen_tasks.benchmarks.entailmentbank import data, floors, metrics
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
 from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
 from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
 from cocogen_tasks.core.figures import Figure, set_mistakes
-from cocogen_tasks.core.metric import Measurement, Metric, overlap
+from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.entailment_code import ProofCode
@@ -52,6 +51,9 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         "missing_fact": "A fact of the gold proof that the answer does not use.",
         "invented_fact": "A fact that the answer uses and the gold proof does not.",
         "regrouped": "A step that is not the gold proof's, though it uses no fact that the gold proof lacks.",
+    }
+    cautions: Mapping[str, str] = {
+        "unknown_fact": "cite facts that do not exist. Check that the answers are of this task and split."
     }
     questions: Mapping[str, str] = {
         "relevance": "Whose facts bear more on the hypothesis?",
@@ -107,14 +109,7 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         return found
 
     def floors(self, given: Claim) -> dict[str, Proof]:
-        facts, wanted = given.named_facts, set(split_words(given.hypothesis.lower()))
-        nearest = sorted(facts, key=lambda name: -overlap(set(split_words(facts[name].lower())), wanted)[2])
-        premises = {
-            "all facts in one step": list(facts),
-            "the 2 facts most like the hypothesis": nearest[:2],
-            "the 4 facts most like the hypothesis": nearest[:4],
-        }
-        return {name: Proof.of(given, [Step(tuple(own), HYPOTHESIS)]) for name, own in premises.items()}
+        return floors.guesses(given)
 
     def merge(self, given: Claim, votes: Sequence[Proof], share: float) -> Proof:
         """The vote that the others agree with most. Steps taken from several would seldom make one tree."""

@@ -13,7 +13,13 @@ _DECORATION = " \t*`\"'.()"
 
 def read_steps(text: str) -> list[Step]:
     """What is no step is passed over, as it is by the official scorer."""
-    return [step for item in re.split(r"[;\n]", text) if (step := read_step(item))]
+    return [step for item in re.split(r"[;\n]", text) if (step := read_step(item) or _garbled_step(item))]
+
+
+def _garbled_step(item: str) -> Step | None:
+    """The official scorer takes any text for a name, so a garbled premise is a wrong one, and its step stands."""
+    premises, *after = item.partition(":")[0].split(" -> ")
+    return Step(tuple(map(str.strip, premises.split("&"))), after[0].strip()) if len(after) == 1 else None
 
 
 def read_step(item: str) -> Step | None:

@@ -1,8 +1,9 @@
 """ExplaGraphs as a benchmark."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Scorer, Split
@@ -21,7 +22,7 @@ from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.voting import acyclic, elected, merge_graphs
-from cocogen_tasks.core.words import split_words
+from cocogen_tasks.core.words import content_words, is_common, split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.explagraphs_add_edge import ExplanationAddEdge
@@ -169,10 +170,20 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         belief, argument = (dict.fromkeys(split_words(text.lower())) for text in (given.belief, given.argument))
         words = list(belief)[:2]
         words += [word for word in argument if word not in words][:2]
+        runs = (
+            " ".join(list(run)[:3])
+            for part in re.split(r"[.,;!?]", f"{given.belief}. {given.argument}".lower())
+            for common, run in groupby(split_words(part), is_common)
+            if not common
+        )
+        chains = {
+            "a chain of the first words": words,
+            "a chain of the uncommon words": list(dict.fromkeys(content_words(f"{given.belief} {given.argument}")))[:9],
+            "a chain of the phrases between common words": list(dict.fromkeys(runs))[:9],
+        }
         return {
-            "a chain of the first words": Explanation(
-                tuple((a, "capable of", b) for a, b in pairwise(words)), given.stance
-            )
+            name: Explanation(tuple((a, "capable of", b) for a, b in pairwise(own)), given.stance)
+            for name, own in chains.items()
         }
 
     def merge(self, given: Argument, votes: Sequence[Explanation], share: float) -> Explanation:

@@ -47,7 +47,7 @@ class Plans(Generated[Goal, Script], EdgePrediction):
         "that no step makes is there from the start, and a thing that a step leaves out is not needed by it."
     )
     budget = 640
-    metrics = (solved_metric("the edges put just those pairs of steps in order that must be"), *EdgePrediction.metrics)
+    metrics = (solved_metric("the edges order just the pairs of steps that need an order"), *EdgePrediction.metrics)
 
     def make(self, dice: Dice, level: int) -> tuple[Goal, Script]:
         return plans.make(dice, level)
@@ -91,7 +91,7 @@ class States(Generated[Paragraph, StateTable], ProPara):
     shots = 2
     budget = 1792
     metrics = (
-        solved_metric("every cell of the table is"),
+        solved_metric("no cell of the table is wrong"),
         Metric("changes_right", about="Of the cells where a thing's place changes, the share that are right."),
         *ProPara.metrics,
     )

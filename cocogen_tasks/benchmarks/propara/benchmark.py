@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
-from cocogen_tasks.benchmarks.propara import data
+from cocogen_tasks.benchmarks.propara import data, floors
 from cocogen_tasks.benchmarks.propara.merge import merge_tables
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
 from cocogen_tasks.benchmarks.propara.sources import SOURCES
@@ -123,7 +123,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         return count_mistakes(predicted, example.gold)
 
     def floors(self, given: Paragraph) -> dict[str, StateTable]:
-        return {"nothing happens": self.nothing(given)}
+        return floors.guesses(given)
 
     def merge(self, given: Paragraph, votes: Sequence[StateTable], share: float) -> StateTable:
         return merge_tables(votes)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.benchmarks.propara.grids import is_grids, read_grids
 from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_rows, read_sentences
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
@@ -27,7 +28,8 @@ def read_own(path: Path, is_train: bool) -> Split[Paragraph, StateTable]:
             return read_record(record | firsts)
         return read_record(record)
 
-    records = ((line, _renamed(record)) for line, record in read_records(path, _COLUMNS, problems))
+    rows = read_grids(path) if is_grids(path) else read_records(path, _COLUMNS, problems)
+    records = ((line, _renamed(record)) for line, record in rows)
     return Split(gather_examples(path, records, convert, problems), flawed=frozenset(flawed))
 
 

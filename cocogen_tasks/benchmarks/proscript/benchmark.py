@@ -37,6 +37,7 @@ from cocogen_tasks.structures.scripts import Goal, Script
 
 #: The steps that recur most in training scripts, in an order in which they could be done.
 _COMMONEST_STEPS = ("put on shoes", "get in the car", "drive to the store", "park the car", "get out of the car")
+_VERBS = ("go to", "find", "get", "put", "take")
 _FORMATS = (ScriptCode, ScriptText, ScriptJson, ScriptTree, ScriptNetworkx, ScriptDot, ScriptEdgeList)
 _FAULTS = {
     "cycle": "The edges form a cycle, so the steps have no order.",
@@ -221,6 +222,9 @@ class ScriptGeneration(ProScript):
         return {
             "the goal, repeated as a chain": _chain([goal] * size),
             "the goal, around the commonest steps": framed(cycle(_COMMONEST_STEPS)),
+            "the goal, around verbs with its last word": framed(
+                f"{verb} the {goal.split()[-1]}" for verb in cycle(_VERBS)
+            ),
             "the goal, around filler": framed(repeat("go to the")),
         }
 
@@ -247,6 +251,9 @@ class EdgePrediction(ProScript):
     vote_share = 0.2
     metrics: tuple[Metric, ...] = metrics.EDGE_METRICS
     headline = ("edge_f1",)
+    cautions: Mapping[str, str] = {
+        "unknown_step": "name steps that do not exist. Check that the answers are of this task and split."
+    }
     glossary: Mapping[str, str] = _FAULTS | EDGE_MISTAKES
     questions: Mapping[str, str] = {
         "relevance": "Whose graph links the steps that depend on each other?",

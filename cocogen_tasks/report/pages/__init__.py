@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 FORMAT_VERSION = 1
 _COMPACT: dict[str, Any] = {"separators": (",", ":")}
+_SCRIPTS = {"report": ("draw.js", "point.js", "report.js"), "judge": ("draw.js", "judge.js")}
 _HERE = Path(__file__).parent
 
 
@@ -23,7 +24,7 @@ def render(page: str, **content: Any) -> str:
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = _COMPACT
-    script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("draw.js", f"{page}.js"))
+    script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS[page])
     return environment.get_template(f"{page}.html").render(
         content,
         format_version=FORMAT_VERSION,

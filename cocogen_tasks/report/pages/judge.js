@@ -2,7 +2,13 @@ const PREFIX = "cocogen-ratings-";
 const SHEET = data.sheet.split("-")[0]; // without the number of items, so that a longer page keeps the ratings
 const CHOICES = ["left", "tie", "right"];
 const radios = [...document.querySelectorAll("input[type=radio]")];
-const say = (text) => (byId("message").textContent = text);
+const TURN = `${PREFIX}turn`;
+
+// A message may come with one action, as its words and its function.
+function say(text, [words, action] = []) {
+  byId("message").textContent = text;
+  Object.assign(byId("action"), { hidden: !action, textContent: words ?? "", onclick: action });
+}
 
 // A browser may refuse storage, or have no room in it. Then this page alone remembers.
 function storeIn(name) {
@@ -26,18 +32,21 @@ const [kept, inThisTab] = [storeIn("localStorage"), storeIn("sessionStorage")];
 
 // Each rating has a key of its own, so that no tab and no rater can write over another's.
 const keyOf = (rater, ...rest) => PREFIX + JSON.stringify([data.format_version, SHEET, rater.trim().toLowerCase(), ...rest]);
-const rater = () => byId("rater").value.trim();
+const rater = () => current;
 const ratingOf = (id, criterion, who = rater()) => kept.get(keyOf(who, id, criterion));
-const countRated = () => data.items.filter(({ id }) => data.criteria.every((name) => ratingOf(id, name))).length;
-let position = 0;
+const isRated = ({ id }) => data.criteria.every((name) => ratingOf(id, name));
+const countRated = () => data.items.filter(isRated).length;
+const keysOf = (who) => kept.keys().filter((key) => key.startsWith(`${keyOf(who).slice(0, -1)},`));
+const hasRated = (who) => keysOf(who).some((key) => key !== keyOf(who, "position"));
+let [position, current] = [0, ""];
 
-// Gives the number of ratings that differ from those in the browser, which stay.
-function take(who, records) {
+// Gives the number of ratings that differ from those in the browser, which stay unless they are to be replaced.
+function take(who, records, replaces = false) {
   let differing = 0;
   for (const record of records) {
     for (const name of data.criteria.filter((name) => CHOICES.includes(record[name]))) {
       const held = ratingOf(record.id, name, who);
-      if (held) differing += held !== record[name];
+      if (held && !replaces) differing += held !== record[name];
       else kept.set(keyOf(who, record.id, name), record[name]);
     }
   }
@@ -59,6 +68,10 @@ function showRatings() {
   const { id } = data.items[position];
   for (const radio of radios) radio.checked = Boolean(rater()) && ratingOf(id, radio.name) === radio.value;
   byId("progress").textContent = `Item ${position + 1} of ${data.items.length}, ${rater() ? countRated() : 0} rated`;
+  const reached = Math.max(position, data.items.findLastIndex(isRated));
+  const skipped = rater() ? [...data.items.keys()].filter((i) => i < reached && i !== position && !isRated(data.items[i])) : [];
+  const jumps = skipped.map((i) => Object.assign(html("button", {}, String(i + 1)), { onclick: () => move(i - position) }));
+  byId("skipped").replaceChildren(...(jumps.length ? ["Skipped items, which a saved file will lack:", ...jumps] : []));
 }
 
 function showItem(next) {
@@ -80,14 +93,52 @@ function move(step) {
   window.scrollTo(0, 0);
 }
 
+function signIn(name) {
+  current = byId("rater").value = name.trim();
+  inThisTab.set(PREFIX + SHEET, current);
+  inThisTab.set(TURN + SHEET, kept.get(TURN) ?? "");
+}
+
+// "Next rater" ends the turn for every rating page in this browser, open or not.
+const isTurnOver = () => (inThisTab.get(TURN + SHEET) ?? "") !== (kept.get(TURN) ?? "");
+
+function endTurn() {
+  kept.set(TURN, `${Date.now()}-${Math.random()}`);
+  becomeRater("");
+}
+
+function catchUp() {
+  if (isTurnOver()) becomeRater("");
+  else showRatings();
+}
+
+function moveRatings(from, to) {
+  for (const key of keysOf(from)) {
+    kept.set(keyOf(to, ...JSON.parse(key.slice(PREFIX.length)).slice(3)), kept.get(key));
+    kept.remove(key);
+  }
+}
+
+// A name that is changed takes its ratings along, unless the new one has ratings of its own.
+function rename(name) {
+  const before = isTurnOver() ? "" : rater();
+  if (!name || !before || !hasRated(before) || hasRated(name)) return becomeRater(name);
+  moveRatings(before, name);
+  signIn(name);
+  say(`The ratings of ${before} are now under ${name}.`, [`I am not ${before}`, () => {
+    moveRatings(name, before);
+    becomeRater(name);
+  }]);
+}
+
 function becomeRater(name) {
-  if (byId("rater").value !== name) byId("rater").value = name;
-  inThisTab.set(PREFIX + SHEET, name);
+  signIn(name);
   say(rater() ? "" : "Give your name to begin.");
   showItem(Number(rater() && kept.get(keyOf(rater(), "position"))) || 0);
 }
 
 function needsName() {
+  if (isTurnOver()) becomeRater("");
   if (rater()) return false;
   say("Give your name first: ratings are kept under it.");
   byId("rater").focus();
@@ -101,7 +152,7 @@ function save() {
     const ratings = Object.fromEntries(data.criteria.map((name) => [name, ratingOf(id, name)]));
     return `${JSON.stringify({ format_version, sheet, seed, rater: rater(), id, ...ratings })}\n`;
   });
-  const name = `ratings-${sheet}-${rater().replace(/[^\p{L}\p{N}]+/gu, "-")}.jsonl`;
+  const name = `ratings-${sheet}-${rater().replace(/[^\p{L}\p{M}\p{N}\u200c\u200d]+/gu, "-")}.jsonl`;
   html("a", { href: URL.createObjectURL(new Blob(lines)), download: name }).click();
   const left = data.items.length - countRated();
   say(left ? `Saved ${name}, unfinished: ${left} of ${data.items.length} items are not fully rated.` : `Saved ${name}. All items are rated.`);
@@ -125,7 +176,12 @@ async function load([file]) {
   const name = String(records[0].rater || rater());
   const differing = take(name, records);
   becomeRater(name);
-  say(`Loaded ${file.name}.${differing ? ` In ${differing} ratings it differs from this browser's, which stay.` : ""}`);
+  if (!differing) return say(`Loaded ${file.name}.`);
+  say(`Loaded ${file.name}. In ${differing} ratings it differs from this browser's, which stay.`, ["Use the file's ratings", () => {
+    take(name, records, true);
+    say(`The ratings are now those of ${file.name}.`);
+    showRatings();
+  }]);
 }
 
 function clearAll() {
@@ -136,24 +192,27 @@ function clearAll() {
 
 for (const radio of radios) {
   radio.onchange = () => {
-    if (!needsName()) kept.set(keyOf(rater(), data.items[position].id, radio.name), radio.value);
+    if (!needsName()) {
+      kept.set(keyOf(rater(), data.items[position].id, radio.name), radio.value);
+      say(byId("message").textContent.match(/^(Saved|There are changes)/) ? "There are changes that are not saved to a file." : "");
+    }
     showRatings();
   };
 }
-byId("rater").oninput = () => becomeRater(byId("rater").value);
+byId("rater").onchange = () => rename(byId("rater").value.trim());
 byId("previous").onclick = () => move(-1);
 byId("next").onclick = () => move(1);
 byId("save").onclick = save;
 byId("load").onchange = () => load(byId("load").files);
 byId("clear").onclick = clearAll;
 byId("leave").onclick = () => {
-  becomeRater("");
+  endTurn();
   byId("rater").focus();
 };
 byId("adopt").onclick = () => {
   if (!needsName()) takeOldRatings(rater());
   showRatings();
 };
-window.onstorage = showRatings;
+window.onstorage = window.onfocus = window.onpageshow = catchUp;
 takeOldRatings("");
-becomeRater(inThisTab.get(PREFIX + SHEET) ?? "");
+becomeRater(isTurnOver() ? "" : inThisTab.get(PREFIX + SHEET) ?? "");

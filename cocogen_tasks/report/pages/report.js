@@ -1,22 +1,28 @@
 const PAGE = 25;
 const MENUS = ["set", "show", "sort", "search"];
+const LEGEND = { right: "right", wrong: "wrong", missing: "missing from the answer", extra: "extra in the answer" };
 const option = (value, text) => html("option", { value }, text);
 const words = (kind) => kind.replaceAll("_", " ");
 const figure = (value) => (Number.isInteger(value) ? String(value) : value.toFixed(3));
-let state, set, shown;
+let state, set, ordered, shown, isStray;
 
 // The address holds all of the state, so that a reload, Back and a copied link show the same thing.
+// It names tasks and runs by keys that stay the same when others are added.
 function readAddress() {
   const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  state = { show: "", sort: "", search: "", id: "", ...given, set: data.sets[given.set] ? given.set : "0" };
-  set = data.sets[state.set];
-  const runs = (given.runs ?? "").split(",").filter((run) => /^\d+$/.test(run) && set.columns[run]).map(Number);
+  set = data.sets.find(({ key }) => key === given.set) ?? data.sets[0];
+  state = { show: "", sort: "", search: "", id: "", ...given, set: set.key };
+  const named = (given.runs ?? "").split(",").filter(Boolean).map((name) => set.columns.findIndex(({ key }) => key === name));
+  const runs = named.filter((run) => run >= 0);
   state.runs = runs.length ? runs : usualRuns();
+  isStray = runs.length < named.length || Boolean(given.set && given.set !== set.key);
 }
 
 function go(change, { replace = false } = {}) {
-  const next = Object.entries({ ...state, at: "examples", ...change }).filter(([, value]) => String(value));
-  history[replace ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(next)}`);
+  const next = { ...state, at: "examples", ...change };
+  next.runs = next.runs.map((run) => set.columns[run].key);
+  const parts = Object.entries(next).filter(([, value]) => String(value));
+  history[replace ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(parts)}`);
   render();
 }
 
@@ -53,7 +59,7 @@ function renderControls() {
   byId("show").replaceChildren(option("", "all examples"), option("disagree", "where they disagree"),
     ...kinds.map((kind) => option(kind, words(kind))));
   for (const name of MENUS) if (byId(name).value !== state[name]) byId(name).value = state[name];
-  byId("meaning").textContent = set.about[state.show] ?? "";
+  byId("meaning").textContent = isStray ? "This link names a run that is not in this report." : set.about[state.show] ?? "";
   const others = [...set.columns.keys()].filter((run) => !state.runs.includes(run));
   const chosen = byId("run").value;
   byId("run").replaceChildren(...others.map((run) => option(run, nameOf(run))));
@@ -63,7 +69,7 @@ function renderControls() {
     const remove = html("button", { "aria-label": `Remove ${nameOf(run)}`, "aria-disabled": state.runs.length === 1 }, "✕");
     remove.onclick = () => {
       if (state.runs.length === 1) return;
-      go({ runs: state.runs.filter((other) => other !== run) });
+      keeping({ runs: state.runs.filter((other) => other !== run) });
       byId("run").focus();
     };
     return html("li", { class: "chip" }, nameOf(run), remove);
@@ -95,6 +101,14 @@ function renderList(current) {
   }
 }
 
+const faultOf = (run, place) => (!["right", "wrong"].includes(state.show) && kindsOf(run, place).includes(state.show) ? state.show : "");
+
+// Which parts of one side of an answer's drawing have the fault that is being shown.
+function pointer(run, place, side) {
+  const [fault, { gold, answer }] = [faultOf(run, place), answerOf(run, place)];
+  return answer && set.drawn.includes(fault) ? partsWith(fault, gold, answer)[side] : new Set();
+}
+
 function answerCard(run, place) {
   const [answer, column] = [answerOf(run, place), set.columns[run]];
   const scores = answer ? column.metrics.map((name, i) => [name, answer.scores[i]]) : [[set.metric, column.scores[place] / 100]];
@@ -102,10 +116,14 @@ function answerCard(run, place) {
   const chips = html("div", {}, scores.map(([name, value]) => html("span", { class: "chip", title: set.about[name] ?? "" }, `${name} ${figure(value)}`)),
     kinds.map((kind) => html("span", { class: `chip ${kind === "right" ? "good" : "fault"}`, title: set.about[kind] ?? "" }, words(kind))));
   if (!answer) return card(nameOf(run), chips, note("This answer is left out of the page. `cocogen report --all-answers` keeps it."));
-  const raw = (title, texts) => html("details", answer.answer || title === "Query" ? {} : { open: "" },
+  // A fault of reading shows in the text, and any other in the drawing.
+  const fault = faultOf(run, place);
+  const isInText = !answer.answer || (fault && !set.drawn.includes(fault));
+  const told = fault ? [html("p", { class: "told" }, `${words(fault)}: ${set.about[fault] ?? ""} ${isInText ? "See the raw completion." : "It is highlighted."}`)] : [];
+  const raw = (title, texts) => html("details", isInText && title !== "Query" ? { open: "" } : {},
     html("summary", {}, title), texts.map((text) => html("pre", { tabindex: 0 }, data.texts[text])));
-  const drawing = isTable(answer.gold) ? (answer.answer ? [] : drawGraph(null)) : [...drawGraph(answer.answer), ...missingFrom(answer)];
-  return card(nameOf(run), chips, drawing, answer.query === null ? [] : raw("Query", [answer.query]), raw("Raw completion", answer.texts));
+  const drawing = isTable(answer.gold) ? (answer.answer ? [] : drawGraph(null)) : [...drawGraph(answer.answer, pointer(run, place, "answer")), ...missingFrom(answer)];
+  return card(nameOf(run), chips, told, drawing, answer.query === null ? [] : raw("Query", [answer.query]), raw("Raw completion", answer.texts));
 }
 
 function missingFrom({ gold, answer }) {
@@ -121,35 +139,46 @@ function renderDetail(place) {
   if (place === undefined) return byId("detail").replaceChildren(note("No example matches."));
   const answered = state.runs.filter((run) => answerOf(run, place));
   const answers = answered.map((run) => answerOf(run, place));
-  const [gold, cards] = [answers[0]?.gold, state.runs.map((run) => answerCard(run, place))];
+  const against = answered.find((run) => faultOf(run, place)) ?? answered[0];
+  const [gold, cards] = [answerOf(against, place)?.gold, state.runs.map((run) => answerCard(run, place))];
+  const inGold = gold && pointer(against, place, "gold");
   let tables = [];
-  if (isTable(gold)) tables = drawTables(["Gold", ...answered.map((run) => nameOf(run))], [gold, ...answers.map(({ answer }) => answer)]);
-  else if (gold) cards.unshift(card("Gold", isList(gold) ? [] : note(`Marked against ${nameOf(answered[0])}.`), drawGraph(gold)));
+  if (isTable(gold)) tables = drawTables(["Gold", ...answered.map((run) => nameOf(run))], [gold, ...answers.map(({ answer }) => answer)],
+    [inGold, ...answered.map((run) => pointer(run, place, "answer"))]);
+  else if (gold) cards.unshift(card("Gold", isList(gold) ? [] : note(`Marked against ${nameOf(against)}.`), drawGraph(gold, inGold)));
   const lines = (set.details[place]?.input ?? []).map((text) => html("div", { class: "note" }, data.texts[text]));
-  const about = [...new Set([set.metric, ...state.runs.flatMap((run) => kindsOf(run, place))])].filter((kind) => set.about[kind]);
+  const about = [...new Set(state.runs.flatMap((run) => [...set.columns[run].metrics, ...kindsOf(run, place)]))].filter((kind) => set.about[kind]);
   const back = html("button", { class: "back" }, "Back to the list");
   back.onclick = () => byId("list").querySelector("[tabindex='0']")?.focus();
   byId("detail").replaceChildren(html("h3", {}, `${set.ids[place]}. ${data.texts[set.titles[place]]}`), ...lines,
-    html("div", { class: "legend" }, ["right", ...(isList(gold) ? ["wrong"] : []), "missing", "extra"].map((mark) => html("span", { class: mark }, signed(mark, mark)))),
+    html("div", { class: "legend" }, Object.entries(LEGEND).map(([mark, text]) => html("span", { class: mark }, signed(mark, text)))),
     ...tables, html("div", { class: "cards" }, cards),
     html("dl", { class: "note" }, about.flatMap((kind) => [html("dt", {}, words(kind)), html("dd", {}, set.about[kind])])), back);
   drawGraphsIn(byId("detail"));
 }
 
+// An example that a filter hides gives way to the next one that is shown.
 function currentPlace() {
-  const place = set.ids.indexOf(state.id);
-  return shown.includes(place) ? place : shown.find((one) => answerOf(state.runs[0], one)) ?? shown[0];
+  const passing = new Set(shown);
+  if (set.ids.includes(state.id)) return ordered.slice(ordered.indexOf(set.ids.indexOf(state.id))).find((one) => passing.has(one)) ?? shown.at(-1);
+  return shown.find((one) => answerOf(state.runs[0], one)) ?? shown[0];
 }
 
 function render() {
   readAddress();
-  shown = [...set.ids.keys()].filter(isShown);
+  ordered = [...set.ids.keys()];
   const order = Object.hasOwn(ORDERS, state.sort) && ORDERS[state.sort];
-  if (order) shown.sort((a, b) => order(a) - order(b));
+  if (order) ordered.sort((a, b) => order(a) - order(b));
+  shown = ordered.filter(isShown);
   const place = currentPlace();
   renderControls();
   renderList(place);
   renderDetail(place);
+}
+
+// The example stays the same through a change of runs or of order, and comes back when a filter that hid it is lifted.
+function keeping(change, how) {
+  go({ id: state.id || (set.ids[currentPlace()] ?? ""), ...change }, how);
 }
 
 function onKey(event) {
@@ -179,14 +208,12 @@ for (const link of document.querySelectorAll("nav a")) {
 }
 if (data.sets.length) {
   byId("explorer").hidden = false;
-  byId("set").append(...data.sets.map(({ title }, i) => option(i, title)));
-  // The example stays the same through a change of runs, of order, or of a filter that it passes.
-  const keeping = (change, how) => go({ id: set.ids[currentPlace()] ?? "", ...change }, how);
-  byId("set").onchange = () => go({ set: byId("set").value, runs: "", show: "", id: "" });
+  byId("set").append(...data.sets.map(({ key, title }) => option(key, title)));
+  byId("set").onchange = () => go({ set: byId("set").value, runs: [], show: "", id: "" });
   byId("show").onchange = () => keeping({ show: byId("show").value });
   byId("sort").onchange = () => keeping({ sort: byId("sort").value });
   byId("search").oninput = () => keeping({ search: byId("search").value }, { replace: true });
-  byId("add").onclick = () => byId("run").value && keeping({ runs: [...state.runs, byId("run").value] });
+  byId("add").onclick = () => byId("run").value && keeping({ runs: [...state.runs, Number(byId("run").value)] });
   byId("list").onkeydown = onKey;
 }
 window.onpopstate = follow;

@@ -42,7 +42,7 @@ _KINDS = """
     golfer guard guide hiker hunter juggler lawyer mason mayor plumber porter printer ranger reader rower scout
     sculptor skater skier surfer tenant trader tutor voter waiter weaver welder clerk chemist courier doctor grocer
     jeweller knitter merchant pianist reporter shepherd student typist
-""".split()  # noqa: SIM905
+""".split()
 _FACTS = ("{who} is a {a}", "{who} is known to be a {a}", "{who} happens to be a {a}", "one of the {a}s is {who}")
 _RULES = {
     1: (

@@ -28,21 +28,21 @@ LEVELS = {
     7: Level(3, 2, 5, "pack nest carry unpack pack carry", "idle join swap clear make|change"),
     8: Level(3, 2, 5, "pack nest carry unpack pack carry unpack carry", "idle join swap clear change move|use_up"),
 }
-_COLOURS = "red blue green white black grey brown pink yellow purple small large old new".split()  # noqa: SIM905
+_COLOURS = "red blue green white black grey brown pink yellow purple small large old new".split()
 _THINGS = """
     key coin candle spoon whistle ribbon marble button pencil bell ring cup brush badge comb doll kite lamp mask
     plate scarf shell stamp thimble ticket torch vase watch magnet feather
-""".split()  # noqa: SIM905
+""".split()
 #: A box fits into the ones after it.
 _BOXES = ("pouch", "bag", "box", "basket", "suitcase", "crate", "trunk")
 _ROOMS = """
     kitchen attic cellar garage office pantry library hall studio bedroom workshop laundry nursery lobby gallery
     shed barn gym lounge study
-""".split()  # noqa: SIM905
+""".split()
 _SURNAMES = """
     Abe Berg Costa Diaz Eze Fox Gill Holt Ito Jones Khan Lund Moss Novak Okafor Park Quinn Rossi Silva Tan Usman
     Vega Webb Young Zhou Adler Bose Cruz Dunn Frey
-""".split()  # noqa: SIM905
+""".split()
 _OPENINGS = ("At first", "At the start", "To begin with", "Early in the day", "When the story begins")
 _MOVES = (
     "{who} carries {a} to {to}.",

@@ -1,4 +1,4 @@
-"""Prints a table for docs/metrics.md: each headline metric's score for gold answers, spoiled in known ways."""
+"""Prints a table for docs/measurements.md: each headline metric's score for gold answers, spoiled in known ways."""
 
 import random
 from collections.abc import Callable

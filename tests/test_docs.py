@@ -1,6 +1,10 @@
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 from lm_eval_plugins.experiments.experiment import experiment_of, read_file
 from lm_eval_plugins.harness.catalog import Catalog
@@ -22,14 +26,22 @@ def test_the_page_of_formats_is_what_the_code_writes():
     assert script["PAGE"].read_text(encoding="utf-8") == script["page"]()
 
 
-def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target, anchor in re.findall(r"\]\(([^)#:]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
-            path = page.parent / target if target else page
-            assert path.exists(), (page.name, target)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8").lower(), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], page.name
+def test_the_reference_is_what_the_code_writes():
+    script = runpy.run_path(str(ROOT / "scripts/write_reference.py"))
+    assert {path.name: path.read_text(encoding="utf-8") for path in script["FOLDER"].iterdir()} == script["pages"]()
+
+
+def test_the_readmes_links_lead_somewhere():
+    for target, anchor in re.findall(r"\]\(([^)#:]+)#?([\w-]*)\)", (ROOT / "README.md").read_text(encoding="utf-8")):
+        assert (ROOT / target).exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", (ROOT / target).read_text(encoding="utf-8").lower()) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings], target
+
+
+@pytest.mark.slow
+def test_the_manual_builds_as_a_site_with_search_and_no_broken_link(tmp_path):
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path], cwd=ROOT, check=True)
+    assert "Holm" in (tmp_path / "search/search_index.json").read_text(encoding="utf-8")
 
 
 def test_the_examples_of_own_data_load(tmp_path):

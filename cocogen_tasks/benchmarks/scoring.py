@@ -18,7 +18,7 @@ Scorer = Callable[[Sequence[tuple[Example[Any, Any], Any]]], list[float]]
 class Scoring(Declaration, ABC, Generic[Input, Structure]):
     #: Metrics that need a model. Each has an option `NAME_model`.
     learned: tuple[str, ...] = ()
-    #: docs/methods.md has how each was chosen.
+    #: docs/measurements.md has how each was chosen.
     vote_share: float = 0.4
 
     @abstractmethod

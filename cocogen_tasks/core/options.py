@@ -88,15 +88,15 @@ class Options:
     constrained: bool = _option(
         False, "answers", "Hold a JSON answer to its schema.", applies=lambda own: own.constrained
     )
-    context: Count | None = _option(None, "answers", "The context, in tokens.", word)
+    context: Count | None = _option(None, "answers", "The most tokens for a prompt and its answer.", word)
     retriever: Name = _option(
-        RETRIEVER, "answers", "The encoder that retrieves examples: a name or a folder.", applies=_retrieves
+        RETRIEVER, "answers", "The encoder that retrieves shots: a name or a folder.", applies=_retrieves
     )
     near_duplicates: Literal["drop", "keep"] = _option(
-        "drop", "answers", "Retrieved examples that repeat one another: drop or keep.", word, _retrieves
+        "drop", "answers", "Retrieved shots that repeat one another: drop or keep.", word, _retrieves
     )
     same_input: Literal["keep", "drop"] = _option(
-        "keep", "answers", "Retrieved examples with the query's own input: keep or drop.", word, _retrieves
+        "keep", "answers", "Retrieved shots with the query's own input: keep or drop.", word, _retrieves
     )
     votes: Count = _option(1, "answers", "The number of sampled completions to merge.", word, _votes)
     vote_share: Share | None = _option(

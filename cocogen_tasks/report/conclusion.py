@@ -119,7 +119,7 @@ class _Conclusion:
         rounded = math.ceil(more / (unit := 10 ** max(len(str(more)) - 2, 0))) * unit
         ahead = f"To settle the gap of {gap:.3f} to {rival}"
         if whole.error**2 > 1.5 * of_examples.error**2 or not more:
-            examples = f"about {counted(rounded, 'more example')} and " if more else "no more examples, but "
+            examples = f"at least {counted(rounded, 'more example')} and " if more else "no more examples, but "
             return f"{ahead} would take {examples}more draws of shots, as with --prompts 32."
         return f"{ahead} would take about {counted(rounded, 'more example')}."
 

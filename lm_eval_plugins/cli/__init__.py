@@ -23,31 +23,24 @@ from lm_eval_plugins.cli import (
     score,
     train,
 )
+from lm_eval_plugins.cli.help import Command, Commands
 
 app = typer.Typer(
-    help="Commonsense graphs as code or as text: score, compare and explain runs of lm-evaluation-harness.",
+    cls=Commands,
+    help="Measure how well language models write structures, and in which format to ask for them.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, API keys among them
     rich_markup_mode=None,
 )
 for command in (
-    *(
-        run.run,
-        compare.compare,
-        leaderboard.leaderboard,
-        report.report,
-        plot.plot,
-        gate.gate,
-        judge.judge,
-        export.export,
-    ),
-    *(score.score, prompt.prompt, generate.generate, data.data, include_path.include_path),
+    *(run.run, generate.generate, prompt.prompt, compare.compare, gate.gate, score.score, judge.judge),
+    *(leaderboard.leaderboard, report.report, plot.plot, export.export, data.data, include_path.include_path),
 ):
-    app.command(cls=compare.CompareCommand if command is compare.compare else None)(command)
+    app.command(cls=compare.CompareCommand if command is compare.compare else Command)(command)
 training = typer.Typer(help="Train the retriever or the T5 baseline.", no_args_is_help=True, rich_markup_mode=None)
 for command in (train.retriever, train.t5):
-    training.command()(command)
+    training.command(cls=Command)(command)
 app.add_typer(training, name="train")
 
 

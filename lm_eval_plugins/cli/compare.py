@@ -5,12 +5,13 @@ import typer
 
 from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
+from lm_eval_plugins.cli.help import Command
 
 if TYPE_CHECKING:
     from cocogen_tasks.results.comparison import Comparison, Pooled
 
 
-class CompareCommand(typer.core.TyperCommand):
+class CompareCommand(Command):
     """Lets `--formats` take any number of words, as in `--formats code text json`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -39,7 +40,7 @@ def compare(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Differences (A minus B), 95% intervals and paired p-values: of two runs, or of formats."""
+    """Say whether two runs, or two formats, differ by more than noise."""
     from cocogen_tasks.results import comparison
     from cocogen_tasks.results.pairing import current, pair_formats
     from lm_eval_plugins.harness.catalog import Catalog

@@ -48,7 +48,9 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[_flag_type(name), typer.Option(*spellings(name), help=text)],
+            annotation=Annotated[
+                _flag_type(name), typer.Option(*spellings(name), help=text, rich_help_panel="options")
+            ],
         )
         for name, text in helps.items()
     ]
@@ -63,13 +65,19 @@ def listed(values: list[str] | None) -> list[str]:
 
 
 Backend = Annotated[str | None, typer.Option("--model", "--backend", help="The harness's back end. By default hf.")]
-ModelArguments = Annotated[str | None, typer.Option(*spellings("model_args"), help="As in lm_eval: a=1,b=2.")]
-GenerationArguments = Annotated[str | None, typer.Option(*spellings("gen_kwargs"), help="As in lm_eval: a=1,b=2.")]
-Device = Annotated[str | None, typer.Option(help="By default the GPU, if there is one.")]
-BatchSize = Annotated[str | None, typer.Option(*spellings("batch_size"))]
-Chat = Annotated[bool, typer.Option(*spellings("apply_chat_template"), help="For chat models.")]
-OneMessage = Annotated[bool, typer.Option("--one-message", help="Under a chat template, send no examples as turns.")]
-System = Annotated[str | None, typer.Option(*spellings("system_instruction"))]
+ModelArguments = Annotated[
+    str | None, typer.Option(*spellings("model_args"), help="The back end's arguments, as a=1,b=2.")
+]
+GenerationArguments = Annotated[
+    str | None, typer.Option(*spellings("gen_kwargs"), help="Settings of generation, such as max_gen_toks=512.")
+]
+Device = Annotated[str | None, typer.Option(help="Where a local model runs. By default the GPU, if there is one.")]
+BatchSize = Annotated[str | None, typer.Option(*spellings("batch_size"), help="Prompts at a time, as in lm_eval.")]
+Chat = Annotated[bool, typer.Option(*spellings("apply_chat_template"), help="Ask in a chat, as a chat model expects.")]
+OneMessage = Annotated[
+    bool, typer.Option("--one-message", help="In a chat, send the shots in one message and not as turns.")
+]
+System = Annotated[str | None, typer.Option(*spellings("system_instruction"), help="A system message.")]
 Tasks = Annotated[
     list[str] | None, typer.Option("--task", "--tasks", help="Only these tasks, or the task of a completion file.")
 ]

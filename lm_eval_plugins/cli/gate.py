@@ -32,7 +32,7 @@ def gate(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Exit 0: no regression. 1: a metric fell, or answers stopped being readable. 2: nothing could be checked."""
+    """Fail if a run is worse than its baseline. It exits with 1 for that, and with 2 if it could check nothing."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.results.baseline import write_baseline

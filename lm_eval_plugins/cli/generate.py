@@ -32,14 +32,17 @@ def generate(
     sentence: Annotated[Texts, typer.Option(help="The paragraph, sentence by sentence.")] = None,
     participant: Annotated[Texts, typer.Option(help="Repeat the flag for each.")] = None,
     belief: Annotated[Text, typer.Option(help="Explain how the argument bears on this belief.")] = None,
-    argument: Text = None,
+    argument: Annotated[Text, typer.Option(help="The argument, for --belief.")] = None,
     field: Annotated[Texts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")] = None,
     task: Annotated[Text, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
     kind: Annotated[Text, typer.Option("--to", help="json, dot, mermaid or svg. By default json.")] = None,
     target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
     form: Annotated[Text, typer.Option("--format", help="The prompt's format. By default code.")] = None,
-    shots: Annotated[int | None, typer.Option("--shots", *flags.spellings("num_fewshot"), min=0)] = None,
-    seed: Annotated[int, typer.Option(min=0)] = 1234,
+    shots: Annotated[
+        int | None,
+        typer.Option("--shots", *flags.spellings("num_fewshot"), min=0, help="Solved examples in the prompt."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the draw of shots.")] = 1234,
     benchmark_examples: Annotated[bool, typer.Option(help="Take the shots from the benchmark's data.")] = False,
     backend: flags.Backend = None,
     model_args: flags.ModelArguments = None,
@@ -54,7 +57,7 @@ def generate(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """A structure for your own input. Exit 1 if an answer is unreadable."""
+    """Ask for a structure for one input of yours. It exits with 1 if an answer is unreadable."""
     from cocogen_tasks.prompting.queries import as_query, read_queries
     from lm_eval_plugins import generation
     from lm_eval_plugins.harness.catalog import Catalog

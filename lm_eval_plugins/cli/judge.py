@@ -10,7 +10,7 @@ from lm_eval_plugins.cli import flags, output
 @flags.with_task_options
 def judge(
     a: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    b: Path,
+    b: Annotated[Path, typer.Argument(help="The other run.")],
     ratings: Annotated[list[Path] | None, typer.Argument(help="Raters' saved files. With them, the tally.")] = None,
     file: Annotated[Path, typer.Option("--output", "-o", help="The rating page.")] = Path("judge.html"),
     size: Annotated[int, typer.Option("--size", "-n", min=1, help="The number of examples to rate.")] = 20,

@@ -13,7 +13,10 @@ from lm_eval_plugins.cli import flags, output
 def prompt(
     task: flags.Task,
     example: Annotated[str | None, typer.Option("--id", help="The example. By default the first.")] = None,
-    shots: Annotated[int | None, typer.Option("--shots", *flags.spellings("num_fewshot"), min=0)] = None,
+    shots: Annotated[
+        int | None,
+        typer.Option("--shots", *flags.spellings("num_fewshot"), min=0, help="Solved examples in the prompt."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The seed of the draw of shots.")] = 1234,
     tokenizer: Annotated[str | None, typer.Option(help="With --context: the model whose tokens count.")] = None,
     as_json: flags.Json = False,

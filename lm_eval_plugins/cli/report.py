@@ -11,7 +11,7 @@ from lm_eval_plugins.cli import flags, output
 @without_collecting()
 def report(
     paths: Annotated[list[Path], typer.Argument(help="Output folders, or completion files with --task.")],
-    file: Annotated[Path, typer.Option("--output", "-o")] = Path("report.html"),
+    file: Annotated[Path, typer.Option("--output", "-o", help="The page.")] = Path("report.html"),
     all_answers: Annotated[
         bool, typer.Option("--all-answers", help="Keep every answer, however large the page.")
     ] = False,

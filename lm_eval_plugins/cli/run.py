@@ -19,7 +19,7 @@ Several = list[str] | None
 @flags.with_task_options
 def run(
     file: Annotated[Path | None, typer.Argument(help="A YAML file, or a shipped one: main, modern.")] = None,
-    models: Annotated[Several, typer.Option(help="Names or folders, separated by commas.")] = None,
+    models: Annotated[Several, typer.Option(help="Models' names or folders, separated by commas.")] = None,
     tasks: Annotated[
         Several,
         typer.Option(
@@ -27,10 +27,17 @@ def run(
         ),
     ] = None,
     formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
-    shots: Annotated[Several, typer.Option("--shots", *flags.spellings("num_fewshot"), help="Such as 0,usual.")] = None,
-    seeds: Annotated[Several, typer.Option("--seeds", "--seed", help="By default 1,2,3.")] = None,
+    shots: Annotated[
+        Several,
+        typer.Option("--shots", *flags.spellings("num_fewshot"), help="Solved examples in a prompt, such as 0,5."),
+    ] = None,
+    seeds: Annotated[
+        Several, typer.Option("--seeds", "--seed", help="Each draws other shots. By default 1,2,3.")
+    ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first examples of each task.")] = None,
-    folder: Annotated[Path, typer.Option("--output", "-o", *flags.spellings("output_path"))] = Path("runs"),
+    folder: Annotated[
+        Path, typer.Option("--output", "-o", *flags.spellings("output_path"), help="The folder of results.")
+    ] = Path("runs"),
     backend: flags.Backend = None,
     model_args: flags.ModelArguments = None,
     device: flags.Device = None,
@@ -52,7 +59,7 @@ def run(
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Run models x tasks x shots x seeds through the harness. Give the same command again to resume."""
+    """Ask models, score their answers, and say which leads. Give the same command again to resume."""
     from lm_eval_plugins.experiments.estimate import estimate
     from lm_eval_plugins.experiments.experiment import experiment_of, read_file
     from lm_eval_plugins.experiments.jobs import make_jobs

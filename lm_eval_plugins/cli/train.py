@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The model's folder. Give it again to resume.")]
 Size = Annotated[str, typer.Option(help="Training examples: a number, such as 100 or 1500, or all.")]
-Epochs = Annotated[float, typer.Option(min=0.001)]
-Rate = Annotated[float, typer.Option(*flags.spellings("learning_rate"), min=0)]
-Batch = Annotated[int, typer.Option(*flags.spellings("batch_size"), min=1)]
+Epochs = Annotated[float, typer.Option(min=0.001, help="Passes over the training examples.")]
+Rate = Annotated[float, typer.Option(*flags.spellings("learning_rate"), min=0, help="The highest learning rate.")]
+Batch = Annotated[int, typer.Option(*flags.spellings("batch_size"), min=1, help="Examples in a step.")]
 Bf16 = Annotated[bool, typer.Option("--bf16", help="Compute in bfloat16.")]
 SaveSteps = Annotated[int, typer.Option(*flags.spellings("save_steps"), min=1, help="Steps between checkpoints.")]
 Seed = Annotated[int, typer.Option(min=0, help="Of the subset and of training.")]

@@ -9,14 +9,22 @@ from scipy import stats
 from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.entailmentbank import metrics as proofs
 from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
-from cocogen_tasks.benchmarks.explagraphs.metrics import measure_explanation
+from cocogen_tasks.benchmarks.explagraphs.metrics import concept_f1, measure_explanation
 from cocogen_tasks.benchmarks.graphs import GraphBenchmark
-from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
-from cocogen_tasks.benchmarks.proscript.metrics import measure_edges
+from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states, place_word
+from cocogen_tasks.benchmarks.proscript.metrics import measure_edges, measure_script
 from cocogen_tasks.benchmarks.text2kg import metrics as triples
 from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, graph_of
 from cocogen_tasks.core.graph import Graph
-from cocogen_tasks.core.metric import field_f1, harmonic_mean, in_group, jackknife_deviations, mean_over_groups, overlap
+from cocogen_tasks.core.metric import (
+    Metric,
+    field_f1,
+    harmonic_mean,
+    in_group,
+    jackknife_deviations,
+    mean_over_groups,
+    overlap,
+)
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.results.significance import Difference, Estimate, holm, mean_of
 from cocogen_tasks.structures.explanations import Argument, Explanation
@@ -35,7 +43,7 @@ def test_sets_and_counts():
     assert (harmonic_mean(0, 0), harmonic_mean(0.5, 0.5)) == (0, 0.5)
     assert (field_f1([3, 1, 2, 4]), field_f1([0, 0, 0, 0])) == (6 / 14, 1)
     assert (in_group(0.5, "b", "abc"), in_group(0.5, "b", ())) == ([0, 0.5, 0, 0, 1, 0], [0.5, 1])
-    assert mean_over_groups(np.array([1, 0, 1, 1, 0, 4]), 5) == (1 + 1 / 4) / 2
+    assert mean_over_groups(np.array([0.5, 0, 1, 1, 0, 4]), 5) == (0.5 + 1 / 4) / 2
 
 
 def test_labelled_graphs():
@@ -81,6 +89,10 @@ def test_proofs():
         "int2": "(no match)",
         "int3": "(no match)",
     }
+    assert proofs.steps_f1(Proof(), gold) == proofs.steps_f1(proof("sent1 -> hypothesis"), gold) == 0
+    assert proofs.steps_f1(proof("sent3 & sent4 -> int1; sent1 & sent2 -> int7; int1 & int7 -> hypothesis"), gold) == 1
+    assert proofs.gold_names(proof("sent1 & sent2 & sent3 -> int1"), gold) == {"int1": "hypothesis"}
+    assert proofs.gold_names(proof("sent3 -> int1"), gold) == {"int1": "int2"}
     faulty = {
         "sent9 -> hypothesis": ["unknown_fact"],
         "int1 -> hypothesis": ["unknown_premise"],
@@ -108,6 +120,17 @@ def test_explanations():
         {"stca": 0, "stca_strict": 0, "concept_f1": 0, "ged": 1},
         ["wrong_stance"],
     )
+    assert measured(*chain, stance="counter").statistics == measured(*chain, gated=True).statistics
+    assert (measured(*chain).statistics["ged"], measured().flags, concept_f1(Explanation(chain, ""), gold, True)) == (
+        0,
+        [],
+        0,
+    )
+    assert measured(*chain[:2], ("calm", "is a", "help")).statistics["ged"] == 1 / 24
+    more = [("help", "causes", f"joy {number}") for number in range(13)]
+    assert [measured(*chain, *more[:count]).statistics["stca_strict"] for count in (5, 6)] == [1, 0]
+    assert [measured(*chain, *more[:count]).statistics["ged"] for count in (11, 13)] == [22 / 24, 1]
+    assert measured(("cats", "is a", "help"), *more[:2]).flags == ["stca_argument_concepts"]
     broken = {
         "unknown_relation": ("help", "likes", "joy"),
         "concept_length": ("help", "causes", "a very long name"),
@@ -128,7 +151,10 @@ def test_triples():
         ("Zed", "x", "books"),
         ("Ada", "x", "Rome"),
     ]
-    assert list(triples.scores(given, graph_of(answer), gold).values()) == pytest.approx([1 / 3, 2 / 3, 0.5, 0.5, 0.25])
+    expected = dict(zip([metric.name for metric in triples.METRICS], [1 / 3, 2 / 3, 0.5, 0.5, 0.25], strict=True))
+    assert triples.scores(given, graph_of(answer), gold) == pytest.approx(expected)
+    assert triples.scores(given, graph_of(answer[:3]), gold)["conformance"] == 2 / 3
+    assert triples.triple_f1(graph_of([("a", "bc", "d")]), graph_of([("ab", "c", "d")])) == 1  # an official oddity
     assert list(triples.scores(given, Graph(), Graph()).values()) == [1, 0, 1, 0, 0]
 
 
@@ -177,3 +203,85 @@ def test_noise_from_prompts_widens_a_shares_interval():
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.6, 0.7]) == pytest.approx([0.12, 0.05, 0.12, 1, 1])
+
+
+@pytest.mark.parametrize("deal", [(0, 0, 1, 1), ()])
+def test_a_difference_is_paired_and_keeps_its_clusters(deal):
+    a, b = np.array([[1.0, 3, 4, 8]]), np.array([[0.0, 1, 1, 2]])
+    expected = stats.ttest_1samp([1.5, 4.5] if deal else [1, 2, 3, 6], 0).pvalue
+    for ours, theirs in ((deal, deal), (deal, ()), ((), deal)):
+        assert (Estimate.of(4, a, deal=ours) - Estimate.of(1, b, deal=theirs)).test().p_value == pytest.approx(expected)
+
+
+def test_two_seeds_and_two_examples_are_enough():
+    rows = np.array([[0.0, 2], [4, 6]])
+    assert Estimate.of(3, rows).test().error == Estimate.of(3, rows, deal=(0, 0)).test().error == pytest.approx(5**0.5)
+
+
+def test_a_mean_and_a_corpus_metric():
+    mean, ratio = Metric("mean", "lower"), Metric("ratio", corpus=lambda totals, _: totals[0] / totals[1])
+    assert (mean.value([1, 2, 6]), mean.merit(2), ratio.merit(2), mean.own_value(3)) == (3, -2, 2, 3)
+    assert (mean.stderr([1]), mean.stderr([1, 3]), mean.stderr([1, 5, 3, 7], [0, 1, 0, 1])) == pytest.approx(
+        (None, 1, 2)
+    )
+    counts = [[1, 2], [1, 4], [4, 4]]
+    assert (ratio.value(counts), ratio.own_value(counts[1]), *ratio.pseudovalues(counts[:1])) == (0.6, 0.25, 0.5)
+    assert ratio.pseudovalues(counts) == pytest.approx([1.8 - 2 * 5 / 8, 1.8 - 2 * 5 / 6, 1.8 - 2 * 2 / 6])
+
+
+def test_a_generated_script():
+    gold = Script(("Boil water.", "make tea", "drink it"), ((0, 1), (1, 2)))
+    answer = Script(("making tea", "boil water", "go", "rest"), ((1, 0), (0, 2), (0, 3)))
+    found = measure_script(answer, gold).statistics
+    assert found.pop("bleu")[:3] == [10, 9, 6]  # the two lengths, and the matching words
+    assert found == pytest.approx({"rouge_l": 2 / 3, "ged": 2, "iso": 0, "nodes": 4, "edges": 3, "degree": 1.5})
+    assert measure_script(Script(tuple("abc"), ((2, 0), (0, 1))), gold).statistics["iso"] == 1
+
+
+def table(*rows):
+    places = tuple(tuple(None if place == "-" else place for place in row.split()) for row in rows)
+    return StateTable(("ice; frost", "water", "steam")[: len(rows)], places)
+
+
+@pytest.mark.parametrize(
+    ("rows", "events"),
+    [
+        (["a a - -"], {"input": 1}),
+        (["- - a a"], {"output": 1}),
+        (["- a - -"], {}),
+        (["a - b b"], {}),
+        (["a b b c"], {"move": 2}),
+        (["a b - -"], {"input": 1, "move": 1}),
+        (["- a b b"], {"output": 1, "move": 1}),
+        (["a - - -", "- a a a"], {"input": 1, "output": 1, "conversion": 1}),
+        (["a - - -", "- - a a"], {"input": 1, "output": 1, "conversion": 1}),
+        (["a a - -", "- a a a"], {"input": 1, "output": 1, "conversion": 1}),
+        (["a - - -", "- - - a"], {"input": 1, "output": 1}),
+        (["a a - -", "- - - a"], {"input": 1, "output": 1}),  # an official oddity: the last step is not looked ahead to
+        (["a - - -", "a a - -", "- - a a"], {"input": 2, "output": 1, "conversion": 1}),
+    ],
+)
+def test_the_events_of_a_table(rows, events):
+    gold, nothing = table(*rows), table(*["- - - -"] * len(rows))
+    assert count_mistakes(nothing, gold) == {f"missing_{name}": count for name, count in events.items()}
+    assert count_mistakes(gold, nothing) == {f"invented_{name}": count for name, count in events.items()}
+
+
+def test_partly_right_events():
+    def moves(answer, gold):
+        return measure_states(table(answer), table(gold)).statistics["state_f1"][6:]
+
+    assert moves("a b b b", "a b c c") == [1, 0.5]
+    assert moves("a b c d", "a b x x") == pytest.approx([(1 + 2 / 3) / 3, (1 + 2 / 3) / 2], abs=6e-4)
+    assert moves("a a b b", "a b b b") == [0, 0]
+    assert count_mistakes(table("a c c c"), table("a b b b")) == {"partly_right": 2}
+    answer, gold = table("a - - -", "- a a a", "- - - -"), table("a - - -", "- b b b", "- b b b")
+    assert measure_states(answer, gold).statistics["state_f1"][4:6] == pytest.approx([2 / 3] * 2, abs=6e-4)
+    words = [None, "?", "The big rocks", "big rocks", "a"]
+    assert list(map(place_word, words)) == ["null", "unk", "big rock", "big rock", "a"]
+    two = table("a a", "a -", "- a")
+    values = [
+        metric.value([measure_states(one, two).statistics[metric.name] for one in (two, table(*["a a"] * 3))])
+        for metric in STATE_METRICS
+    ]
+    assert values == pytest.approx([1, 0.625, 0.769], abs=6e-4)

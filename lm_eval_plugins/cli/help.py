@@ -1,0 +1,90 @@
+"""What `--help` shows: commands by purpose, and for each command an example and the flags that bear on it."""
+
+from typing import Any
+
+import typer
+
+from cocogen_tasks.benchmarks import every_option
+
+PURPOSES = {
+    "Ask a model": ("run", "generate", "prompt"),
+    "Judge the answers": ("compare", "gate", "score", "judge"),
+    "Show and share the results": ("leaderboard", "report", "plot", "export"),
+    "Data and training": ("data", "train", "include-path"),
+}
+EXAMPLES = {
+    "run": "cocogen run --models HuggingFaceTB/SmolLM2-135M --tasks cocogen_propara --formats code,text --subset 8",
+    "generate": 'cocogen generate --model-args pretrained=HuggingFaceTB/SmolLM2-135M --goal "plant a tree"',
+    "prompt": "cocogen prompt cocogen_fresh_plans --shots 1",
+    "compare": "cocogen compare runs --formats code text",
+    "gate": "cocogen gate runs --baseline baseline.json",
+    "score": "cocogen score cocogen_propara answers.jsonl --partial",
+    "judge": "cocogen judge runs-old runs-new -o judge.html",
+    "leaderboard": "cocogen leaderboard runs -o tables.tex",
+    "report": "cocogen report runs -o report.html",
+    "plot": "cocogen plot runs -o figure.pdf",
+    "export": "cocogen export runs --to prompt -o prompt.json",
+    "data": "cocogen data cocogen_fresh --size 80 -o fresh",
+    "retriever": "cocogen train retriever cocogen_proscript_script -o encoder",
+    "t5": "cocogen train t5 cocogen_proscript_edges_text --model google-t5/t5-small -o t5-edges",
+    "include-path": "cocogen include-path",
+}
+_MODEL = ("backend", "model_args", "device", "batch_size", "gen_kwargs")
+_CHAT = ("apply_chat_template", "one_message", "system_instruction")
+_BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
+_SECTIONS = ("Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
+_OF_DATA = ("data", "split", "schema")
+#: The tasks' options that a command shows, by name or by effect. It accepts them all.
+_SHOWN = {
+    "run": tuple(_BY_EFFECT),
+    "prompt": ("examples", "instructions", "prompts", "context", "stance"),
+    "score": ("examples", "scores", "votes", "stance"),
+    "generate": ("data", "schema", "instructions", "constrained", "votes", "stance"),
+    "data": ("level", "size", "data_seed"),
+    "retriever": _OF_DATA,
+    "t5": _OF_DATA,
+}
+
+
+def _section(command: str, flag: Any) -> str | None:
+    """None for a flag that the command does not show."""
+    if flag.rich_help_panel:
+        effect = every_option()[flag.name].effect
+        return _BY_EFFECT[effect] if {flag.name, effect} & set(_SHOWN.get(command, ())) else None
+    if flag.name in (*_MODEL, *_CHAT) and command in ("run", "generate"):
+        return "The model"
+    if flag.name in ("concurrency", "price", "max_cost"):
+        return "Hosted models"
+    return "Other flags" if flag.name in ("as_json", "include_path", "help") else "Flags"
+
+
+def sections(command: Any, context: Any) -> dict[str, list[tuple[str, str]]]:
+    """Each flag in its usual spelling, with what it does."""
+    found: dict[str, list[tuple[str, str]]] = {name: [] for name in ("Arguments", *_SECTIONS)}
+    for flag in command.get_params(context):
+        if flag.param_type_name == "argument":
+            found["Arguments"].append((flag.name.upper(), flag.help or ""))
+        elif section := _section(command.name, flag) if hasattr(flag, "rich_help_panel") else "Other flags":
+            names = ", ".join([*(name for name in flag.opts if len(name) == 2), flag.opts[0]])
+            has_default = flag.default is not None and not flag.is_flag
+            text = f"{flag.help or ''}{f' By default {flag.default}.' * has_default}".strip()
+            found[section].append((names + " VALUE" * (not flag.is_flag), text))
+    return {name: rows for name, rows in found.items() if rows}
+
+
+class Command(typer.core.TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        formatter.write(f"\nExample:\n  {EXAMPLES[self.name or '']}\n")
+        for name, rows in sections(self, ctx).items():
+            with formatter.section(name):
+                formatter.write_dl(rows)
+        if self.name not in (*_SHOWN, "include-path"):
+            formatter.write("\nFor a file of completions, the flags of `cocogen score` apply too.\n")
+
+
+class Commands(typer.core.TyperGroup):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for purpose, names in PURPOSES.items():
+            with formatter.section(purpose):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
+        formatter.write("\n`cocogen COMMAND --help` has a command's flags, and an example.\n")

@@ -1,0 +1,39 @@
+site_name: CoCoGen
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - tutorial.md
+  - Guides:
+      - schema.md
+      - hosted.md
+      - ci.md
+      - paper.md
+      - reports.md
+      - fresh.md
+      - text2kg.md
+      - own.md
+      - models.md
+      - methods.md
+      - extending.md
+      - python.md
+  - Reference:
+      - reference/commands.md
+      - reference/options.md
+      - reference/tasks.md
+      - prompts.md
+      - formats.md
+      - reading.md
+      - metrics.md
+      - comparing.md
+      - experiments.md
+      - data.md
+      - files.md
+      - glossary.md
+  - measurements.md
+  - architecture.md

@@ -1,0 +1,97 @@
+"""Runs each `cocogen` command of the manual, page by page. A server on loopback stands in for every model.
+
+Training, and runs that need an encoder or log-probabilities, have tests of their own, so here they are only planned.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+from lm_eval._cli.harness import HarnessCLI
+
+from cocogen_tasks.results.ratings import Sheet
+from lm_eval_plugins import load
+from lm_eval_plugins.cli import app
+from tests.support.command import write_lines
+from tests.support.harness import right_unless, save_run
+from tests.support.providers import openai_reply
+from tests.support.tasks import CATALOG, EDGES, SAMPLE_EDGES, gold_completion, sample_folder, setup
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if "```sh" in page.read_text("utf-8")
+]
+#: These install, or start other programs.
+NOT_OURS = ("python", "source", "pip", "scripts/demo", "scripts/test", "every_eval_ever")
+
+
+def commands(page):
+    text = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+    return [shlex.split(line, comments=True) for line in text.replace("\\\n", "").splitlines()]
+
+
+@pytest.fixture(scope="module")
+def workspace(data, tmp_path_factory):
+    """What the pages take for granted."""
+    folder = tmp_path_factory.mktemp("workspace")
+    shutil.copytree(ROOT / "docs/examples", folder / "docs/examples")
+    shutil.copytree(sample_folder(EDGES), folder / "private")
+    save_run(folder / "runs-old", SAMPLE_EDGES, "old")
+    save_run(folder / "runs-new", SAMPLE_EDGES, "new", right_unless(lambda number: number == 0))
+    save_run(folder / "earlier", ["cocogen_sample_propara", "cocogen_sample_propara_text"], "m")
+    rows = [
+        {"id": one.id, "completion": gold_completion("cocogen_propara", one)}
+        for one in setup("cocogen_propara").examples
+    ]
+    for name in ("a", "b", "answers"):
+        write_lines(folder / f"{name}.jsonl", rows)
+    sheet = Sheet(
+        {side: load(folder / f"runs-{age}")._series[0].first for side, age in zip("ab", ("old", "new"), strict=True)}, 0
+    )
+    rating = {"format_version": 1, "sheet": f"{sheet.name}-4", "seed": 0, "rater": "Ada", "id": "0"}
+    write_lines(folder / "ratings-ada.jsonl", [rating | {"relevance": "tie", "correctness": "left"}])
+    return folder
+
+
+def first_shot(body):
+    shots = [message for message in body["messages"] if message["role"] == "assistant"]
+    return openai_reply(shots[0]["content"], tool_calls=shots[0].get("tool_calls")) if shots else openai_reply("None.")
+
+
+def on_the_server(words, server):
+    """A later flag overrides an earlier one."""
+    if words[0] == "generate":
+        return [*words, *server.flags("local-chat-completions")]
+    if words[0] != "run":
+        return [found for word in words for found in (map(str, Path().glob(word)) if "*" in word else [word])]
+    if {"retrieved", "cocogen_loss_code,cocogen_loss_text"} & set(words):
+        return [*words, *server.flags(), "--examples", "random", "--limit", 2, "--dry-run"]
+    few = ("--limit", 2, "--seeds", 1, "--price", "1,1")
+    return [*words, *server.flags("local-chat-completions"), *few]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch, page):
+    monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "here"))
+    server.answer = first_shot
+    if not any(words[:2] == ["cocogen", "run"] for words in commands(page)) or page.stem == "commands":
+        Path("earlier").rename("runs")
+        cocogen("gate", "runs", "--save-baseline", "baseline.json")
+    if page.stem == "tutorial":
+        shutil.rmtree("runs-new")
+    for program, *words in commands(page):
+        if program == "cd":
+            monkeypatch.chdir(*words)
+        elif program in ("lm_eval", "accelerate"):
+            monkeypatch.setattr("sys.argv", ["lm_eval", *words[words.index("--tasks") :]])
+            assert CATALOG.expand(HarnessCLI().parse_args().tasks)
+        elif program in NOT_OURS:
+            assert "/" not in program or (ROOT / program).is_file()
+        elif words[0] == "train":
+            typer.main.get_command(app).commands["train"].commands[words[1]].make_context("train", words[2:])
+        else:
+            assert program == "cocogen"
+            cocogen(*on_the_server(words, server))

@@ -23,7 +23,7 @@ EXAMPLES = {
     "leaderboard": "cocogen leaderboard runs -o tables.tex",
     "report": "cocogen report runs -o report.html",
     "plot": "cocogen plot runs -o figure.pdf",
-    "export": "cocogen export runs --to prompt -o prompt.json",
+    "export": "cocogen export runs --task cocogen_propara --to prompt -o prompt.json",
     "data": "cocogen data cocogen_fresh --size 80 -o fresh",
     "retriever": "cocogen train retriever cocogen_proscript_script -o encoder",
     "t5": "cocogen train t5 cocogen_proscript_edges_text --model google-t5/t5-small -o t5-edges",

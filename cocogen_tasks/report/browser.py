@@ -164,7 +164,7 @@ class Browser:
 
 def _examples_of_each_kind(one: TestSet) -> Iterator[tuple[int, int]]:
     """For each series and kind, the column and the position of the first answer that has it."""
-    seen = set()
+    seen: set[tuple[Series, str]] = set()
     for index, column in enumerate(one.columns):
         for place, kinds in enumerate(column.outcomes.kinds):
             if new := {(column.series, kind) for kind in kinds} - seen:

@@ -58,7 +58,21 @@ class PublishedFolder(Folder):
         return self.file(next(present, published_names[-1]))
 
 
-class OwnFolder(Folder):
+class LocalFolder(Folder):
+    """A folder of the user's, none of whose files is a published one."""
+
+    def __init__(self, root: Path) -> None:
+        self.root, self.unpublished, self.caveats = root, set(), set()
+
+    def file(self, name: str) -> Path:
+        self.unpublished.add(name)
+        return self.root / name
+
+    def has(self, name: str) -> bool:
+        return (self.root / name).is_file()
+
+
+class OwnFolder(LocalFolder):
     """Holds a file per split, such as `train.csv` and `test.csv`, directly or in a subfolder named for the family."""
 
     def __init__(self, root: Path, family: str, nested: Sequence[str] = ()) -> None:
@@ -66,8 +80,7 @@ class OwnFolder(Folder):
         if not root.is_dir():
             raise CocogenError(f"cocogen_data must be a folder, and {root} is not one.")
         subfolders = [root / name for name in (family, *reversed(family.split("/")))]
-        self.root = next((folder for folder in subfolders if folder.is_dir()), root)
-        self.unpublished, self.caveats = set(), set()
+        super().__init__(next((folder for folder in subfolders if folder.is_dir()), root))
         self._files: dict[str, list[Path]] = {}
         for path in sorted(self.root.iterdir()):
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
@@ -90,13 +103,6 @@ class OwnFolder(Folder):
                 f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv, .tsv or .parquet"
                 + (f", or choose one of its splits: {', '.join(self.splits)}." if self.splits else ".")
             )
-
-    def file(self, name: str) -> Path:
-        self.unpublished.add(name)
-        return self.root / name
-
-    def has(self, name: str) -> bool:
-        return (self.root / name).is_file()
 
     def split_file(self, split: str, *published_names: str) -> Path:
         path, *others = self._files[split]

@@ -31,7 +31,7 @@ class Column:
     @property
     def key(self) -> str:
         """Its name in the page's address, which no other run changes."""
-        return self.run.identity.key
+        return self.run.identity.key()
 
     @property
     def is_first_seed(self) -> bool:

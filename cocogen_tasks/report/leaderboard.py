@@ -11,6 +11,7 @@ from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.results.comparison import Comparison, compare_pair
+from cocogen_tasks.results.identity import MODEL_AND_FORMAT
 from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import recency
 from cocogen_tasks.results.run import Run
@@ -152,7 +153,7 @@ def make_boards(found: Sequence[Series]) -> list[Board]:
 def _board(found: list[Series], metric: Metric) -> Board:
     formats = sorted({series.signature.format for series in found}, key=format_order)
     described, rows = describe_settings(found), []
-    for own in grouped(found, lambda series: (series.model, series.identity.variant)).values():
+    for own in grouped(found, lambda series: (series.model, series.identity.key(apart_from=MODEL_AND_FORMAT))).values():
         # Two tasks or versions may have one format's name, and then each gets a row. The newest share the first.
         alike = grouped(sorted(own, key=recency, reverse=True), lambda series: series.signature.format)
         for depth in range(max(map(len, alike.values()))):

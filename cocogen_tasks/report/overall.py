@@ -9,10 +9,10 @@ from typing import Any
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.leaderboard import shared_ranks, source_of
-from cocogen_tasks.results.comparison import skill_of, suites
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import current
+from cocogen_tasks.results.pooling import skill_of, suites
 from cocogen_tasks.results.run import known_mean
 from cocogen_tasks.results.series import Series, grouped
 from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, mean_of

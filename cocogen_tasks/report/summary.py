@@ -6,7 +6,8 @@ from statistics import fmean
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.numbers import counted, dollars, interval, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall
-from cocogen_tasks.results.comparison import Pooled, gap_cautions, pool
+from cocogen_tasks.results.comparison import gap_cautions
+from cocogen_tasks.results.pooling import Pooled, pool
 from cocogen_tasks.results.run import known_mean
 from cocogen_tasks.results.series import grouped
 

@@ -10,6 +10,7 @@ import numpy as np
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.results.comparison import Comparison, advantage_of, chosen_metrics, gold_values, within_range
 from cocogen_tasks.results.fields import field_names, with_fields
 from cocogen_tasks.results.growth import Rows, lined_up
@@ -164,15 +165,22 @@ def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[
     return pairs
 
 
+def _shots(run: Run) -> str:
+    """Equal where each example was sent the same shots in the same task, whatever the model."""
+    own = run.identity
+    options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
+    return frozen(run.signature.task, options, own.contents["training examples"], own.prompt_seed)
+
+
 def _prompts(series: Series) -> set[str]:
-    return {run.identity.prompts for run in series.runs}
+    return set(map(_shots, series.runs))
 
 
 def _on_the_same_prompts(new: Series, old: Series) -> Series:
     """A run of fewer seeds is held to those seeds of the baseline."""
     if not _prompts(new) < _prompts(old):
         return old
-    return Series(tuple(run for run in old.runs if run.identity.prompts in _prompts(new)))
+    return Series(tuple(run for run in old.runs if _shots(run) in _prompts(new)))
 
 
 def _share_prompts(new: Series, old: Series) -> bool:
@@ -188,7 +196,7 @@ def _collapses(new: Series, old: Series, tolerance: float) -> list[Collapse]:
     """Seed by seed, since one dead seed of three leaves two thirds of the answers."""
     found = []
     for run in new.runs:
-        partners = [other for other in old.runs if other.identity.prompts == run.identity.prompts] or old.runs
+        partners = [other for other in old.runs if _shots(other) == _shots(run)] or old.runs
         before, after = fmean(_parsed(other, run) for other in partners), run.values["parsed"]
         if after <= before / 2 and before - after >= LEAST_COLLAPSE and before - after > tolerance:
             found.append(Collapse(run.signature.task, new.model, run.signature.seed, before, after))

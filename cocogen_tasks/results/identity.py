@@ -2,17 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks import every_option
-from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.results.models import Model
 from cocogen_tasks.results.signature import Signature
 
 Facts = dict[str, Any]
+#: Runs that differ in this alone are pooled.
+SEED = ("draw",)
+#: What differs when one command is given again after its weights, files or task changed.
+UPDATES = (*SEED, "weights", "contents", "revision")
+#: What differs among the runs of one experiment.
+MODEL_AND_FORMAT = (*SEED, "model", "weights", "wording", "revision")
 
 
 def checksum_of_ids(ids: Iterable[str]) -> str:
@@ -25,7 +31,7 @@ def differences(a: Facts, b: Facts) -> list[str]:
 
 @dataclass(frozen=True)
 class Identity:
-    """Its parts are facts by the names that users read. Its keys are digests of some of those parts."""
+    """Its parts are facts by the names that users read. `key` is the one digest of them."""
 
     model: Model
     signature: Signature
@@ -98,28 +104,12 @@ class Identity:
         return self.signature.seed if is_sampled else self.prompt_seed
 
     @cached_property
-    def variant(self) -> str:
-        """Equal for the formats of one experiment."""
-        return digest(self.test_set, self.settings, self.contents)
-
-    @cached_property
-    def series(self) -> str:
-        """Equal for runs that differ in their draw alone, which are pooled."""
-        return digest(asdict(self.model), self.variant, self.wording, self.revision)
-
-    @cached_property
-    def key(self) -> str:
-        """Equal for the same run, which is not made twice."""
-        return digest(self.series, self.draw)
-
-    @cached_property
-    def lineage(self) -> str:
-        """Equal for one command, given before and after its weights, files or task changed."""
+    def _parts(self) -> dict[str, str]:
         model = self.model
-        return digest(model.name, model.arguments, model.backend, self.test_set, self.settings, self.wording)
+        parts = {"model": (model.name, model.arguments, model.backend), "weights": model.weights}
+        others = ("test_set", "settings", "contents", "wording", "revision", "draw")
+        return {name: frozen(part) for name, part in (parts | {name: getattr(self, name) for name in others}).items()}
 
-    @cached_property
-    def prompts(self) -> str:
-        """Equal where each example was sent the same shots in the same task, whatever the model."""
-        options = {name: self.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")}
-        return digest(self.signature.task, options, self.contents["training examples"], self.prompt_seed)
+    def key(self, apart_from: Collection[str] = ()) -> str:
+        """Equal for runs that are the same, apart from these parts."""
+        return digest([part for name, part in self._parts.items() if name not in apart_from])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.results.identity import Facts
+from cocogen_tasks.results.identity import MODEL_AND_FORMAT, Facts
 from cocogen_tasks.results.series import Series, grouped
 
 
@@ -14,7 +14,9 @@ def describe_settings(found: Sequence[Series]) -> dict[Series, list[str]]:
     for alike in kinds.values():
         for series, facts in _varied(alike, lambda one: one.identity.settings | one.identity.contents).items():
             described[series] += [f"{name}={value}" for name, value in facts.items()]
-        for same in grouped(alike, lambda one: (one.signature.task, one.identity.variant)).values():
+        for same in grouped(
+            alike, lambda one: (one.signature.task, one.identity.key(apart_from=MODEL_AND_FORMAT))
+        ).values():
             for series, facts in _varied(same, lambda one: one.identity.wording | one.identity.revision).items():
                 shown = {"task version": facts["task version"]} if "task version" in facts else facts
                 described[series] += [f"{name} {value}" for name, value in shown.items()]

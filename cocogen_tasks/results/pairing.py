@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.results.identity import differences
+from cocogen_tasks.results.identity import MODEL_AND_FORMAT, UPDATES, differences
 from cocogen_tasks.results.series import Series, grouped
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,9 @@ def recency(series: Series) -> tuple[float, int, float]:
 def current(found: Sequence[Series], *, of_each_checkpoint: bool = False, quietly: bool = False) -> list[Series]:
     """Of one command that was given again after its task or weights changed: the newest version, last asked for."""
     kept = []
-    lineages = grouped(found, lambda one: (one.identity.lineage, of_each_checkpoint and one.identity.model.weights))
+    lineages = grouped(
+        found, lambda one: (one.identity.key(apart_from=UPDATES), of_each_checkpoint and one.identity.model.weights)
+    )
     for own in lineages.values():
         *replaced, newest = sorted(own, key=recency)
         kept.append(newest)
@@ -53,6 +55,10 @@ def latest(found: Sequence[Series]) -> list[Series]:
     return kept
 
 
+def _setting(series: Series) -> str:
+    return series.identity.key(apart_from=MODEL_AND_FORMAT)
+
+
 def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool) -> list[Pair]:
     """Matches the series of each benchmark by as little as tells them apart. Those with no match are left out."""
     keys: list[Callable[[Series], Hashable]] = [
@@ -61,10 +67,10 @@ def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool)
         lambda one: (one.signature.task, one.signature.shots),
         lambda one: (one.signature.task, frozen(one.identity.settings)),
         lambda one: (one.signature.task, frozen(one.identity.settings), one.identity.model.name),
-        lambda one: (one.signature.task, one.identity.variant),
-        lambda one: (one.signature.task, one.identity.variant, one.identity.model.name),
-        lambda one: (one.signature.task, one.identity.variant, one.model),
-        lambda one: one.identity.lineage,
+        lambda one: (one.signature.task, _setting(one)),
+        lambda one: (one.signature.task, _setting(one), one.identity.model.name),
+        lambda one: (one.signature.task, _setting(one), one.model),
+        lambda one: one.identity.key(apart_from=UPDATES),
     ]
     pairs = []
     for benchmark, ours in grouped(left, lambda series: series.benchmark.name).items():
@@ -85,7 +91,7 @@ def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]
         if len(a) == len(b) == 1:
             pairs.append((a[0], b[0]))
         else:
-            pairs += [(x, y) for x in a for y in b if x.identity.variant == y.identity.variant]
+            pairs += [(x, y) for x in a for y in b if _setting(x) == _setting(y)]
     return pairs
 
 

@@ -15,7 +15,7 @@ from cocogen_tasks.benchmarks.declaration import Declaration
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric, Vector
 from cocogen_tasks.results.floors import SKILL
-from cocogen_tasks.results.identity import Identity
+from cocogen_tasks.results.identity import SEED, Identity
 from cocogen_tasks.results.run import Run, known_mean
 from cocogen_tasks.results.signature import Signature
 from cocogen_tasks.results.significance import Difference, Estimate
@@ -168,7 +168,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 def gather(runs: Iterable[Run]) -> list[Series]:
     """Of two runs that are the same, the later one counts. So do seeds that sent the same prompts count once."""
     found = []
-    for alike in grouped(runs, lambda run: run.identity.series).values():
+    for alike in grouped(runs, lambda run: run.identity.key(apart_from=SEED)).values():
         latest = []
         for repeats in grouped(alike, lambda run: run.identity.draw).values():
             *earlier, last = sorted(repeats, key=lambda run: run.date)

@@ -8,7 +8,8 @@ from lm_eval_plugins.cli import flags, output
 from lm_eval_plugins.cli.help import Command
 
 if TYPE_CHECKING:
-    from cocogen_tasks.results.comparison import Comparison, Pooled
+    from cocogen_tasks.results.comparison import Comparison
+    from cocogen_tasks.results.pooling import Pooled
 
 
 class CompareCommand(Command):
@@ -41,7 +42,8 @@ def compare(
     metadata: flags.Metadata,
 ) -> None:
     """Say whether two runs, or two formats, differ by more than noise."""
-    from cocogen_tasks.results import comparison
+    from cocogen_tasks.results import comparison, pooling
+    from cocogen_tasks.results.identity import UPDATES
     from cocogen_tasks.results.pairing import current, pair_formats
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -59,9 +61,11 @@ def compare(
         pairs, found = stored.pairs(*paths)
     else:
         raise CocogenError("Give two runs, or --formats with two or more formats, as in --formats code text.")
-    paired = {series.identity.lineage for pair in pairs for series in pair}
-    output.warn(f"{one} has nothing to be compared with." for one in found if one.identity.lineage not in paired)
-    comparisons, pooled = comparison.compare(pairs, flags.listed(metric)), comparison.pool(pairs)
+    paired = {series.identity.key(apart_from=UPDATES) for pair in pairs for series in pair}
+    output.warn(
+        f"{one} has nothing to be compared with." for one in found if one.identity.key(apart_from=UPDATES) not in paired
+    )
+    comparisons, pooled = comparison.compare(pairs, flags.listed(metric)), pooling.pool(pairs)
     if as_json:
         content = {"comparisons": [one.to_json() for one in comparisons], "pooled": [one.to_json() for one in pooled]}
         output.print_json(content)

@@ -13,7 +13,7 @@ from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter, needs_calls
 from cocogen_tasks.results import loss
-from cocogen_tasks.results.identity import Identity, checksum_of_ids
+from cocogen_tasks.results.identity import SEED, UPDATES, Identity, checksum_of_ids
 from cocogen_tasks.results.models import is_fine_tuned
 from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import Signature
@@ -67,15 +67,15 @@ class GenerationJob:
 
     @property
     def key(self) -> str:
-        return self.identity.key
+        return self.identity.key()
 
     @property
     def series(self) -> str:
-        return self.identity.series
+        return self.identity.key(apart_from=SEED)
 
     @property
     def lineage(self) -> str:
-        return self.identity.lineage
+        return self.identity.key(apart_from=UPDATES)
 
     def prompter(self, setup: ConfiguredTask, template: Any = None) -> Prompter:
         model, given = self.model, self.experiment.generation

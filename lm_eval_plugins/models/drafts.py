@@ -9,7 +9,7 @@ from collections.abc import Iterable
 _TRUST = {32: 0.95, 16: 0.8, 8: 0.6, 4: 0.4, 2: 0.2, 1: 0.0}
 _WEIGHT_OF_TRUST = 1.5  # in occurrences
 _OCCURRENCES = 4
-_LONGEST = 10
+LONGEST_DRAFT = 10
 #: A drafted token costs its products whether or not it stays, so it must be this likely to.
 _LEAST_CHANCE = 0.4
 
@@ -25,7 +25,7 @@ class Drafter:
 
     def draft(self, at_most: int) -> list[int]:
         drafted, chance = "", 1.0
-        while len(drafted) < min(at_most, _LONGEST):
+        while len(drafted) < min(at_most, LONGEST_DRAFT):
             token, own_chance = _guess(self._seen + drafted)
             if (chance := chance * own_chance) < _LEAST_CHANCE:
                 break

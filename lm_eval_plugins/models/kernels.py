@@ -4,6 +4,7 @@ Queries come already scaled, and no score is ever rounded to half precision: nea
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -20,8 +21,9 @@ _SHIFT = 40.0
 _SUMS = (1e-30, 1e-3)
 
 
-def is_fused(tensor: Tensor) -> bool:
-    return tensor.device.type == "cpu" and hasattr(torch, "_scaled_dot_product_flash_attention_for_cpu")
+def is_fused(holder: Any) -> bool:
+    """For a tensor or a model."""
+    return holder.device.type == "cpu" and hasattr(torch, "_scaled_dot_product_flash_attention_for_cpu")
 
 
 def attend(

@@ -11,7 +11,10 @@ import psutil
 import torch
 import transformers
 
-from lm_eval_plugins.models.engine import Row, tokens_held
+from lm_eval_plugins.models.attention import sights_of
+from lm_eval_plugins.models.drafts import LONGEST_DRAFT
+from lm_eval_plugins.models.engine import CHUNK, Row, tokens_held
+from lm_eval_plugins.models.kernels import is_fused
 
 #: Each is tested against its stock logits. Others may bias attention or keep other state in ways that we can't see.
 FAMILIES = (
@@ -64,6 +67,14 @@ def bytes_per_token(model: Any) -> int:
     return int(2 * config.num_hidden_layers * heads * width * model.dtype.itemsize)
 
 
+def bytes_of_scores(model: Any, rows: Sequence[Row], batch: int) -> int:
+    """Attention that is not fused holds every score of one layer's pass in float32, and its softmax as well."""
+    if is_fused(model) and not any(sight.cap for sight in sights_of(model)):
+        return 0
+    queries, keys = 2 * CHUNK + batch * (LONGEST_DRAFT + 1), max(len(row.prompt) + row.budget for row in rows)
+    return int(3 * 4 * model.config.get_text_config().num_attention_heads * queries * keys)
+
+
 def free_memory(device: Any) -> int:
     if device.type == "cuda":
         unused = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
@@ -75,9 +86,8 @@ def free_memory(device: Any) -> int:
 
 
 def largest_batch(model: Any, rows: Sequence[Row], at_most: int) -> int:
-    room = _SHARE_OF_FREE_MEMORY * free_memory(model.device) / bytes_per_token(model)
-    batch = min(at_most, len(rows))
-    while batch > 1 and tokens_held(rows, batch) > room:
+    room, batch = _SHARE_OF_FREE_MEMORY * free_memory(model.device), min(at_most, len(rows))
+    while batch > 1 and tokens_held(rows, batch) * bytes_per_token(model) + bytes_of_scores(model, rows, batch) > room:
         batch = batch * 3 // 4
     return batch
 

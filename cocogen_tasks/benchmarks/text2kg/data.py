@@ -10,7 +10,7 @@ from cocogen_tasks.core.graph import Graph, Triple
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_list, as_text, require
-from cocogen_tasks.files.folders import SUFFIXES, Folder
+from cocogen_tasks.files.folders import SUFFIXES, LocalFolder
 from cocogen_tasks.files.records import Record, read_id, read_json, read_records
 
 FOLDERS = {"test": "ground_truth", "train": "train"}
@@ -18,14 +18,13 @@ _ONE_TRIPLE = ("sub_label", "rel_label", "obj_label")
 Examples = list[Example[Sentence, Graph]]
 
 
-class OwnLayout(Folder):
+class OwnLayout(LocalFolder):
     """A folder with `ontologies`, `ground_truth` and perhaps `train`, directly or under the corpus's name."""
 
     def __init__(self, root: Path, family: str) -> None:
         places = [root, root / family, root / Path(family).name]
-        self.root = next((place for place in places if (place / "ontologies").is_dir()), root)
+        super().__init__(next((place for place in places if (place / "ontologies").is_dir()), root))
         self.splits = [split for split, name in FOLDERS.items() if (self.root / name).is_dir()]
-        self.unpublished, self.caveats = set(), set()
 
     def check(self, split: str) -> None:
         self.files("ontologies")
@@ -39,13 +38,6 @@ class OwnLayout(Folder):
                 "and train unless you give --shots 0."
             )
         return [self.file(f"{part}/{name}") for name in found]
-
-    def file(self, name: str) -> Path:
-        self.unpublished.add(name)
-        return self.root / name
-
-    def has(self, name: str) -> bool:
-        return (self.root / name).is_file()
 
     def split_file(self, split: str, *published_names: str) -> Path:
         return self.root / FOLDERS[split]

@@ -230,6 +230,14 @@ def test_the_batch_shrinks_to_fit_the_memory(monkeypatch):
     assert 1 < support.largest_batch(model, rows, 64) < len(rows)
 
 
+def test_the_scores_of_unfused_attention_count_against_the_memory(monkeypatch):
+    model, rows = tiny.causal(), rows_of(PROMPTS)
+    monkeypatch.setattr(support, "free_memory", lambda device: 20_000 * support.bytes_per_token(model))
+    assert support.largest_batch(model, rows, 64) == len(rows)
+    monkeypatch.setattr(support, "is_fused", lambda model: False)
+    assert support.largest_batch(model, rows, 64) < len(rows)
+
+
 def test_answers_go_into_the_harnesss_cache_as_they_finish(tmp_path):
     ours = both(tiny.causal())[0]
     cached = CachingLM(ours, str(tmp_path / "cache.db"))

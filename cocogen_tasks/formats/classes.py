@@ -5,7 +5,7 @@ import keyword
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from cocogen_tasks.answers.marks import one_line
@@ -30,6 +30,7 @@ class Classes:
     def __init__(self, shape: Shape) -> None:
         self._root = shape.root
         self._by_schema: dict[str, Class] = {}
+        self._by_shape: dict[Shape, list[tuple[Schema, Class | None]]] = {}
         #: Texts that have a name of their own in the schema, such as the concepts of an ontology.
         self._kinds: dict[str, str] = {}
         for path, place in shape.walk():
@@ -68,8 +69,9 @@ class Classes:
 
     def class_for(self, document: dict[str, Any], shape: Shape) -> Class | None:
         """None for a map, or for an object with members that no class has."""
-        for option in shape.objects:
-            own = self._by_schema.get(_key(option))
+        if shape not in self._by_shape:
+            self._by_shape[shape] = [(option, self._by_schema.get(_key(option))) for option in shape.objects]
+        for option, own in self._by_shape[shape]:
             has_fields = own and own.fields.keys() >= document.keys() >= set(option.get("required", ()))
             if own and has_fields and all(document[key] == value for key, value in own.constants.items()):
                 return own
@@ -90,6 +92,7 @@ class Classes:
         constants = like.constants if own else dict.fromkeys(like.constants, name)
         return constants | given
 
+    @cached_property
     def definitions(self) -> str:
         kinds = "\n".join(f"class {name}(str): ..." for name in self._kinds.values())
         return "\n\n".join(filter(None, [kinds, *map(self._definition, reversed(self._by_schema.values()))]))

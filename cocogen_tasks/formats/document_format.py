@@ -23,6 +23,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         self.codec, self.notation = codec, notation
         self.name, self.room, self.is_call = notation.name, notation.room, notation.is_call
         self.loses, self.keeps_markup, self.longest = codec.loses, codec.keeps_markup, codec.longest
+        self._last: tuple[Schema | None, Shape] = None, Shape.of({})
         self.stops = (STOP, f"\n{notation.input_label}")
         self.opening, output = (
             re.escape(label).replace(":", " ?:") for label in (notation.input_label, notation.output_label)
@@ -31,7 +32,11 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         self.subject = rf"{self.opening}\s*(.*(?:\n(?!\W*{self.opening}).*){{0,2000}}?(?=\n\W*{output})|.*)"
 
     def shape(self, given: Input) -> Shape:
-        return Shape.of(self.codec.schema(given))
+        """Inputs that follow one another mostly share their schema."""
+        schema, last = self.codec.schema(given), self._last
+        if schema is not last[0]:
+            last = self._last = schema, Shape.of(schema)
+        return last[1]
 
     def query(self, given: Input) -> str:
         return self.notation.query(_as_lists(self.codec.input_document(given)))

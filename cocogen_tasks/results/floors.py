@@ -1,7 +1,7 @@
 """What answers that need no model score, and `skill`, which measures a score from the best of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -64,10 +64,15 @@ class SkillScale:
     floor: float
     #: From the floor to a perfect score.
     span: float
+    #: By id, how far the gold answer itself is from a perfect score. An official scorer may have such oddities.
+    shortfalls: Mapping[str, float]
 
-    def statistic(self, main: Statistic) -> Statistic:
+    def statistic(self, main: Statistic, example: str) -> Statistic:
         """A corpus metric's counts carry the scale with them, so that a log needs nothing else."""
-        return [*main, self.floor, self.span] if isinstance(main, list) else (main - self.floor) / self.span
+        if isinstance(main, list):
+            return [*main, self.floor, self.span]
+        skill = (main + self.shortfalls.get(example, 0) - self.floor) / self.span
+        return min(skill, 1.0) if example in self.shortfalls else skill
 
 
 _SCALES: dict[Any, SkillScale] = {}
@@ -93,8 +98,11 @@ def best_floor(benchmark: Benchmark[Any, Any], examples: Iterable[Shot], rules: 
 def _measure_scale(setup: ConfiguredTask) -> SkillScale:
     benchmark, split, metric = setup.benchmark, setup.split, setup.benchmark.main_metric
     floor = best_floor(benchmark, split.examples, split.rules)
-    perfect = metric.value([benchmark.main_statistic(one, one.gold, split.rules) for one in split.examples])
-    if metric.better == "higher":
-        perfect = max(perfect, metric.scale)  # an official scorer may give the gold less than another answer
+    gold = {one.id: benchmark.main_statistic(one, one.gold, split.rules) for one in split.examples}
+    perfect, shortfalls = metric.value(list(gold.values())), dict[str, float]()
+    if metric.better == "higher" and perfect < metric.scale:
+        # Made good example by example, so that the gold answers get 1 on any subset, and no answer gets more.
+        shortfalls = {name: metric.scale - own for name, own in gold.items() if not isinstance(own, list)}
+        floor, perfect = floor + sum(shortfalls.values()) / len(gold), metric.scale
     # On a few examples a floor may be perfect, and then there is nothing to divide by.
-    return SkillScale(floor, perfect - floor if metric.merit(perfect - floor) > 1e-9 else metric.merit(1.0))
+    return SkillScale(floor, perfect - floor if metric.merit(perfect - floor) > 1e-9 else metric.merit(1.0), shortfalls)

@@ -175,7 +175,7 @@ class Scorer:
     def _sample(self, answer: Answer, reading: Reading[Any], measurement: Measurement) -> Sample:
         benchmark, parsed = self.setup.benchmark, reading.structure is not None
         statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
-        statistics[SKILL] = self._scale.statistic(statistics[benchmark.main_metric.name])
+        statistics[SKILL] = self._scale.statistic(statistics[benchmark.main_metric.name], answer.example.id)
         statistics.update(
             parsed=float(parsed), well_formed=float(parsed and reading.well_formed), cut_off=float(not reading.complete)
         )

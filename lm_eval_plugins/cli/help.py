@@ -37,9 +37,9 @@ _OF_DATA = ("data", "split", "schema")
 #: The tasks' options that a command shows, by name or by effect. It accepts them all.
 _SHOWN = {
     "run": tuple(_BY_EFFECT),
-    "prompt": ("examples", "instructions", "prompts", "context", "stance"),
-    "score": ("examples", "scores", "votes", "stance"),
-    "generate": ("data", "schema", "instructions", "constrained", "votes", "stance"),
+    "prompt": ("examples", "instructions", "prompts", "context"),
+    "score": ("examples", "scores", "votes"),
+    "generate": ("data", "schema", "instructions", "constrained", "votes"),
     "data": ("level", "size", "data_seed"),
     "retriever": _OF_DATA,
     "t5": _OF_DATA,
@@ -49,8 +49,11 @@ _SHOWN = {
 def _section(command: str, flag: Any) -> str | None:
     """None for a flag that the command does not show."""
     if flag.rich_help_panel:
-        effect = every_option()[flag.name].effect
-        return _BY_EFFECT[effect] if {flag.name, effect} & set(_SHOWN.get(command, ())) else None
+        option = every_option()[flag.name]
+        is_input = command == "generate" and option.as_input
+        return (
+            _BY_EFFECT[option.effect] if is_input or {flag.name, option.effect} & {*_SHOWN.get(command, ())} else None
+        )
     if flag.name in (*_MODEL, *_CHAT) and command in ("run", "generate"):
         return "The model"
     if flag.name in ("concurrency", "price", "max_cost"):

@@ -32,10 +32,12 @@ def test_the_published_answers_get_the_official_value_on_every_row(reference, nu
     assert {name: run.values[name] for name in published.values} == pytest.approx(published.values, abs=5e-5)
 
 
-@pytest.mark.parametrize(("number", "expected"), [(1, [0.2578, 0.2853, 0.2578]), (2, [0, 0.1418, 0])])
+@pytest.mark.parametrize(
+    ("number", "expected"), [(1, [0.258, 0.287, 0.258, 0.353, 0.451]), (2, [0, 0.192, 0.006, 0.023, 0.128])]
+)
 def test_floors(data, number, expected):
     floors = compute_floors(own := setup(TASKS[number]), own.split.examples)
-    assert [values["steps_f1"] for values in floors.values()] == pytest.approx(expected, abs=5e-5)
+    assert [values["steps_f1"] for values in floors.values()] == pytest.approx(expected, abs=5e-4)
 
 
 @pytest.mark.parametrize("task", [f"{task}{suffix}" for task in TASKS.values() for suffix in ("", "_text", "_json")])

@@ -162,8 +162,6 @@ def test_gold_answers_score_perfectly_on_every_row(task, data):
     assert not [one for one in samples if {"repetition", "several_answers", "unknown_mark"} & set(one.flags)]
     perfect = {"bleu": 100, "ged": 0, "cut_off": 0, "nodes": 7.412, "edges": 6.8065, "degree": 1.834}
     perfect |= {"steps_f1": 0.9924, "steps_correct": 0.9735}  # two conclusions may have the same facts under them
-    if "steps_f1" in values:
-        assert 0.98 < values.pop("skill") < 1
     exempt = ("bleu", "rouge_l", "skill") if task == "cocogen_proscript_script_tree" else ("stca_strict",)
     for name in values.keys() - exempt:
         assert values[name] == pytest.approx(perfect.get(name, 1), abs=5e-4), name

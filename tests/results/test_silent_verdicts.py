@@ -102,8 +102,8 @@ def test_the_best_floors(data, benchmark, floor):
 
 def test_skill_stays_within_one_where_the_gold_answers_are_not_perfect(data):
     own = setup("cocogen_entailment")
-    scores = score(own.spec.name, {own.examples[0].id: gold_completion(own.spec.name, own.examples[0])}).scores()
-    assert scores.set_index("metric").value[["steps_f1", "skill"]].tolist() == [1, pytest.approx(1)]
+    table = score(own.spec.name, {one.id: gold_completion(own.spec.name, one) for one in own.examples}).examples()
+    assert (table.steps_f1.min() < 1, table.skill.tolist()) == (True, pytest.approx([1] * 340))
 
 
 @pytest.mark.parametrize("task", SAMPLES)

@@ -55,7 +55,7 @@ class Code(Notation):
 
     def preamble(self, context: str, shape: Shape) -> str:
         comments = "\n".join(f"# {one_line(line)}".rstrip() for line in context.splitlines())
-        return "\n\n".join(filter(None, [comments, classes_of(shape).definitions()]))
+        return "\n\n".join(filter(None, [comments, classes_of(shape).definitions]))
 
     def write(self, document: Any, shape: Shape) -> str:
         return f"{_NAME} = {_written(document, shape, classes_of(shape), 0)}"

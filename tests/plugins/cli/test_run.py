@@ -57,19 +57,22 @@ def test_other_settings_are_kept_apart(cocogen, command, tmp_path):
 
 @pytest.mark.slow
 def test_killed_within_a_task_it_asks_only_for_what_it_lacks(cocogen, command, server, tmp_path):
-    answer, reached = server.answer, threading.Event()
+    answer, reached, killed = server.answer, threading.Event(), threading.Event()
 
     def hang_at_the_seventh(body):
         if len(server.bodies) == 7:
             reached.set()
-            time.sleep(3)
+            killed.wait(200)
         return answer(body)
 
-    server.answer = hang_at_the_seventh
-    with subprocess.Popen([sys.executable, "-m", "lm_eval_plugins.cli", *map(str, command), "--seeds", "1"]) as process:
+    server.answer, flags = hang_at_the_seventh, ("--seeds", "1", "--concurrency", "1")
+    with subprocess.Popen([sys.executable, "-m", "lm_eval_plugins.cli", *map(str, command), *flags]) as process:
         assert reached.wait(200)
-        time.sleep(1)
+        # The first job is scored while the second is being asked.
+        while not list(tmp_path.glob("out/*/cocogen*/*/cocogen_job.json")) and process.poll() is None:
+            time.sleep(0.1)
         process.kill()
+    killed.set()
     assert statuses(cocogen(*command, "--seeds", 1)) == ["already done", "done"]
     assert len(server.bodies) == 8 + 1
     assert [run.values["edge_f1"] for run in runs(tmp_path)] == [1, 1]

@@ -116,7 +116,9 @@ def test_the_order_of_replies_changes_no_score_and_no_name(cocogen, server, gold
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_after_a_kill_only_what_was_unanswered_is_asked_and_torch_is_never_loaded(server, gold, tmp_path, stop):
-    program = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import lm_eval_plugins.cli.__main__"
+    # A shell has its background jobs ignore Ctrl-C, and this process may be one.
+    program = "import atexit, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    program += "atexit.register(lambda: print(*sys.modules)); import lm_eval_plugins.cli.__main__"
     command = [sys.executable, "-c", program, "run", *server.flags("local-chat-completions"), "--tasks", SAMPLE_EDGES]
     command += ["--models", "a,b", "--concurrency", "3"]
     left, stuck, ended = iter(range(10)), threading.Semaphore(0), threading.Event()

@@ -64,15 +64,13 @@ class SkillScale:
     floor: float
     #: From the floor to a perfect score.
     span: float
-    #: By id, how far the gold answer itself is from a perfect score. An official scorer may have such oddities.
-    shortfalls: Mapping[str, float]
+    #: What a main statistic counts for, on the example with that id.
+    counted: Callable[[Statistic, str], Statistic]
 
     def statistic(self, main: Statistic, example: str) -> Statistic:
         """A corpus metric's counts carry the scale with them, so that a log needs nothing else."""
-        if isinstance(main, list):
-            return [*main, self.floor, self.span]
-        skill = (main + self.shortfalls.get(example, 0) - self.floor) / self.span
-        return min(skill, 1.0) if example in self.shortfalls else skill
+        own = self.counted(main, example)
+        return [*own, self.floor, self.span] if isinstance(own, list) else (own - self.floor) / self.span
 
 
 _SCALES: dict[Any, SkillScale] = {}
@@ -86,23 +84,40 @@ def skill_scale(setup: ConfiguredTask) -> SkillScale:
     return _SCALES[key]
 
 
-def best_floor(benchmark: Benchmark[Any, Any], examples: Iterable[Shot], rules: Rules) -> float:
-    """In the main metric."""
+def best_floor(
+    benchmark: Benchmark[Any, Any],
+    examples: Iterable[Shot],
+    rules: Rules,
+    counted: Callable[[Statistic, str], Statistic] = lambda main, _: main,
+) -> float:
+    """In the main metric. `counted` gives what a statistic counts for, on the example with that id."""
     floors: dict[str, list[Statistic]] = defaultdict(list)
     for example in examples:
         for name, structure in benchmark.floors(example.input).items():
-            floors[name].append(benchmark.main_statistic(example, structure, rules))
+            floors[name].append(counted(benchmark.main_statistic(example, structure, rules), example.id))
     return max(map(benchmark.main_metric.value, floors.values()), key=benchmark.main_metric.merit)
 
 
 def _measure_scale(setup: ConfiguredTask) -> SkillScale:
     benchmark, split, metric = setup.benchmark, setup.split, setup.benchmark.main_metric
-    floor = best_floor(benchmark, split.examples, split.rules)
     gold = {one.id: benchmark.main_statistic(one, one.gold, split.rules) for one in split.examples}
-    perfect, shortfalls = metric.value(list(gold.values())), dict[str, float]()
-    if metric.better == "higher" and perfect < metric.scale:
-        # Made good example by example, so that the gold answers get 1 on any subset, and no answer gets more.
-        shortfalls = {name: metric.scale - own for name, own in gold.items() if not isinstance(own, list)}
-        floor, perfect = floor + sum(shortfalls.values()) / len(gold), metric.scale
+    imperfect = {
+        name: own
+        for name, own in gold.items()
+        if metric.better == "higher" and not isinstance(own, list) and own < metric.scale
+    }
+    counted = partial(_made_good, imperfect, metric.scale)
+    floor = best_floor(benchmark, split.examples, split.rules, counted)
+    perfect = metric.value([counted(own, name) for name, own in gold.items()])
     # On a few examples a floor may be perfect, and then there is nothing to divide by.
-    return SkillScale(floor, perfect - floor if metric.merit(perfect - floor) > 1e-9 else metric.merit(1.0), shortfalls)
+    return SkillScale(floor, perfect - floor if metric.merit(perfect - floor) > 1e-9 else metric.merit(1.0), counted)
+
+
+def _made_good(imperfect: Mapping[str, float], perfect: float, main: Statistic, example: str) -> Statistic:
+    """An official scorer may give a gold answer less than a perfect score, and `imperfect` has those by id.
+
+    Each is made good on its own example, so that the gold answers get 1 on any subset, and no answer gets more.
+    """
+    if isinstance(main, list) or example not in imperfect:
+        return main
+    return min(main + perfect - imperfect[example], perfect)

@@ -10,7 +10,7 @@ from typing import Any
 
 from cocogen_tasks.answers.marks import one_line
 from cocogen_tasks.core.shapes import Schema, Shape
-from cocogen_tasks.formats.spelling import distinct_identifiers, identifier, literal
+from cocogen_tasks.formats.spelling import capitalized_words, distinct_identifiers, identifier, literal
 
 _HINTS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _TAKEN = ("Any", "Literal", "dataclass", "dict", "list", "date", *_HINTS.values())
@@ -145,5 +145,5 @@ def _is_name(text: str) -> bool:
 
 
 def _name(title: str) -> str:
-    joined = "".join(word[:1].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", title))
+    joined = capitalized_words(title)
     return title if _is_name(title) else joined if _is_name(joined) else f"Kind{joined}"

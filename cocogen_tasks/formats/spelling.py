@@ -24,6 +24,13 @@ def identifier(text: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
+def capitalized_words(text: str) -> str:
+    """`femme âgée` gives `FemmeÂgée`. Whatever a name in Python can't hold parts the words."""
+    normal = unicodedata.normalize("NFKC", text)
+    words = "".join(one if one.isalnum() and f"a{one}".isidentifier() else " " for one in normal).split()
+    return "".join(word[:1].upper() + word[1:] for word in words)
+
+
 def distinct_identifiers(texts: Iterable[str], reserved: Iterable[str]) -> list[str]:
     """A name that is taken gets a further `_`, which leaves its words as they are."""
     taken, names = set(reserved), []

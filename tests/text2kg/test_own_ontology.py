@@ -3,6 +3,7 @@
 import ast
 import json
 import shutil
+import unicodedata
 from pathlib import Path
 
 import jsonschema
@@ -117,3 +118,17 @@ def test_bad_data_is_named(cocogen, tmp_path, name, content, cause):
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     (tmp_path / name).write_text(content)
     assert cause in cocogen("prompt", TASK, "--data", tmp_path, status=2).err
+
+
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: unicodedata.normalize("NFD", text), lambda text: text.replace("t p", "t\xa0p")]
+)
+def test_labels_keep_their_accents_and_match_the_triples_however_the_ontology_saves_them(tmp_path, saved):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "own")
+    for path in folder.glob("*/*"):
+        text = path.read_text().replace("written by", "écrit par").replace('"person"', '"femme âgée"')
+        path.write_text(saved(text) if path.suffix == ".json" else text, encoding="utf-8")
+    own = setup(TASK, data=str(folder))
+    first = own.examples[0]
+    assert "class écrit_par:\n    subject: Book\n    object: FemmeÂgée" in Prompter(own, 2).prompt(first, 2)
+    assert "écrit_par" in {relation for _, relation, _ in first.gold.edges}

@@ -1,6 +1,5 @@
 """Triples as a document, whose schema is the ontology: an object for each relation, and a text for each concept."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
@@ -9,6 +8,7 @@ from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.shapes import TEXT, Schema, object_of
 from cocogen_tasks.formats import Codec
 from cocogen_tasks.formats.documents import items, member
+from cocogen_tasks.formats.spelling import capitalized_words
 
 _PARTS = ("subject", "relation", "object")
 
@@ -18,7 +18,7 @@ def _schema(ontology: Ontology) -> Schema:
     concepts: dict[str, Schema] = {}
 
     def typed(concept: str) -> Schema:
-        name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[A-Za-z0-9]+", concept))
+        name = capitalized_words(concept)
         if name in ("", "String"):
             return TEXT
         concepts[name] = TEXT

@@ -1,5 +1,6 @@
 """Ontologies and sentences in the published layout, which a user's own share."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -50,16 +51,16 @@ def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
     concepts, relations = (as_list(name, content.get(name, [])) for name in ("concepts", "relations"))
     if not all(isinstance(one, dict) and one.get("label") for one in (*concepts, *relations)):
         raise CocogenError("each concept and each relation must be an object with a label.")
-    labels = [_as_given("a label", one["label"]) for one in concepts]
+    labels = [_plain(_as_given("a label", one["label"])) for one in concepts]
     by_qid = {str(one.get("qid")): label for one, label in zip(concepts, labels, strict=True)}
 
     def concept(name: Any) -> str:
         # Some of Wikidata's ids are of no listed concept, and would tell a model nothing.
-        text = str(name or "")
+        text = _plain(str(name or ""))
         return by_qid.get(text, "" if text[:1] == "Q" and text[1:].isdecimal() else text)
 
     typed = (
-        (relation_name(_as_given("a label", one["label"])), concept(one.get("domain")), concept(one.get("range")))
+        (_relation(_as_given("a label", one["label"])), concept(one.get("domain")), concept(one.get("range")))
         for one in relations
     )
     return Ontology(read_id(content.get("id") or usual_id), tuple(labels), tuple(dict.fromkeys(typed)))
@@ -74,6 +75,15 @@ def _as_given(name: str, value: Any) -> str:
     """The official scorer compares letter for letter, so a text is checked and not tidied."""
     as_text(name, value)
     return str(value).encode(errors="replace").decode()
+
+
+def _plain(label: str) -> str:
+    """Labels must match across files, however each saves its accents and spaces."""
+    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
+
+
+def _relation(label: str) -> str:
+    return relation_name(_plain(label))
 
 
 def read_triples(value: Any) -> list[Triple]:
@@ -95,7 +105,7 @@ def read_row(record: Record, ontology: Ontology) -> tuple[Sentence, Graph]:
     is_single = "triples" not in record and "rel_label" in record
     require(record, *(_ONE_TRIPLE if is_single else ["triples"]), may_be_empty=True)
     triples = read_triples([[record[name] for name in _ONE_TRIPLE]] if is_single else record["triples"])
-    named = ((subject, relation_name(relation), value) for subject, relation, value in triples)
+    named = ((subject, _relation(relation), value) for subject, relation, value in triples)
     return Sentence(_as_given("sent", record["sent"]), ontology), graph_of(named)
 
 

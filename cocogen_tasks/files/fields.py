@@ -19,8 +19,12 @@ def require(record: Record, *names: str, may_be_empty: bool = False) -> None:
 def as_text(name: str, value: Any) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise CocogenError(f"{name} must be text, and holds {value!r}.")
-    # Text that looks the same must match: accents have two encodings, and pasting brings no-break spaces.
-    return unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip().encode(errors="replace").decode()
+    return normalized(str(value)).strip().encode(errors="replace").decode()
+
+
+def normalized(text: str) -> str:
+    """Text that looks the same must match: accents have two encodings, and pasting brings no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def as_list(name: str, value: Any, separators: str = "|") -> list[Any]:

@@ -1,6 +1,5 @@
 """Ontologies and sentences in the published layout, which a user's own share."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.graph import Graph, Triple
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import gather_examples
-from cocogen_tasks.files.fields import as_list, as_text, require
+from cocogen_tasks.files.fields import as_list, as_text, normalized, require
 from cocogen_tasks.files.folders import SUFFIXES, LocalFolder
 from cocogen_tasks.files.records import Record, read_id, read_json, read_records
 
@@ -51,12 +50,12 @@ def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
     concepts, relations = (as_list(name, content.get(name, [])) for name in ("concepts", "relations"))
     if not all(isinstance(one, dict) and one.get("label") for one in (*concepts, *relations)):
         raise CocogenError("each concept and each relation must be an object with a label.")
-    labels = [_plain(_as_given("a label", one["label"])) for one in concepts]
+    labels = [normalized(_as_given("a label", one["label"])) for one in concepts]
     by_qid = {str(one.get("qid")): label for one, label in zip(concepts, labels, strict=True)}
 
     def concept(name: Any) -> str:
         # Some of Wikidata's ids are of no listed concept, and would tell a model nothing.
-        text = _plain(str(name or ""))
+        text = normalized(str(name or ""))
         return by_qid.get(text, "" if text[:1] == "Q" and text[1:].isdecimal() else text)
 
     typed = (
@@ -77,13 +76,8 @@ def _as_given(name: str, value: Any) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _plain(label: str) -> str:
-    """Labels must match across files, however each saves its accents and spaces."""
-    return unicodedata.normalize("NFC", label).replace("\xa0", " ")
-
-
 def _relation(label: str) -> str:
-    return relation_name(_plain(label))
+    return relation_name(normalized(label))
 
 
 def read_triples(value: Any) -> list[Triple]:

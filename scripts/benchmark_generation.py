@@ -1,4 +1,4 @@
-"""Times `hf-shared-prefix` against `hf` and vLLM's CPU build, on the same prompts in one run.
+"""Times `hf-shared-prefix` against `hf`, vLLM's CPU build and an earlier commit, on the same prompts in one run.
 
 Each measurement has a process of its own, so that its peak memory is its own. Loading the model is not timed, and
 neither is a first short request, in which a back end may compile.
@@ -37,6 +37,7 @@ VLLM_ENVIRONMENT = {
     "OMP_NUM_THREADS": str(torch.get_num_threads()),
 }
 VLLM_ARGUMENTS = {"enforce_eager": True, "enable_prefix_caching": True, "max_num_seqs": 64, "max_model_len": 8192}
+Work = tuple[list[str], dict[str, Any]]  # the prompts, and the generation settings
 
 
 @dataclass
@@ -47,17 +48,19 @@ class Timing:
     gigaflops: float  # per example, and not a rate
 
 
-def measure(backend: str, arguments: dict[str, Any], task: str, count: int, shots: int | None, prompts: int) -> Timing:
+def work_of(task: str, flags: argparse.Namespace) -> Work:
+    setup = Catalog().setup(task, json.loads(flags.metadata))
+    prompter = Prompter(setup, setup.default_shots if flags.shots is None else flags.shots)
+    texts = [prompter.prompt(example, prompter.shots) for example in setup.examples[: flags.examples]]
+    return texts, prompter.requested
+
+
+def measure(backend: str, arguments: dict[str, Any], texts: list[str], settings: dict[str, Any]) -> Timing:
     register()
     model = get_model(backend)(**arguments)
-    setup = Catalog().setup(task, {"cocogen_prompts": prompts})
-    prompter = Prompter(setup, setup.default_shots if shots is None else shots)
-    texts = [prompter.prompt(example, prompter.shots) for example in setup.split.examples[:count]]
     model.generate_until([Instance("generate_until", {}, ("Hello", {"until": [], "max_gen_toks": 4}), 0)], True)
     start = time.perf_counter()
-    answers = model.generate_until(
-        [Instance("generate_until", {}, (one, prompter.requested), 0) for one in texts], True
-    )
+    answers = model.generate_until([Instance("generate_until", {}, (one, settings), 0) for one in texts], True)
     seconds = time.perf_counter() - start
     peak = max(torch.cuda.max_memory_allocated(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
     flops = needed_flops(model, texts, answers) if backend == NAME else 0
@@ -75,7 +78,8 @@ def needed_flops(model: Any, texts: list[str], answers: list[str]) -> float:
 
     tokens = [np.array(model.tok_encode(text), dtype=np.int32) for text in texts]
     placed = share(tokens)
-    total = sum(span(0, prefix.end) for prefix in {prefix for _, prefix in placed} if prefix)
+    prefixes = {link for _, prefix in placed if prefix for link in prefix.chain}
+    total = sum(span(prefix.end - len(prefix.tokens), prefix.end) for prefix in prefixes)
     for index, prefix in placed:
         written = len(model.tok_encode(answers[index]))
         total += span(prefix.end if prefix else 0, len(tokens[index]) + written) + 2 * head * written
@@ -102,8 +106,8 @@ def matmul_rate(flags: argparse.Namespace) -> float:
 
 
 def apart(*arguments: Any, python: str = sys.executable, environment: dict[str, str] | None = None) -> Timing:
-    command = [python, __file__, "--measure", json.dumps(arguments)]
-    done = subprocess.run(command, env=(environment or {}) | os.environ, capture_output=True, text=True)
+    command, variables = [python, __file__, "--measure"], os.environ | (environment or {})
+    done = subprocess.run(command, input=json.dumps(arguments), env=variables, capture_output=True, text=True)
     lines = [line for line in done.stdout.split("\n") if line.startswith('{"seconds"')]
     if not lines:
         sys.exit(done.stdout[-3000:] + done.stderr[-3000:])
@@ -128,11 +132,13 @@ def agreement(a: Timing, b: Timing) -> str:
 def compare(flags: argparse.Namespace, task: str, rate: float) -> None:
     model = {"pretrained": flags.model, "dtype": flags.dtype}
     here = model | {"device": flags.device}
-    work = task, flags.examples, flags.shots, 1
+    work = texts, settings = work_of(task, flags)
     sides = {NAME: partial(apart, NAME, here, *work)}
+    if flags.earlier:
+        sides[flags.earlier] = partial(apart, NAME, here, *work, environment={"PYTHONPATH": flags.earlier})
     if flags.vllm_python:
         arguments = model | VLLM_ARGUMENTS | {"batch_size": "auto"} | json.loads(flags.vllm_arguments)
-        environment = VLLM_ENVIRONMENT | {"LD_PRELOAD": flags.vllm_preload}
+        environment = VLLM_ENVIRONMENT | {"LD_PRELOAD": flags.vllm_preload} | dict(os.environ)
         sides["vLLM"] = partial(apart, "vllm", arguments, *work, python=flags.vllm_python, environment=environment)
     timings = in_turns(sides, flags.rounds)
     ours = timings.pop(NAME)
@@ -149,12 +155,9 @@ def compare(flags: argparse.Namespace, task: str, rate: float) -> None:
         show_peer(name, timing)
     stock: list[Timing] = []
     for batch in flags.stock_batches:
-        stock.append(apart("hf", here | {"batch_size": batch}, task, flags.stock_examples, flags.shots, 1))
+        stock.append(apart("hf", here | {"batch_size": batch}, texts[: flags.stock_examples], settings))
         with_first = [f"and with the first batch size {agreement(stock[0], stock[-1])}"] if len(stock) > 1 else []
         show_peer(f"hf at batch {batch}", stock[-1], *with_first)
-    if flags.prompts:
-        dealt = apart(NAME, here, task, flags.examples, flags.shots, flags.prompts)
-        show(f"{flags.prompts} prompts", dealt, f"{dealt.seconds / ours.seconds:.2f} times the cost of one")
 
 
 def main() -> None:
@@ -164,18 +167,19 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--dtype", default="bfloat16")
     parser.add_argument("--examples", type=int, default=64)
-    parser.add_argument("--rounds", type=int, default=1, help="how often to time this back end and vLLM")
+    parser.add_argument("--rounds", type=int, default=1, help="how often to time all but hf")
     parser.add_argument("--shots", type=int)
     parser.add_argument("--stock-examples", type=int, default=4)
     parser.add_argument("--stock-batches", type=int, nargs="*", default=[], help="batch sizes at which to run hf")
-    parser.add_argument("--prompts", type=int, help="also run with this value of cocogen_prompts")
+    parser.add_argument("--metadata", default="{}", help="the tasks' options, as lm_eval takes them")
+    parser.add_argument("--earlier", help="a checkout of another commit of this project, whose back end is timed too")
     parser.add_argument("--vllm-python", help="the Python of an environment that has vLLM and this project")
     parser.add_argument("--vllm-arguments", default="{}", help="JSON, over the usual ones")
     parser.add_argument("--vllm-preload", default="", help="libraries for vLLM alone, such as the tcmalloc it advises")
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("--measure", action="store_true", help=argparse.SUPPRESS)
     flags = parser.parse_args()
     if flags.measure:
-        print(json.dumps(asdict(measure(*json.loads(flags.measure)))))
+        print(json.dumps(asdict(measure(*json.load(sys.stdin)))))
         return
     rate = matmul_rate(flags)
     print(f"matrix multiply: {rate:.0f} GFLOP/s on {torch.get_num_threads()} threads", flush=True)

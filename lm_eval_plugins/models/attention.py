@@ -1,7 +1,7 @@
 """Plugs our attention into transformers' own models."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,7 +14,12 @@ from lm_eval_plugins.models.products import Copies, fast_linear_layers
 from lm_eval_plugins.models.slots import Slots
 
 _NAME = "cocogen_shared_prefix"
-_current: ContextVar[tuple[Pass, Sequence[Sight]]] = ContextVar(_NAME)
+#: The pass, each layer's sight, and whether logits are wanted.
+_current: ContextVar[tuple[Pass, Sequence[Sight], bool]] = ContextVar(_NAME)
+
+
+class _KeysStored(Exception):
+    """Ends a pass whose logits nobody reads. A model has no other way to stop inside its last layer."""
 
 
 def sights_of(model: Any) -> list[Sight]:
@@ -28,10 +33,13 @@ def sights_of(model: Any) -> list[Sight]:
 def _attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, _mask: Any, scaling: float | None = None, **more: Any
 ) -> tuple[Tensor, None]:
-    step, sights = _current.get()
+    step, sights, wants_logits = _current.get()
+    step.store(module.layer_idx, key[0], value[0])
+    if not wants_logits and step.layers_seen == len(sights):
+        raise _KeysStored
     scaled = query[0] * (query.shape[-1] ** -0.5 if scaling is None else scaling)
     grouped = scaled.unflatten(0, (key.shape[1], -1))
-    output, total = step.attend(module.layer_idx, grouped, key[0], value[0], sights[module.layer_idx])
+    output, total = step.attend(module.layer_idx, grouped, sights[module.layer_idx])
     if (sinks := more.get("s_aux")) is not None:  # gpt-oss gives each head a score that belongs to no value
         output *= torch.sigmoid(total - sinks.reshape(*total.shape[:2], 1))[..., None]
     by_token = output.flatten(0, 1).transpose(0, 1)[None]
@@ -51,10 +59,20 @@ def shared_attention(model: Any, copies: Copies | None) -> Iterator[None]:
         config._attn_implementation = stock
 
 
-def forward(model: Any, slots: Slots, spans: Sequence[Span], decoding: int = 0) -> Tensor:
+def forward(model: Any, slots: Slots, spans: Sequence[Span], decoding: int) -> Tensor:
     """The logits that follow each token of the first `decoding` spans, and the last token of each other."""
-    step, sights = Pass(slots, spans, decoding, model.device), sights_of(model)
-    token = _current.set((step, sights))
+    return _run(model, Pass(slots, spans, decoding, model.device), wants_logits=True)
+
+
+def fill(model: Any, slots: Slots, span: Span) -> None:
+    """Stores the span's keys and values, and spares the rest of the last layer."""
+    with suppress(_KeysStored):
+        _run(model, Pass(slots, [span], 0, model.device), wants_logits=False)
+
+
+def _run(model: Any, step: Pass, wants_logits: bool) -> Tensor:
+    sights = sights_of(model)
+    token = _current.set((step, sights, wants_logits))
     try:
         output = model(step.tokens[None], position_ids=step.positions[None], use_cache=False, logits_to_keep=step.read)
     finally:

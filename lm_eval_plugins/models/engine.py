@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from lm_eval_plugins.models.attention import forward, shared_attention, sights_of
+from lm_eval_plugins.models.attention import fill, forward, shared_attention, sights_of
 from lm_eval_plugins.models.drafts import Drafter
 from lm_eval_plugins.models.grouping import Prefix, Tokens
 from lm_eval_plugins.models.pages import reusing_freed_memory
@@ -116,14 +116,14 @@ class Engine:
             for start in range(0, len(tokens), CHUNK)
         )
         for span in early:
-            forward(self.model, slots, [span])
+            fill(self.model, slots, span)
         return last
 
     def _compute(self, chain: Sequence[Prefix]) -> None:
         for prefix in chain:
             if prefix not in self.prefixes:
                 store = Slots(1, len(prefix.tokens))
-                forward(self.model, store, [self._all_but_last_chunk(store, prefix.parent, prefix.tokens, 0)])
+                fill(self.model, store, self._all_but_last_chunk(store, prefix.parent, prefix.tokens, 0))
                 self.prefixes[prefix] = store.seal(prefix.end - len(prefix.tokens), self.packs)
 
     def _retire(self, slot: int) -> Row:

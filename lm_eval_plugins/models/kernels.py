@@ -3,27 +3,21 @@
 Queries come already scaled, and no score is ever rounded to half precision: near 500 that is an error of a whole unit.
 """
 
-import math
+import logging
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from lm_eval_plugins.models import products
-
+logger = logging.getLogger("lm_eval.cocogen")
 Partial = tuple[Tensor, Tensor]  # the output and the log-sum-exp
-#: What a mask adds to a hidden score. It is finite, so that a query that sees no key of a block gets no NaN.
-HIDDEN = -1e30
-_SCORES_AT_ONCE = 1_600_000  # to stay in the processor's cache between the two products
-_LEAST_ROWS = 24  # below this the fused kernel is faster, unless the keys are packed
-#: Subtracted from every score. With sums within `_SUMS`, the sigmoid of that is its exponential to within 0.1%.
-_SHIFT = 40.0
-_SUMS = (1e-30, 1e-3)
-
-
-def is_fused(holder: Any) -> bool:
-    """For a tensor or a model."""
-    return holder.device.type == "cpu" and hasattr(torch, "_scaled_dot_product_flash_attention_for_cpu")
+#: It takes the query, keys, values and mask, and whether it is causal.
+Kernel = Callable[[Tensor, Tensor, Tensor, Tensor | None, bool], Partial]
+#: What a mask adds to a hidden score. It is finite in float16 too, so a query that sees no key of a block gets no NaN.
+HIDDEN = -3e4
+_ALIGNMENT = 16  # CUDA's kernel wants each row of a mask to start at a multiple of this
 
 
 def attend(
@@ -35,10 +29,20 @@ def attend(
     cap: float | None = None,
 ) -> Partial:
     """Each tensor is (batch, heads, positions, width). Scores are squashed to within `cap`, and `mask` is added."""
-    if is_fused(query) and not cap:
-        return torch._scaled_dot_product_flash_attention_for_cpu(
-            query, keys, values, is_causal=causal, attn_mask=mask, scale=1.0
-        )
+    if not cap and (kernel := fused_kernel(query.device, query.dtype, query.shape[-1])):
+        return kernel(query, keys, values, mask, causal)
+    return _unfused(query, keys, values, mask, causal, cap)
+
+
+def merge(a: Partial, b: Partial) -> Partial:
+    """The attention over both sets of keys."""
+    weight = torch.sigmoid(b[1] - a[1])[..., None]
+    return torch.lerp(a[0].float(), b[0].float(), weight), torch.logaddexp(a[1], b[1])
+
+
+def _unfused(
+    query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool, cap: float | None = None
+) -> Partial:
     scores = query.float() @ keys.float().transpose(-1, -2)
     if cap:
         scores.div_(cap).tanh_().mul_(cap)
@@ -49,51 +53,50 @@ def attend(
     return scores.softmax(-1).to(values.dtype) @ values, scores.logsumexp(-1)
 
 
-class Block:
-    """Keys and values, (heads, positions, width), that many queries read."""
-
-    def __init__(self, keys: Tensor, values: Tensor, packed: bool = False) -> None:
-        """`packed` puts them in oneDNN's own layout instead, which pays when they are read at every step."""
-        self.length = keys.shape[1]
-        self.packed = packed and products.uses_onednn(keys)
-        sides = (keys, values.transpose(1, 2))
-        self.keys, self.values = ([products.pack(head) if self.packed else head for head in side] for side in sides)
-        self._plain = None if self.packed else (keys, values)
-
-    def attend(self, query: Tensor, mask: Tensor | None = None, cap: float | None = None) -> Partial:
-        """`query` is (heads, rows, width), and `mask` is (rows, positions). All rows go through one product."""
-        is_worth_it = self.packed or (products.uses_onednn(query) and query.shape[1] >= _LEAST_ROWS)
-        if self._plain and (mask is not None or cap or not is_worth_it):
-            output, total = attend(query[None], self._plain[0][None], self._plain[1][None], mask, cap=cap)
-            return output[0], total[0]
-        output, sums = self._weighted(query)
-        output, total = output / sums[..., None], sums.log() + _SHIFT
-        is_sound = (sums > _SUMS[0]) & (sums < _SUMS[1])
-        for head in () if is_sound.all() else (~is_sound).any(1).nonzero()[:, 0].tolist():
-            keys, values = (side[head].to_dense() for side in (self.keys, self.values))
-            rows = ~is_sound[head]
-            exact = attend(query[head, rows][None, None], keys[None, None], values.T.contiguous()[None, None])
-            output[head, rows], total[head, rows] = exact[0][0, 0].float(), exact[1][0, 0]
-        return output, total
-
-    def _weighted(self, query: Tensor) -> Partial:
-        """Values weighted by the exponentials of the shifted scores, and the weights' sums.
-
-        A softmax subtracts each row's peak only to stay in range, and one shift does that for nearly all rows. oneDNN
-        can't take an exponential inside a product, where the scores are still in float32, but it can take a sigmoid.
-        """
-        output, sums = torch.empty_like(query), query.new_empty(query.shape[:2])
-        shift = query.new_full((self.length,), -_SHIFT)
-        size = math.ceil(query.shape[1] / math.ceil(query.shape[1] * self.length / _SCORES_AT_ONCE))
-        for head in range(len(query)):
-            for rows in (slice(start, start + size) for start in range(0, query.shape[1], size)):
-                weights = products.linear(query[head, rows], self.keys[head], shift, "sigmoid")
-                torch.sum(weights, -1, out=sums[head, rows])
-                output[head, rows] = products.linear(weights, self.values[head])
-        return output, sums.float()
+def _on_cpu(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool) -> Partial:
+    return torch._scaled_dot_product_flash_attention_for_cpu(
+        query, keys, values, is_causal=causal, attn_mask=mask, scale=1.0
+    )
 
 
-def merge(a: Partial, b: Partial) -> Partial:
-    """The attention over both sets of keys."""
-    weight = torch.sigmoid(b[1] - a[1])[..., None]
-    return torch.lerp(a[0].float(), b[0].float(), weight), torch.logaddexp(a[1], b[1])
+def _on_cuda(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool) -> Partial:
+    """The memory-efficient kernel, since FlashAttention takes neither a mask nor float32."""
+    if mask is not None:
+        length = mask.shape[-1]
+        padded = torch.nn.functional.pad(mask.to(query.dtype), (0, -length % _ALIGNMENT))
+        mask = padded[..., :length].expand(*query.shape[:3], length)
+    output, total, *_ = torch._scaled_dot_product_efficient_attention(
+        query, keys, values, mask, True, is_causal=causal, scale=1.0
+    )
+    return output, total[..., : query.shape[2]]  # it is filled up to a multiple of 32
+
+
+_FUSED: dict[str, Kernel] = {"cpu": _on_cpu, "cuda": _on_cuda}
+
+
+@cache
+def fused_kernel(device: Any, dtype: Any, width: int) -> Kernel | None:
+    """One that never holds all the scores, if torch has one for such heads.
+
+    These operators are torch's own affair, and differ by build and by card. So each is tried before it is trusted.
+    """
+    if (kernel := _FUSED.get(device.type)) is None:
+        return None
+    try:
+        _check(kernel, device, dtype, width)
+    except (AssertionError, AttributeError, RuntimeError, TypeError) as error:
+        logger.warning("Attention is not fused on %s, which is slower, since torch's kernel failed: %s", device, error)
+        return None
+    return kernel
+
+
+def _check(kernel: Kernel, device: Any, dtype: Any, width: int) -> None:
+    """With heads that share their keys, a length that is not round, and a first query that sees no key."""
+    dice, length = torch.Generator().manual_seed(0), 37
+    query, keys, values = (torch.randn(3, 2, 3, length, width, generator=dice) * width**-0.25).to(device, dtype)
+    keys, values = keys[:, :1].expand_as(query), values[:, :1].expand_as(query)
+    earlier = torch.full((length, length), HIDDEN, device=device).triu()
+    rest = _unfused(query, values[:, :, :1], keys[:, :, :1], None, False)
+    for mask, causal in ((None, False), (None, True), (earlier, False), (earlier.repeat(2, 1, 1, 1), False)):
+        fused, plain = (merge(rest, one(query, keys, values, mask, causal)) for one in (kernel, _unfused))
+        torch.testing.assert_close(fused, plain, atol=0.02, rtol=0.02)

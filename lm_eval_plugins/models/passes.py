@@ -12,7 +12,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lm_eval_plugins.models.kernels import HIDDEN, Block, Partial, attend, merge
+from lm_eval_plugins.models.blocks import Block
+from lm_eval_plugins.models.kernels import HIDDEN, Partial, attend, merge
 from lm_eval_plugins.models.slots import Slots, Stored
 
 
@@ -67,15 +68,18 @@ class Pass:
             for prefix, own in readers.items()
         }
 
-    def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Partial:
-        """`keys` are (heads, tokens, width), and `query` has after the heads the queries that share each."""
+    def store(self, layer: int, keys: Tensor, values: Tensor) -> None:
+        """Each is (heads, tokens, width)."""
         self.layers_seen += 1
-        if sight.window and sight.window >= self._longest:
-            sight = Sight(None, sight.cap)
         cache = self.slots.layer(layer, keys)
         cache[0, self.slot, :, self.place] = keys.transpose(0, 1)
         cache[1, self.slot, :, self.place] = values.transpose(0, 1)
-        parts = list(self._own(cache, query, sight))
+
+    def attend(self, layer: int, query: Tensor, sight: Sight) -> Partial:
+        """`query` is (heads, the queries that share each head, tokens, width). The layer's keys must be stored."""
+        if sight.window and sight.window >= self._longest:
+            sight = Sight(None, sight.cap)
+        parts = list(self._own(self.slots.layers[layer], query, sight))
         output, total = (torch.cat([part[side].float() for part in parts], dim=2) for side in (0, 1))
         for prefix, rows in self._readers.items():
             shared = _read(prefix.layers[layer], query[:, :, rows], self.positions[rows] - prefix.start, sight)

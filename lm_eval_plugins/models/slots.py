@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
-from lm_eval_plugins.models.kernels import Block
+from lm_eval_plugins.models.blocks import Block
 from lm_eval_plugins.models.pages import untouched_zeros
 
 _GROWTH = 1.25

@@ -14,7 +14,7 @@ import transformers
 from lm_eval_plugins.models.attention import sights_of
 from lm_eval_plugins.models.drafts import LONGEST_DRAFT
 from lm_eval_plugins.models.engine import CHUNK, Row, tokens_held
-from lm_eval_plugins.models.kernels import is_fused
+from lm_eval_plugins.models.kernels import fused_kernel
 
 #: Each is tested against its stock logits. Others may bias attention or keep other state in ways that we can't see.
 FAMILIES = (
@@ -26,6 +26,8 @@ FAMILIES = (
     *("qwen2", "qwen2_moe", "qwen3", "qwen3_moe"),
 )
 _SHARE_OF_FREE_MEMORY = 0.6
+_BYTES_OF_A_SCORE = 12  # unfused attention holds it in float32, with its softmax and its exponential
+_BYTES_OF_A_MASK = 16  # a distance in int64, a few booleans, and the mask in float32
 
 
 def obstacle(model: Any) -> str | None:
@@ -60,19 +62,33 @@ def longest_sequence(config: Any) -> float:
     return min(filter(None, limits), default=math.inf)
 
 
-def bytes_per_token(model: Any) -> int:
+def _heads(model: Any) -> tuple[int, int, int]:
+    """How many heads have queries and how many have keys, and their width."""
     config = model.config.get_text_config()
-    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
-    width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    return int(2 * config.num_hidden_layers * heads * width * model.dtype.itemsize)
+    heads = config.num_attention_heads
+    width = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return heads, getattr(config, "num_key_value_heads", None) or heads, width
 
 
-def bytes_of_scores(model: Any, rows: Sequence[Row], batch: int) -> int:
-    """Attention that is not fused holds every score of one layer's pass in float32, and its softmax as well."""
-    if is_fused(model) and not any(sight.cap for sight in sights_of(model)):
-        return 0
-    queries, keys = 2 * CHUNK + batch * (LONGEST_DRAFT + 1), max(len(row.prompt) + row.budget for row in rows)
-    return int(3 * 4 * model.config.get_text_config().num_attention_heads * queries * keys)
+def bytes_per_token(model: Any) -> int:
+    _, heads, width = _heads(model)
+    return int(2 * model.config.get_text_config().num_hidden_layers * heads * width * model.dtype.itemsize)
+
+
+def bytes_of_attention(model: Any, rows: Sequence[Row], batch: int) -> int:
+    """What one layer's pass holds for its pairs of a query and a key."""
+    (heads, with_keys, width), sights = _heads(model), sights_of(model)
+    decoding, keys = batch * (LONGEST_DRAFT + 1), max(len(row.prompt) + row.budget for row in rows)
+    pairs = (2 * CHUNK + decoding) * keys
+    is_fused = fused_kernel(model.device, model.dtype, width) and not any(sight.cap for sight in sights)
+    # Without a window, only the decoding rows have a mask, and only over their own keys.
+    is_windowed = any(sight.window and sight.window < keys for sight in sights)
+    masked = pairs if is_windowed else decoding * max(len(row.own) + row.budget for row in rows)
+    return _BYTES_OF_A_MASK * masked * heads // with_keys + (0 if is_fused else _BYTES_OF_A_SCORE * pairs * heads)
+
+
+def _bytes_needed(model: Any, rows: Sequence[Row], batch: int) -> int:
+    return tokens_held(rows, batch) * bytes_per_token(model) + bytes_of_attention(model, rows, batch)
 
 
 def free_memory(device: Any) -> int:
@@ -87,12 +103,12 @@ def free_memory(device: Any) -> int:
 
 def largest_batch(model: Any, rows: Sequence[Row], at_most: int) -> int:
     room, batch = _SHARE_OF_FREE_MEMORY * free_memory(model.device), min(at_most, len(rows))
-    while batch > 1 and tokens_held(rows, batch) * bytes_per_token(model) + bytes_of_scores(model, rows, batch) > room:
+    while batch > 1 and _bytes_needed(model, rows, batch) > room:
         batch = batch * 3 // 4
     return batch
 
 
 def has_room_to_pack(model: Any, rows: Sequence[Row], batch: int) -> bool:
     """For a second copy of the weights, beside the keys and values of a full batch."""
-    needed = model.get_memory_footprint() + tokens_held(rows, batch) * bytes_per_token(model)
+    needed = model.get_memory_footprint() + _bytes_needed(model, rows, batch)
     return bool(needed < _SHARE_OF_FREE_MEMORY * free_memory(model.device))

@@ -1,24 +1,20 @@
-import numpy as np
 import pytest
 import torch
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 
-from lm_eval_plugins.models import kernels, products, support
+from lm_eval_plugins.models import products, support
 from lm_eval_plugins.models.attention import sights_of
 from lm_eval_plugins.models.drafts import Drafter
-from lm_eval_plugins.models.engine import Engine, Row
-from lm_eval_plugins.models.grouping import share
+from lm_eval_plugins.models.engine import Engine
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 from tests.support import tiny
+from tests.support.decoding import PREFIXES, PROMPTS, largest_error, rows_of
 from tests.support.harness import evaluate
 from tests.support.tasks import SAMPLE_EDGES
 
 pytestmark = pytest.mark.slow
-
-PREFIXES = ["Boil the water first. " * 30, "Two examples stand here. " * 4]
-PROMPTS = [PREFIXES[number % 5 == 0] + f"Query {number}" * (1 + number % 4) for number in range(14)] + ["alone"]
 
 
 def requests(prompts=PROMPTS, **settings):
@@ -31,27 +27,6 @@ def requests(prompts=PROMPTS, **settings):
 def both(model, batch=None):
     tokenizer = tiny.byte_tokenizer()
     return SharedPrefixLM(model, tokenizer=tokenizer, batch_size=batch), HFLM(model, tokenizer=tokenizer)
-
-
-def rows_of(prompts, choose=None):
-    tokens = [np.array(tiny.byte_tokenizer().encode(prompt), dtype=np.int32) for prompt in prompts]
-    return [
-        Row(index, tokens[index], prefix, 2 + index % 3, choose, lambda _: False) for index, prefix in share(tokens)
-    ]
-
-
-def largest_error(model):
-    """Between the fast path's logits and the stock ones, at every step of every row."""
-    seen = []
-
-    def choose(row, logits):
-        seen.append(([*row.prompt, *row.generated], logits.clone()))
-        return int(logits.argmax())
-
-    assert len(list(Engine(model, rows_of(PROMPTS, choose), batch=9, copies={}).run())) == len(PROMPTS)
-    with torch.no_grad():
-        stock = [(model(torch.tensor([tokens])).logits[0, -1], logits) for tokens, logits in seen]
-    return max(float((a - b).abs().max() / a.abs().max()) for a, b in stock)
 
 
 WINDOWED = [
@@ -76,37 +51,6 @@ def test_a_sliding_window_hides_what_it_does_in_the_stock_model(family, window):
     assert largest_error(model) < 3e-4
 
 
-@pytest.fixture
-def portable(monkeypatch):
-    """The kernels that a GPU takes."""
-    monkeypatch.setattr(kernels, "is_fused", lambda tensor: False)
-    monkeypatch.setattr(products, "uses_onednn", lambda tensor: False)
-
-
-@pytest.mark.parametrize("family", ["llama", "gpt_oss"])
-def test_the_portable_kernels(portable, family):
-    assert largest_error(tiny.causal(family)) < 3e-4
-
-
-def error_at_scores_near(score, dtype):
-    torch.manual_seed(0)
-    query, keys, values = torch.randn(3, 2, 300, 16) * 0.8
-    query[..., 0], keys[..., 0] = score / 16, 16
-    query, keys, values = (side.to(dtype) for side in (query, keys, values))
-    scores = query.double() @ keys.double().transpose(1, 2)
-    output, total = kernels.Block(keys, values, packed=True).attend(query)
-    exact = scores.softmax(-1) @ values.double()
-    return max(float((output - exact).norm() / exact.norm()), float((total - scores.logsumexp(-1)).abs().max()))
-
-
-@pytest.mark.parametrize("score", [-570, -30, 0, 15, 25, 570])
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
-def test_scores_are_never_rounded_to_half_precision(request, score, dtype):
-    assert error_at_scores_near(score, dtype) < 0.01
-    request.getfixturevalue("portable")
-    assert error_at_scores_near(score, dtype) < 0.01
-
-
 @pytest.mark.parametrize("family", ["llama", "gemma2"])
 def test_drafts_save_passes_and_change_no_logit(family):
     model, passes, seen = tiny.causal(family, sliding_window=20 if family == "gemma2" else None), [], []
@@ -126,17 +70,6 @@ def test_drafts_save_passes_and_change_no_logit(family):
     with torch.no_grad():
         for tokens, logits in seen:
             torch.testing.assert_close(logits, model(torch.tensor([tokens])).logits[0, -1], atol=1e-3, rtol=1e-3)
-
-
-def test_attention_scores_too_large_to_exponentiate():
-    model = tiny.causal(initializer_range=1.0)
-    for layer in model.model.layers:
-        layer.self_attn.q_proj.weight.data *= 3
-    assert largest_error(model) < 1e-3
-
-
-def test_bfloat16():
-    assert largest_error(tiny.causal(initializer_range=0.1).bfloat16()) < 0.05
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2", "qwen2"])  # plain, transposed, and with biases
@@ -205,6 +138,17 @@ def test_a_prefix_is_computed_once_and_samples_share_their_prompt():
     assert sum(computed) <= len(PREFIXES[0]) + 2 * 60 + 12 * 8
 
 
+@pytest.mark.parametrize("family", ["llama", "gemma2"])
+def test_instructions_above_several_choices_of_shots_are_computed_once(family):
+    model, computed = tiny.causal(family, sliding_window=150 if family == "gemma2" else None), []
+    choices = [f"Shot {number}. " * 12 for number in range(4)]
+    prompts = [PREFIXES[0] + shots + f"{query}?" for shots in choices for query in "abc"]
+    assert largest_error(model, prompts) < 3e-4
+    model.get_input_embeddings().register_forward_hook(lambda _, given, __: computed.append(given[0].numel()))
+    both(model)[0].generate_until(requests(prompts, max_gen_toks=1))
+    assert sum(computed) <= len(PREFIXES[0]) + sum(map(len, choices)) + 2 * len(prompts)
+
+
 def test_a_callers_model_may_be_trained_between_calls():
     ours, stock = both(model := tiny.causal())
     before = ours.generate_until(requests())
@@ -221,21 +165,6 @@ def test_slots_that_grow_keep_what_they_hold():
             engine.slots.positions = 0
         answers.append({row.index: row.generated for row in engine.run()})
     assert answers[0] == answers[1]
-
-
-def test_the_batch_shrinks_to_fit_the_memory(monkeypatch):
-    model, rows = tiny.causal(), rows_of(PROMPTS)
-    assert support.largest_batch(model, rows, 64) == len(rows)
-    monkeypatch.setattr(support, "free_memory", lambda device: 1600 * support.bytes_per_token(model))
-    assert 1 < support.largest_batch(model, rows, 64) < len(rows)
-
-
-def test_the_scores_of_unfused_attention_count_against_the_memory(monkeypatch):
-    model, rows = tiny.causal(), rows_of(PROMPTS)
-    monkeypatch.setattr(support, "free_memory", lambda device: 20_000 * support.bytes_per_token(model))
-    assert support.largest_batch(model, rows, 64) == len(rows)
-    monkeypatch.setattr(support, "is_fused", lambda model: False)
-    assert support.largest_batch(model, rows, 64) < len(rows)
 
 
 def test_answers_go_into_the_harnesss_cache_as_they_finish(tmp_path):

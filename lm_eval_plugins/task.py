@@ -29,7 +29,8 @@ from cocogen_tasks.results.identity import checksum_of_ids
 from cocogen_tasks.results.models import checksum_of_weights, is_fine_tuned
 from cocogen_tasks.results.scoring import Answer, Sample, Scorer
 from cocogen_tasks.results.series import grouped
-from cocogen_tasks.results.signature import FORMAT_VERSION, Signature
+from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import VERSIONS
 from lm_eval_plugins.harness.asking import Asker, Request, answers_of, requests_for, stand_in_for
 from lm_eval_plugins.harness.backends import calling_model, describe
 from lm_eval_plugins.harness.catalog import OWN_KEYS, Catalog, spec_of
@@ -328,7 +329,7 @@ class LossTask(_Task):
             raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")
         docs = self.doc_iterator(limit=arguments.get("limit"), samples=arguments.get("samples"))
         self.config.metadata["signature"] = {
-            "format_version": FORMAT_VERSION,
+            "format_version": VERSIONS["signature"],
             "task": self.config.task,
             "task_version": self.config.metadata.get("version", 1),
             "loss": self._kind,

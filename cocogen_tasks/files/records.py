@@ -5,7 +5,7 @@ import io
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -34,16 +34,6 @@ def read_id(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise CocogenError(f"the id must be text or a number, not {value!r}.")
     return whole[1] if (whole := _WHOLE.fullmatch(text := str(value).strip())) else text
-
-
-def check_format_version(content: Mapping[str, Any], what: object, newest: int) -> int:
-    version = content.get("format_version")
-    if version is None or read_id(version) not in map(str, range(1, newest + 1)):
-        raise CocogenError(
-            f"{what} has format version {version!r}, and this release reads up to {newest}. "
-            "If a later release wrote it, upgrade."
-        )
-    return int(read_id(version))
 
 
 def is_parquet(path: Path) -> bool:

@@ -9,14 +9,14 @@ from typing import Any
 from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.validation import validated
-from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.prompting.schemas import schema_settings
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
-FORMAT_VERSION = 1
 _KIND = "cocogen prompt"
 
 
@@ -42,7 +42,7 @@ class Measured:
     run: dict[str, Any] = field(default_factory=dict)
 
     def to_text(self) -> str:
-        content = {"kind": _KIND, "format_version": FORMAT_VERSION, **asdict(self)}
+        content = {"kind": _KIND, "format_version": VERSIONS["prompt"], **asdict(self)}
         return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
 
 
@@ -68,8 +68,7 @@ class Prompt:
         content = read_json(Path(path))
         if not isinstance(content, dict) or content.get("kind") != _KIND:
             raise CocogenError(f"{path} is not a prompt. Write one with: cocogen export RUNS --to prompt -o FILE")
-        check_format_version(content, path, FORMAT_VERSION)
-        return cls(validated(Measured, content, lambda name: f"In {path}, {name}"))
+        return cls(validated(Measured, upgraded("prompt", content, path), lambda name: f"In {path}, {name}"))
 
     @property
     def model(self) -> str | None:

@@ -45,7 +45,7 @@ def html_report(
         plots=[(plot, page_images(plot)) for plot in plots],
         failures=list(map(_failures, sets)),
         unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
-        read_again=any(not run.has_predictions for board in boards for one in board.series for run in one.runs),
+        read_again=any(run.format_version == 1 for board in boards for one in board.series for run in one.runs),
         left_out=browser.left_out(),
         data=browser.to_json(),
     )

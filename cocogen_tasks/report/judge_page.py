@@ -7,7 +7,8 @@ from cocogen_tasks.core.figures import Figure, GraphFigure, Link, ListFigure, Pa
 from cocogen_tasks.formats.spelling import identifier, words_of
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.results.ratings import CHOICES, CRITERIA, FORMAT_VERSION, Sheet
+from cocogen_tasks.results.ratings import CHOICES, CRITERIA, Sheet
+from cocogen_tasks.upgrading import VERSIONS
 
 
 def judge_page(sheet: Sheet, size: int) -> str:
@@ -20,7 +21,7 @@ def judge_page(sheet: Sheet, size: int) -> str:
             structure = sheet.runs[side].structure(sheet.runs[side].by_id[name])
             item[place] = None if structure is None else drawings.add(blinded(benchmark.figure(given, structure)))
         items.append(item)
-    data = {"format_version": FORMAT_VERSION, "sheet": f"{sheet.name}-{len(items)}", "seed": sheet.seed}
+    data = {"format_version": VERSIONS["ratings"], "sheet": f"{sheet.name}-{len(items)}", "seed": sheet.seed}
     data |= {"criteria": CRITERIA, "items": items, **drawings.to_json()}
     questions = {name: benchmark.questions[name] for name in CRITERIA}
     return pages.render("judge", criteria=questions, choices=CHOICES, data=data)

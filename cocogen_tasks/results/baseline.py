@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import numbered_lines, write_text
 from cocogen_tasks.results.declared import Known, benchmark_of, declaration
 from cocogen_tasks.results.fields import field_names
@@ -20,8 +20,8 @@ from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
 from cocogen_tasks.results.series import Series
 from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
-FORMAT_VERSION = 2
 _KIND = "cocogen baseline"
 
 
@@ -50,8 +50,8 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))
-    runs = ",\n".join(lines)
-    write_text(path, f'{{"kind": "{_KIND}", "format_version": {FORMAT_VERSION}, "runs": [\n{runs}\n]}}\n')
+    runs, version = ",\n".join(lines), VERSIONS["baseline"]
+    write_text(path, f'{{"kind": "{_KIND}", "format_version": {version}, "runs": [\n{runs}\n]}}\n')
 
 
 def is_baseline(path: Path) -> bool:
@@ -67,8 +67,7 @@ def is_baseline(path: Path) -> bool:
 def read_baseline(path: Path, known: Known) -> list[Run]:
     content = read_json(path)
     try:
-        check_format_version(content, path, FORMAT_VERSION)
-        runs = [_run(record, path, known) for record in content["runs"]]
+        runs = [_run(record, path, known) for record in upgraded("baseline", content, path)["runs"]]
         if not runs or not all(run.values for run in runs):
             raise ValueError("it holds no scores")
     except CocogenError:

@@ -13,12 +13,12 @@ from statistics import fmean
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError, Problems, not_one_of
-from cocogen_tasks.files.records import Record, check_format_version, read_id, read_records
+from cocogen_tasks.files.records import Record, read_id, read_records
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.scoring import Sample
+from cocogen_tasks.upgrading import upgraded
 
 logger = logging.getLogger(__name__)
-FORMAT_VERSION = 1
 CRITERIA = ("relevance", "correctness")
 CHOICES = ("left", "tie", "right")
 _COLUMNS = ("format_version", "sheet", "seed", "id", *CRITERIA)
@@ -74,7 +74,7 @@ def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
         with problems.at(f"{path}, line {line}"):
             if missing := [name for name in _COLUMNS if name not in record]:
                 raise CocogenError(f"no {missing[0]}, so the rating page did not write it.")
-            check_format_version(record, "it", FORMAT_VERSION)
+            record = upgraded("ratings", record, "it")
             sheet = sheets.setdefault(seed := _number(record, "seed"), Sheet(runs, seed))
             if str(record["sheet"]).strip().lower().partition("-")[0] != sheet.name:
                 raise CocogenError("it rates other runs than these two.")

@@ -15,6 +15,7 @@ from cocogen_tasks.results.identity import Identity, checksum_of_ids
 from cocogen_tasks.results.models import Model
 from cocogen_tasks.results.scoring import Sample, content_of
 from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import VERSIONS
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,8 @@ class Run:
     summary: Summary | None = None
     #: Whether `--limit` cut it to the first rows of its split.
     is_limited: bool = False
-    #: False for a log of format version 1, whose completions must be read again.
-    has_predictions: bool = True
+    #: Of the files that it was read from.
+    format_version: int = VERSIONS["signature"]
     #: The file that it was read from, and when it was last asked for.
     source: str = ""
     date: float = 0.0

@@ -12,12 +12,11 @@ from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest
-from cocogen_tasks.files.records import check_format_version
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.payloads import adjusted_settings
 from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
-FORMAT_VERSION = 2
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
 READING_VERSION = 3
 
@@ -149,13 +148,11 @@ class Signature:
     def from_json(cls, content: Any, where: object) -> "Signature":
         if not isinstance(content, dict):
             raise CocogenError(f"{where} has no signature, so no cocogen task wrote it.")
-        if check_format_version(content, f"The signature in {where}", FORMAT_VERSION) == 1:
-            is_sample = str(content.get("task")).startswith("cocogen_sample")
-            content = content | {"requested": content.get("generation"), "sample": is_sample}
+        content = upgraded("signature", content, f"The signature in {where}")
         return validated(cls, content, lambda name: f"In the signature in {where}, {name}")
 
     def to_json(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, **asdict(self)}
+        return {"format_version": VERSIONS["signature"], **asdict(self)}
 
     @property
     def protocol(self) -> dict[str, Any]:

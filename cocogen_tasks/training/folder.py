@@ -10,11 +10,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
 from cocogen_tasks.results.models import TRAINING_RECORD as RECORD
-
-FORMAT_VERSION = 1
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 
 class TrainingFolder:
@@ -43,8 +42,7 @@ class TrainingFolder:
             if is_main:
                 self._write(None)
             return None
-        record = read_json(self.path / RECORD)
-        check_format_version(record, self.path / RECORD, FORMAT_VERSION)
+        record = upgraded("training", read_json(self.path / RECORD), self.path / RECORD)
         if not (record["results"] or self.last_checkpoint()):  # such as after a model's name was mistyped
             if is_main:
                 self._write(None)
@@ -68,5 +66,5 @@ class TrainingFolder:
         shutil.rmtree(self.checkpoints, ignore_errors=True)
 
     def _write(self, results: dict[str, Any] | None) -> None:
-        record = {"format_version": FORMAT_VERSION, "settings": self.settings, "results": results}
+        record = {"format_version": VERSIONS["training"], "settings": self.settings, "results": results}
         write_text(self.path / RECORD, json.dumps(record, indent=2) + "\n")

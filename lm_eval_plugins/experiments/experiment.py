@@ -15,13 +15,13 @@ from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
-from cocogen_tasks.files.records import check_format_version, field_name
+from cocogen_tasks.files.records import field_name
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
 
-FORMAT_VERSION = 1
 SHIPPED = Path(__file__).with_name("shipped")
 SEEDS = (1, 2, 3)
 _OTHER_NAMES = {"backend": "model", "num_fewshot": "shots", **{PREFIX + name: name for name in every_option()}}
@@ -61,7 +61,7 @@ class _ModelSettings(BaseModel):
 
 
 class _Settings(_ModelSettings):
-    format_version: Any = FORMAT_VERSION
+    format_version: Any = VERSIONS["experiment"]
     models: Annotated[list[Any], Listed] = []
     tasks: Names = []
     formats: Names = []
@@ -119,7 +119,7 @@ def read_file(path: Path) -> dict[str, Any]:
     except (yaml.YAMLError, RecursionError):
         raise CocogenError(f"{path} is not valid YAML.") from None
     settings = _keyed(content, (*_Settings.model_fields, *every_option()), str(path))
-    check_format_version({"format_version": 1} | settings, path, FORMAT_VERSION)
+    settings = upgraded("experiment", {"format_version": 1} | settings, path)
     for name in ("data", "schema"):
         if isinstance(own := settings.get(name), str) and (
             name == "data" or re.search(r"\.(py|json|ya?ml)(:[\w.]+)?$", own)

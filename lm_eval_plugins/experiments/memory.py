@@ -17,8 +17,10 @@ from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.planning import Plan, Prompter
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.experiments.jobs import GenerationJob
 from lm_eval_plugins.experiments.store import Store
+from lm_eval_plugins.harness import version_1
 from lm_eval_plugins.harness.logs import log_beside
 from lm_eval_plugins.harness.sample_logs import logged_entry, prompt_of
 
@@ -37,9 +39,7 @@ class Memory:
         signature = job.identity.signature.planned(plan)
         asked = _asked(signature, signature.generation or {})
         for run in sorted(store.earlier_runs(job), key=lambda run: run.date):
-            # Format version 1 recorded the settings that were asked for, and not those that were used.
-            used = run.signature.before_refusals or run.signature.generation or {}
-            used = used if run.has_predictions else plan.backend.really_uses(dict(used))
+            used = version_1.settings_used(run, plan.backend)
             if _asked(run.signature, used) == asked and run.identity.prompt_seed in (None, job.seed):
                 self._read_log(run)
         self._journal = store.work / f"answers-{digest(job.task, job.shots, job.identity.draw, asked)}.jsonl"
@@ -49,7 +49,7 @@ class Memory:
         log = log_beside(Path(run.source), run.signature.task)
         self._earlier[log.parent.name] = run
         for _, line in read_records(log, ()) if log.is_file() else ():
-            entry = logged_entry("", line, "think_end_token" in run.model.arguments)
+            entry = logged_entry("", upgraded("sample", line, log, run.model.arguments))
             for vote, (text, reply) in enumerate(zip(entry.completions, entry.replies, strict=True)):
                 self._answers[_key(entry.id, vote, prompt_of(line))] = text, reply, log.parent.name
 

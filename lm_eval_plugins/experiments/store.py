@@ -18,7 +18,7 @@ from cocogen_tasks.results import loss
 from cocogen_tasks.results.declared import Known
 from cocogen_tasks.results.run import Run
 from lm_eval_plugins.experiments.jobs import Job, LossJob
-from lm_eval_plugins.experiments.version_1 import is_of_model
+from lm_eval_plugins.harness import version_1
 from lm_eval_plugins.harness.job_records import NAME, JobRecord
 from lm_eval_plugins.harness.loading import ModelSpec
 from lm_eval_plugins.harness.logs import Logs, read_logs, results_files
@@ -58,7 +58,7 @@ class Store:
         if not isinstance(job, LossJob):
             return False
         old = [run for run in self._finished(job).losses if run.checksum == loss.checksum(job.documents)]
-        return any(is_of_model(Path(run.source), self.model) for run in old)
+        return any(version_1.ran_on(Path(run.source), self.model) for run in old)
 
     def results(self, job: Job) -> list[Path]:
         own = {folder: record.asked or 0 for folder, record in self._records(job).items() if record.key == job.key}
@@ -84,11 +84,7 @@ class Store:
 
     def earlier_runs(self, job: Job) -> list[Run]:
         """Of this task by this very model, whatever their settings."""
-        return [
-            run
-            for run in self._finished(job).runs
-            if (run.model == self.model.identity if run.has_predictions else is_of_model(Path(run.source), self.model))
-        ]
+        return [run for run in self._finished(job).runs if version_1.is_of_model(run, self.model)]
 
     def folder(self, job: Job, shots: dict[str, int]) -> Path:
         return self.root / job.task / f"{job.label}-{job.key}-{digest(shots)[:4]}"

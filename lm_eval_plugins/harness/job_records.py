@@ -6,10 +6,10 @@ from pathlib import Path
 
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.validation import validated
-from cocogen_tasks.files.records import check_format_version, read_json
+from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
-FORMAT_VERSION = 2
 NAME = "cocogen_job.json"
 
 
@@ -35,8 +35,8 @@ class JobRecord:
         if not (path := folder / NAME).is_file():
             return None
         content = read_json(path)
-        check_format_version(content if isinstance(content, dict) else {}, path, FORMAT_VERSION)
+        content = upgraded("job", content if isinstance(content, dict) else {}, path)
         return validated(cls, content, lambda name: f"In {path}, {name}")
 
     def write(self, folder: Path) -> None:
-        write_text(folder / NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}) + "\n")
+        write_text(folder / NAME, json.dumps({"format_version": VERSIONS["job"], **asdict(self)}) + "\n")

@@ -11,12 +11,13 @@ from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.records import check_format_version, read_json, read_lines_without
+from cocogen_tasks.files.records import read_json, read_lines_without
 from cocogen_tasks.results.declared import Known, benchmark_of
 from cocogen_tasks.results.loss import LOSS_METRICS, LossRun
 from cocogen_tasks.results.models import Model
 from cocogen_tasks.results.run import Run, Summary
-from cocogen_tasks.results.signature import FORMAT_VERSION, Signature
+from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.job_records import JobRecord
 from lm_eval_plugins.harness.sample_logs import sample_of
 
@@ -62,11 +63,11 @@ def model_arguments(content: dict[str, Any]) -> dict[str, Any]:
     return dict(given or {})
 
 
-def had_think_end_token(log: Path) -> bool:
-    """By the results file beside it, if there is one."""
+def arguments_beside(log: Path) -> set[str]:
+    """The names of the model's arguments, by the results file beside a log, if there is one."""
     named = _LOG.fullmatch(log.name)
     beside = log.parent.glob(f"*_{named['date']}.json") if named else ()
-    return any("think_end_token" in model_arguments(read_json(path)) for path in beside)
+    return {name for path in beside for name in model_arguments(read_json(path))}
 
 
 @without_collecting()
@@ -108,7 +109,7 @@ def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run
             logger.warning("%s has no scores of %s, since --predict_only was given. Use `cocogen score`.", path, task)
             continue
         if "loss" in signed:
-            check_format_version(signed, f"The signature in {path}", FORMAT_VERSION)
+            signed = upgraded("signature", signed, f"The signature in {path}")
             losses = {metric.name: values[metric.name] for metric in LOSS_METRICS}
             size = counts["effective"]
             yield LossRun(
@@ -129,7 +130,7 @@ def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run
             summary=Summary(counts["effective"], metadata["test_ids"], scores, dict(errors)),
             is_limited=is_cut,
             prompt=metadata.get("prompt"),
-            has_predictions=signed["format_version"] != 1,
+            format_version=signed["format_version"],
             source=str(path),
             date=date,
         )
@@ -140,7 +141,8 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
     if not (path := log_beside(results, run.signature.task)).is_file():
         return run
     names, samples = [metric.name for metric in run.metrics], []
-    for line in read_lines_without(path, _UNREAD):
+    for written in read_lines_without(path, _UNREAD):
+        line = upgraded("sample", written, path, run.model.arguments)
         doc = line["doc"]
         if (key := (run.signature.benchmark, run.signature.data_checksum, doc["id"])) not in examples:
             examples[key] = Example(doc["id"], *_example_in(doc, run), doc.get("tags", {}))

@@ -1,11 +1,10 @@
 """The harness's sample log: what a task writes into each line's `doc`, and how that is read."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.answers.reading import Reply
-from cocogen_tasks.answers.thinking import opened_by
 from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
@@ -13,6 +12,7 @@ from cocogen_tasks.files.records import Record, read_records
 from cocogen_tasks.results.completions import Answers, Configure, Entry, entry_of, matched
 from cocogen_tasks.results.scoring import Sample
 from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.upgrading import upgraded
 
 #: Ours in a `doc`, beside the fields of the example's record.
 DOC_KEYS = ("shots", "signature", "draw", "replies", "flags", "prediction", "gold", "mistakes", "statistics")
@@ -33,7 +33,6 @@ def scored_fields(benchmark: Benchmark[Any, Any], sample: Sample) -> Record:
 
 
 def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> Sample:
-    """In format version 1, a corpus metric's counts stood in place of its number."""
     doc = line["doc"]
     counts = doc.get("statistics", {})
     return Sample(
@@ -43,7 +42,7 @@ def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> S
         doc.get("flags", ()),
         doc.get("prediction"),
         doc.get("mistakes", {}),
-        tuple(Reply(**reply) for reply in doc.get("replies", ())),
+        _replies(line),
         doc.get("draw", 0),
         **doc.get(_SCORED, {}),
     )
@@ -53,18 +52,14 @@ def prompt_of(line: Record) -> Any:
     return line.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
 
 
-def logged_entry(place: str, line: Record, was_stripped: bool) -> Entry:
-    """By our own `id`, since the harness's `doc_id` is a position.
-
-    Format version 1 has no replies, but its prompts show whether they opened thinking. That does not count where the
-    thinking `was_stripped` off by the back end, for a `think_end_token`.
-    """
+def logged_entry(place: str, line: Record) -> Entry:
+    """By our own `id`, since the harness's `doc_id` is a position."""
     entry = entry_of(place, {"id": line["doc"].get("id"), "completion": line["filtered_resps"]})
-    if "replies" in line["doc"]:
-        replies = tuple(Reply(**reply) for reply in line["doc"]["replies"])
-    else:
-        replies = (Reply(None if was_stripped else opened_by(prompt_of(line))),) * len(entry.completions)
-    return Entry(place, entry.id, entry.completions, replies)
+    return Entry(place, entry.id, entry.completions, _replies(line) or (Reply(),) * len(entry.completions))
+
+
+def _replies(line: Record) -> tuple[Reply, ...]:
+    return tuple(Reply(**reply) for reply in line["doc"].get("replies", ()))
 
 
 def logged_signature(path: Path) -> Signature | None:
@@ -74,7 +69,7 @@ def logged_signature(path: Path) -> Signature | None:
     return Signature.from_json(first["doc"].get("signature"), path) if is_log else None
 
 
-def _entries(path: Path, was_stripped: bool) -> Iterator[Entry]:
+def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[Entry]:
     problems, first = Problems(), None
     for number, line in read_records(path, (), problems):
         with problems.at(f"{path}, line {number}"):
@@ -82,11 +77,11 @@ def _entries(path: Path, was_stripped: bool) -> Iterator[Entry]:
             first = first or signature
             if signature != first:
                 raise CocogenError("this sample was generated under other settings than the first.")
-            yield logged_entry(f"line {number}", line, was_stripped)
+            yield logged_entry(f"line {number}", upgraded("sample", line, "it", model_arguments))
     problems.raise_any()
 
 
-def answers_in_log(configure: Configure, path: Path, logged: Signature, was_stripped: bool) -> Answers:
+def answers_in_log(configure: Configure, path: Path, logged: Signature, model_arguments: Collection[str]) -> Answers:
     """On the examples that it holds, and with its own options where `configure` does not override them."""
     setup = configure(logged.metadata())
     if logged.task != setup.spec.name:
@@ -98,5 +93,5 @@ def answers_in_log(configure: Configure, path: Path, logged: Signature, was_stri
             f"{path} was generated from other examples than these options give (split {logged.split}, "
             f"options {logged.options}). Check the flags and COCOGEN_DATA_DIR."
         )
-    answers = matched(setup, list(_entries(path, was_stripped)), str(path))
+    answers = matched(setup, list(_entries(path, model_arguments)), str(path))
     return Answers(setup, logged.scored_again(setup), list(answers.values()))

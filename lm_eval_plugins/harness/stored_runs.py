@@ -18,10 +18,10 @@ from cocogen_tasks.results.loss import LossRun
 from cocogen_tasks.results.models import labels
 from cocogen_tasks.results.pairing import Pair, current, pair_runs
 from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.scoring import Answer, Sample, read_answer
 from cocogen_tasks.results.series import Series, gather
+from lm_eval_plugins.harness import version_1
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.logs import had_think_end_token, read_logs, results_files
+from lm_eval_plugins.harness.logs import arguments_beside, read_logs, results_files
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class StoredRuns:
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
             runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
         names = iter(labels([run.model for run in runs] + [run.model for run in losses]))
-        found = gather([replace(self._with_omissions(run), label=next(names)) for run in runs])
+        found = gather([replace(version_1.with_omissions(run, self.format_of), label=next(names)) for run in runs])
         for series in current(found, of_each_checkpoint=True, quietly=True):
             self._warn_if_stale(series)
         return found, [replace(run, label=next(names)) for run in losses]
@@ -82,7 +82,7 @@ class StoredRuns:
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
         if is_json(path) and (logged := logged_signature(path)):
-            return answers_in_log(self.configure(task), path, logged, had_think_end_token(path))
+            return answers_in_log(self.configure(task), path, logged, arguments_beside(path))
         return answers_in_file(self.configure(task), path, partial)
 
     def setup_of(self, run: Run) -> ConfiguredTask:
@@ -94,22 +94,7 @@ class StoredRuns:
         return self.catalog.spec(task).format_for(run.code) if task in self.catalog.generation_tasks else None
 
     def with_predictions(self, run: Run) -> Run:
-        """A log of format version 1 holds no structures, so its completions are read again, by today's reader."""
-        if run.has_predictions:
-            return run
-        # A folder of the user's own data need not be there any more.
-        options = {name: value for name, value in run.signature.metadata().items() if "vote" in name}
-        setup, benchmark = self.catalog.setup(run.signature.task, options), run.code
-
-        def read(sample: Sample) -> Sample:
-            if "unreadable" in sample.flags:
-                return sample
-            if (structure := read_answer(setup, Answer(sample.example, sample.completions)).structure) is None:
-                return sample
-            mistakes = benchmark.mistakes(sample.example, structure)
-            return replace(sample, prediction=benchmark.structure_to_json(structure), mistakes=mistakes)
-
-        return replace(run, samples=list(map(read, run.samples)), has_predictions=True)
+        return version_1.with_predictions(run, self.catalog)
 
     def _warn_if_stale(self, series: Series) -> None:
         task, scored_by = series.signature.task, series.signature.code_checksum
@@ -119,13 +104,6 @@ class StoredRuns:
                 "which scores the stored answers anew.",
                 series,
             )
-
-    def _with_omissions(self, run: Run) -> Run:
-        """Format version 1 did not record what a prompt leaves out."""
-        example = run.samples[0].example if run.samples else None
-        if run.signature.omits is None and example and example.input and (form := self.format_of(run)):
-            return replace(run, signature=replace(run.signature, omits=list(form.omits(example.input))))
-        return run
 
     def _selected(self, runs: list[Run], path: Path, selects: bool) -> list[Run]:
         names = {name for task in self.tasks for name in self.catalog.groups.get(task, [task]) if selects}

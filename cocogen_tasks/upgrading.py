@@ -1,0 +1,69 @@
+"""The format version of each kind of file that we read back, and the one function that brings old ones up to date.
+
+To change a format, raise its version here, add a step from the old one, and add files of the new one to `tests/stored`.
+"""
+
+from collections.abc import Callable, Collection
+from typing import Literal
+
+from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.answers.thinking import opened_by
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.records import Record, read_id
+
+Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment"]
+#: A results file and the samples of its log have the version of their signature.
+VERSIONS: dict[Kind, int] = {
+    "signature": 2,
+    "sample": 2,
+    "baseline": 2,
+    "job": 2,
+    "training": 1,
+    "prompt": 1,
+    "ratings": 1,
+    "experiment": 1,
+}
+
+
+def upgraded(kind: Kind, content: Record, what: object, model_arguments: Collection[str] = ()) -> Record:
+    """As this release would have written it, as far as the content alone allows. It still names its old version.
+
+    `what` names the content in an error. A sample needs the names of its model's arguments.
+    """
+    version = (content["doc"]["signature"] if kind == "sample" else content).get("format_version")
+    if version is None or read_id(version) not in map(str, range(1, VERSIONS[kind] + 1)):
+        raise CocogenError(
+            f"{what} has format version {version!r}, and this release reads up to {VERSIONS[kind]}. "
+            "If a later release wrote it, upgrade."
+        )
+    for older in range(int(read_id(version)), VERSIONS[kind]):
+        content = _STEPS[kind, older](content, model_arguments)
+    return content
+
+
+def _signature_from_1(signature: Record, _: Collection[str]) -> Record:
+    """Its `generation` held the settings that were asked for."""
+    is_sample = str(signature.get("task")).startswith("cocogen_sample")
+    return signature | {"requested": signature.get("generation"), "sample": is_sample}
+
+
+def _sample_from_1(line: Record, model_arguments: Collection[str]) -> Record:
+    """A corpus metric's counts stood in place of its number, and only the prompt showed whether it opened thinking."""
+    counts = {name: line[name] for name in line.get("metrics", ()) if isinstance(line.get(name), list)}
+    prompt = line.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
+    # With a `think_end_token`, the back end has stripped the thinking off.
+    reply = Reply(None if "think_end_token" in model_arguments else opened_by(prompt)).to_json()
+    return line | {"doc": {"statistics": counts, "replies": [reply] * len(line["filtered_resps"])} | line["doc"]}
+
+
+def _as_it_is(content: Record, _: Collection[str]) -> Record:
+    """The next version only added fields that may be absent."""
+    return content
+
+
+_STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
+    ("signature", 1): _signature_from_1,
+    ("sample", 1): _sample_from_1,
+    ("baseline", 1): _as_it_is,
+    ("job", 1): _as_it_is,
+}

@@ -13,10 +13,11 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.prompting.choice import DEFAULT_SEED
-from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.prompting.queries import as_query
+from cocogen_tasks.prompting.spec import TaskSpec
 from cocogen_tasks.report import diagrams
 from cocogen_tasks.results.models import is_fine_tuned
 from cocogen_tasks.results.scoring import flags_of, read_answer

@@ -1,7 +1,5 @@
 """Files of records with named fields: JSON Lines, a JSON array, CSV, TSV or Parquet."""
 
-import csv
-import io
 import json
 import re
 from codecs import BOM_UTF8
@@ -15,18 +13,13 @@ from pydantic_core import from_json, to_jsonable_python
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.files import tables
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import numbered_lines, read_text
 
 Record = dict[str, Any]
-DELIMITERS = "\t,;"
-_MOST_LINES_ABOVE = 50
-_COLUMN = re.compile(r"[\w.:()#/%$]{1,60}")
 _WHOLE = re.compile(r"(\d+)\.0+")
 _ARRAY_GAP = re.compile(r"\s*[\[,]?\s*")
-
-
-def field_name(name: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(name).strip().lower())
 
 
 def read_id(value: object) -> str:
@@ -60,9 +53,7 @@ def columns_of(path: Path) -> list[str]:
     """Of a table whose columns nobody has named: those in its first row of two or more cells that look like names."""
     if is_parquet(path) or is_json(path):
         return []
-    lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
-    rows = ([name for name in names if name] for _, _, names in _possible_headers(lines))
-    return next((names for names in rows if len(names) > 1 and all(map(_COLUMN.fullmatch, names))), [])
+    return tables.column_names(path)
 
 
 def is_json(path: Path) -> bool:
@@ -80,7 +71,7 @@ def read_records(path: Path, columns: Sequence[str], problems: Problems | None =
         yield from _parquet(path)
         return
     if not is_json(path) and path.suffix.lower() not in (".json", ".jsonl"):
-        yield from _table(path, columns)
+        yield from tables.read_table(path, columns)
         return
     first = next(numbered_lines(path), (0, ""))[1].strip()
     if first.startswith("[") or first == "{":
@@ -171,63 +162,8 @@ def _spread_json(path: Path) -> Iterator[tuple[int, Record]]:
         yield line, _record(value, path, line)
 
 
-def _table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, Record]]:
-    lines = io.StringIO(read_text(path)).readlines()
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
-    above, delimiter, header = _header(path, lines, columns)
-    rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    line = above + 1
-    for cells in rows:
-        if above + rows.line_num > line:
-            _check_quotes(path, line, lines[line - 1 : above + rows.line_num], delimiter, len(header))
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise CocogenError(
-                f"{path}, line {line}: {len(cells)} cells under {len(header)} headers. "
-                f"Put quotes around a cell that holds {delimiter!r}."
-            )
-        if any(cell.strip() for cell in cells) and list(map(field_name, cells)) != header:
-            yield line, dict(zip(header, cells, strict=False))
-        line = above + rows.line_num + 1
-
-
-def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width: int) -> None:
-    """A row of several lines may be a quote that was never closed, and has swallowed the rows after it."""
-    try:
-        list(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True))
-    except csv.Error:
-        is_sound = False
-    else:  # a second stray quote may have closed it
-        is_sound = width < 3 or not all(one.count(delimiter) == width - 1 and one[0].strip() for one in lines)
-    if not is_sound:
-        raise CocogenError(
-            f"{path}, line {line}: a quote opens a cell, which then swallows the lines up to {line + len(lines) - 1}. "
-            'Close it, or write it as "" inside a quoted cell.'
-        )
-
-
 def has_columns(path: Path, columns: Sequence[str]) -> bool:
     """Whether the file is a table with a header that names two of these, or the only one."""
     if is_parquet(path):
         return any(set(columns) <= record.keys() for _, record in islice(_parquet(path), 1))
-    lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
-    return any(len(set(columns) & set(names)) >= min(len(columns), 2) for _, _, names in _possible_headers(lines))
-
-
-def _possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
-    for number, line in enumerate(lines[:_MOST_LINES_ABOVE], 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=delimiter != "\t"), [])
-            yield number, delimiter, list(map(field_name, cells))
-
-
-def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    number, delimiter, names = max(
-        _possible_headers(lines), key=lambda header: len(set(columns) & set(header[2])), default=(1, ",", [])
-    )
-    if missing := [name for name in columns if name not in names]:
-        raise CocogenError(
-            f"{path}, line {number}: missing column: {', '.join(missing)}. The header must name {', '.join(columns)}."
-        )
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
-        raise CocogenError(f"{path}, line {number}: more than one column is named {', '.join(twice)}.")
-    return number, delimiter, names
+    return tables.has_header(path, columns)

@@ -1,58 +1,26 @@
 """A task with its options: its data, its shots and its prompts."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark, Split, built_in_options
+from cocogen_tasks.benchmarks import Split
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, PublishedFolder
-from cocogen_tasks.files.sourcecode import checksum_of_code
-from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
 from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.retrieval import Retriever
+from cocogen_tasks.prompting.spec import TaskSpec
 
 #: The seed of the one order that gives both the subset and the deal among prompts.
 _ORDER = "subset"
-
-
-@dataclass(frozen=True)
-class TaskSpec:
-    """What a task's YAML file declares."""
-
-    name: str
-    version: int
-    benchmark: Benchmark[Any, Any]
-    format: Format[Any, Any] | Notation
-    shots: int | None = None
-    #: Whether it runs on the bundled sample.
-    sample: bool = False
-    #: Text that stands before the examples.
-    description: str = ""
-    generation: Mapping[str, Any] = field(default_factory=dict)
-
-    @cached_property
-    def code_checksum(self) -> str | None:
-        return checksum_of_code([self.format, self.benchmark])
-
-    def format_for(self, benchmark: Benchmark[Any, Any]) -> Format[Any, Any]:
-        return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format
-
-    def benchmark_for(self, options: Options) -> Benchmark[Any, Any]:
-        chosen = {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
-        return self.benchmark.configured(chosen | {"data": options.data, "split": options.split})
-
-    def options(self, metadata: Mapping[str, Any]) -> Options:
-        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
-        return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
 
 
 class ConfiguredTask:
@@ -62,12 +30,11 @@ class ConfiguredTask:
         if spec.sample:
             examples = "random" if options.examples == "released" else options.examples
             options = replace(options, data=None, split=None, examples=examples)
-        chosen = {option.name: options.own.get(option.name, option.default) for option in spec.benchmark.options}
         self.spec, self.benchmark = spec, spec.benchmark_for(options)
         self.format, family = spec.format_for(self.benchmark), self.benchmark.family
         self.options = replace(
             options,
-            own=chosen,
+            own=spec.chosen(options),
             learned=tuple(name for name in options.learned if name in self.benchmark.learned),
             vote_share=options.vote_share or self.benchmark.vote_share,
             prompts=options.prompts if options.examples == "random" else 1,

@@ -7,7 +7,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.records import Record, field_name, has_columns, is_json, is_parquet, read_records
+from cocogen_tasks.files.records import Record, has_columns, is_json, is_parquet, read_records
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import numbered_lines
 
 Benchmarks = Sequence[Benchmark[Any, Any]]

@@ -15,7 +15,7 @@ from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
-from cocogen_tasks.files.records import field_name
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.prompts import Layout

@@ -18,7 +18,8 @@ from lm_eval_plugins.experiments.store import Store
 from lm_eval_plugins.harness.asking import in_batches
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.hosted.clients import hosted
-from lm_eval_plugins.hosted.dispatch import Dispatcher, Lane, Order
+from lm_eval_plugins.hosted.dispatch import Dispatcher
+from lm_eval_plugins.hosted.lanes import Lane, Order
 
 #: Where nobody has said how many requests a server may have in flight. It suits a hosted API and a local server.
 USUAL_CONCURRENCY = 4

@@ -75,7 +75,8 @@ class Asker:
 
     def _ask_server(self, requests: list[Request]) -> None:
         from lm_eval_plugins.hosted.clients import hosted
-        from lm_eval_plugins.hosted.dispatch import Dispatcher, Lane, Order
+        from lm_eval_plugins.hosted.dispatch import Dispatcher
+        from lm_eval_plugins.hosted.lanes import Lane, Order
 
         client, ended = hosted(self.lm), queue.SimpleQueue[Exception | None]()
 

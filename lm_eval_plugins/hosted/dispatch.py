@@ -1,112 +1,21 @@
 """Keeps each server busy with the requests of all its models and jobs, within their limits and the money."""
 
-import random
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
 
 from cocogen_tasks.answers.reading import Reply
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
-from lm_eval_plugins.hosted.clients import Hosted
 from lm_eval_plugins.hosted.failures import Failure, Outage, ServerError
+from lm_eval_plugins.hosted.lanes import Group, Lane, Order
 
-#: The longest that a model is waited for with no answer, in seconds: as its server says, or else by backing off.
-_PATIENCE, _PATIENCE_UNTOLD = 900, 180
 _CHARACTERS_A_TOKEN = 3  # for a reply that counts none. Too few is on the safe side
 
 
 class CapReached(CocogenError):
     """The next request could cost more than is left."""
-
-
-@dataclass(eq=False)
-class Order:
-    """One job's requests. Its functions are called from the workers' threads, one at a time."""
-
-    #: Each of its batches is one request, and those of a group share the start of their prompts.
-    groups: Sequence[Sequence[Any]]
-    #: From a batch to its prompts and their settings.
-    make: Callable[[Any], tuple[list[Any], dict[str, Any]]]
-    answered: Callable[[Any, list[Any], list[tuple[str, Reply]]], None]
-    #: Once nothing of it is on its way any more, with the error that ended it, if any did.
-    ended: Callable[[Exception | None], None]
-    #: Whether an outage is an error. Else it is an empty answer.
-    is_strict: bool = True
-    error: Exception | None = None
-    left: int = 0
-
-
-@dataclass(eq=False)
-class _Group:
-    """A provider's cache has a prefix once one request with it has been answered, so that one goes ahead."""
-
-    order: Order
-    batches: deque[Any]
-    is_led: bool = False
-    is_warm: bool = False
-
-
-@dataclass(eq=False)
-class Lane:
-    """One model's waiting requests, and how many its server lets it have in flight."""
-
-    client: Hosted
-    most: int
-    price: Price | None = None
-    #: Whether one request goes alone first, to show that the key and the settings are taken.
-    is_careful: bool = False
-    groups: list[_Group] = field(default_factory=list)
-    flying: int = 0
-    error: Exception | None = None
-    spent: float = 0.0
-    #: The dearest request so far, which is what is set aside for each in flight.
-    dearest: float | None = None
-    _limit: float = 0.0
-    _paused_until: float = 0.0
-    _limited_since: float | None = None
-    _pauses: int = 0
-
-    def __post_init__(self) -> None:
-        self._limit = 1 if self.is_careful else self.most
-
-    @property
-    def server(self) -> str:
-        return urlsplit(self.client.base_url or "").netloc or str(self.client.model).partition("/")[0]
-
-    def pause(self) -> float:
-        return max(self._paused_until - time.monotonic(), 0)
-
-    def next_group(self) -> _Group | None:
-        """A warm prefix, or a new one. One whose first answer is on its way is only worth sending if it is free."""
-        if self.pause() or self.flying >= int(self._limit):
-            return None
-        ready = [group for group in self.groups if group.is_warm] or [one for one in self.groups if not one.is_led]
-        return next(iter(ready or ([] if self.price else self.groups)), None)
-
-    def wants_more(self) -> bool:
-        ready = sum(len(group.batches) if group.is_warm else not group.is_led for group in self.groups)
-        return bool(self.error) or (ready < 2 * self.most and len(self.groups) <= 2 * self.most)
-
-    def succeeded(self, cost: float) -> None:
-        """The limit grows by one for each round of answers."""
-        self._limit = self.most if self.is_careful else min(self._limit + 1 / self._limit, self.most)
-        self._limited_since, self._pauses, self.is_careful = None, 0, False
-        self.spent, self.dearest = self.spent + cost, max(self.dearest or 0, cost)
-
-    def slow_down(self, failure: Failure) -> bool:
-        """False if waiting has been, or would be, of no use. Requests that met the same limit count as one."""
-        now, told = time.monotonic(), failure.retry_after
-        if not self.pause():
-            self._limit, self._pauses = max(min(self._limit, self.flying) / 2, 1), self._pauses + 1
-        wait = min(2 ** (self._pauses - 1), 30) * random.uniform(0.75, 1) if told is None else max(told, 0.05)
-        self._paused_until, self._limited_since = max(self._paused_until, now + wait), self._limited_since or now
-        self.is_careful = False
-        return self._paused_until - self._limited_since <= (_PATIENCE_UNTOLD if told is None else _PATIENCE)
 
 
 class Dispatcher:
@@ -146,7 +55,7 @@ class Dispatcher:
             order.left = sum(map(len, order.groups))
             if not order.left:
                 order.ended(None)
-            lane.groups += [_Group(order, deque(batches)) for batches in order.groups if batches]
+            lane.groups += [Group(order, deque(batches)) for batches in order.groups if batches]
             if lane.error:
                 self._cancel(lane, lane.error)
             self._changed.notify_all()
@@ -163,7 +72,7 @@ class Dispatcher:
                 self._settle(lane, group, batch, outcome)
                 self._changed.notify_all()
 
-    def _take(self, lanes: deque[Lane]) -> tuple[Lane, _Group, Any] | None:
+    def _take(self, lanes: deque[Lane]) -> tuple[Lane, Group, Any] | None:
         """The models of a server take turns."""
         with self._changed:
             while not self._is_closed:
@@ -217,7 +126,7 @@ class Dispatcher:
             order.answered(batch, prompts, answers)
         return sum(_cost(lane.price, prompt, *answer) for prompt, answer in zip(prompts, answers, strict=True))
 
-    def _settle(self, lane: Lane, group: _Group, batch: Any, outcome: Exception | Failure | float) -> None:
+    def _settle(self, lane: Lane, group: Group, batch: Any, outcome: Exception | Failure | float) -> None:
         order = group.order
         if isinstance(outcome, Failure) and lane.slow_down(outcome) and not (order.error or lane.error):
             group.batches.appendleft(batch)

@@ -18,7 +18,7 @@ from cocogen_tasks.benchmarks.fresh.making import plans, proofs, states
 from cocogen_tasks.benchmarks.fresh.making.dice import Dice
 from cocogen_tasks.benchmarks.propara.benchmark import ProPara
 from cocogen_tasks.benchmarks.propara.view import marked_tables
-from cocogen_tasks.benchmarks.proscript.benchmark import EdgePrediction
+from cocogen_tasks.benchmarks.proscript.edges import EdgePrediction
 from cocogen_tasks.core.figures import Figure, GraphFigure
 from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example

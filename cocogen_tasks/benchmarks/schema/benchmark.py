@@ -21,7 +21,8 @@ from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import checksum_of_files, digest
 from cocogen_tasks.files.folders import Folder, NoFiles, OwnFiles
-from cocogen_tasks.files.records import Record, field_name
+from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats import Codec
 
 _LONGEST_ANSWER = 500_000  # characters

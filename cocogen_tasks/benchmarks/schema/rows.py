@@ -17,7 +17,8 @@ from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_text, require
-from cocogen_tasks.files.records import Record, columns_of, field_name, read_records
+from cocogen_tasks.files.records import Record, columns_of, read_records
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats.documents import Bare, typed
 
 logger = logging.getLogger(__name__)

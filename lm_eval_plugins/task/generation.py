@@ -1,27 +1,22 @@
-"""The Task classes behind the YAML files. What depends on the harness's task API stays in this file."""
+"""The task that asks a model for structures, and scores them."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from statistics import mode
 from typing import Any
 
 import datasets
-from lm_eval.api.metrics import mean
-from lm_eval.api.task import ConfigurableTask
 
 from cocogen_tasks.answers.texts import completion_text
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter
 from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.prompting.retrieval import count_same_inputs
-from cocogen_tasks.results import loss
 from cocogen_tasks.results.declared import declaration
 from cocogen_tasks.results.faults import cautions, data_cautions
 from cocogen_tasks.results.floors import compute_floors, metrics_of
@@ -30,83 +25,16 @@ from cocogen_tasks.results.models import checksum_of_weights, is_fine_tuned
 from cocogen_tasks.results.scoring import Answer, Sample, Scorer
 from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import Signature
-from cocogen_tasks.upgrading import VERSIONS
-from lm_eval_plugins.harness.asking import Asker, Request, answers_of, requests_for, stand_in_for
-from lm_eval_plugins.harness.backends import calling_model, describe
-from lm_eval_plugins.harness.catalog import OWN_KEYS, Catalog, spec_of
+from lm_eval_plugins.harness.asking import Request, answers_of, requests_for, stand_in_for
+from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.sample_logs import DOC_KEYS, scored_fields
-from lm_eval_plugins.harness.scores import Score, stderr_of, value_of
+from lm_eval_plugins.harness.specs import spec_of
+from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
 
 logger = logging.getLogger("lm_eval.cocogen")
-Doc = dict[str, Any]
-#: Keys of the harness's YAML whose work the benchmark and the format do.
-_WITHOUT_EFFECT = (
-    *("doc_to_text", "doc_to_target", "gen_prefix", "target_delimiter", "fewshot_delimiter", "fewshot_config"),
-    *("dataset_path", "process_docs", "test_split", "fewshot_split", "metric_list", "process_results", "repeats"),
-)
 
 
-def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
-    """The harness merges `--model_args`, API keys included, into the metadata, and writes it to the results."""
-    return {
-        key: value for key, value in config.get("metadata", {}).items() if key.startswith(PREFIX) or key == "version"
-    }
-
-
-class _Task(ConfigurableTask):
-    def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], dealt: bool = False, **settings: Any) -> None:
-        self._metrics = {metric.name: metric for metric in metrics}
-        self._model: Any = None
-        self._handed: tuple[Any, Plan | None] | None = None
-        #: With `--model_args`, which are never written anywhere.
-        self._given_metadata = dict(config.get("metadata", {}))
-        if ignored := [key for key in _WITHOUT_EFFECT if key in config]:
-            logger.warning("%s: a cocogen task does not use %s.", config["task"], ", ".join(ignored))
-        given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS, *ignored)}
-        # Given a metric that it does not know, the harness looks for it on the network.
-        super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
-        for metric in metrics:
-            self._declare(metric, is_plain=not (metric.corpus or dealt))
-
-    def hand_over(self, model: Any, plan: Plan | None) -> None:
-        """`cocogen run` plans for all formats together, and gives the harness a model that it has wrapped itself."""
-        self._handed = model.lm if isinstance(model, Asker) else model, plan
-
-    def _find_model(self) -> None:
-        self._model = self._handed[0] if self._handed else calling_model()
-
-    def _declare(self, metric: Metric, is_plain: bool) -> None:
-        higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
-        self.config.metric_list.append({"metric": metric.name, "higher_is_better": higher_is_better})
-        self._higher_is_better[metric.name] = higher_is_better
-        self._aggregation_list[metric.name] = mean if is_plain else partial(value_of, metric)
-        if not is_plain:
-            # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
-            self._aggregation_list[f"{metric.name}_stderr"] = partial(stderr_of, metric)
-
-    def _scores(self, statistics: dict[str, Any], draw: int = 0) -> dict[str, Score]:
-        metrics = {key: self._metrics[key.removesuffix("_stderr")] for key in self._aggregation_list}
-        return {key: Score.of(metric, statistics[metric.name], draw) for key, metric in metrics.items()}
-
-    @property
-    def _model_arguments(self) -> dict[str, Any]:
-        """A model that was loaded beforehand may come with none, and then tells its own folder."""
-        loaded_from = getattr(self._model, "pretrained", None)
-        return ({"pretrained": loaded_from} if isinstance(loaded_from, str) else {}) | self._given_metadata
-
-    def fewshot_docs(self) -> None:
-        """None, which turns off the harness's sampler: it would draw anew for every query."""
-
-    def build_all_requests(self, **arguments: Any) -> None:
-        # The harness's cache of requests keys on neither the seed nor our options, and prompts are quick to build.
-        super().build_all_requests(**arguments | {"cache_requests": False, "rewrite_requests_cache": False})
-
-    @property
-    def _predicts_only(self) -> bool:
-        return "bypass" in self._metric_fn_list
-
-
-class CocogenTask(_Task):
+class CocogenTask(BaseTask):
     def __init__(self, config: dict[str, Any], setup: ConfiguredTask | None = None) -> None:
         spec = spec_of(config)
         self.setup = setup = setup or ConfiguredTask(spec, spec.options(own_metadata(config)))
@@ -303,45 +231,3 @@ class CocogenTask(_Task):
     def _warn(self, notes: Sequence[str]) -> None:
         for note in notes if getattr(self._model, "rank", 0) == 0 else ():
             logger.warning("%s: %s", self.config.task, note)
-
-
-class LossTask(_Task):
-    def __init__(self, config: dict[str, Any]) -> None:
-        self._kind = config["loss"]
-        self.documents, self._unpublished = Catalog().loss_documents(self._kind, own_metadata(config))
-        self._count: Callable[[str], int] | None = None
-        super().__init__(config, loss.LOSS_METRICS, test_split="test", num_fewshot=0)
-
-    def download(self, dataset_kwargs: Any = None, **kwargs: Any) -> None:
-        docs = [{"id": name, "text": text} for name, text in self.documents.items()]
-        self.dataset = datasets.DatasetDict({"test": datasets.Dataset.from_list(docs)})
-
-    def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> str:
-        return ""
-
-    def doc_to_target(self, doc: Doc, doc_to_target: Any = None) -> str:
-        return str(doc["text"])
-
-    def build_all_requests(self, **arguments: Any) -> None:
-        self._find_model()
-        self._count = describe(self._model, self._model_arguments).count
-        if self._count is None:
-            raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")
-        docs = self.doc_iterator(limit=arguments.get("limit"), samples=arguments.get("samples"))
-        self.config.metadata["signature"] = {
-            "format_version": VERSIONS["signature"],
-            "task": self.config.task,
-            "task_version": self.config.metadata.get("version", 1),
-            "loss": self._kind,
-            "data_checksum": loss.checksum({doc["id"]: doc["text"] for _, doc in docs}),
-            "published_data": not self._unpublished,
-            "unpublished_files": self._unpublished,
-            "weights": checksum_of_weights(self._model_arguments),
-        }
-        super().build_all_requests(**arguments)
-
-    def process_results(self, doc: Doc, results: Sequence[float]) -> dict[str, Any]:
-        if self._predicts_only or self._count is None:
-            return {"bypass": None}
-        statistic = [-float(results[0]), float(self._count(doc["text"])), float(len(doc["text"].encode()))]
-        return self._scores(dict.fromkeys(self._metrics, statistic))

@@ -25,7 +25,7 @@ PAGES = [
     page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if "```sh" in page.read_text("utf-8")
 ]
 #: These install, or start other programs.
-NOT_OURS = ("python", "source", "pip", "scripts/demo", "scripts/test", "every_eval_ever")
+NOT_OURS = ("python", "source", "pip", "scripts/demo", "scripts/test", "scripts/check_agreement", "every_eval_ever")
 
 
 def commands(page):

@@ -19,3 +19,4 @@ jobs:
           environment dev
           env -u COCOGEN_DATA_DIR XDG_CACHE_HOME="$PWD/.cache" cocogen data
       - run: scripts/test
+      - run: scripts/check_agreement

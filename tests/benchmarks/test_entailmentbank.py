@@ -8,9 +8,8 @@ from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.results.floors import compute_floors
 from cocogen_tasks.structures.proofs import Proof
 from tests.support import tiny
-from tests.support.command import read_lines
 from tests.support.harness import save_run
-from tests.support.tasks import gold_completion, score_file, setup
+from tests.support.tasks import gold_completion, setup
 
 TASKS = {1: "cocogen_entailment", 2: "cocogen_entailment_distractors"}
 SAMPLE = "cocogen_sample_entailment"
@@ -19,17 +18,6 @@ CORK = setup(SAMPLE).split.examples[2]  # sent3 & sent4 -> int1; int1 & sent1 ->
 
 def proof(text):
     return Proof.of(CORK.input, read_steps(text))
-
-
-@pytest.mark.parametrize(("number", "steps_f1"), [(1, 0.5160), (2, 0.4150)])
-def test_the_published_answers_get_the_official_value_on_every_row(reference, number, steps_f1):
-    run = score_file(TASKS[number], reference / f"entailment_{number}_t5_11b.tsv")
-    for row in read_lines(reference / f"entailment_{number}_t5_11b_expected.jsonl"):
-        statistics = run.by_id[row.pop("id")].statistics
-        assert {name: statistics[name] for name in row} == pytest.approx(row, abs=1e-4)
-    (published,) = run.benchmark.published
-    assert published.values["steps_f1"] == steps_f1
-    assert {name: run.values[name] for name in published.values} == pytest.approx(published.values, abs=5e-5)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Text2KGBench on its real data, against the official scorer's values for Vicuna's answers."""
+"""Text2KGBench on its real data."""
 
 from statistics import fmean
 
@@ -7,30 +7,11 @@ import pytest
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.results.scoring import Answer, Scorer
 from lm_eval_plugins import load
-from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, scores
-from tests.support.tasks import score_file, setup
+from tests.support.tasks import setup
 
-NAMES = {
-    "f1": "official_f1",
-    "onto_conf": "conformance",
-    "sub_halluc": "subject_hallucination",
-    "obj_halluc": "object_hallucination",
-}
-PUBLISHED = {"webnlg": (0.298881, 0.933730, 0.124734, 0.285038), "tekgen": (0.347581, 0.836967, 0.171330, 0.170471)}
-every_corpus = pytest.mark.parametrize("corpus", PUBLISHED)
-
-
-@every_corpus
-def test_every_sentence_and_the_corpus_score_as_published(reference, corpus):
-    run = score_file(f"cocogen_text2kg_{corpus}", reference / f"text2kg_{corpus}_vicuna.jsonl")
-    metrics = [run.benchmark.metric(name) for name in NAMES.values()]
-    for row in read_lines(reference / f"text2kg_{corpus}_vicuna_expected.jsonl"):
-        ours = [metric.own_value(run.by_id[row["id"]].statistics[metric.name]) for metric in metrics]
-        assert ours == pytest.approx([row[name] for name in NAMES], abs=0.0051), row["id"]
-    assert [run.values[name] for name in NAMES.values()] == pytest.approx(PUBLISHED[corpus], abs=1e-6)
-    assert sum("missing" in one.flags for one in run.samples) == (137 if corpus == "tekgen" else 0)
-    assert corpus == "tekgen" or run.values["triple_f1"] == pytest.approx(0.240675, abs=1e-6)
+OFFICIAL = ("official_f1", "conformance", "subject_hallucination", "object_hallucination")
+every_corpus = pytest.mark.parametrize("corpus", ["webnlg", "tekgen"])
 
 
 @every_corpus
@@ -69,4 +50,4 @@ def test_a_run_is_a_mean_over_ontologies_and_its_export_scores_the_same(cocogen,
     assert "triple_f1 by ontology" in cocogen("leaderboard", tmp_path / "runs").out
     (file,) = cocogen("export", tmp_path / "runs", "-o", tmp_path, "--json").json["files"]
     again = cocogen("score", task, file, "--subset", 120, "--json").json["metrics"]
-    assert [again[name] for name in NAMES.values()] == pytest.approx([reported[name] for name in NAMES.values()])
+    assert [again[name] for name in OFFICIAL] == pytest.approx([reported[name] for name in OFFICIAL])

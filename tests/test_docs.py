@@ -44,6 +44,16 @@ def test_the_manual_builds_as_a_site_with_search_and_no_broken_link(tmp_path):
     assert "Holm" in (tmp_path / "search/search_index.json").read_text(encoding="utf-8")
 
 
+def test_the_architecture_names_every_folder_and_only_files_that_exist():
+    named = set(re.findall(r"`([\w./]+)`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8")))
+    packages = [ROOT / "cocogen_tasks", ROOT / "lm_eval_plugins"]
+    assert {path.parent.name for package in packages for path in package.glob("*/__init__.py")} <= named
+    for name in (name for name in named if "/" in name or name.endswith(".py")):
+        assert (ROOT / name).exists() or any(any(package.rglob(name)) for package in packages), name
+    source = "".join(path.read_text(encoding="utf-8") for package in packages for path in package.rglob("*.py"))
+    assert set(filter(re.compile("([A-Z][a-z]+)+").fullmatch, named)) <= set(re.findall(r"class (\w+)", source))
+
+
 def test_the_examples_of_own_data_load(tmp_path):
     for task, line in zip([*FOUR[1:], "cocogen_entailment"], blocks("own.md", "json")[0].splitlines(), strict=True):
         (tmp_path / task).mkdir()

@@ -115,13 +115,20 @@ class _Conclusion:
             return f"One example can't tell it from {rival}. Try at least 30 more examples."
         if gap < _NEGLIGIBLE * self.metric.scale:
             return f"The gap to {rival} is too small for more examples to be worth it, so choose by cost."
-        more = max(math.ceil(size * (least / gap) ** 2) - size, 0)
-        rounded = math.ceil(more / (unit := 10 ** max(len(str(more)) - 2, 0))) * unit
-        ahead = f"To settle the gap of {gap:.3f} to {rival}"
+        ahead, more = f"To settle the gap of {gap:.3f} to {rival} would take", _more_examples(size, least / gap)
         if whole.error**2 > 1.5 * of_examples.error**2 or not more:
-            examples = f"at least {counted(rounded, 'more example')} and " if more else "no more examples, but "
-            return f"{ahead} would take {examples}more draws of shots, as with --prompts 32."
-        return f"{ahead} would take about {counted(rounded, 'more example')}."
+            examples = f"at least {counted(more, 'more example')} and " if more else "no more examples, but "
+            return f"{ahead} {examples}more draws of shots, as with --prompts 32."
+        # The prompts stay as few as they are, and a test over few prompts needs a clearer gap.
+        more = max(more, _more_examples(size, (whole.least_found(LEVEL, POWER) or 0) / gap))
+        return f"{ahead} about {counted(more, 'more example')}."
+
+
+def _more_examples(size: int, too_noisy_by: float) -> int:
+    """Rounded up to two digits."""
+    more = max(math.ceil(size * too_noisy_by**2) - size, 0)
+    unit: int = 10 ** max(len(str(more)) - 2, 0)
+    return math.ceil(more / unit) * unit
 
 
 def _tokens(series: Series) -> float | None:

@@ -170,10 +170,9 @@ class Prompter:
         used = {name: min(number, fitted.shots[name]) for name, number in plan.shots.items()}
         if used == plan.shots and fitted.budget == budget:
             return plan
-        caution = (
-            f"To fit a context of {limit} tokens, prompts have {span(list(used.values()))} "
-            f"of the {self.shots} shots, and answers {fitted.budget} of the {budget} tokens."
-        )
+        fewer = f"prompts have {span(list(used.values()))} of the {self.shots} shots" if used != plan.shots else ""
+        shorter = f"answers have {fitted.budget} of the {budget} tokens" if fitted.budget != budget else ""
+        caution = f"To fit a context of {limit} tokens, {', and '.join(filter(None, (fewer, shorter)))}."
         return Plan(plan.generation | {"max_gen_toks": fitted.budget}, used, backend, (caution,))
 
     def _cautions(self, plan: Plan) -> list[str]:

@@ -1,5 +1,7 @@
 """Small real models under the stock `hf` back end."""
 
+import re
+
 import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
@@ -26,6 +28,7 @@ def test_gpt2_runs_all_four_tasks_with_whole_examples(data, caplog):
         assert len(model.tok_encode(prompt)) + 8 <= 1024
         assert signature(results, task)["shots_used"] == {str(shots): 1}
     assert caplog.text.count("To fit a context of 1024 tokens") == 4
+    assert not re.search(r"\b(\d+) of the \1 (shots|tokens)", caplog.text)  # what was not cut is not named
 
 
 def test_every_query_fits_gpt2_at_the_default_budget(data):

@@ -124,6 +124,7 @@ def find(wanted: Wanted, host: str, archives: Path) -> tuple[PurePosixPath, str]
     url, archive = f"{host.rstrip('/')}/{repository}/archive/{commit}.tar.gz", archives / f"{commit}.tar.gz"
     try:
         if not archive.is_file():
+            print(f"Downloading {url}", flush=True)
             pooch.retrieve(url, None, archive.name, archives, downloader=pooch.HTTPDownloader(timeout=60))
         for path, text, content in wanted.candidates(files_in(archive)):
             if checksum(content) == wanted.checksum:
@@ -149,6 +150,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--host", default="https://github.com", help="or a mirror that serves the same archives")
     flags = parser.parse_args()
+    pooch.get_logger().setLevel("WARNING")  # it would advise pinning the archive, whose bytes may change
     try:
         fetch(flags.folder, flags.host)
     except CocogenError as error:

@@ -1,4 +1,4 @@
-"""Matrix products on a CPU through oneDNN, which ships with torch. MKL, its default, has half the rate on AMD's."""
+"""Matrix products on a CPU through oneDNN, which ships with torch. MKL, its default, can be half as fast on AMD's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

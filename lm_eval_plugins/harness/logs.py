@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.records import read_json, read_lines_without
+from cocogen_tasks.files.records import read_id, read_json, read_lines_without
 from cocogen_tasks.results.declared import Known, benchmark_of
 from cocogen_tasks.results.loss import LOSS_METRICS, LossRun
 from cocogen_tasks.results.models import Model
@@ -130,7 +130,7 @@ def _read_results(path: Path, known: Known, asked: float | None) -> Iterator[Run
             summary=Summary(counts["effective"], metadata["test_ids"], scores, dict(errors)),
             is_limited=is_cut,
             prompt=metadata.get("prompt"),
-            format_version=signed["format_version"],
+            format_version=int(read_id(signed["format_version"])),
             source=str(path),
             date=date,
         )

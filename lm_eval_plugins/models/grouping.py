@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 Tokens = NDArray[np.int32]
 SHORTEST_PREFIX = 16
-_LEAST_SAVED = 128  # tokens: a prefix that saves fewer is not worth its own attention call at every step
+#: A prefix costs an attention call at every step of its rows. So it must save this many tokens, and this many a row.
+_LEAST_SAVED, _LEAST_SAVED_A_ROW = 128, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,9 @@ def share(prompts: Sequence[Tokens]) -> list[tuple[int, Prefix | None]]:
             continue
         length = int(common[start : stop - 1].min())
         further = prompts[order[start]][prefix.end if prefix else 0 : length]
-        if len(further) >= SHORTEST_PREFIX and len(further) * (stop - start - 1) >= _LEAST_SAVED:
+        # Neighbours that go on alike can share a longer prefix instead, so this one saves them nothing.
+        saved = len(further) * np.count_nonzero(common[start : stop - 1] < length + SHORTEST_PREFIX)
+        if len(further) >= SHORTEST_PREFIX and saved >= max(_LEAST_SAVED, _LEAST_SAVED_A_ROW * (stop - start)):
             members[prefix := Prefix(further, prefix)] = []
         cuts = start + 1 + np.flatnonzero(common[start : stop - 1] == length)
         pending += [(first, last, prefix) for first, last in pairwise([start, *cuts, stop])]

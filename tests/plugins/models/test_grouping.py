@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,6 +31,14 @@ def test_a_few_words_that_two_queries_share_are_no_prefix():
     assert [prefix.end for _, prefix in placed] == [200] * 3
 
 
-def test_a_conversation_of_more_turns_than_python_can_nest():
+@pytest.mark.parametrize(("heading", "depth"), [(20, 1), (900, 2)])
+def test_a_heading_above_several_prompts_is_a_prefix_only_if_it_repays_its_many_rows(heading, depth):
+    placed = share([tokens([0] * heading, [1 + row % 8] * 200, [row, row]) for row in range(800)])
+    assert {(len(prefix.chain), prefix.end) for _, prefix in placed} == {(depth, heading + 200)}
+
+
+def test_a_conversation_of_many_turns_has_few_prefixes_and_none_twice():
     placed = share([tokens(*[PARTS[2]] * turns, [9]) for turns in range(1, 1200)])
-    assert max(len(prefix.chain) for _, prefix in placed) > 1100
+    prefixes = {link for _, prefix in placed if prefix for link in prefix.chain}
+    assert sum(len(link.tokens) for link in prefixes) <= 1200 * 20
+    assert max(len(prefix.chain) for prefix in prefixes) < 50

@@ -13,9 +13,10 @@ from cocogen_tasks.files.records import Record, read_id
 
 Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment"]
 #: A results file and the samples of its log have the version of their signature.
+_OF_A_RUN = 2
 VERSIONS: dict[Kind, int] = {
-    "signature": 2,
-    "sample": 2,
+    "signature": _OF_A_RUN,
+    "sample": _OF_A_RUN,
     "baseline": 2,
     "job": 2,
     "training": 1,

@@ -10,6 +10,7 @@ nav:
   - index.md
   - tutorial.md
   - Guides:
+      - verdicts.md
       - schema.md
       - hosted.md
       - ci.md

@@ -18,7 +18,7 @@ VERSIONS: dict[Kind, int] = {
     "signature": _OF_A_RUN,
     "sample": _OF_A_RUN,
     "baseline": 2,
-    "job": 2,
+    "job": 3,
     "training": 1,
     "prompt": 1,
     "ratings": 1,
@@ -67,4 +67,5 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("sample", 1): _sample_from_1,
     ("baseline", 1): _as_it_is,
     ("job", 1): _as_it_is,
+    ("job", 2): _as_it_is,
 }

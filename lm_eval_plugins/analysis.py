@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +12,18 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.results import comparison
+from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
+from cocogen_tasks.results import named_pairs
 from cocogen_tasks.results.breakdown import breakdown, first_below_half, floors_by, tags_of
 from cocogen_tasks.results.completions import answers_in, entry_of
+from cocogen_tasks.results.contest import Question
 from cocogen_tasks.results.fields import field_totals
+from cocogen_tasks.results.findings import Findings, findings_of
+from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import pair_runs
+from cocogen_tasks.results.score_tables import contest_in, contests_by_column
 from cocogen_tasks.results.series import Series, grouped
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -24,6 +31,8 @@ from lm_eval_plugins.harness.stored_runs import StoredRuns
 if TYPE_CHECKING:
     import pandas as pd
 
+#: Findings, after the columns that name them, and with the floor if the leader did not pass it.
+_Found = tuple[dict[str, str], Findings, float | None]
 _SCORE_COLUMNS = ("model", "task", "benchmark", "format", "shots", "seed", "metric", "value", "stderr", "n")
 
 
@@ -49,9 +58,11 @@ class Results:
                 setting = described[series].copy()
                 if len({one.signature.shots for one in alike}) > 1:
                     setting.insert(0, f"{series.signature.shots} shots")
-                if len({one.identity.test_ids for one in alike}) > 1:
+                if series.is_stopped:
+                    setting = [*setting * (len(alike) > 1), stopped_at(series.first.size)]
+                elif len({one.identity.test_ids for one in alike}) > 1:
                     setting.append(f"{series.first.size} examples")
-                is_needed = len(alike) > 1 and setting
+                is_needed = setting and (len(alike) > 1 or series.is_stopped)
                 names[series] = f"{series.model} ({', '.join(setting)})" if is_needed else series.model
         return names
 
@@ -151,4 +162,45 @@ def compare(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
     import pandas as pd
 
     left, right = (side if isinstance(side, Results) else load(side) for side in (a, b))
-    return pd.DataFrame([one.to_json() for one in comparison.compare(pair_runs(left._series, right._series))])
+    return pd.DataFrame([one.to_json() for one in named_pairs.compare(pair_runs(left._series, right._series))[0]])
+
+
+def verdict(
+    runs: Results | str | Path | pd.DataFrame,
+    metric: str | None = None,
+    margin: float | None = None,
+    by: str | None = None,
+) -> pd.DataFrame:
+    """A row for each contestant, with the sentences in its `attrs`. `runs` may be a table of scores from anywhere."""
+    import pandas as pd
+
+    question = Question(metric, margin, by)
+    found: list[_Found]
+    if isinstance(runs, pd.DataFrame):
+        contest = contest_in(runs, question)
+        found = [({}, findings_of(contest, by, partial(contests_by_column, runs, contest, question)), None)]
+    elif isinstance(runs, Results | str | Path):
+        found = _findings(runs if isinstance(runs, Results) else load(runs), question)
+    else:
+        raise CocogenError(f"A verdict needs Results, a path or a DataFrame, and not a {type(runs).__name__}.")
+    frame = pd.DataFrame([record | about for about, findings, _ in found for record in asked_records(findings)])
+    frame = frame.astype(dict.fromkeys(("score", "loss_at_most", "more_examples", "cost"), float))
+    frame.attrs = {
+        "summary": [text for _, one, floor in found for text in (*decision(one, floor), *narrower_answers(one))],
+        "method": " ".join(dict.fromkeys(method(one) for _, findings, _ in found for one in findings.asked.values())),
+    }
+    return frame
+
+
+def _findings(results: Results, question: Question) -> list[_Found]:
+    """Of each test set. Those of `skill` are over all of them."""
+    for series in results._series:
+        series.require_samples()
+    leaderboard = Leaderboard.of(results._series, (), question)
+    several = [one for one in leaderboard.overall if len(one.benchmarks) > 1]
+    if question.metric == SKILL and several and question.by in (None, "format", "model"):
+        return [({"benchmark": ", ".join(one.benchmarks)}, one.findings, one.floor_not_passed) for one in several]
+    boards = leaderboard.main_boards
+    return [
+        ({"benchmark": one.run.benchmark.name}, one.findings, one.floor_not_passed) for one in boards if one.findings
+    ]

@@ -12,8 +12,8 @@ from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.payloads import adjusted_payload
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.prompts import Layout
-from cocogen_tasks.report.conclusion import ranked
-from cocogen_tasks.report.leaderboard import make_boards
+from cocogen_tasks.report.boards import make_boards
+from cocogen_tasks.results.contest import Question
 from cocogen_tasks.results.pairing import latest
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series
@@ -25,14 +25,14 @@ def best_series(found: list[Series], form: str | None) -> Series:
     formats = dict.fromkeys(series.signature.format for series in found)
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
-    boards = make_boards([series for series in latest(found) if form in (None, series.signature.format)])
+    boards = make_boards([series for series in latest(found) if form in (None, series.signature.format)], Question())
     first, *others = [board for board in boards if board.metric == board.run.benchmark.main_metric]
     if others:
         tasks = dict.fromkeys(series.signature.task for board in (first, *others) for series in board.series)
         raise CocogenError(
             f"These runs are of several test sets. Choose with --task, or give a subfolder: {', '.join(tasks)}."
         )
-    return ranked(first)[0]
+    return first.leader or max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
 
 
 def measured_prompt(series: Series, stored: StoredRuns) -> Measured:

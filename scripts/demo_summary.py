@@ -7,13 +7,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from cocogen_tasks.report.leaderboard import make_boards
+from cocogen_tasks.report.boards import make_boards
+from cocogen_tasks.results.contest import Question
 from lm_eval_plugins.cli.output import print_table, printable
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 inputs = StoredRuns(Catalog())
-boards = sorted(make_boards(inputs.series(Path(sys.argv[1]))), key=lambda board: board.metric.name != "edge_f1")
+boards = sorted(
+    make_boards(inputs.series(Path(sys.argv[1])), Question()), key=lambda board: board.metric.name != "edge_f1"
+)
 
 answers, cells = Table("as code", "as text", title="One query, and in green the model's answer", expand=True), []
 for series in boards[0].runs[0].series.values():

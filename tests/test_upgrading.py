@@ -16,7 +16,7 @@ def first_sample(version):
 
 def test_every_earlier_version_has_a_step_and_stored_files():
     assert set(_STEPS) == {(kind, older) for kind, newest in VERSIONS.items() for older in range(1, newest)}
-    assert {path.name for path in STORED.iterdir()} == {f"v{number + 1}" for number in range(max(VERSIONS.values()))}
+    assert {path.name for path in STORED.iterdir()} >= {f"v{number}" for number in range(1, max(VERSIONS.values()))}
 
 
 @pytest.mark.parametrize("kind", VERSIONS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Vector = NDArray[np.float64]
 #: One example's contribution: a number that is averaged, or the counts that a corpus-level metric adds up.
@@ -77,14 +77,19 @@ class Metric:
         return float(np.linalg.norm(jackknife_deviations(pseudovalues, [cluster for _, cluster in rows])))
 
 
-def jackknife_deviations(values: Vector, clusters: Sequence[int] = ()) -> Vector:
+def jackknife_deviations(values: Vector, clusters: ArrayLike = ()) -> Vector:
     """How far the mean moves without each cluster, scaled so that the squares add up to the mean's variance.
 
-    With fewer than two clusters, each value is one.
+    With fewer than two clusters, each value is one. A matrix is taken row by row.
     """
-    members = np.unique(clusters, return_inverse=True)[1] if len(set(clusters)) > 1 else np.arange(len(values))
-    moves = np.bincount(members, values - values.mean()) / (len(values) - np.bincount(members))
-    return np.asarray((moves - moves.mean()) * np.sqrt(1 - 1 / len(moves)))
+    count, centred = values.shape[-1], values - values.mean(axis=-1, keepdims=True)
+    _, members, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    if len(sizes) > 1:
+        sums = np.add.reduceat(centred[..., np.argsort(members, kind="stable")], np.cumsum(sizes) - sizes, axis=-1)
+        moves = sums / (count - sizes)
+    else:
+        moves = centred / (count - 1)
+    return np.asarray((moves - moves.mean(axis=-1, keepdims=True)) * np.sqrt(1 - 1 / moves.shape[-1]))
 
 
 PARSED = Metric("parsed", about="The share of answers in which a structure could be read.")

@@ -20,6 +20,11 @@ def shuffled(examples: Sequence[Shot], seed: int | str) -> list[Shot]:
     return sorted(examples, key=lambda example: hashlib.sha256(f"{seed}:{example.id}".encode()).digest())
 
 
+def in_random_order(examples: Sequence[Shot]) -> list[Shot]:
+    """The one order that gives a subset, the deal among prompts and the rounds of a race."""
+    return shuffled(examples, "subset")
+
+
 def read_released(benchmark: Benchmark[Any, Any], path: Path) -> list[Shot]:
     examples, problems = [], Problems()
     for index, code in enumerate(filter(str.strip, read_text(path).split(STOP))):

@@ -13,14 +13,11 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, PublishedFolder
-from cocogen_tasks.prompting.choice import Shot, read_released, shuffled
+from cocogen_tasks.prompting.choice import Shot, in_random_order, read_released, shuffled
 from cocogen_tasks.prompting.encoder import load_encoder
 from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.retrieval import Retriever
 from cocogen_tasks.prompting.spec import TaskSpec
-
-#: The seed of the one order that gives both the subset and the deal among prompts.
-_ORDER = "subset"
 
 
 class ConfiguredTask:
@@ -75,7 +72,7 @@ class ConfiguredTask:
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
-        return {example.id: rank for rank, example in enumerate(shuffled(self.split.examples, _ORDER))}
+        return {example.id: rank for rank, example in enumerate(in_random_order(self.split.examples))}
 
     @cached_property
     def examples(self) -> Sequence[Shot]:

@@ -2,7 +2,8 @@
 
 from cocogen_tasks.report.numbers import interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
-from cocogen_tasks.results.gate import POWER, Check, Verdict
+from cocogen_tasks.results.gate import Check, Verdict
+from cocogen_tasks.results.significance import POWER
 
 MOST_LISTED = 20  # a comment on GitHub holds 65,536 characters
 

@@ -3,12 +3,15 @@
 from cocogen_tasks.formats.notations import USUAL
 
 _MEANINGS = {
-    "rank": "Its place, best first. A floor is an answer that needs no model, and a published row is from a paper.",
+    "rank": "One more than the number that beat it. A floor needs no model, and a published row is from a paper.",
     "format": "How the answer was asked for, such as Python code or plain text.",
     "setting": "How the model was asked. A shot is a solved example, and a prompt is one choice of shots.",
     "seeds": "How many times it was run, each time with other shots.",
     "skill [95% interval]": "0 is the best answer that needs no model, and 1 is perfect. "
     "On other examples of this kind, it would probably be within the brackets.",
+    "standing": "The best beats all others. A contender is beaten by none, and could be the best.",
+    "loses at most": "The most that it may truly be behind the best.",
+    "good enough": "Whether it is shown to lose less than the margin to the best.",
     "parsed": "The share of answers in which a structure could be read.",
     "tokens": "The length of a prompt and of an answer, in the pieces of text that a model reads and writes.",
     "cost": "Dollars for 1,000 examples.",

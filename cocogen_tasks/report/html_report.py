@@ -30,7 +30,7 @@ def html_report(
     format_of: Callable[[Run], Format[Any, Any] | None],
     all_answers: bool = False,
 ) -> str:
-    boards = [board for board in leaderboard.boards if board.metric == board.run.benchmark.main_metric]
+    boards = leaderboard.main_boards
     sets = [one for board in boards if (one := TestSet.of(board, with_predictions)).columns]
     browser = Browser(sets, format_of)
     browser.fill(math.inf if all_answers else MOST_BYTES)
@@ -39,7 +39,7 @@ def html_report(
         "report",
         visible=visible,
         meaning=meaning,
-        summary=summary(leaderboard),
+        summary=summary(leaderboard, with_predictions),
         overall=tables[: len(leaderboard.overall)],
         tables=tables[len(leaderboard.overall) :],
         plots=[(plot, page_images(plot)) for plot in plots],

@@ -1,16 +1,20 @@
 """A leaderboard, laid out as tables or as flat records. Each table carries its own explanation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
-from cocogen_tasks.report.leaderboard import Board, Row, format_order, make_boards
+from cocogen_tasks.report.leaderboard import Board, Row, format_order
 from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall, make_overall
 from cocogen_tasks.report.tables import Table
+from cocogen_tasks.report.verdicts import decision, method, narrower_answers, stopped_at, verdict_tables
 from cocogen_tasks.results.comparison import gap_cautions, series_cautions
+from cocogen_tasks.results.contest import Question
 from cocogen_tasks.results.faults import data_cautions
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.loss import LossRun
@@ -20,6 +24,7 @@ from cocogen_tasks.results.series import Series, grouped
 _BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
 _TOKENS = "Tokens are for an example: prompt + answer."
 _COST = "Cost is in dollars for 1,000 examples."
+_RANKS = "A row's rank is one more than the number of rows that beat its best format."
 _MOST_CAUTIONS = 6
 
 
@@ -30,8 +35,15 @@ class Leaderboard:
     losses: Sequence[LossRun]
 
     @classmethod
-    def of(cls, found: Sequence[Series], losses: Sequence[LossRun]) -> "Leaderboard":
-        return cls(make_overall(found), make_boards(found), losses)
+    def of(cls, found: Sequence[Series], losses: Sequence[LossRun], question: Question) -> "Leaderboard":
+        boards = make_boards(found, question)
+        is_of_skill = question.metric in (None, SKILL)
+        return cls(make_overall(_main(boards), question) if is_of_skill else [], boards, losses)
+
+    @property
+    def main_boards(self) -> list[Board]:
+        """One for each test set."""
+        return _main(self.boards)
 
     @cached_property
     def breakdowns(self) -> list[Breakdown]:
@@ -42,7 +54,8 @@ class Leaderboard:
         tables = list(map(overall_table, self.overall))
         if for_paper and self.boards:
             tables.append(side_by_side(self.boards))
-        tables += [board_table(board, for_paper) for board in self.boards]
+        for board in self.boards:
+            tables += [*_verdict_tables(board), board_table(board, for_paper)]
         tables += [one.table() for one in self.breakdowns]
         if self.losses:
             tables.append(_loss_table(self.loss_records()))
@@ -64,6 +77,7 @@ class Leaderboard:
 
     def flat_records(self) -> Iterator[dict[str, Any]]:
         for board in (board.to_json() for board in self.boards):
+            del board["verdict"]
             for row in board.pop("rows"):
                 cells: dict[str, Any] = {}
                 for name, parts in row.pop("formats").items():
@@ -76,22 +90,39 @@ class Leaderboard:
         yield from ({"kind": "loss", **record} for record in self.loss_records())
 
 
+def _main(boards: Sequence[Board]) -> list[Board]:
+    by_test_set = grouped(boards, lambda board: frozen(board.run.whole.test_set)).values()
+    return [next((one for one in own if one.metric == one.run.benchmark.main_metric), own[0]) for own in by_test_set]
+
+
+def _verdict_tables(board: Board) -> list[Table]:
+    if not board.findings:
+        return []
+    tables = verdict_tables(board.findings, board.title, f"{board.run.benchmark.name}-{board.metric.name}")
+    lead = [*decision(board.findings, board.floor_not_passed), *narrower_answers(board.findings)]
+    return [replace(table, lead=lead) for table in tables[:1]] + tables[1:]
+
+
 def overall_table(overall: Overall) -> Table:
     names = overall.benchmarks if len(overall.benchmarks) > 1 else []
     has_tokens = any(entry.tokens("answer") is not None for entry in overall.entries)
     has_costs = any(series.cost is not None for entry in overall.entries for series in entry.suite)
-    headers = ["rank", "model", "format", "setting", "skill [95% interval]", *names]
+    headers = ["rank", "model", "format", "setting", "skill [95% interval]", "standing", *names]
     rows = []
-    for entry in overall.entries:
-        row = [str(entry.rank), entry.model, entry.format, entry.setting]
-        row.append(_marked(with_interval(entry.skill), entry.skill.value < 0))
+    for entry, place in overall.places.items():
+        row = [str(place.rank), entry.model, entry.format, entry.setting]
+        row += [_marked(with_interval(entry.skill), entry.skill.value < 0), place.standing]
         row += [_marked(score(one.value(SKILL)), one.value(SKILL) < 0) for one in entry.suite[: len(names)]]
         row += [tokens(entry.tokens("prompt"), entry.tokens("answer"))] * has_tokens
         rows.append(row + [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs)
     notes = [
         "Skill rescales a task's main score so that the best floor on its whole split is 0 and a perfect score is 1. "
-        f"Each task has the same weight. Rows within noise of each other share a rank. {_BELOW_FLOOR}"
+        f"Each task has the same weight. A rank is one more than the number of rows that beat it. {_BELOW_FLOOR}"
     ]
+    lead = []
+    if names and len(rows) > 1:
+        lead = [*decision(overall.findings, overall.floor_not_passed), *narrower_answers(overall.findings)]
+        notes.append(method(overall.findings.whole))
     if has_tokens:
         headers.append("tokens")
         notes.append(_TOKENS)
@@ -102,8 +133,9 @@ def overall_table(overall: Overall) -> Table:
         notes.append("An interval from one prompt holds for that prompt only.")
     if overall.left_out:
         notes.append(f"Left out, for lack of some of these tasks: {counted(overall.left_out, 'row')}.")
+    unbeaten = frozenset((at, 4) for at, place in enumerate(overall.places.values()) if place.standing != "beaten")
     title = f"Overall: skill on {', '.join(overall.benchmarks)} ({overall.where})"
-    return Table(title, headers, rows, notes, "overall", frozenset([(0, 4)]))
+    return Table(title, headers, rows, notes, "overall", unbeaten, lead)
 
 
 def _cost(of_one: float | None) -> str:
@@ -116,16 +148,20 @@ def _marked(text: str, is_below_floor: bool) -> str:
 
 def _cell(board: Board, row: Row, name: str, with_intervals: bool) -> str:
     if (series := row.series.get(name)) is None:
-        return score(row.values.get(name))
+        return stopped_at(row.places[name].size) if name in row.places else score(row.values.get(name))
     text = score(row.values[name], series.deviation(board.metric.name))
     if with_intervals and series.has_samples:
         text = with_interval(series.score(board.metric))
     return _marked(text, board.is_below_floor(row.values[name]))
 
 
-def _is_best(board: Board, row: Row, name: str) -> bool:
-    best = max(board.metric.merit(value) for one in board.runs for value in one.values.values())
-    return name in row.series and board.metric.merit(row.values[name]) == best
+def _is_unbeaten(row: Row, name: str) -> bool:
+    return name in row.places and row.places[name].standing != "beaten"
+
+
+def _by_format(row: Row, text_of: Callable[[Series], str]) -> str:
+    names = sorted({*row.series, *row.places}, key=format_order)
+    return " / ".join(text_of(row.series[name]) if name in row.series else "-" for name in names)
 
 
 def board_table(board: Board, with_intervals: bool = False) -> Table:
@@ -135,18 +171,18 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
     headers = ["rank", "model", "setting", "seeds", *board.formats, *(f"{a} - {b}" for a, b in pairs), "parsed"]
     rows, best = [], set()
     for number, row in enumerate(board.rows):
-        cells = [str(row.rank or row.kind), row.model, row.setting, row.seeds]
+        cells = [str(row.rank or "") if row.kind == "run" else row.kind, row.model, row.setting, row.seeds]
         cells += [_cell(board, row, name, with_intervals) for name in board.formats]
         cells += [_gain(row, pair) for pair in pairs]
-        cells.append(" / ".join(f"{series.value('parsed'):.0%}" for series in row.series.values()))
+        cells.append(_by_format(row, lambda one: f"{one.value('parsed'):.0%}"))
         if has_tokens:
-            cells.append(" / ".join(tokens(one.tokens("prompt"), one.tokens("answer")) for one in row.series.values()))
-        rows.append(cells + [" / ".join(_cost(one.cost) for one in row.series.values())] * has_costs)
-        best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_best(board, row, name)}
+            cells.append(_by_format(row, lambda one: tokens(one.tokens("prompt"), one.tokens("answer"))))
+        rows.append(cells + [_by_format(row, lambda one: _cost(one.cost))] * has_costs)
+        best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_unbeaten(row, name)}
     spread = "Brackets are 95% intervals." if with_intervals else "± is the standard deviation over seeds."
-    legend = [board.metric.about, "Rows are ranked by their best format, and those within noise share a rank.", spread]
+    legend = [board.metric.about, _RANKS, spread]
     if pairs:
-        legend.append("A star is a significant difference, by the paired test of cocogen compare.")
+        legend.append("A star says that one of the two beats the other in the verdict.")
     if any(gain.depends_on_reading for row in board.runs for gain in row.gains.values()):
         legend.append(
             "‡ depends on reading: it changes when answers that were unreadable or needed repair are left out."
@@ -172,7 +208,9 @@ def _gain(row: Row, pair: tuple[str, str]) -> str:
 def _cautions(board: Board) -> list[str]:
     notes = []
     if bare := dict.fromkeys(series.model for series in board.series if not series.has_samples):
-        notes.append(f"Ranked without ties, since --log_samples was not given: {', '.join(bare)}.")
+        notes.append(f"Not in the verdict and not ranked, since --log_samples was not given: {', '.join(bare)}.")
+    if any(place.score is None for row in board.runs for place in row.places.values()):
+        notes.append("One that the race stopped has no score here, since it answered fewer examples.")
     for series in board.series:
         notes += data_cautions(series.benchmark, series.signature, series.first.is_limited)
         notes += [f"{note}." for note in series_cautions(series)]
@@ -208,13 +246,13 @@ def side_by_side(boards: Sequence[Board]) -> Table:
                 is_usual = len(counts) == 1 or series.signature.shots == series.benchmark.shots
                 setting = row.setting.partition(", ")[2] if is_usual and series.shots_used else row.setting
                 cells.setdefault((row.model, name, setting), {})[column] = _cell(board, row, name, True)
-                if _is_best(board, row, name):
+                if _is_unbeaten(row, name):
                     best.append(((row.model, name, setting), column))
     keys = sorted(cells, key=lambda key: (key[0], key[2], format_order(key[1])))
     rows = [[*key, *(cells[key].get(column, "") for column in range(len(boards)))] for key in keys]
     rows.append(["best floor", "", "no model", *(score(board.floor) for board in boards)])
     headers = ["model", "format", "setting", *(f"{one.run.benchmark.name}: {one.metric.name}" for one in boards)]
-    notes = [f"Brackets are 95% intervals, and the best score is bold. {_BELOW_FLOOR}"]
+    notes = [f"Brackets are 95% intervals, and a score that no other beats is bold. {_BELOW_FLOOR}"]
     notes += dict.fromkeys(f"{board.run.benchmark.name}: {board.where}." for board in boards)
     return Table("All tasks", headers, rows, notes, "all-tasks", frozenset((keys.index(k), at + 3) for k, at in best))
 

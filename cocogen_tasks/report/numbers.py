@@ -1,6 +1,7 @@
 """Figures as text."""
 
 import math
+from collections.abc import Sequence
 
 from cocogen_tasks.results.significance import Difference
 
@@ -37,3 +38,7 @@ def tokens(prompt: float | None, answer: float | None) -> str:
 def dollars(amount: float) -> str:
     """With two digits that tell, however small it is."""
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{1 - math.floor(math.log10(amount))}f}"
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

@@ -8,24 +8,28 @@ from typing import Any
 
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import span
-from cocogen_tasks.report.leaderboard import shared_ranks, source_of
+from cocogen_tasks.report.leaderboard import Board, source_of
+from cocogen_tasks.report.verdicts import findings_json, standing_json
+from cocogen_tasks.results.contest import Contest, Contestant, Question, Showing
+from cocogen_tasks.results.entrants import expenses
+from cocogen_tasks.results.findings import Findings, findings_of
 from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.labels import describe_settings
 from cocogen_tasks.results.pairing import current
 from cocogen_tasks.results.pooling import skill_of, suites
 from cocogen_tasks.results.run import known_mean
 from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, mean_of
+from cocogen_tasks.results.significance import Difference, Estimate, mean_of
+from cocogen_tasks.results.verdict import Place
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     """One model in one format under one setting."""
 
     suite: list[Series]
     setting: str
     estimate: Estimate
-    rank: int = 0
 
     @property
     def model(self) -> str:
@@ -44,7 +48,7 @@ class Entry:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in ("rank", "model", "format", "setting")},
+            **{name: getattr(self, name) for name in ("model", "format", "setting")},
             SKILL: self.skill.value,
             "interval": self.skill.interval,
             "benchmarks": {series.benchmark.name: series.value(SKILL) for series in self.suite},
@@ -56,9 +60,14 @@ class Entry:
 class Overall:
     """Entries that were all run on the same examples of the same benchmarks."""
 
-    entries: list[Entry]
+    places: dict[Entry, Place]
+    findings: Findings
     #: How many others were run on only some of those.
     left_out: int
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self.places)
 
     @property
     def benchmarks(self) -> list[str]:
@@ -70,13 +79,20 @@ class Overall:
         sources = dict.fromkeys(source_of(series.first) for series in suite)
         return f"{' and '.join(sources)}, {sum(series.runs[0].size for series in suite)} examples"
 
+    @property
+    def floor_not_passed(self) -> float | None:
+        return 0.0 if self.entries[0].skill.value <= 0 else None
+
     def to_json(self) -> dict[str, Any]:
-        return {"benchmarks": self.benchmarks, "rows": [entry.to_json() for entry in self.entries]}
+        rows = [entry.to_json() | standing_json(place) for entry, place in self.places.items()]
+        verdict = findings_json(self.findings, self.floor_not_passed) if self.benchmarks[1:] else None
+        return {"benchmarks": self.benchmarks, "rows": rows, "verdict": verdict}
 
 
-def make_overall(found: Sequence[Series]) -> list[Overall]:
-    """The one with the most tasks first. Runs with no sample log, or from before `skill`, have no part in it."""
-    newest = current(found, of_each_checkpoint=True, quietly=True)
+def make_overall(boards: Sequence[Board], question: Question) -> list[Overall]:
+    """The one with the most tasks first. Races have no part in it, nor runs with no sample log or without `skill`."""
+    board_of = {series: board for board in boards if not board.is_race for series in board.logged}
+    newest = current(list(board_of), of_each_checkpoint=True, quietly=True)
     skills = {series: skill for series in newest if (skill := skill_of(series))}
     described, entries = describe_settings(list(skills)), []
     for suite in suites(sorted(skills, key=lambda series: series.benchmark.position)):
@@ -90,8 +106,18 @@ def make_overall(found: Sequence[Series]) -> list[Overall]:
         if any(tests < other for other in by_tests):
             continue
         own.sort(key=lambda entry: (-entry.skill.value, entry.model))
-        ranks = shared_ranks(own, lambda _: True, lambda a, b: (a.estimate - b.estimate).test().p_value < LEVEL)
-        for entry, rank in zip(own, ranks, strict=True):
-            entry.rank = rank
-        tables.append(Overall(own, sum(len(partial) for other, partial in by_tests.items() if other < tests)))
+        board = board_of[own[0].suite[0]]
+        if len(tests) == 1 and board.findings:  # the task has its verdict, and a second one could only disagree
+            findings, contestants = board.findings, [board.contestants[entry.suite[0]] for entry in own]
+        else:
+            contestants = list(map(_contestant, own))
+            by = question.by if question.by in ("format", "model") else None  # a tag is one task's
+            findings = findings_of(Contest(contestants, SKILL, question.margin_on(1)), by, lambda _: {})
+        places = dict(zip(own, map(findings.whole.place_of, contestants), strict=True))
+        tables.append(Overall(places, findings, sum(len(some) for other, some in by_tests.items() if other < tests)))
     return tables
+
+
+def _contestant(entry: Entry) -> Contestant:
+    showing = Showing(entry.estimate.value, entry.estimate)
+    return Contestant(entry.model, entry.format, entry.setting, (showing,), expenses(entry.suite))

@@ -1,7 +1,8 @@
 """What the plots show. Each has a panel for every board that has something for it."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -9,6 +10,7 @@ from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.report.breakdown_tables import Breakdown
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.verdicts import short_name, stopped_at
 from cocogen_tasks.results.loss import LossRun
 from cocogen_tasks.results.series import Series, grouped
 
@@ -19,7 +21,7 @@ class Point:
     line: str
     x: float
     y: float
-    #: Its 95% interval.
+    #: Of `y`.
     interval: tuple[float, float] | None = None
 
 
@@ -34,6 +36,8 @@ class Panel:
     categories: Sequence[str] = ()
     #: The floor at each place on the x axis, where it varies.
     floors: Mapping[float, float] = field(default_factory=dict)
+    #: The loss that is good enough.
+    margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,8 @@ class Plot:
     #: What it would take to have a panel.
     needs: str
     panels: list[Panel]
-    #: `same` is for two axes of one metric, which get a diagonal.
-    x_axis: Literal["categories", "same", "counts", "amounts"]
+    #: `same` is for two axes of one metric, which get a diagonal. `rows` are categories that run down the side.
+    x_axis: Literal["categories", "rows", "same", "counts", "amounts"]
     is_joined: bool = False
 
 
@@ -59,9 +63,11 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
         panels("millions of parameters", _by_size),
         panels("loss per token", _by_loss(leaderboard.losses)),
     )
+    verdicts = [panel for board in boards for panel in _losses(board)]
     levels = [_by_level(one) for one in leaderboard.breakdowns if one.is_difficulty]
     return [
         Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "categories"),
+        Plot("verdict", "Loss to the best", "two contestants with sample logs", verdicts, "rows"),
         Plot("levels", "Score against level", "a fresh task at several levels", levels, "counts", True),
         Plot("formats", "Format against format", "a model that was run in two formats", formats, "same"),
         Plot("tokens", "Score against tokens", "counts of tokens", panels("tokens an example", _by_tokens), "amounts"),
@@ -81,6 +87,23 @@ def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
 def _point(line: str, x: float, series: Series, board: Board) -> Point:
     interval = series.score(board.metric).interval if series.has_samples else None
     return Point(line, x, series.value(board.metric.name), interval)
+
+
+def _losses(board: Board) -> Iterator[Panel]:
+    for value, verdict in board.findings.asked.items() if board.findings else ():
+        if len(verdict.places) < 2 or any(math.isinf(place.loss_at_most) for place in verdict.places):
+            continue
+        names = [
+            short_name(place.contestant, verdict.contest) + f", {stopped_at(place.size)}" * (place.score is None)
+            for place in verdict.places
+        ]
+        points = [
+            Point(place.standing, at, place.loss, (place.loss_at_least, place.loss_at_most))
+            for at, place in enumerate(verdict.places)
+        ]
+        part = "" if value is None or not board.findings else f", {board.findings.by} {value}"
+        title, label = f"{board.run.benchmark.name}{part}", f"{board.metric.name} lost to the best"
+        yield Panel(title, "", label, points, categories=names, margin=verdict.contest.margin)
 
 
 def _by_level(breakdown: Breakdown) -> Panel:

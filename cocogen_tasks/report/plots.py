@@ -25,6 +25,8 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+_STANDINGS = {"best": ("#009e73", "*"), "contender": ("#0072b2", "o"), "beaten": ("#d55e00", "X")}
+_DOTTED = {"color": "#777777", "linestyle": ":", "linewidth": 1.2}
 _FLOOR = "best floor (no model)"
 COLUMN_INCHES = 3.3
 _METADATA: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -44,7 +46,8 @@ class PageImages:
 def page_images(plot: Plot) -> PageImages:
     looks, images = _looks(plot), []
     for panel in plot.panels:
-        with _figure(3.5, 2.7, font_size=10) as figure:
+        width, height = (7.0, 0.9 + 0.2 * len(panel.points)) if plot.x_axis == "rows" else (3.5, 2.7)
+        with _figure(width, height, font_size=10) as figure:
             _draw(figure.add_subplot(), plot, panel, looks)
             address = f"data:image/svg+xml;base64,{base64.b64encode(_saved(figure, 'svg')).decode()}"
         images.append((f"{panel.title}: {panel.y_label} by {panel.x_label or 'format'}", address))
@@ -53,12 +56,15 @@ def page_images(plot: Plot) -> PageImages:
 
 def paper_figure(plot: Plot, kind: str) -> bytes:
     looks = _looks(plot)
-    columns = 1 if len(plot.panels) == 1 else 2
+    columns = 1 if len(plot.panels) == 1 or plot.x_axis == "rows" else 2
     rows = -(-len(plot.panels) // columns)
     labels = {name: textwrap.fill(visible(name), 60) for name in looks}
     legend_columns = 2 if max(map(len, labels.values())) < 26 else 1
     legend_lines = sum(label.count("\n") + 1 for label in labels.values()) + 2
-    height = rows * (2.1 if columns == 1 else 1.5) + 0.135 * legend_lines / legend_columns
+    height = rows * (2.1 if columns == 1 else 1.5)
+    if plot.x_axis == "rows":
+        height = rows * (0.6 + 0.14 * max(len(panel.points) for panel in plot.panels))
+    height += 0.135 * legend_lines / legend_columns
     with _figure(COLUMN_INCHES, height, font_size=7 if columns == 1 else 6) as figure:
         handles: dict[str, Any] = {}
         for position, panel in enumerate(plot.panels, 1):
@@ -69,6 +75,8 @@ def paper_figure(plot: Plot, kind: str) -> bytes:
 
 
 def _looks(plot: Plot) -> Looks:
+    if plot.x_axis == "rows":
+        return _STANDINGS
     names = sorted({point.line for panel in plot.panels for point in panel.points})
     return dict(zip(names, zip(cycle(_COLOURS), cycle(_MARKERS), strict=False), strict=False))
 
@@ -92,6 +100,8 @@ def _saved(figure: Any, kind: str) -> bytes:
 
 def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
     """Gives the legend's entries."""
+    if plot.x_axis == "rows":
+        return _draw_rows(axes, panel, looks)
     handles, points = {}, sorted(panel.points, key=lambda point: point.x)
     for name, line in sorted(grouped(points, lambda point: point.line).items()):
         colour, marker = looks[name]
@@ -99,11 +109,10 @@ def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
         parts = ([point.x for point in line], [point.y for point in line], bars)
         style = {"linestyle": "-" if plot.is_joined else "none", "linewidth": 1, "markersize": 4}
         handles[name] = axes.errorbar(*parts, color=colour, marker=marker, **style)
-    dotted = {"color": "#777777", "linestyle": ":", "linewidth": 1.2}
     if panel.floor is not None:
-        handles[_FLOOR] = axes.axhline(panel.floor, **dotted)
+        handles[_FLOOR] = axes.axhline(panel.floor, **_DOTTED)
     if panel.floors:
-        (handles[_FLOOR],) = axes.plot(list(panel.floors), list(panel.floors.values()), **dotted)
+        (handles[_FLOOR],) = axes.plot(list(panel.floors), list(panel.floors.values()), **_DOTTED)
     heights = (point.interval[1] if point.interval else point.y for point in points)
     top = 1.08 * max(panel.floor or 0, 0.01, *panel.floors.values(), *heights)
     if plot.x_axis == "same":
@@ -114,6 +123,23 @@ def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
         _mark_x_axis(axes, plot, panel)
     axes.set(xlabel=panel.x_label, ylabel=panel.y_label, ylim=(-0.03 * top, top))
     axes.set_title(visible(panel.title).replace(", ", "\n") if len(panel.title) > 20 else visible(panel.title))
+    return handles
+
+
+def _draw_rows(axes: Any, panel: Panel, looks: Looks) -> dict[str, Any]:
+    handles = {}
+    for name, line in grouped(panel.points, lambda point: point.line).items():
+        colour, marker = looks[name]
+        bars = [[abs(point.y - point.interval[end]) if point.interval else 0 for point in line] for end in (0, 1)]
+        places = [point.y for point in line], [point.x for point in line]
+        handles[name] = axes.errorbar(*places, xerr=bars, color=colour, marker=marker, linestyle="none", linewidth=1)
+    handles["margin"] = axes.axvline(panel.margin, **_DOTTED)
+    # A model's name starts with its maker's, and ends in what tells it from its siblings.
+    bare = [visible(name).rpartition("/")[2] for name in panel.categories]
+    names = bare if len(set(bare)) == len(bare) else list(map(visible, panel.categories))
+    names = [name if len(name) <= 34 else f"…{name[-33:]}" for name in names]
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel=panel.y_label, ylim=(len(names) - 0.5, -0.5), title=visible(panel.title))
     return handles
 
 

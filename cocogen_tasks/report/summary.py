@@ -1,98 +1,87 @@
-"""A report's first lines: who leads, which format wins, how sure that is, and at what cost."""
+"""What some runs found, in plain sentences: the decision first, then what fails most, and then what to keep in mind."""
 
-from collections.abc import Iterator
-from statistics import fmean
+from collections import Counter
+from collections.abc import Callable, Iterator
 
+from cocogen_tasks.report.failures import glossary, outcomes
+from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
-from cocogen_tasks.report.numbers import counted, dollars, interval, score, tokens, with_interval
-from cocogen_tasks.report.overall import Overall
-from cocogen_tasks.results.comparison import gap_cautions
-from cocogen_tasks.results.pooling import Pooled, pool
-from cocogen_tasks.results.run import known_mean
-from cocogen_tasks.results.series import grouped
+from cocogen_tasks.report.numbers import dollars, listed
+from cocogen_tasks.report.verdicts import decision, narrower_answers, short_name
+from cocogen_tasks.results.comparison import as_decided, gap_cautions, series_cautions
+from cocogen_tasks.results.fields import field_totals
+from cocogen_tasks.results.run import Run
+from cocogen_tasks.results.series import Series
+from cocogen_tasks.results.verdict import Verdict
+
+_MOST_NAMED = 3
 
 
-def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
-    """Paragraphs, by their heading."""
-    if not leaderboard.boards:
-        return {}
-    if not leaderboard.overall:
-        return {"Who leads": list(_leaders_by_board(leaderboard))}
-    overall = leaderboard.overall[0]
-    return {
-        "Who leads": [" ".join(_leader(overall)), f"This is on {', '.join(overall.benchmarks)} ({overall.where})."],
-        "Which format wins": list(_formats(leaderboard)) or ["No model was run in two formats under one setting."],
-        "At what cost": [_cost(overall), *_dollars(overall)],
-    }
+def summary(leaderboard: Leaderboard, with_predictions: Callable[[Run], Run] = lambda run: run) -> dict[str, list[str]]:
+    """Sentences, by the title of their tasks."""
+    found = {}
+    for overall in leaderboard.overall:
+        if len(overall.benchmarks) > 1:
+            sentences = [*decision(overall.findings, overall.floor_not_passed), *narrower_answers(overall.findings)]
+            found[f"All of {listed(overall.benchmarks)} ({overall.where})"] = sentences
+    for board in leaderboard.main_boards:
+        title, findings = f"{board.run.benchmark.name} ({board.where})", board.findings
+        while title in found:
+            title += "'"  # two draws of the same size from one split
+        if not findings or not (leader := board.leader):
+            found[title] = ["There is no verdict, since --log_samples was not given."]
+            continue
+        found[title] = [
+            *decision(findings, board.floor_not_passed),
+            *_failures(leader, with_predictions, len(board.contestants) > 1),
+            *narrower_answers(findings),
+            *_cautions(board, leader, findings.whole),
+            *_expenses(leader),
+        ]
+    return found
 
 
-def _leaders_by_board(leaderboard: Leaderboard) -> Iterator[str]:
-    for board in leaderboard.boards:
-        first, tied = board.runs[0], sum(row.rank == 1 for row in board.runs) - 1
-        value = max(first.values.values(), key=board.metric.merit)
-        sure = f", within noise of {counted(tied, 'other row')}" if tied else ""
-        below = ", below the floor" if board.is_below_floor(value) else ""
-        yield f"{board.run.benchmark.name}, {board.metric.name}: {first.model} with {score(value)}{sure}{below}."
+def _failures(leader: Series, with_predictions: Callable[[Run], Run], has_rivals: bool) -> Iterator[str]:
+    lost: Counter[str] = Counter()
+    for run in leader.runs:
+        lost.update(outcomes(with_predictions(run)).lost)
+    whose = " for the leader" * has_rivals
+    if not lost:
+        yield f"Nothing fails{whose}: all of its answers are right."
+        return
+    ((kind, amount),) = lost.most_common(1)
+    meaning = glossary(leader.benchmark).get(kind, "")
+    yield f"What fails most{whose} is {kind}, with {amount / lost.total():.0%} of the lost score. {meaning}".strip()
+    fields = [(name, counts) for name, counts in field_totals(leader.runs).items() if any(counts[1:])]
+    if worst := [f"{name} ({sum(own[1:]):,} of {sum(own):,} values)" for name, own in fields[:_MOST_NAMED]]:
+        yield f"The {'fields that fail' if worst[1:] else 'field that fails'} most: {listed(worst)}."
 
 
-def _leader(overall: Overall) -> Iterator[str]:
-    first, *rest = overall.entries
-    yield f"{first.model}, as {first.format}, has the highest skill: {with_interval(first.skill)}."
-    if first.skill.value <= 0:
-        yield "That is no better than an answer that needs no model."
-    if rivals := [entry for entry in rest if entry.model != first.model]:
-        rival = rivals[0]
-        gap = (first.estimate - rival.estimate).test()
-        verdict = "within noise" if rival.rank == 1 else "more than noise"
-        yield f"Its lead over {rival.model} is {gap.value:+.3f} {interval(gap.interval)}, which is {verdict}."
-    if any(series.prompts == 1 for series in first.suite):
-        yield "That rests on one prompt."
-
-
-def _formats(leaderboard: Leaderboard) -> Iterator[str]:
-    tested = (gain.comparison for board in leaderboard.boards for row in board.runs for gain in row.gains.values())
-    pooled = pool(list(dict.fromkeys((one.a, one.b) for one in tested if one)))
-    for (a, b), own in grouped(pooled, lambda one: tuple(side.signature.format for side in one.pairs[0])).items():
-        verdict = _verdict(a, b, own)
-        if any(one.depends_on_reading for one in own):
-            verdict += (
-                " That depends on reading: it changes when answers that were unreadable or needed repair are left out."
-            )
-        elif any("reading" in note for one in own for pair in one.pairs for note in gap_cautions(*pair)):
-            verdict += " Some of that may be reading, since the two differ much in how many answers were parsed."
-        yield verdict
-
-
-def _verdict(a: str, b: str, own: list[Pooled]) -> str:
-    if len(own) == 1:
-        gap = own[0].difference
-        verdict = {"a": f"{a} beats {b}", "b": f"{b} beats {a}", None: f"{a} and {b} are within noise"}[own[0].better]
-        return f"Over the tasks, {verdict}: {a} minus {b} is {gap.value:+.3f} in skill {interval(gap.interval)}."
-    wins = [sum(one.better == side for one in own) for side in ("a", "b", None)]
-    mean = fmean(one.difference.value for one in own)
-    return (
-        f"Of {len(own)} comparisons, one for each model and setting, {a} wins {wins[0]} and {b} wins {wins[1]}, "
-        f"with {wins[2]} within noise. On average {a} minus {b} is {mean:+.3f} in skill."
-    )
-
-
-def _cost(overall: Overall) -> str:
-    known = [entry for entry in overall.entries if entry.tokens("answer") is not None]
-    costs = [
-        f"{name} {tokens(*(known_mean([entry.tokens(kind) for entry in own]) for kind in ('prompt', 'answer')))}"
-        for name, own in grouped(known, lambda entry: entry.format).items()
+def _cautions(board: Board, leader: Series, verdict: Verdict) -> Iterator[str]:
+    """On the gaps to the leader's other formats, and to each other model at its best."""
+    by_place = sorted(board.logged, key=lambda one: verdict.places.index(verdict.place_of(board.contestants[one])))
+    best = {one.model: one for one in reversed(by_place)}
+    rivals = [one for one in by_place if one is not leader and (one.model == leader.model or best[one.model] is one)]
+    if doubtful := [
+        short_name(board.contestants[one], verdict.contest)
+        for one in rivals
+        if as_decided(leader, one, board.metric, board.differ(leader, one)).depends_on_reading
+    ]:
+        yield f"The gap to {listed(doubtful)} depends on reading: it changes without unreadable or repaired answers."
+    notes = [note for one in rivals for note in gap_cautions(leader, one) if "were parsed" not in note]
+    notes += [
+        note for one in board.contestants for note in series_cautions(one) if "refused" in note or "server cut" in note
     ]
-    return f"Tokens for an example, prompt + answer: {', '.join(costs)}." if costs else "These runs recorded no tokens."
+    yield from (f"Note that {note}." for note in dict.fromkeys(notes))
+    if len(board.contestants) > 1 and leader.prompts == 1:
+        yield "All of this holds for this one prompt only."
 
 
-def _dollars(overall: Overall) -> Iterator[str]:
-    """Of the leader, and of the cheapest that is within noise of it."""
-    costs = [
-        (known_mean([series.cost for series in entry.suite]), entry) for entry in overall.entries if entry.rank == 1
-    ]
-    known = [(cost, entry) for cost, entry in costs if cost is not None]
-    for cost, entry in known:
-        if entry is overall.entries[0]:
-            yield f"{entry.model} as {entry.format} costs {dollars(1000 * cost)} for 1,000 examples."
-        elif entry is min(known, key=lambda one: one[0])[1]:
-            yield f"Within noise of the leader, {entry.model} as {entry.format} costs {dollars(1000 * cost)}."
+def _expenses(leader: Series) -> Iterator[str]:
+    prompt, answer = leader.tokens("prompt"), leader.tokens("answer")
+    if prompt is None or answer is None:
+        yield "The leader's tokens were not counted, since the back end reports none."
+        return
+    yield f"The leader takes {prompt:,.0f} prompt tokens and {answer:,.0f} answer tokens for an example."
+    if leader.cost is not None:
+        yield f"A thousand examples cost {dollars(1000 * leader.cost)}."

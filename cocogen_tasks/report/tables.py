@@ -32,8 +32,10 @@ class Table:
     notes: Sequence[str] = ()
     #: A name to refer to it by.
     label: str = ""
-    #: The row and column of each best score.
+    #: The row and column of each score that no other beats.
     best: frozenset[tuple[int, int]] = frozenset()
+    #: Sentences that say what it shows.
+    lead: Sequence[str] = ()
 
 
 def visible(text: str) -> str:
@@ -53,7 +55,8 @@ def markdown_text(text: str) -> str:
 def markdown(table: Table) -> str:
     header, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in (table.headers, *table.rows))
     body = "\n".join([header, "|" + "---|" * len(table.headers), *rows])
-    return "\n\n".join([f"### {markdown_text(table.title)}", body, *map(markdown_text, table.notes)]) + "\n"
+    lead = [markdown_text(" ".join(table.lead))] if table.lead else []
+    return "\n\n".join([f"### {markdown_text(table.title)}", *lead, body, *map(markdown_text, table.notes)]) + "\n"
 
 
 def latex_text(text: str) -> str:
@@ -70,7 +73,7 @@ def latex(table: Table) -> str:
     lines = [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.notes]))}}}",
+        rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.lead, *table.notes]))}}}",
         rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.label)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * len(table.headers)}}}",

@@ -1,4 +1,4 @@
-"""Differences between series, metric by metric, and the one rule for which of them are significant."""
+"""The difference between two series in one metric, and what a reader should be told of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,15 @@ from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric, Vect
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.results.faults import data_cautions
-from cocogen_tasks.results.floors import SKILL
 from cocogen_tasks.results.identity import Facts, differences
 from cocogen_tasks.results.leniency import Clean, clean_ids
 from cocogen_tasks.results.pairing import Pair, require_comparable
 from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, holm
+from cocogen_tasks.results.significance import LEVEL, Difference, Estimate
 
 RULE = (
-    "A difference is significant when the paired test gives p below 0.05, after Holm's correction over the pair's "
-    "headline metrics. Other metrics are corrected over all of the pair's."
+    "A difference is significant when the paired test gives p below 0.05, after Holm's correction over the headline "
+    "metrics of all pairs here. Other metrics are corrected over all metrics."
 )
 #: From this gap in `parsed`, a difference may be one of reading.
 READING_GAP = 0.1
@@ -172,14 +171,17 @@ def gold_values(series: Series, metric: Metric) -> Vector | None:
     return np.array([metric.of_gold(series.first.by_id[name].example.gold) for name in series.ids])
 
 
+def merit_of(series: Series, metric: Metric, gold: Vector | None) -> Estimate:
+    """Its score, turned so that higher is better."""
+    estimate = series.estimate(metric, gold)
+    is_better_lower = metric.better == "lower" or (metric.better == "nearer" and estimate.value > 0)
+    return estimate * (-1 if is_better_lower else 1)
+
+
 def advantage_of(a: Series, b: Series, metric: Metric) -> Estimate:
     """By how much a is better. Only a need hold its examples."""
-    gold, merits = gold_values(a, metric), []
-    for side in (a, b):
-        estimate = side.estimate(metric, gold)
-        is_better_lower = metric.better == "lower" or (metric.better == "nearer" and estimate.value > 0)
-        merits.append(estimate * (-1 if is_better_lower else 1))
-    return merits[0] - merits[1]
+    gold = gold_values(a, metric)
+    return merit_of(a, metric, gold) - merit_of(b, metric, gold)
 
 
 def shared_metrics(a: Series, b: Series) -> list[Metric]:
@@ -200,7 +202,7 @@ def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Met
     return chosen
 
 
-def _tested(a: Series, b: Series, metric: Metric) -> Comparison:
+def tested(a: Series, b: Series, metric: Metric) -> Comparison:
     advantage = advantage_of(a, b, metric).test()
     difference = advantage if metric.better == "higher" else (a.estimate(metric) - b.estimate(metric)).test()
     return Comparison(a, b, metric, within_range(difference, a, b, metric), advantage)
@@ -211,19 +213,6 @@ def within_range(difference: Difference, a: Series, b: Series, metric: Metric) -
     return difference.within(low - other_high, high - other_low)
 
 
-def compare_pair(a: Series, b: Series, metrics: Sequence[Metric]) -> list[Comparison]:
-    """A verdict depends on the pair alone, and not on what else is printed, so every table gives the same one."""
-    headline, main = a.benchmark.headline, a.benchmark.main_metric.name
-    only_headline = all(metric.name in (*headline, SKILL) for metric in metrics)
-    family = [one for one in shared_metrics(a, b) if one.name in (*headline, SKILL) or not only_headline]
-    tested = {metric.name: _tested(a, b, metric) for metric in family}
-    adjusted: dict[str, float] = {}
-    for names in ([name for name in tested if name != SKILL], [name for name in tested if name in headline]):
-        adjusted.update(zip(names, holm([tested[name].difference.p_value for name in names]), strict=True))
-    adjusted[SKILL] = adjusted[main]  # it is the same test
-    return [replace(tested[metric.name], p_adjusted=adjusted[metric.name]) for metric in metrics]
-
-
-def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> list[Comparison]:
-    chosen = chosen_metrics(pairs, names)
-    return [one for pair, metrics in zip(pairs, chosen, strict=True) for one in compare_pair(*pair, metrics)]
+def as_decided(a: Series, b: Series, metric: Metric, differ: bool) -> Comparison:
+    """For the notes on a pair of which a verdict has already said whether they differ."""
+    return replace(tested(a, b, metric), p_adjusted=float(not differ))

@@ -17,9 +17,8 @@ from cocogen_tasks.results.growth import Rows, lined_up
 from cocogen_tasks.results.pairing import Pair, pair_up
 from cocogen_tasks.results.run import Run
 from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, holm, mean_of
+from cocogen_tasks.results.significance import LEVEL, POWER, Difference, Estimate, holm, mean_of
 
-POWER = 0.8
 #: `parsed` has collapsed when it is at most half of what it was, and lower by at least this.
 LEAST_COLLAPSE = 0.25
 
@@ -144,6 +143,7 @@ def check(
 def require_answers(baseline: Sequence[Series]) -> None:
     """Against answers that were never given, any run would pass."""
     for series in baseline:
+        series.require_whole()
         for run in series.runs:
             if missing := sum("missing" in sample.flags for sample in run.samples):
                 raise CocogenError(f"{series} can't be a baseline: {missing} of its {run.size} answers are missing.")

@@ -13,6 +13,8 @@ Pair = tuple[Series, Series]
 
 
 def require_comparable(a: Series, b: Series) -> None:
+    a.require_whole()
+    b.require_whole()
     if found := differences(a.identity.test_set, b.identity.test_set):
         raise CocogenError(f"{a} and {b} are not comparable. They differ in {'; '.join(found)}.")
 

@@ -1,49 +1,10 @@
-"""One verdict over several tasks, by their mean skill."""
+"""Scores over several tasks, by their mean skill."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
-from cocogen_tasks.results.comparison import compare_pair
 from cocogen_tasks.results.floors import SKILL
-from cocogen_tasks.results.pairing import Pair
 from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.results.significance import LEVEL, Difference, Estimate, mean_of
-
-
-@dataclass(frozen=True)
-class Pooled:
-    """The mean difference in `skill` over several tasks, each with the same weight."""
-
-    pairs: Sequence[Pair]
-    difference: Difference
-
-    @property
-    def better(self) -> str | None:
-        if self.difference.p_value >= LEVEL:
-            return None
-        return "a" if self.difference.value > 0 else "b"
-
-    @cached_property
-    def depends_on_reading(self) -> bool:
-        """Whether the gap on any of its tasks does."""
-        return any(compare_pair(a, b, [a.benchmark.main_metric])[0].depends_on_reading for a, b in self.pairs)
-
-    def to_json(self) -> dict[str, Any]:
-        a, b = self.pairs[0]
-        return {
-            "metric": SKILL,
-            "a": {"model": a.model, "format": a.signature.format},
-            "b": {"model": b.model, "format": b.signature.format},
-            "benchmarks": [first.benchmark.name for first, _ in self.pairs],
-            "shots": [first.signature.shots for first, _ in self.pairs],
-            "difference": self.difference.value,
-            "interval": self.difference.interval,
-            "p_value": self.difference.p_value,
-            "better": self.better,
-            "depends_on_reading": self.depends_on_reading,
-        }
+from cocogen_tasks.results.significance import Estimate
 
 
 def skill_of(series: Series) -> Estimate | None:
@@ -71,16 +32,3 @@ def suites(found: Sequence[Series]) -> list[list[Series]]:
             by_benchmark = grouped(part, lambda series: series.benchmark.name)
             result += [part] if len(by_benchmark) == len(part) else [[series] for series in part]
     return result
-
-
-def pool(pairs: Sequence[Pair]) -> list[Pooled]:
-    """For each model and two formats, over the benchmarks in which both have `skill`."""
-    pooled = []
-    for own in grouped(pairs, lambda pair: (pair[1].model, pair[1].signature.format)).values():
-        partner = dict(own)
-        for suite in suites(list(partner)):
-            skills = {a: (skill_of(a), skill_of(partner[a])) for a in suite}
-            gaps = {a: ours - theirs for a, (ours, theirs) in skills.items() if ours and theirs}
-            if gaps:
-                pooled.append(Pooled([(a, partner[a]) for a in gaps], mean_of(list(gaps.values())).test()))
-    return pooled

@@ -1,6 +1,7 @@
 """One model's scored answers to one task, under one setting."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -13,6 +14,7 @@ from cocogen_tasks.results.declared import needs_code
 from cocogen_tasks.results.floors import Floors, metrics_of
 from cocogen_tasks.results.identity import Identity, checksum_of_ids
 from cocogen_tasks.results.models import Model
+from cocogen_tasks.results.rounds import Race
 from cocogen_tasks.results.scoring import Sample, content_of
 from cocogen_tasks.results.signature import Signature
 from cocogen_tasks.upgrading import VERSIONS
@@ -48,6 +50,7 @@ class Run:
     source: str = ""
     date: float = 0.0
     price: Price | None = None
+    race: Race | None = None
     #: Its first prompt, as `Prompter.kept` gives it.
     prompt: dict[str, Any] | None = None
     #: Those that were added after it was scored, such as one field's.
@@ -57,6 +60,14 @@ class Run:
     def identity(self) -> Identity:
         ids = self.summary.test_ids if self.summary else checksum_of_ids(self.by_id)
         return Identity(self.model, self.signature, self.size, ids)
+
+    @cached_property
+    def whole(self) -> Identity:
+        """The identity that it would have had if no race had stopped it."""
+        return replace(self.identity, size=self.race.size, test_ids=self.race.test_ids) if self.race else self.identity
+
+    def on(self, ids: Collection[str]) -> "Run":
+        return replace(self, samples=[sample for sample in self.samples if sample.example.id in ids])
 
     @cached_property
     def metrics(self) -> list[Metric]:

@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean, stdev
 from typing import TypeVar
@@ -80,6 +80,18 @@ class Series:
                 f"{bare.source} has no sample log of {bare.signature.task}. Run lm_eval with --log_samples."
             )
 
+    @property
+    def is_stopped(self) -> bool:
+        """Whether a race ended it before it had all of its examples."""
+        return self.first.size < self.first.whole.size
+
+    def require_whole(self) -> None:
+        if self.is_stopped:
+            raise CocogenError(
+                f"A race stopped {self} before all {self.first.whole.size} examples. "
+                "Give its command again without --race, which asks only for the rest."
+            )
+
     def value(self, metric: str) -> float:
         return fmean(run.values[metric] for run in self.runs)
 
@@ -150,8 +162,7 @@ class Series:
 
     def on(self, ids: Collection[str]) -> "Series":
         """The same runs, on some of their examples."""
-        kept = ([sample for sample in run.samples if sample.example.id in ids] for run in self.runs)
-        return Series(tuple(replace(run, samples=own) for run, own in zip(self.runs, kept, strict=True)))
+        return Series(tuple(run.on(ids) for run in self.runs))
 
     def __str__(self) -> str:
         shots = "" if self.signature.shots is None else f", {self.signature.shots} shots"
@@ -168,7 +179,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
 def gather(runs: Iterable[Run]) -> list[Series]:
     """Of two runs that are the same, the later one counts. So do seeds that sent the same prompts count once."""
     found = []
-    for alike in grouped(runs, lambda run: run.identity.key(apart_from=SEED)).values():
+    for alike in grouped(runs, lambda run: run.whole.key(apart_from=SEED)).values():
         latest = []
         for repeats in grouped(alike, lambda run: run.identity.draw).values():
             *earlier, last = sorted(repeats, key=lambda run: run.date)
@@ -178,5 +189,8 @@ def gather(runs: Iterable[Run]) -> list[Series]:
                 logger.warning(
                     "%s: using %s, and not the earlier %s of the same prompts.", task, last.source, run.source
                 )
-        found.append(Series(tuple(sorted(latest, key=lambda run: run.signature.seed or 0))))
+        series = Series(tuple(sorted(latest, key=lambda run: run.signature.seed or 0)))
+        # A race that was interrupted has asked some seeds further than others.
+        shortest = min(latest, key=lambda run: run.size)
+        found.append(series.on(shortest.by_id) if any(run.size > shortest.size for run in latest) else series)
     return sorted(found, key=lambda series: (series.signature.task, series.model, series.signature.shots or 0))

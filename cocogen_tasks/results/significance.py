@@ -3,18 +3,26 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from cocogen_tasks.core.metric import Vector, jackknife_deviations
 
 LEVEL = 0.05
+#: The chance of finding a gap that an estimate of how many examples it takes aims at.
+POWER = 0.8
 _NOTHING = 1e-6  # a baseline file rounds its statistics
 #: Satterthwaite's formula takes its variances as known. From three seeds, one that comes out small by chance would also
 #: earn many degrees of freedom, so the formula is given the upper limit of the seeds' variance at this confidence.
 _CONFIDENCE_IN_SEEDS = 0.8
+#: The variance over prompts is raised to what the examples' own noise would fall below with only this chance.
+_CHANCE_OF_LESS_NOISE = 0.01
 Deal = tuple[int, ...]  # each example's prompt
+#: One source of noise: the variance that it gives each pair's gap, and its degrees of freedom.
+Term = tuple[Vector, int]
 
 
 @dataclass(frozen=True)
@@ -88,36 +96,105 @@ class Estimate:
         """For a question about this very suite, in which only the examples are a sample."""
         return Estimate(self.value, self.examples)
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.examples.values()))
+
     def test(self) -> Difference:
-        """Against 0, by Student's t with Satterthwaite's degrees of freedom."""
-        value = self.value
-        if any(len(own) < 2 for own in self.examples.values()):
-            return Difference(value, None, 1.0)
-        by_example = [
-            _term(own, deal)
-            for test_set, own in self.examples.items()
-            for deal in sorted(deal for key, deal in self.deals if key == test_set) or [()]
-        ]
-        by_seed = [_term(own) for own in self.seeds.values()]
-        # Every term holds the noise of single answers. To count it more than once errs on the side of caution.
-        error = math.sqrt(sum(variance for variance, _ in by_example + by_seed))
-        if error < _NOTHING:
-            return Difference(value, (value, value), float(abs(value) < _NOTHING), 0.0, by_example[0][1])
-        upper = by_example + [(var * df / special.chdtri(df, _CONFIDENCE_IN_SEEDS), df) for var, df in by_seed]
-        freedom = sum(variance for variance, _ in upper) ** 2 / sum(variance**2 / df for variance, df in upper)
-        margin = float(special.stdtrit(freedom, 1 - LEVEL / 2)) * error
-        p_value = float(2 * special.stdtr(freedom, -abs(value) / error))
-        return Difference(value, (value - margin, value + margin), p_value, error, freedom)
+        """Against 0."""
+        return gaps_among([self, self * 0]).difference(0, 1)
 
 
 def _added(a: dict[Hashable, Vector], b: dict[Hashable, Vector]) -> dict[Hashable, Vector]:
     return a | {key: a[key] + own if key in a else own for key, own in b.items()}
 
 
-def _term(values: Vector, clusters: Deal = ()) -> tuple[float, int]:
-    """A variance, and its degrees of freedom."""
-    deviations = jackknife_deviations(values, clusters)
-    return float(deviations @ deviations), len(deviations) - 1
+@dataclass(frozen=True)
+class Gaps:
+    """Student's paired test of every pair of some scores. Each matrix has the row's score minus the column's."""
+
+    value: Vector
+    #: Infinite where there is only one example.
+    error: Vector
+    freedom: Vector
+
+    @property
+    def is_constant(self) -> NDArray[np.bool_]:
+        """Whether the gap is the same on every example."""
+        return self.error == 0
+
+    @cached_property
+    def p_value(self) -> Vector:
+        tail = 2 * special.stdtr(self.freedom, -abs(self.value) / np.maximum(self.error, _NOTHING))
+        return np.where(self.is_constant, abs(self.value) < _NOTHING, tail)
+
+    def half_width(self, level: float) -> Vector:
+        return np.asarray(special.stdtrit(self.freedom, 1 - level / 2) * self.error)
+
+    def difference(self, row: int, column: int) -> Difference:
+        value, error, freedom = (float(part[row, column]) for part in (self.value, self.error, self.freedom))
+        if math.isinf(error):
+            return Difference(value, None, 1.0)
+        half = float(self.half_width(LEVEL)[row, column])
+        return Difference(value, (value - half, value + half), float(self.p_value[row, column]), error, freedom)
+
+
+def gaps_among(estimates: Sequence[Estimate], most_borrowed: int = 6) -> Gaps:
+    """Of scores on the same examples, with Satterthwaite's degrees of freedom.
+
+    A pair's variance over seeds borrows at most so many of those from the other pairs, which may be less noisy.
+    """
+    values = np.array([one.value for one in estimates], dtype=float)
+    value = values[:, None] - values
+    if any(len(own) < 2 for own in estimates[0].examples.values()):
+        return Gaps(value, np.full_like(value, math.inf), np.ones_like(value))
+    by_example = [term for test_set in estimates[0].examples for term in _by_example(estimates, test_set)]
+    by_seed = _by_seed(estimates, most_borrowed)
+    # Every term holds the noise of single answers. To count it more than once errs on the side of caution.
+    error = np.sqrt(sum(variance for variance, _ in by_example + by_seed))
+    upper = by_example + [(var * df / special.chdtri(df, _CONFIDENCE_IN_SEEDS), df) for var, df in by_seed]
+    has_noise, freedom = error >= _NOTHING, np.full_like(value, by_example[0][1])
+    total, spread = sum(var for var, _ in upper), sum(var**2 / df for var, df in upper)
+    np.divide(total**2, spread, out=freedom, where=has_noise)
+    return Gaps(value, error * has_noise, freedom)
+
+
+def _by_example(estimates: Sequence[Estimate], test_set: Hashable) -> list[Term]:
+    """A pair has a term for each deal of either side, or with none the term of single examples."""
+    rows = [one.examples[test_set] for one in estimates]
+    of_singles, freedom = _term(rows)
+    terms, is_dealt = [], np.zeros(of_singles.shape, bool)
+    for deal in sorted({deal for one in estimates for key, deal in one.deals if key == test_set}):
+        has_it = np.array([(test_set, deal) in one.deals for one in estimates])
+        variance, df = _term(rows, np.array(deal))
+        # A few prompts often agree exactly on right-or-wrong scores, and that is luck and no certainty.
+        least = of_singles * special.chdtri(df, 1 - _CHANCE_OF_LESS_NOISE) / df
+        terms.append((np.maximum(variance, least) * (has_it[:, None] | has_it), df))
+        is_dealt |= has_it[:, None] | has_it
+    return [*terms, (of_singles * ~is_dealt, freedom)]
+
+
+def _by_seed(estimates: Sequence[Estimate], most_borrowed: int) -> list[Term]:
+    """Among many pairs, some would by luck show next to no variance over three seeds, and so a clear gap.
+
+    So a pair's variance is drawn up toward the mean of all, for which it gets more degrees of freedom (Smyth 2004).
+    """
+    terms = []
+    for key, some in {key: own for one in estimates for key, own in one.seeds.items()}.items():
+        variance, df = _term([one.seeds.get(key, np.zeros_like(some)) for one in estimates])
+        has_it = np.array([key in one.seeds for one in estimates])
+        pairs = (has_it[:, None] | has_it) & ~np.eye(len(estimates), dtype=bool)
+        borrowed = min(max(int(has_it.sum()) - 2, 0) * df // 2, most_borrowed)
+        moderated = (df * variance + borrowed * variance[pairs].mean()) / (df + borrowed) if borrowed else variance
+        terms.append((np.maximum(variance, moderated) * pairs, df + borrowed))
+    return terms
+
+
+def _term(rows: Sequence[Vector], clusters: ArrayLike = ()) -> Term:
+    deviations = jackknife_deviations(np.array(rows), clusters)
+    shared = deviations @ deviations.T
+    own = np.diag(shared)
+    return np.maximum(own[:, None] + own - 2 * shared, 0), deviations.shape[1] - 1
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:

@@ -9,7 +9,7 @@ from lm_eval_plugins.cli.help import Command
 
 if TYPE_CHECKING:
     from cocogen_tasks.results.comparison import Comparison
-    from cocogen_tasks.results.pooling import Pooled
+    from cocogen_tasks.results.named_pairs import Pooled
 
 
 class CompareCommand(Command):
@@ -42,7 +42,7 @@ def compare(
     metadata: flags.Metadata,
 ) -> None:
     """Say whether two runs, or two formats, differ by more than noise."""
-    from cocogen_tasks.results import comparison, pooling
+    from cocogen_tasks.results import named_pairs
     from cocogen_tasks.results.identity import UPDATES
     from cocogen_tasks.results.pairing import current, pair_formats
     from lm_eval_plugins.harness.catalog import Catalog
@@ -65,7 +65,7 @@ def compare(
     output.warn(
         f"{one} has nothing to be compared with." for one in found if one.identity.key(apart_from=UPDATES) not in paired
     )
-    comparisons, pooled = comparison.compare(pairs, flags.listed(metric)), pooling.pool(pairs)
+    comparisons, pooled = named_pairs.compare(pairs, flags.listed(metric))
     if as_json:
         content = {"comparisons": [one.to_json() for one in comparisons], "pooled": [one.to_json() for one in pooled]}
         output.print_json(content)
@@ -73,7 +73,7 @@ def compare(
     for pair in pairs:
         if rows := [one for one in comparisons if (one.a, one.b) == pair]:
             _print_pair(rows)
-    if several := [one for one in pooled if len(one.pairs) > 1]:
+    if several := [one for one in pooled if len(one.parts) > 1]:
         _print_pooled(several)
 
 
@@ -114,10 +114,10 @@ def _print_pooled(pooled: "list[Pooled]") -> None:
 
     rows = []
     for one in pooled:
-        sides = (f"{side.model}, {side.signature.format}" for side in one.pairs[0])
-        shots = span([a.signature.shots or 0 for a, _ in one.pairs])
+        sides = (f"{side.model}, {side.signature.format}" for side in (one.parts[0].a, one.parts[0].b))
+        shots = span([part.a.signature.shots or 0 for part in one.parts])
         test = f"{one.difference.value:+.3f}", interval(one.difference.interval), p_value(one.difference.p_value)
-        rows.append((*sides, str(len(one.pairs)), shots, *test, _verdict(one)))
+        rows.append((*sides, str(len(one.parts)), shots, *test, p_value(one.p_adjusted), _verdict(one)))
     print("Over all tasks")
-    output.print_table(("A", "B", "tasks", "shots", "skill, A - B", "95% interval", "p", "better"), rows)
-    print("This is the mean difference in skill, with the same weight for each task. Significant is p below 0.05.")
+    output.print_table(("A", "B", "tasks", "shots", "skill, A - B", "95% interval", "p", "p (Holm)", "better"), rows)
+    print("This is the mean difference in skill, with the same weight for each task.")

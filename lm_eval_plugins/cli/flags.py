@@ -81,6 +81,14 @@ System = Annotated[str | None, typer.Option(*spellings("system_instruction"), he
 Tasks = Annotated[
     list[str] | None, typer.Option("--task", "--tasks", help="Only these tasks, or the task of a completion file.")
 ]
+Metric = Annotated[str | None, typer.Option(help="The metric of the verdict. By default the task's main one.")]
+Margin = Annotated[
+    float | None,
+    typer.Option(help="The most that a contestant may lose to the best and be good enough. By default 0.02."),
+]
+By = Annotated[
+    str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
+]
 Metrics = Annotated[list[str] | None, typer.Option("--metric", "--metrics", help="Metrics, or headline.")]
 
 

@@ -16,6 +16,9 @@ def leaderboard(
     paths: Annotated[list[Path], typer.Argument(help="Output folders of lm_eval or of `cocogen run`.")],
     form: Annotated[str | None, typer.Option("--format", help="markdown, csv, latex or json.")] = None,
     file: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --format.")] = None,
+    metric: flags.Metric = None,
+    margin: flags.Margin = None,
+    by: flags.By = None,
     task: flags.Tasks = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
@@ -25,6 +28,7 @@ def leaderboard(
     """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.results.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -32,7 +36,7 @@ def leaderboard(
     if (chosen := _BY_SUFFIX.get(f".{chosen}", chosen)) not in _BY_SUFFIX.values():
         raise not_one_of("format", form, _BY_SUFFIX.values())
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
-    board, version = Leaderboard.of(*stored.read(paths)), output.FORMAT_VERSION
+    board, version = Leaderboard.of(*stored.read(paths), Question(metric, margin, by)), output.FORMAT_VERSION
     if chosen == "json":
         text = output.json_text(board.to_json())
     elif chosen == "csv":

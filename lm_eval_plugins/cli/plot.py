@@ -14,31 +14,34 @@ def plot(
     file: Annotated[Path, typer.Option("--output", "-o", help="A .pdf, .png or .svg file.")] = Path("figure.pdf"),
     kind: Annotated[
         list[str] | None,
-        typer.Option(help="scores, levels, formats, tokens, cost, shots, size or loss. By default all."),
+        typer.Option(help="scores, verdict, levels, formats, tokens, cost, shots, size or loss. By default all."),
     ] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,
+    margin: flags.Margin = None,
+    by: flags.By = None,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
     """Write the report's plots, sized for a paper's column. All but the first add their kind to the name."""
-    from dataclasses import replace
-
     from cocogen_tasks.files.text import write_bytes
+    from cocogen_tasks.report.boards import make_boards
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
     from cocogen_tasks.report.plot_kinds import make_plots
     from cocogen_tasks.report.plots import FILE_KINDS, paper_figure
+    from cocogen_tasks.report.verdicts import method
+    from cocogen_tasks.results.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     suffix, kinds, metrics = file.suffix.lower().removeprefix("."), flags.listed(kind), flags.listed(metric)
     refuse_unknown("kind of file", [suffix], FILE_KINDS)
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
-    leaderboard = Leaderboard.of(*stored.read(paths))
-    refuse_unknown("headline metric", metrics, dict.fromkeys(board.metric.name for board in leaderboard.boards))
-    boards = [board for board in leaderboard.boards if board.metric.name in metrics or not metrics]
-    plots = {one.name: one for one in make_plots(replace(leaderboard, boards=boards))}
+    found, losses = stored.read(paths)
+    questions = [Question(None if name == "headline" else name, margin, by) for name in metrics or ["headline"]]
+    boards = [board for question in questions for board in make_boards(found, question)]
+    plots = {one.name: one for one in make_plots(Leaderboard([], boards, losses))}
     refuse_unknown("--kind", kinds, plots)
     chosen = [plots[name] for name in kinds] or [one for one in plots.values() if one.panels] or [plots["scores"]]
     if empty := [one for one in chosen if not one.panels]:
@@ -47,3 +50,6 @@ def plot(
         path = file.with_stem(f"{file.stem}-{one.name}") if position else file
         write_bytes(path, paper_figure(one, suffix))
         output.tell(f"Wrote {path}: {one.title.lower()}")
+        if one.name == "verdict":
+            asked = (verdict for board in boards if board.findings for verdict in board.findings.asked.values())
+            output.tell("\n".join(dict.fromkeys(f"For its caption: {method(verdict)}" for verdict in asked)))

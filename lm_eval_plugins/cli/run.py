@@ -51,6 +51,11 @@ def run(
     max_cost: Annotated[
         float | None, typer.Option(*flags.spellings("max_cost"), help="Stop before this command spends more dollars.")
     ] = None,
+    race: Annotated[
+        bool, typer.Option("--race", help="Ask in rounds, and ask no further those that are beaten.")
+    ] = False,
+    metric: flags.Metric = None,
+    margin: flags.Margin = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count requests, tokens and dollars, and run nothing.")
     ] = False,
@@ -83,6 +88,9 @@ def run(
         concurrency=concurrency,
         price=price,
         max_cost=max_cost,
+        race=race or None,
+        metric=metric,
+        margin=margin,
         **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
     )
     experiment = experiment_of((read_file(file) if file else {}) | chosen)
@@ -94,16 +102,21 @@ def run(
             raise CocogenError(f"--max-cost needs the price of {model.name}. Give --price INPUT,OUTPUT.")
     if dry_run:
         _print_estimates(estimate(experiment, jobs, folder, catalog.benchmark), as_json)
+        if experiment.is_race:
+            output.tell("These are the figures of the whole table. A race asks for at most that much.")
         return
-    from cocogen_tasks.report.conclusion import conclusions
+    from cocogen_tasks.report.leaderboard_tables import Leaderboard
     from cocogen_tasks.report.numbers import dollars
+    from cocogen_tasks.report.summary import summary
+    from cocogen_tasks.report.verdicts import findings_json
+    from lm_eval_plugins.experiments.race import race as run_race
     from lm_eval_plugins.experiments.runner import Runner
-    from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    runner = Runner(experiment, catalog, jobs, folder)
-    outcomes = runner.run()
-    files = runner.results()
-    found = conclusions(StoredRuns(catalog).read(files)[0]) if files else {}
+    with Runner(experiment, catalog, folder) as runner:
+        outcomes = run_race(runner, jobs) if experiment.is_race else runner.run(jobs)
+    stored = runner.stored(jobs)
+    leaderboard = Leaderboard.of(stored, (), experiment.question)
+    found = summary(leaderboard)
     counts = Counter(outcome.status for outcome in outcomes)
     if as_json:
         output.print_json(
@@ -112,6 +125,11 @@ def run(
                 "jobs": list(map(asdict, outcomes)),
                 "cost": runner.progress.spent,
                 "conclusion": found,
+                "verdicts": [
+                    {"benchmark": board.run.benchmark.name} | findings_json(board.findings, board.floor_not_passed)
+                    for board in leaderboard.main_boards
+                    if board.findings
+                ],
             }
         )
     else:
@@ -125,11 +143,16 @@ def run(
                 f"It stopped at --max-cost {experiment.max_cost:g}. "
                 "The answers are kept, and the same command goes on from here."
             )
+        if counts["ended early"] and not counts["stopped"]:
+            runs = [run for series in stored for run in series.runs]
+            had, whole = sum(run.size for run in runs), sum(run.whole.size for run in runs)
+            print(f"The race took {had:,} of {whole:,} answers. The same command without --race asks for the rest.")
         for title, sentences in found.items():
             output.print_paragraph(title, sentences)
-        if files:
+        if stored:
+            asked = [f"--{name}={value}" for name, value in vars(experiment.question).items() if value is not None]
             where = shlex.join(
-                [str(folder), *(part for path in include_path or () for part in ("--include-path", str(path)))]
+                [str(folder), *asked, *(part for path in include_path or () for part in ("--include-path", str(path)))]
             )
             print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
     output.warn(

@@ -40,11 +40,15 @@ def evaluate_job(
     tracker = EvaluationTracker(output_path=str(folder / "results.json"))
     template = model.chat_template(True) if layout.chat else None
     tracker.general_config_tracker.log_experiment_args(spec.backend, arguments, layout.system, template, layout.turns)
+    chosen: dict[str, Any] = {"limit": experiment.limit}
+    if isinstance(job, GenerationJob) and job.stopped_at:
+        ids = {query.id for query in job.queries}
+        chosen = {"samples": {job.task: [at for at, one in enumerate(job.setup.examples) if one.id in ids]}}
     with without_bars():
         results = evaluate(
             lm=model,
             task_dict={"tasks": {job.task: task}},
-            limit=experiment.limit,
+            **chosen,
             apply_chat_template=layout.chat,
             fewshot_as_multiturn=layout.turns,
             system_instruction=layout.system,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,6 +19,7 @@ from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.prompts import Layout
+from cocogen_tasks.results.contest import Question
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
 
@@ -72,6 +73,9 @@ class _Settings(_ModelSettings):
     gen_kwargs: Any = None
     concurrency: Annotated[int, Field(ge=1, le=1024)] | None = None
     max_cost: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    race: StrictBool = False
+    metric: str | None = None
+    margin: float | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,8 @@ class Experiment:
     #: The requests in flight for each server, and the dollars that this command may spend.
     concurrency: int | None = None
     max_cost: float | None = None
+    is_race: bool = False
+    question: Question = field(default_factory=Question)
 
 
 class _Loader(yaml.SafeLoader):
@@ -174,4 +180,6 @@ def experiment_of(given: Mapping[str, Any]) -> Experiment:
         metadata=metadata,
         concurrency=settings.concurrency,
         max_cost=settings.max_cost,
+        is_race=settings.race,
+        question=Question(settings.metric, settings.margin),
     )

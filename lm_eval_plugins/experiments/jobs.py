@@ -1,7 +1,7 @@
 """An experiment as jobs. A job is one call of the harness, and gives one folder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,14 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import Backend
-from cocogen_tasks.prompting.choice import Shot
+from cocogen_tasks.prompting.choice import Shot, in_random_order
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter, needs_calls
 from cocogen_tasks.results import loss
+from cocogen_tasks.results.floors import metrics_of
 from cocogen_tasks.results.identity import SEED, UPDATES, Identity, checksum_of_ids
 from cocogen_tasks.results.models import is_fine_tuned
+from cocogen_tasks.results.rounds import Race
 from cocogen_tasks.results.series import grouped
 from cocogen_tasks.results.signature import Signature
 from lm_eval_plugins.experiments.experiment import Experiment
@@ -33,6 +35,8 @@ class GenerationJob:
     seed: int
     #: The plans of those tasks by name, which their jobs share.
     plans: dict[str, Plan] = field(default_factory=dict)
+    #: In a race, the number of examples to have after this round.
+    round_size: int | None = None
 
     @property
     def task(self) -> str:
@@ -49,11 +53,27 @@ class GenerationJob:
 
     @property
     def label(self) -> str:
-        return f"{self.shots}-shot-seed-{self.seed}"
+        return f"{self.shots}-shot-seed-{self.seed}" + (f"-first-{self.stopped_at}" if self.stopped_at else "")
 
     @property
-    def queries(self) -> Sequence[Shot]:
+    def all_queries(self) -> Sequence[Shot]:
         return self.setup.examples[: self.experiment.limit]
+
+    @cached_property
+    def queries(self) -> Sequence[Shot]:
+        """Those that are asked now, in the split's order."""
+        if self.stopped_at is None:
+            return self.all_queries
+        ids = {query.id for query in in_random_order(self.all_queries)[: self.stopped_at]}
+        return [query for query in self.all_queries if query.id in ids]
+
+    @property
+    def stopped_at(self) -> int | None:
+        return self.round_size if self.round_size and self.round_size < len(self.all_queries) else None
+
+    @property
+    def race(self) -> Race | None:
+        return Race(self.identity.size, self.identity.test_ids) if self.round_size else None
 
     @property
     def requests(self) -> int:
@@ -61,9 +81,10 @@ class GenerationJob:
 
     @cached_property
     def identity(self) -> Identity:
-        model = self.model.identity
+        """Of the whole job, in a round too."""
+        model, queries = self.model.identity, self.all_queries
         signature = Signature.asked(self.prompter(self.setup), model.weights)
-        return Identity(model, signature, len(self.queries), checksum_of_ids(query.id for query in self.queries))
+        return Identity(model, signature, len(queries), checksum_of_ids(query.id for query in queries))
 
     @property
     def key(self) -> str:
@@ -86,8 +107,9 @@ class GenerationJob:
         """With the most shots that fit in all of the formats. Each format is planned once."""
         for setup in self.setups:
             if setup.spec.name not in self.plans:
-                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, self.queries)
-        return self.plans[self.task].capped(list(self.plans.values()))
+                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, self.all_queries)
+        plan = self.plans[self.task].capped(list(self.plans.values()))
+        return replace(plan, shots={query.id: plan.shots[query.id] for query in self.queries})
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +118,7 @@ class LossJob:
     task: str
     version: Any
     documents: dict[str, str]
-    label, shots, seed = "loss", None, None
+    label, shots, seed, race, stopped_at = "loss", None, None, None, None
 
     @property
     def peers(self) -> list[str]:
@@ -138,6 +160,10 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
     """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
     names = task_names(experiment, catalog)
     setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
+    if metric := experiment.question.metric:
+        for setup in setups:
+            known = [one.name for one in metrics_of(setup.benchmark, setup.options.learned)]
+            refuse_unknown(f"metric of {setup.spec.name}:", [metric], known)
     corpora = {}
     for name in names:
         if name not in catalog.generation_tasks:

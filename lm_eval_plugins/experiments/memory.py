@@ -35,7 +35,7 @@ class Memory:
         self._answers = dict[str, tuple[str, Reply, str | None]]()
         self._earlier: dict[str, Run] = {}
         #: How many answers came from each finished job's folder.
-        self._taken: Counter[str | None] = Counter()
+        self.taken: Counter[str | None] = Counter()
         signature = job.identity.signature.planned(plan)
         asked = _asked(signature, signature.generation or {})
         for run in sorted(store.earlier_runs(job), key=lambda run: run.date):
@@ -63,7 +63,7 @@ class Memory:
     def recall(self, name: str, vote: int, prompt: Any) -> tuple[str, Reply] | None:
         if (known := self._answers.get(_key(name, vote, prompt))) is None:
             return None
-        self._taken[known[2]] += 1
+        self.taken[known[2]] += 1
         return known[:2]
 
     def unanswered(self, prompter: Prompter) -> list[tuple[Shot, int]]:
@@ -97,7 +97,7 @@ class Memory:
     def scored_again(self) -> list[str]:
         """The folders of the same examples whose answers it took, all of them, to score them under a newer task."""
         now = self._job.identity
-        if sum(count for folder, count in self._taken.items() if folder) < self._job.requests:
+        if sum(count for folder, count in self.taken.items() if folder) < self._job.requests:
             return []
         return [
             name

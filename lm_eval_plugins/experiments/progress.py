@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -60,15 +61,22 @@ class _Model:
 class Progress:
     """A row for each model on a terminal, and else a line as each job ends."""
 
-    def __init__(self, waiting: Sequence[Job]) -> None:
+    def __init__(self) -> None:
         self._models: dict[int, _Model] = {}
-        self._left = {job: job.requests for job in waiting}
-        self._total, self._stream = len(waiting), sys.stderr
+        self._left: dict[Job, int] = {}
+        self._total, self._heading, self._stream = 0, "", sys.stderr
         self._console = Console(file=self._stream)
+        self._said: set[str] = set()
+
+    def expect(self, waiting: Sequence[Job], heading: str) -> None:
+        """The jobs to show from now on. Those of a round have a heading, which in a log is their only line."""
+        self._left, self._total, self._heading = {job: job.requests for job in waiting}, len(waiting), heading
         for job in waiting:
-            self._models.setdefault(
-                id(job.model), _Model(visible(job.model.name), job.model.is_hosted)
-            ).total += job.requests
+            self._models.setdefault(id(job.model), _Model(visible(job.model.name), job.model.is_hosted))
+        for key, model in self._models.items():
+            model.done, model.total = 0, sum(job.requests for job in waiting if id(job.model) == key)
+        if heading and waiting:
+            print(heading, file=self._stream, flush=True)
 
     @property
     def spent(self) -> float | None:
@@ -95,7 +103,8 @@ class Progress:
         model.failed += status == "failed"
         if status not in ("failed", "stopped"):
             model.done += unasked
-        if not self._console.is_terminal and status != "stopped" and (status != "failed" or model.failed == 1):
+        is_logged = not self._console.is_terminal and not self._heading
+        if is_logged and status != "stopped" and (status != "failed" or model.failed == 1):
             number, left = self._total - len(self._left), self._time_left()
             ending = ". It failed, and the reason is given at the end" * (status == "failed")
             counter = f"[{number}/{self._total}{left and ', '}{left}]"
@@ -116,7 +125,7 @@ class Progress:
 
     def __rich__(self) -> Any:
         table = Table.grid(padding=(0, 2))
-        for model in self._models.values():
+        for model in (model for model in self._models.values() if model.total):
             table.add_row(Text(model.name), ProgressBar(model.total, model.done, width=20), model.state)
         total = [f"{self._total - len(self._left)} of {self._total} jobs", self._time_left()]
         table.add_row("", "", ", ".join(filter(None, [*total, "" if self.spent is None else dollars(self.spent)])))
@@ -125,12 +134,13 @@ class Progress:
     @contextmanager
     def shown(self) -> Iterator[None]:
         """Each warning is given once, and not for every job."""
-        said: set[str] = set()
 
         def is_news(record: logging.LogRecord) -> bool:
             message = record.getMessage()
-            is_new = message not in said and not message.startswith(_NEEDLESS)
-            said.add(message)
+            # Each round would say the same of more examples.
+            gist = re.sub(r"\d+ of \d+", "", message) if self._heading else message
+            is_new = gist not in self._said and not message.startswith(_NEEDLESS)
+            self._said.add(gist)
             if is_new and self._console.is_terminal:
                 self._console.print(Text(visible(message)))  # above the display
                 return False

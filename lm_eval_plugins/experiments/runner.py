@@ -11,7 +11,7 @@ from typing import Any
 from cocogen_tasks.answers.reading import Reply
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.prompting.planning import Plan
-from cocogen_tasks.results.series import grouped
+from cocogen_tasks.results.series import Series, grouped
 from lm_eval_plugins.experiments.experiment import Experiment
 from lm_eval_plugins.experiments.feeding import Asked, Feeder
 from lm_eval_plugins.experiments.jobs import GenerationJob, Job
@@ -21,6 +21,7 @@ from lm_eval_plugins.experiments.store import Store
 from lm_eval_plugins.harness.asking import Asker, Request
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.stored_runs import StoredRuns
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
 
@@ -31,7 +32,7 @@ class Outcome:
     task: str
     shots: int | None
     seed: int | None
-    #: `done`, `already done`, `failed`, or `stopped` at the cap on money.
+    #: `done`, `already done`, `failed`, `stopped` at the cap on money, or `ended early` by a race.
     status: str
     error: str | None = None
     #: Whether answers that were already there have been scored again, under a newer task.
@@ -59,22 +60,32 @@ class _Remembering(Asker):
 
 
 class Runner:
-    def __init__(self, experiment: Experiment, catalog: Catalog, jobs: Sequence[Job], output: Path) -> None:
+    def __init__(self, experiment: Experiment, catalog: Catalog, output: Path) -> None:
         if int(os.environ.get("WORLD_SIZE", "1")) > 1:
             raise CocogenError("`cocogen run` is one process. Launch lm_eval itself with accelerate, or use vllm.")
-        self.experiment, self.catalog, self.jobs = experiment, catalog, jobs
-        by_model = grouped(jobs, lambda job: id(job.model)).values()
-        self.work = [(Store(output, own[0].model, catalog.benchmark), own) for own in by_model]
-        self.progress = Progress([job for store, own in self.work for job in own if not store.is_done(job)])
+        self.experiment, self.catalog, self.progress = experiment, catalog, Progress()
+        self._stores = {id(model): Store(output, model, catalog.benchmark) for model in experiment.models}
         self._outcomes: dict[Job, Outcome] = {}
         self._asked = queue.SimpleQueue[Asked]()
         self._dispatcher = Dispatcher(experiment.max_cost)
         self._feeders: list[Feeder] = []
+        #: The last model that ran here, which the next round of a race may need again.
+        self._loaded: dict[Store, Any] = {}
 
-    def run(self) -> list[Outcome]:
+    def __enter__(self) -> "Runner":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._dispatcher.close()
+
+    def store(self, job: Job) -> Store:
+        return self._stores[id(job.model)]
+
+    def run(self, jobs: Sequence[Job], heading: str = "") -> list[Outcome]:
+        self.progress.expect([job for job in jobs if not self.store(job).is_done(job)], heading)
         here = []
-        with self.progress.shown(), self._dispatcher:
-            for store, own in self.work:
+        with self.progress.shown():
+            for store, own in grouped(jobs, self.store).items():
                 for job in own:
                     store.confirm(job)
                 waiting = [job for job in own if self.progress.awaits(job)]
@@ -84,18 +95,21 @@ class Runner:
             try:
                 for feeder in self._feeders:
                     feeder.start()
-                for store, waiting in sorted(here, key=lambda one: one[0].model.is_hosted):
+                for store, waiting in sorted(
+                    here, key=lambda one: (one[0].model.is_hosted, one[0] not in self._loaded)
+                ):
                     self._score_hosted(wait=store.model.is_hosted)  # its feeder holds its lock
                     self._run_here(store, waiting)
                 self._score_hosted(wait=True)
             finally:
                 for feeder in self._feeders:
                     feeder.close()
-        return [self._outcomes.get(job) or Outcome.of(job, "already done") for job in self.jobs]
+        return [self._outcomes.get(job) or Outcome.of(job, "already done") for job in jobs]
 
-    def results(self) -> list[Path]:
-        """The results files of the jobs that are done, whenever they were run."""
-        return [file for store, own in self.work for job in own for file in store.results(job)]
+    def stored(self, jobs: Sequence[Job]) -> list[Series]:
+        """The runs of those that are done, whenever they were run."""
+        files = [file for job in jobs for file in self.store(job).results(job)]
+        return StoredRuns(self.catalog).read(files)[0] if files else []
 
     def _end(self, job: Job, outcome: Outcome) -> None:
         self._outcomes[job] = outcome
@@ -132,7 +146,7 @@ class Runner:
         """A task that does not suit the model fails alone, and any other failure ends the model."""
         if not waiting:
             return
-        model, fatal = None, None
+        fatal = None
         with store.locked():
             for job in waiting:
                 try:
@@ -141,7 +155,7 @@ class Runner:
                     if store.is_done(job):  # another process may have held the lock
                         self._end(job, Outcome.of(job, "already done"))
                         continue
-                    model = model or store.model.load()
+                    model = self._model(store)
                     self.progress.start(job)
                     self._end(job, self._run_job(store, model, job, self._plan(model, job)))
                 except Exception as error:  # back ends raise anything
@@ -149,13 +163,18 @@ class Runner:
                     is_lasting = (
                         error.is_lasting if isinstance(error, ServerError) else not isinstance(error, CocogenError)
                     )
-                    fatal = error if is_lasting or not model else None
+                    fatal = error if is_lasting or store not in self._loaded else None
                 self._score_hosted(wait=False)
         for job in waiting:
             if isinstance(job, GenerationJob):
                 job.plans.clear()  # they hold the model
-        model = fatal = None
-        gc.collect()  # frees the weights before the next model is loaded
+
+    def _model(self, store: Store) -> Any:
+        if store not in self._loaded:
+            self._loaded.clear()
+            gc.collect()  # frees the weights before the next model is loaded
+            self._loaded[store] = store.model.load()
+        return self._loaded[store]
 
     def _plan(self, model: Any, job: Job) -> Plan | None:
         if not isinstance(job, GenerationJob):
@@ -180,4 +199,5 @@ class Runner:
             )
             replaces += memory.scored_again
         memory.close_journal()
+        store.remove_earlier_rounds(job, memory.taken)
         return Outcome.of(job, "already done" if replaces else "done", scored_again=bool(replaces))

@@ -1,11 +1,12 @@
 """One model's part of the output folder. A job's folder gets its name only once it is whole."""
 
 import logging
+import math
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -52,8 +53,8 @@ class Store:
 
     def is_done(self, job: Job) -> bool:
         """Without the model. A job that was fitted beside fewer formats may have had more shots than it gets now."""
-        records = self._records(job).values()
-        if any(record.key == job.key and set(record.peers) >= set(job.peers) for record in records):
+        own = [one for one in self._records(job).values() if one.key == job.key and set(one.peers) >= set(job.peers)]
+        if any((record.stopped_at or math.inf) >= (job.stopped_at or math.inf) for record in own):
             return True
         if not isinstance(job, LossJob):
             return False
@@ -75,8 +76,10 @@ class Store:
             mine[latest] = replace(mine[latest], asked=time.time())
             mine[latest].write(latest)
         for folder, record in mine.items():
-            if (given := self.model.given_price) and record.price != given:
-                replace(record, price=given).write(folder)
+            # A whole run that is asked for outside of a race is judged as any other.
+            race = record.race if job.race or record.stopped_at else None
+            if (now := replace(record, price=self.model.given_price or record.price, race=race)) != record:
+                now.write(folder)
 
     def _finished(self, job: Job) -> Logs:
         files = [file for folder in self._records(job) for file in results_files(folder)]
@@ -92,7 +95,20 @@ class Store:
     def record(self, job: Job, folder: Path, replaces: Sequence[str] = ()) -> None:
         before = JobRecord.read(folder)
         replaced = sorted({*replaces, *(before.replaces if before else ())})
-        JobRecord(job.peers, job.key, job.series, job.lineage, time.time(), replaced, self.model.price).write(folder)
+        keys = job.key, job.series, job.lineage
+        JobRecord(job.peers, *keys, time.time(), replaced, self.model.price, job.race, job.stopped_at).write(folder)
+
+    def remove_earlier_rounds(self, job: Job, taken_from: Mapping[str | None, int]) -> None:
+        """Those whose answers the job has all taken into its own log. `taken_from` counts them by folder."""
+        for folder, record in self._records(job).items():
+            if (
+                record.lineage == job.lineage
+                and record.stopped_at
+                and taken_from.get(folder.name, 0) >= record.stopped_at
+            ):
+                # Out of sight first, so that a kill leaves no half of a folder.
+                shutil.rmtree(hidden := self.work / "removed", ignore_errors=True)
+                shutil.rmtree(folder.rename(hidden))
 
     @contextmanager
     def staging(self, job: Job, folder: Path, replaces: list[str]) -> Iterator[Path]:

@@ -8,6 +8,7 @@ from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
+from cocogen_tasks.results.rounds import Race
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 NAME = "cocogen_job.json"
@@ -29,6 +30,9 @@ class JobRecord:
     replaces: list[str] = field(default_factory=list)
     #: What its tokens cost, and where that figure is from.
     price: Price | None = None
+    race: Race | None = None
+    #: The number of examples that it has, if a race has not come to all of them.
+    stopped_at: int | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "JobRecord | None":

@@ -34,6 +34,9 @@ class Dispatcher:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()

@@ -24,9 +24,9 @@ def one_edge_turned(request):
 def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocogen, page, tmp_path):
     save_run(tmp_path, SAMPLE_EDGES, "m", one_edge_turned)
     open_report(cocogen, page, save_run(tmp_path, f"{SAMPLE_EDGES}_text", "m", right_unless(lambda n: n < 3)))
-    assert "m, as code, has the highest skill" in page.inner_text("#summary")
+    assert "m as code is ahead with edge_f1" in page.inner_text("#summary")
     assert "proscript_edges (the bundled sample, 4 examples)" in page.inner_text("#summary")
-    assert "code minus text is +" in page.inner_text("#summary")
+    assert "text (0.250) could be as good" in page.inner_text("#summary")
     assert page.locator("td.below").first.inner_text().endswith("†")
     assert "An edge between the right two nodes, in the wrong direction." in page.inner_text("main")
     cells = page.locator(".failures td:has(a)").evaluate_all("all => all.map(c => c.dataset.heading + c.innerText)")
@@ -156,7 +156,7 @@ def test_plots_and_hostile_text(cocogen, page, tmp_path):
     page.click("#add")
     assert f"✕ {HOSTILE}" in page.locator(".node").all_text_contents()
     assert page.title() == "CoCoGen report"
-    assert [image.evaluate("image => image.naturalWidth > 0") for image in page.locator("img").all()] == [True] * 4
+    assert [image.evaluate("image => image.naturalWidth > 0") for image in page.locator("img").all()] == [True] * 5
 
 
 def test_a_place_that_was_left_out_is_missing(cocogen, page, tmp_path):

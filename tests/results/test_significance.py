@@ -102,3 +102,9 @@ def test_the_pooled_verdict_over_four_tasks():
     print(f"pooled: found {shares[0]:.0%}, false alarms {shares[1]:.1%}")
     assert shares[0] > 0.7
     assert shares[1] < 0.065
+
+
+def test_prompts_that_happen_to_agree_are_no_certainty():
+    """Under each of two prompts, a wins two rows and loses one."""
+    a, b = np.array([[[1, 1, 1, 1, 0, 0]], [[0, 0, 0, 0, 1, 1]]], dtype=float)
+    assert paired_test(1 / 3, a, b, True, (0, 1) * 3).p_value > 0.005

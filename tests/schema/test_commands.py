@@ -38,8 +38,8 @@ def test_from_a_schema_to_a_prompt_in_production(cocogen, server, options, tmp_p
     printed = run(cocogen, server, options, runs := tmp_path / "runs").out
     for sentence in (
         "6 jobs: 6 done",
-        "leads with field_f1 0.",
-        "within noise of",
+        "is ahead with field_f1 0.",
+        "could be as good",
         "400 prompt tokens",
         "items.price (12 of",
     ):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cocogen_tasks.report.leaderboard import published_for
+from cocogen_tasks.report.boards import published_for
 from tests.support.harness import gold, right_unless, save_run
 from tests.support.tasks import EDGES, FOUR, SAMPLE_EDGES, score_file
 
@@ -18,7 +18,7 @@ def test_ranks_ties_gains_and_floors(cocogen, data, tmp_path):
     save_run(tmp_path, EDGES, "unlogged", right_unless(lambda n: n < 1), limit=40, log_samples=False)
     (board,) = cocogen("leaderboard", tmp_path, "--json").json["boards"]
     ranked = [(row["model"], row["rank"]) for row in board["rows"] if row["kind"] == "run"]
-    assert ranked == [("best", 1), ("unlogged", 2), ("close", 1), ("weak", 4)]
+    assert ranked == [("best", 1), ("unlogged", None), ("close", 1), ("weak", 3)]
     best = board["rows"][0]
     assert (best["gain"], best["formats"]["text"]["parsed"]) == (0.25, 0.75)
     floors = [row["formats"]["code"]["value"] for row in board["rows"] if row["kind"] == "floor"]
@@ -65,7 +65,7 @@ def test_published_propara_files_that_differ_do_not_share_a_rank(cocogen, refere
 
 @pytest.mark.parametrize("task", FOUR)
 @pytest.mark.parametrize(("wrong", "differs"), [(1, False), (20, True)])
-def test_ranks_and_stars_agree_with_compare(cocogen, data, tmp_path, task, wrong, differs):
+def test_ranks_and_stars_follow_the_verdict(cocogen, data, tmp_path, task, wrong, differs):
     def worse(request):
         return "" if request.doc_id < wrong else gold(request)
 
@@ -74,26 +74,28 @@ def test_ranks_and_stars_agree_with_compare(cocogen, data, tmp_path, task, wrong
     save_run(tmp_path / "b", task, "b", worse, **size)
     save_run(tmp_path / "text", f"{task}_text", "a", worse, **size)
     for board in cocogen("leaderboard", tmp_path, "--json").json["boards"]:
-        flags = ("--metric", board["metric"], "--json")
-        (models,) = cocogen("compare", tmp_path / "a", tmp_path / "b", *flags).json["comparisons"]
-        (formats,) = cocogen("compare", tmp_path, "--formats", "code", "text", *flags).json["comparisons"]
         first, second = board["rows"][:2]
-        assert (second["rank"] == 2) == bool(models["better"]) == differs
-        assert first["gain_p_value"] == pytest.approx(formats["p_value"])
-        assert (f"{first['gain']:+.3f}\\*" in cocogen("leaderboard", tmp_path).out) == bool(formats["better"])
+        assert (second["rank"] == 2) == (first["formats"]["code"]["standing"] == "best") == differs
+        assert (f"{first['gain']:+.3f}\\*" in cocogen("leaderboard", tmp_path).out) == differs
+        assert (first["gains"][0]["interval"][0] >= 0) == differs
 
 
-def test_a_star_is_compares_verdict_whatever_else_is_compared(cocogen, data, tmp_path):
-    """The gaps run from noise to significance, through one that only a correction over all rows would lose."""
+def test_a_pair_keeps_its_own_test_and_several_pairs_are_one_family(cocogen, data, tmp_path):
+    """The gaps run from noise to significance, through one that the correction loses."""
     flags = {"limit": 30, "num_fewshot": 1}
     for wrong in (2, 5, 12):
-        save_run(tmp_path, EDGES, f"m{wrong}", **flags)
+        save_run(tmp_path / f"m{wrong}", EDGES, f"m{wrong}", **flags)
         save_run(
-            tmp_path, [f"{EDGES}_text", f"{EDGES}_dot"], f"m{wrong}", right_unless(lambda n, k=wrong: n < k), **flags
+            tmp_path / f"m{wrong}",
+            [f"{EDGES}_text", f"{EDGES}_dot"],
+            f"m{wrong}",
+            right_unless(lambda n, k=wrong: n < k),
+            **flags,
         )
     (board,) = cocogen("leaderboard", tmp_path, "--json").json["boards"]
     stars = {(row["model"], gain["b"]): gain["significant"] for row in board["rows"] for gain in row["gains"]}
-    assert [stars[f"m{wrong}", "dot"] for wrong in (2, 5, 12)] == [False, True, True]
+    assert [stars[f"m{wrong}", "dot"] for wrong in (2, 5, 12)] == [False, False, True]
+    assert cocogen("compare", "--formats", "code", "dot", tmp_path / "m5", "--json").json["pooled"][0]["better"] == "a"
     for formats in (["code", "text", "dot"], ["code,text", "--formats", "dot", "--metric", "edge_f1"]):
         found = cocogen("compare", "--formats", *formats, tmp_path, "--json").json["comparisons"]
         rows = [row for row in found if row["metric"] == "edge_f1"]
@@ -119,9 +121,9 @@ def test_latex_for_a_paper(cocogen, tmp_path):
     tables = cocogen("leaderboard", tmp_path, "--format", "latex").out.split("\\begin{table}")[1:]
     labels = [re.search(r"\\label\{tab:(.*)\}", table)[1] for table in tables]
     assert labels[:2] == ["overall", "all-tasks"]
-    assert len(set(labels)) == len(tables) == 7
-    assert all("\\toprule" in table and "\\textbf{1.000 {[}" in table for table in tables)
-    assert all("floor" in re.search(r"\\caption\{.*", table)[0] for table in tables)
+    assert len(set(labels)) == len(tables) == 12
+    assert all("\\toprule" in table and "\\textbf{1.000" in table for table in tables)
+    assert all(re.search(r"\\caption\{.*(floor|Shaffer)", table) for table in tables)
     assert tables[1].count("\nweak & ") == 2
 
 
@@ -129,7 +131,7 @@ def test_latex_for_a_paper(cocogen, tmp_path):
 def test_plots_for_a_column(cocogen, tmp_path, kind, start):
     save_run(tmp_path, [SAMPLE_EDGES, f"{SAMPLE_EDGES}_text"], HOSTILE)
     cocogen("plot", tmp_path, "-o", tmp_path / f"figure.{kind}")
-    assert [path.read_bytes()[: len(start)] for path in sorted(tmp_path.glob("figure*"))] == [start] * 2
+    assert [path.read_bytes()[: len(start)] for path in sorted(tmp_path.glob("figure*"))] == [start] * 3
     assert kind != "svg" or 'width="237.6pt"' in (tmp_path / "figure.svg").read_text(encoding="utf-8")
     assert "needs counts of tokens" in cocogen("plot", tmp_path, "--kind", "tokens", status=2).err
     assert "cocogen plot" in cocogen("report", tmp_path, "-o", tmp_path / f"page.{kind}", status=2).err

@@ -5,13 +5,13 @@ This package does not know the harness, and importing it loads nothing heavy.
 
 from typing import TYPE_CHECKING
 
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.edit_distance import EditDistance, graph_edit_distance
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.structures.explanations import Argument, Explanation
-from cocogen_tasks.structures.scripts import Goal, Script
-from cocogen_tasks.structures.tables import Paragraph, StateTable
 
 if TYPE_CHECKING:
     from cocogen_tasks.prompting.exported import Prompt

@@ -6,10 +6,10 @@ To change a format, raise its version here, add a step from the old one, and add
 from collections.abc import Callable, Collection
 from typing import Literal
 
-from cocogen_tasks.answers.reading import Reply
-from cocogen_tasks.answers.thinking import opened_by
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.records import Record, read_id
+from cocogen_tasks.formats.reading.thinking import opened_by
 
 Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment"]
 #: A results file and the samples of its log have the version of their signature.

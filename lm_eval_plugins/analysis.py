@@ -8,23 +8,25 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
-from cocogen_tasks.results import named_pairs
-from cocogen_tasks.results.breakdown import breakdown, first_below_half, floors_by, tags_of
-from cocogen_tasks.results.completions import answers_in, entry_of
-from cocogen_tasks.results.contest import Question
-from cocogen_tasks.results.fields import field_totals
-from cocogen_tasks.results.findings import Findings, findings_of
-from cocogen_tasks.results.floors import SKILL
-from cocogen_tasks.results.labels import describe_settings
-from cocogen_tasks.results.pairing import pair_runs
-from cocogen_tasks.results.score_tables import contest_in, contests_by_column
-from cocogen_tasks.results.series import Series, grouped
+from cocogen_tasks.runs.completions import answers_in, entry_of
+from cocogen_tasks.runs.fields import field_totals
+from cocogen_tasks.runs.labels import describe_settings
+from cocogen_tasks.runs.pairing import pair_runs
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.statistics import named_pairs
+from cocogen_tasks.statistics.breakdown import breakdown, first_below_half, floors_by, tags_of
+from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.findings import Findings, findings_of
+from cocogen_tasks.statistics.score_tables import contest_in, contests_by_column
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -41,7 +43,6 @@ class Results:
     """Scored runs. `load` and `score` make them."""
 
     _series: Sequence[Series] = field(repr=False)
-    _stored: StoredRuns = field(repr=False)
 
     def __repr__(self) -> str:
         return f"<Results of {'; '.join(map(str, self._series)) or 'no run'}>"
@@ -105,9 +106,9 @@ class Results:
                 continue
             known = {one.name: one for one in series.first.metrics}
             refuse_unknown(f"metric of {series.signature.task}:", [metric] if metric else [], known)
-            own = known[metric] if metric else series.benchmark.main_metric
+            own = known[metric] if metric else main_metric(series.benchmark)
             parts = breakdown(series, tag, own)
-            floors = floors_by(series, tag) if own == series.benchmark.main_metric else {}
+            floors = floors_by(series, tag) if own == main_metric(series.benchmark) else {}
             below = first_below_half(parts, own) if tag == series.benchmark.difficulty else None
             about = (name, series.signature.task, series.signature.format)
             for part in parts:
@@ -126,7 +127,7 @@ class Results:
         rows = []
         for series, name in self._names("task").items():
             series.require_samples()
-            for run in map(self._stored.with_predictions, series.runs):
+            for run in series.runs:
                 own = run.signature
                 for sample in run.samples:
                     row: dict[str, Any] = {"model": name, "task": own.task, "format": own.format, "seed": own.seed}
@@ -146,7 +147,7 @@ def load(*paths: str | Path, include_path: Folders = ()) -> Results:
     if not paths:
         raise CocogenError("Give the output folders to load.")
     stored = StoredRuns(Catalog(include_path))
-    return Results(stored.series(*map(Path, paths)), stored)
+    return Results(stored.series(*map(Path, paths)))
 
 
 def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = (), **options: Any) -> Results:
@@ -154,7 +155,7 @@ def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = 
     stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
     entries = [entry_of(f"key {name!r}", {"id": name, "completion": text}) for name, text in completions.items()]
     answers = answers_in(stored.configure(task), entries, "the mapping", partial=True)
-    return Results([Series((answers.scored("completions"),))], stored)
+    return Results([Series((answers.scored("completions"),))])
 
 
 def compare(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:

@@ -4,19 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.formats import DocumentFormat, notations
+from cocogen_tasks.prompting.backend import adjusted_payload
 from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.frame import Frame
-from cocogen_tasks.prompting.payloads import adjusted_payload
-from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.report.boards import make_boards
-from cocogen_tasks.results.contest import Question
-from cocogen_tasks.results.pairing import latest
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series
+from cocogen_tasks.runs.declared import require_code
+from cocogen_tasks.runs.pairing import newest_versions_and_data
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.contest import Question
+from lm_eval_plugins.harness.older_runs import first_prompt
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 
@@ -25,8 +26,10 @@ def best_series(found: list[Series], form: str | None) -> Series:
     formats = dict.fromkeys(series.signature.format for series in found)
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
-    boards = make_boards([series for series in latest(found) if form in (None, series.signature.format)], Question())
-    first, *others = [board for board in boards if board.metric == board.run.benchmark.main_metric]
+    boards = make_boards(
+        [series for series in newest_versions_and_data(found) if form in (None, series.signature.format)], Question()
+    )
+    first, *others = [board for board in boards if board.metric == main_metric(board.run.benchmark)]
     if others:
         tasks = dict.fromkeys(series.signature.task for board in (first, *others) for series in board.series)
         raise CocogenError(
@@ -38,6 +41,7 @@ def best_series(found: list[Series], form: str | None) -> Series:
 def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
     """Of the first seed, and of the first of several prompts: to pick the best of them would be to pick noise."""
     run = series.first
+    require_code(run.benchmark)
     signature, used = run.signature, run.signature.shots_used
     if signature.shots is None or used is None:
         raise CocogenError(f"{run.source} holds only completions, and not the prompts that gave them.")
@@ -45,13 +49,17 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         raise CocogenError(
             "This run retrieved other shots for each input, so it has no one prompt. Export a run with random shots."
         )
-    kept = run.prompt or _made_again(run, stored)
+    kept = first_prompt(run, stored.catalog)
     if not kept.get("is_one", True):
-        tag = run.code.shots_by
+        tag = run.benchmark.shots_by
         raise CocogenError(f"This run had other shots for each {tag}, so it has no one prompt. Run one {tag} alone.")
     measured = Measured(
         signature.benchmark,
-        {name: signature.options[name] for name in (one.name for one in run.code.options) if name in signature.options},
+        {
+            name: signature.options[name]
+            for name in (one.name for one in run.benchmark.options)
+            if name in signature.options
+        },
         signature.format,
         validated(Frame, kept["frame"]),
         kept["shots"],
@@ -68,19 +76,6 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
     return _without_users_code(measured, run, stored)
 
 
-def _made_again(run: Run, stored: StoredRuns) -> dict[str, Any]:
-    """Runs of earlier releases did not keep their prompt, so it is made from the data, if that is still the same."""
-    signature, setup = run.signature, stored.setup_of(run)
-    if signature.shots and setup.pool_checksum != signature.examples_checksum:
-        raise CocogenError(f"{run.source} took its shots from other data than is here. Run the task again.")
-    layout = Layout(bool(signature.chat_template), bool(signature.fewshot_as_multiturn), signature.system_instruction)
-    setup.options = replace(setup.options, instructions=signature.options.get("instructions", "brief"))
-    counts = signature.shots_used or {}
-    return Prompter(setup, signature.shots or 0, signature.seed or 0, layout).kept(
-        int(max(counts, key=counts.__getitem__))
-    )
-
-
 def _settings(run: Run) -> dict[str, Any]:
     used = dict(run.signature.generation or {})
     budget = "max_completion_tokens" if run.model.backend == "openai-chat-completions" else "max_tokens"
@@ -93,7 +88,7 @@ def _without_users_code(measured: Measured, run: Run, stored: StoredRuns) -> Mea
     """A user's benchmark in one of our notations is a schema and an input. Their other code is needed."""
     form, given = stored.format_of(run), run.samples[0].example.input if run.samples else None
     is_ours = isinstance(form, DocumentFormat) and form.notation is notations.built_in().get(form.name)
-    if measured.benchmark in BENCHMARKS and form and (is_ours or type(form) in run.code.formats):
+    if measured.benchmark in BENCHMARKS and form and (is_ours or type(form) in run.benchmark.formats):
         return measured
     if not isinstance(form, DocumentFormat) or not is_ours or given is None:
         raise CocogenError(

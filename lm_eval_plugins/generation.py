@@ -7,21 +7,21 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks import Benchmark, Split, implied_tasks
+from cocogen_tasks.benchmarks import Split, implied_tasks
+from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import NoFiles
-from cocogen_tasks.prompting.choice import DEFAULT_SEED
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.prompting.prompts import Layout
 from cocogen_tasks.prompting.queries import as_query
-from cocogen_tasks.prompting.spec import TaskSpec
+from cocogen_tasks.prompting.shots import DEFAULT_SEED
 from cocogen_tasks.report import diagrams
-from cocogen_tasks.results.models import is_fine_tuned
-from cocogen_tasks.results.scoring import flags_of, read_answer
-from cocogen_tasks.results.series import grouped
+from cocogen_tasks.runs.models import is_fine_tuned
+from cocogen_tasks.scoring.scorer import flags_of, read_answer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
@@ -87,7 +87,7 @@ def _as_json(value: Any) -> Any:
     return {name: part for name, part in asdict(value).items() if part is not None}
 
 
-def benchmarks_for(catalog: Catalog, task: str | None, metadata: Mapping[str, Any]) -> list[Benchmark[Any, Any]]:
+def benchmarks_for(catalog: Catalog, task: str | None, metadata: Mapping[str, Any]) -> list[AnyBenchmark]:
     if task := task or next(iter(implied_tasks(metadata)), None):
         spec = catalog.spec(task)
         return [spec.benchmark_for(spec.options(metadata))]
@@ -124,7 +124,7 @@ def generate(
     queries = [as_query(one, among) for one in ([inputs] if is_one else inputs)]
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
     chat = apply_chat_template or spec.backend in CHAT_CLIENTS
-    layout = Layout(chat, chat and fewshot_as_multiturn, system_instruction)
+    layout = ChatLayout(chat, chat and fewshot_as_multiturn, system_instruction)
     settings = parse_arguments(gen_kwargs, "gen_kwargs")
     kinds = grouped(range(len(queries)), lambda index: queries[index].benchmark.name)
     prompters = {}
@@ -145,7 +145,7 @@ def generate(
 
 def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> ConfiguredTask:
     options = spec.options(metadata)
-    on_sample = bundled and bool(spec.benchmark.sample) and not options.data and options.examples != "released"
+    on_sample = bundled and bool(spec.benchmark.origin.sample) and not options.data and options.examples != "released"
     setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
     if isinstance(setup.folder, NoFiles):
         setup.split, setup.pool = Split([Example("shape", *setup.benchmark.shape())]), []
@@ -154,7 +154,9 @@ def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> Config
 
 
 def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) -> list[Generated]:
-    from lm_eval_plugins.harness.asking import Asker, answers_of, requests_for
+    from lm_eval_plugins.run.ask import ask_and_wait
+    from lm_eval_plugins.run.plan import Planned
+    from lm_eval_plugins.run.score import answers_of
 
     setup = prompter.setup
     queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]
@@ -165,19 +167,13 @@ def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) 
         import transformers
 
         transformers.set_seed(prompter.seed)
-    requests = [
-        requests_for(prompter, plan, query, prompter.prompt(query, plan.shots[query.id]), {}, (None, None, None))
-        for query in queries
-    ]
-    asker = Asker(model)
-    asker.is_strict = True
+    requests = Planned(prompter, plan, queries).requests()
     try:
-        asker.generate_until([request for own in requests for request in own])
+        ask_and_wait(model, requests, is_strict=True)
     except Exception as error:  # back ends raise anything
         raise CocogenError(f"The model failed: {spec.explain(error)}") from None
-    asked = [(query, [(one, one.text) for one in own]) for query, own in zip(queries, requests, strict=True)]
-    results = []
-    for answer in answers_of(plan, asked):
+    answers, results = {answer.example.id: answer for answer in answers_of(requests)}, []
+    for answer in (answers[query.id] for query in queries):
         one, reading = answer.example.input, read_answer(setup, answer, plan.backend.think_end_token)
         faults = flags_of(reading)
         if reading.structure is not None:

@@ -27,7 +27,7 @@ def add_tasks(module: "Any") -> None:
     def with_our_tasks(manager: "Any", *args: "Any", **kwargs: "Any") -> None:
         original(manager, *args, **kwargs)
         theirs = signature.bind(manager, *args, **kwargs).arguments.get("include_path") or []
-        _open_folders(theirs if isinstance(theirs, list | tuple) else [theirs])
+        manager.load = functools.partial(_load, manager.load, theirs if isinstance(theirs, list | tuple) else [theirs])
         # Only what is not there yet: a user's task of the same name wins, and so does a loader of plugins.
         if "cocogen_formats" in manager.all_tasks:
             return
@@ -41,14 +41,18 @@ def add_tasks(module: "Any") -> None:
     module.TaskManager.__init__ = with_our_tasks
 
 
-def _open_folders(paths: "Any") -> None:
+def _load(load: "Any", paths: "Any", *args: "Any", **kwargs: "Any") -> "Any":
     """The harness runs a task's Python file by itself, where it could not import its neighbours."""
     from pathlib import Path
 
-    for file in (file for path in paths for file in Path(path).rglob("*.yaml")):
-        folder = str(file.parent.resolve())
-        if folder not in (*sys.path, TASKS) and b"lm_eval_plugins.task" in file.read_bytes():
-            sys.path.append(folder)
+    files = (file for path in paths for file in Path(path).rglob("*.yaml"))
+    folders = {str(file.parent.resolve()) for file in files if b"lm_eval_plugins.task" in file.read_bytes()}
+    added = sorted(folders - {*sys.path, TASKS})
+    sys.path += added
+    try:
+        return load(*args, **kwargs)
+    finally:
+        sys.path[:] = [folder for folder in sys.path if folder not in added]
 
 
 def add_backend(_module: "Any") -> None:

@@ -8,7 +8,7 @@ import networkx as nx
 
 from cocogen_tasks import Script
 from cocogen_tasks.benchmarks.proscript.metrics import compare_shapes
-from cocogen_tasks.results.scoring import Answer, Scorer
+from cocogen_tasks.scoring.scorer import Answer, Scorer
 from lm_eval_plugins.harness.catalog import Catalog
 
 LOOPS = {

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cocogen_tasks.results.contest import USUAL_MARGIN, Contest, Contestant, Showing
-from cocogen_tasks.results.rounds import rounds
-from cocogen_tasks.results.significance import Estimate
-from cocogen_tasks.results.verdict import decide
+from cocogen_tasks.statistics.contest import USUAL_MARGIN, Contest, Contestant, Showing
+from cocogen_tasks.statistics.rounds import rounds
+from cocogen_tasks.statistics.significance import Estimate
+from cocogen_tasks.statistics.verdict import decide
 
 
 def read_scores(path: Path) -> np.ndarray:

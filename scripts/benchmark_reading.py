@@ -39,7 +39,7 @@ def main() -> None:
     slowest = []
     for task in catalog.expand(["cocogen_formats"]):
         spec = catalog.spec(task)
-        if spec.benchmark.sample:
+        if spec.benchmark.origin.sample:
             example = catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)).split.examples[0]
             form, given = spec.format_for(spec.benchmark), example.input
             for size in (MEGABYTE, limits.ANSWER_CHARACTERS):

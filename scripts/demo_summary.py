@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cocogen_tasks.report.boards import make_boards
-from cocogen_tasks.results.contest import Question
+from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins.cli.output import print_table, printable
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.stored_runs import StoredRuns

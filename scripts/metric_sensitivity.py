@@ -7,8 +7,8 @@ from typing import Any
 
 from cocogen_tasks import Explanation, Script, StateTable
 from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.results.floors import compute_floors
-from cocogen_tasks.structures.proofs import Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.scoring.floors import compute_floors
 from lm_eval_plugins.harness.catalog import Catalog
 
 KINDS = ("gold", "reversed", "shuffled", "halved", "padded", "swapped")
@@ -96,7 +96,7 @@ SPOILERS: dict[type, Callable[..., list[Any]]] = {
 def main() -> None:
     catalog = Catalog()
     print(f"| Task and metric | {' | '.join(kind.title() for kind in KINDS)} | Floor |\n{'|---' * (len(KINDS) + 2)}|")
-    for benchmark in (one for one in BENCHMARKS.values() if one.sample):
+    for benchmark in (one for one in BENCHMARKS.values() if one.origin.sample):
         setup = catalog.setup(catalog.task_of(benchmark.name, "code"))
         examples, spoil = setup.split.examples, SPOILERS[benchmark.structure_type]
         rows = [

@@ -13,11 +13,11 @@ from statistics import fmean
 import numpy as np
 
 from cocogen_tasks.core.metric import Metric, field_f1
-from cocogen_tasks.results.contest import Contest, Contestant, Showing
-from cocogen_tasks.results.findings import findings_of
-from cocogen_tasks.results.rounds import rounds
-from cocogen_tasks.results.significance import LEVEL, Estimate, gaps_among, holm
-from cocogen_tasks.results.verdict import decide
+from cocogen_tasks.statistics.contest import Contest, Contestant, Showing
+from cocogen_tasks.statistics.findings import findings_of
+from cocogen_tasks.statistics.rounds import rounds
+from cocogen_tasks.statistics.significance import LEVEL, Estimate, gaps_among, holm
+from cocogen_tasks.statistics.verdict import decide
 
 #: The numbers of prompts and of seeds.
 DESIGNS = {"one prompt": (1, 1), "4 prompts": (4, 1), "32 prompts": (32, 1), "3 seeds": (1, 3)}
@@ -53,10 +53,10 @@ class Case:
         return np.stack([right, wrong, fields - right - wrong, draw.poisson(0.2, level.shape)], axis=-1).astype(float)
 
     def showing(self, statistics: np.ndarray) -> Showing:
-        metric, deal = METRICS[self.metric], np.arange(statistics.shape[1]) % DESIGNS[self.design][0]
+        metric, clusters = METRICS[self.metric], np.arange(statistics.shape[1]) % DESIGNS[self.design][0]
         rows = np.array([metric.pseudovalues(own) for own in statistics])
         value = fmean(metric.corpus(own.sum(axis=0), len(own)) for own in statistics) if metric.corpus else rows.mean()
-        return Showing(value, Estimate.of(value, rows, deal=tuple(deal.tolist())))
+        return Showing(value, Estimate.of(value, rows, clusters=tuple(clusters.tolist())))
 
     def contest(self, draw: np.random.Generator, means: np.ndarray, is_race: bool = False) -> Contest:
         """Of models in up to six formats."""

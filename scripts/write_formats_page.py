@@ -22,7 +22,7 @@ The format `_tool` has JSON's documents, as the arguments of a [function call](m
 
 def page() -> str:
     catalog, parts = Catalog(), [INTRODUCTION]
-    for benchmark in (name for name, one in BENCHMARKS.items() if one.sample):
+    for benchmark in (name for name, one in BENCHMARKS.items() if one.origin.sample):
         examples = catalog.setup(catalog.task_of(benchmark, "code", sample=True)).split.examples
         example = min(examples, key=lambda one: len(repr(one)))
         parts.append(f"## {benchmark}\n")

@@ -7,7 +7,7 @@ import typer
 
 from cocogen_tasks.benchmarks import BENCHMARKS, every_option
 from cocogen_tasks.report.leaderboard import format_order
-from cocogen_tasks.results.faults import GLOSSARY
+from cocogen_tasks.scoring.flags import GLOSSARY
 from lm_eval_plugins.cli import app
 from lm_eval_plugins.cli.help import EXAMPLES, PURPOSES, sections
 from lm_eval_plugins.harness.catalog import Catalog

@@ -41,9 +41,9 @@ def files() -> dict[str, str]:
             notation = notations.built_in().get(name)
             if benchmark.needs_input and not (notation and notation.is_call):
                 everywhere.append(task)
-            if notation and benchmark.sample:
+            if notation and benchmark.origin.sample:
                 sample = task.replace("cocogen_", "cocogen_sample_")
-                pool = len(next(benchmark.sample.rglob("train.jsonl")).read_text(encoding="utf-8").splitlines())
+                pool = len(next(benchmark.origin.sample.rglob("train.jsonl")).read_text(encoding="utf-8").splitlines())
                 written[sample] = SAMPLE.format(task=task, sample=sample, shots=min(pool - 2, 5))
     written["cocogen_formats"] = GROUP.format(tasks="".join(f"  - {task}\n" for task in everywhere))
     return {f"{name}.yaml": MARK + text for name, text in written.items()}

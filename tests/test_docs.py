@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from lm_eval_plugins.experiments.experiment import experiment_of, read_file
 from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.run.experiment import experiment_of, read_file
 from tests.support import orders
 from tests.support.command import write_lines
 from tests.support.harness import evaluate, scores
@@ -79,7 +79,8 @@ def test_the_example_of_an_own_format_works_in_the_harness_and_in_every_command(
     assert scores(results, "edges_arrows")["edge_f1"] == 1
 
     def command(*arguments, status=0):
-        return cocogen(*arguments, "--include-path", ARROWS, "--data", data, status=status).out
+        reads_data = arguments[0] in ("prompt", "run", "score", "generate")
+        return cocogen(*arguments, "--include-path", ARROWS, *["--data", data] * reads_data, status=status).out
 
     out = tmp_path / "runs"
     assert command("prompt", "edges_arrows").endswith("\nOrder:")

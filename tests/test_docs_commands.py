@@ -12,7 +12,7 @@ import pytest
 import typer
 from lm_eval._cli.harness import HarnessCLI
 
-from cocogen_tasks.results.ratings import Sheet
+from cocogen_tasks.runs.ratings import Sheet
 from lm_eval_plugins import load
 from lm_eval_plugins.cli import app
 from tests.support.command import write_lines

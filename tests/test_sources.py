@@ -57,6 +57,6 @@ def test_with_no_network_the_error_names_the_file_and_the_way_out(cocogen, monke
 
 
 def test_the_pinned_checksums_are_those_of_the_published_files(data):
-    pinned = {name: source for one in BENCHMARKS.values() for name, source in one.sources.items()}
+    pinned = {name: source for one in BENCHMARKS.values() for name, source in (one.origin.sources or {}).items()}
     unpublished = {name for name, source in pinned.items() if not source.matches(data / name)}
     assert unpublished <= {"proscript/train.jsonl"}  # for which a stand-in may be supplied

@@ -13,7 +13,7 @@ import pytest
 from tests.support.command import read_lines
 
 pytestmark = pytest.mark.parametrize(
-    "stored", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name
+    "stored", sorted((Path(__file__).parent / "stored").glob("v*")), ids=lambda p: p.name
 )
 
 

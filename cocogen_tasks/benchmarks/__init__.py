@@ -46,7 +46,7 @@ def implied_tasks(metadata: Mapping[str, Any]) -> list[str]:
 @cache
 def _built_in() -> "dict[str, Benchmark[Any, Any]]":
     found = [one for folder in _folders() for one in import_module(f"{folder}.benchmark").BENCHMARKS]
-    return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda benchmark: benchmark.position)}
+    return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda benchmark: benchmark.origin.position)}
 
 
 def __getattr__(name: str) -> Any:

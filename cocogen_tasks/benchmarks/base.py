@@ -1,64 +1,231 @@
-"""A benchmark: its data, its scoring and its drawing, and what a prompt needs of it."""
+"""What an author writes of a benchmark. The first part is required, and the rest has defaults."""
 
-from collections.abc import Mapping
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, is_dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic
 
-from cocogen_tasks.benchmarks.data import Chosen, Data, Rules, Split, Submission
-from cocogen_tasks.benchmarks.declaration import Published
-from cocogen_tasks.benchmarks.drawing import Drawing
-from cocogen_tasks.benchmarks.scoring import Scorer, Scoring
+from pydantic_core import to_jsonable_python
+
+from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.figures import Figure, GraphFigure, Part
+from cocogen_tasks.core.metric import Measurement, Metric, Statistic
 from cocogen_tasks.core.options import Option
-from cocogen_tasks.core.structures import Input, Structure
+from cocogen_tasks.core.structures import Example, Input, Structure
+from cocogen_tasks.core.voting import commonest
+from cocogen_tasks.files.examples import read_examples
+from cocogen_tasks.files.fields import as_text, require
+from cocogen_tasks.files.folders import Folder
+from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats import Codec, Format
 from cocogen_tasks.formats.codec import TypeCodec
 
-__all__ = ["Benchmark", "Chosen", "Published", "Rules", "Scorer", "Split", "Submission"]
+#: The values of a benchmark's own options, by name.
+Chosen = Mapping[str, Any]
+#: It scores pairs of an example and a predicted structure, all in one call so that it can batch them.
+LearnedMetric = Callable[[Sequence[tuple[Example[Any, Any], Any]]], list[float]]
 
 
-class Benchmark(Data[Input, Structure], Scoring[Input, Structure], Drawing[Input, Structure]):
-    """Its attributes may be set on the class or on an instance. For a labelled graph, derive from `GraphBenchmark`."""
+@dataclass(frozen=True)
+class Learned:
+    """Metrics that need a model. Each has an option `NAME_model`."""
 
-    #: Of its tasks. It rises when their prompts or scores change.
-    version: int = 1
-    #: Its own options, beside those that every task has.
+    names: tuple[str, ...]
+    #: From a metric's name and its model's.
+    load: Callable[[str, str], LearnedMetric]
+    #: A metric that an answer must score on, for these to look at it. Else they are 0.
+    only_with: str = ""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What scoring needs besides the example."""
+
+    #: The benchmark's options that came out otherwise than they were chosen, or that scoring looks at.
+    settled: tuple[tuple[str, Any], ...] = ()
+    #: The labels that an edge may have, if they are limited.
+    relations: tuple[str, ...] = ()
+    #: The groups of the split's examples, for a metric that is a mean over them.
+    groups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Split(Generic[Input, Structure]):
+    examples: Sequence[Example[Input, Structure]]
+    rules: Rules = field(default_factory=Rules)
+    #: Ids that are never drawn as shots.
+    flawed: frozenset[str] = frozenset()
+
+    @cached_property
+    def by_id(self) -> dict[str, Example[Input, Structure]]:
+        return {example.id: example for example in self.examples}
+
+
+class Benchmark(ABC, Generic[Input, Structure]):
+    """docs/extending.md explains its members. For a labelled graph, derive from `GraphBenchmark`."""
+
+    name: str
+    #: A folder of `train` and `test`.
+    data: Path | None = None
+    input_fields: tuple[str, ...] = ()
+    answer_fields: tuple[str, ...] = ()
+    structure_type: type
+    metrics: tuple[Metric, ...]
+    headline: tuple[str, ...]
+
+    @abstractmethod
+    def from_record(self, record: Record) -> tuple[Input, Structure]: ...
+
+    @abstractmethod
+    def to_record(self, given: Input, structure: Structure) -> Record: ...
+
+    @abstractmethod
+    def nothing(self, given: Input) -> Structure:
+        """The empty answer."""
+
+    @abstractmethod
+    def measure(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Measurement: ...
+
+    # Data
+
+    input_type: type = str
+    tag_fields: tuple[str, ...] = ()
+    shots_by: str = ""
+    difficulty: str = ""
     options: tuple[Option, ...] = ()
-    #: Formats that are written by hand. One that has a notation's name takes that notation's place.
-    formats: tuple[type[Format[Any, Any]], ...] = ()
-    #: The draws of shots among which `cocogen run` deals the examples out, unless it is given seeds or prompts.
-    prompts: int = 1
-    #: Whether an answer is read against its input, as edges are against their steps.
-    needs_input: bool = True
-    #: The task, in words that suit every format.
-    statement: str = ""
-    #: Tokens for an answer: well above the longest gold answer as JSON. A wordier format has a multiple of it.
+
+    def configured(self, chosen: Chosen) -> "Benchmark[Input, Structure]":
+        return self
+
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
+        """It raises one error that lists every problem in the split. For shots, nothing is `chosen`."""
+        columns = (*self.input_fields, *self.answer_fields)
+
+        def convert(record: Record) -> tuple[Input, Structure]:
+            require(record, *self.input_fields)
+            require(record, *self.answer_fields, may_be_empty=True)
+            return self.from_record(record)
+
+        return Split(read_examples(folder.split_file(split, f"{split}.jsonl"), columns, convert, self.tag_fields))
+
+    def read_input(self, record: Record) -> Input:
+        require(record, *self.input_fields)
+        given: Input = self.input_type(*(as_text(name, record[name]) for name in self.input_fields))
+        return given
+
+    # Prompts
+
+    shots: int = 5
     budget: int = 512
+    statement: str = ""
+
+    def shape(self) -> tuple[Input, Structure]:
+        raise CocogenError(f"{self.name} has no `shape`, so it needs shots or cocogen_instructions=brief.")
 
     @cached_property
     def codec(self) -> Codec[Input, Structure]:
-        """By default it follows from `input_type` and `structure_type`."""
         return TypeCodec(self.input_type, self.structure_type)
 
-    def configured(self, chosen: Mapping[str, Any]) -> "Benchmark[Input, Structure]":
-        """The benchmark that these values of its options, `data` and `split` make. Most never change."""
-        return self
+    # Scores
 
-    def restored(self, options: Chosen) -> "Benchmark[Input, Structure]":
-        """As a stored run had it, with no data and none of the code that it may name."""
-        own = {
-            one.name: options[one.name] if one.is_inert(options.get(one.name)) and one.name in options else one.default
-            for one in self.options
-        }
-        return self.configured(own | {"data": None, "split": None})
+    glossary: Mapping[str, str] = {}
 
-    def checksums(self) -> dict[str, str]:
-        """Of what else its scores rest on, by name. A run under another is not the same run."""
+    def floors(self, given: Input) -> dict[str, Structure]:
+        return {"no answer": self.nothing(given)}
+
+    def measure_unreadable(self, example: Example[Input, Structure], rules: Rules) -> Measurement:
+        return self.measure(example, self.nothing(example.input), rules)
+
+    def mistakes(self, example: Example[Input, Structure], predicted: Structure) -> dict[str, int]:
         return {}
 
-    def instructions(self, rules: Rules) -> str:
-        return self.statement
+    def faults(self, given: Input, structure: Structure, rules: Rules) -> list[str]:
+        return []
 
-    def shape(self) -> tuple[Input, Structure]:
-        """An example made of placeholders, which a format writes to show its shape."""
-        raise CocogenError(f"{self.name} has no `shape`, so it needs shots or cocogen_instructions=brief.")
+    def merge(self, given: Input, votes: Sequence[Structure], share: float) -> Structure:
+        return {repr(vote): vote for vote in votes}[commonest(map(repr, votes))]
+
+    # Drawings
+
+    questions: Mapping[str, str] = {
+        "relevance": "Whose content fits the input better?",
+        "correctness": "Whose answer is more right?",
+    }
+
+    def title(self, given: Input) -> str:
+        return self.input_text(given)
+
+    def input_lines(self, given: Input) -> list[str]:
+        return [self.input_text(given)]
+
+    def figure(self, given: Input, structure: Structure) -> Figure:
+        text = self.structure_text(structure)
+        return GraphFigure((Part(text, text),), ())
+
+    def view(self, example: Example[Input, Structure], predicted: Structure) -> tuple[Figure, Figure]:
+        gold, answer = self.figure(example.input, example.gold), self.figure(example.input, predicted)
+        if isinstance(gold, GraphFigure) and isinstance(answer, GraphFigure):
+            return gold.marked(answer, "missing"), answer.marked(gold, "extra")
+        return gold, answer
+
+    # What only built-in benchmarks set
+
+    origin = Origin()
+    #: Of its tasks. It rises when their prompts or scores change.
+    version: int = 1
+    #: Formats that are written by hand. One that has a notation's name takes that notation's place.
+    formats: tuple[type[Format[Any, Any]], ...] = ()
+    #: Whether an answer is read against its input, as edges are against their steps.
+    needs_input: bool = True
+    #: The headline metric that `skill` rescales. By default the first.
+    skill_from: str = ""
+    learned: Learned | None = None
+    #: Its flags that a run warns of when many answers have them, each with the end of that sentence.
+    cautions: Mapping[str, str] = {}
+    #: Its flags that cost an answer all of its score.
+    forfeits: tuple[str, ...] = ()
+    #: docs/measurements.md has how each was chosen.
+    vote_share: float = 0.4
+
+    def claims(self, given: Any) -> bool:
+        """Whether an input to `generate`, or a record of one, is of this benchmark's kind."""
+        if isinstance(given, Mapping):
+            return any(name in given for name in self.input_fields)
+        return self.input_type is not str and isinstance(given, self.input_type)
+
+    def fingerprint(self, example: Example[Input, Structure]) -> str:
+        """Equal for two copies of one example, whatever their ids. The released prompts lower-case some text."""
+        return json.dumps(self.to_record(example.input, example.gold), ensure_ascii=False).casefold()
+
+    def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Statistic:
+        """`skill` asks for it of every floor on the whole split, so a benchmark may have a quicker way."""
+        return self.measure(example, predicted, rules).statistics[main_metric(self).name]
+
+    def count_nodes(self, structure: Structure) -> int:
+        """An answer with too many is not scored."""
+        return 0
+
+    def input_text(self, given: Input) -> str:
+        """As a sentence encoder reads it. So is `structure_text`."""
+        if is_dataclass(given) and not isinstance(given, type):
+            return " ".join(map(str, asdict(given).values()))
+        return str(given)
+
+    def structure_text(self, structure: Structure) -> str:
+        return json.dumps(to_jsonable_python(structure, fallback=str), ensure_ascii=False)
+
+
+AnyBenchmark = Benchmark[Any, Any]
+
+
+def main_metric(benchmark: AnyBenchmark) -> Metric:
+    name = benchmark.skill_from or benchmark.headline[0]
+    return next(metric for metric in benchmark.metrics if metric.name == name)
+
+
+def family_of(benchmark: AnyBenchmark) -> str:
+    return benchmark.origin.family or benchmark.name

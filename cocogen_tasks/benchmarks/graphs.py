@@ -17,7 +17,7 @@ from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.fields import as_list, as_text
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats import Codec
-from cocogen_tasks.formats.documents import is_word, items, member
+from cocogen_tasks.formats.reading.documents import is_word, items, member
 
 _FLOOR_WORDS = 8
 
@@ -50,7 +50,6 @@ class GraphBenchmark(Benchmark[Input, Graph]):
     """Nodes and labels match by their text, whatever its case."""
 
     structure_type = Graph
-    default_split = "test"
     metrics = (
         Metric("node_f1", about="F1 between the predicted and the gold nodes."),
         Metric("edge_f1", about="F1 between the predicted and the gold edges, with their labels."),

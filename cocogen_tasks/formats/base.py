@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any, Generic
 
-from cocogen_tasks.answers.choice import choose
-from cocogen_tasks.answers.finding import find_answer
-from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.answers.reading import Candidate, Reading
-from cocogen_tasks.answers.spans import readable_spans
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.structures import Input, Structure
+from cocogen_tasks.formats.reading.choice import choose
+from cocogen_tasks.formats.reading.finding import find_answer
+from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.readings import Candidate, Reading
+from cocogen_tasks.formats.reading.spans import readable_spans
 
 __all__ = ["Format", "Message", "Reading", "SearchingFormat"]
 
@@ -31,7 +31,7 @@ class Format(ABC, Generic[Input, Structure]):
     #: A regular expression for the line that tells one example from another. Group 1 is compared with the query's.
     subject: str = r"(?:self\.)?(?:title|goal|belief)[ \t]*=(.*)"
     #: A regular expression for text that looks like a part of an answer. Left unread, it is flagged.
-    trace: str = ""
+    answer_like: str = ""
     #: Small models seldom write `# END`, so the start of a next example stops them too. OpenAI allows us three.
     stops: tuple[str, ...] = (STOP, "\nclass ")
     #: Whether Markdown inside a value that reads well is part of that value.
@@ -39,7 +39,7 @@ class Format(ABC, Generic[Input, Structure]):
     #: The most characters that an answer may have.
     longest: int = limits.ANSWER_CHARACTERS
     #: How many times the benchmark's budget of tokens its answers need.
-    room: int = 1
+    budget_factor: int = 1
     #: Whether the answer is the arguments of a function call, which only a chat server can be asked for.
     is_call: bool = False
 

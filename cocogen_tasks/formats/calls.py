@@ -6,9 +6,9 @@ from typing import Any
 
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.classes import Classes
-from cocogen_tasks.formats.documents import Bare
-from cocogen_tasks.formats.literals import read_literal
-from cocogen_tasks.formats.notation import Found
+from cocogen_tasks.formats.reading.documents import Bare
+from cocogen_tasks.formats.reading.literals import read_literal
+from cocogen_tasks.formats.reading.readings import Found
 
 _CALL = r"[ \t]*(?:(?:[-*]|\d{1,3}[.)]) )?(?P<name>[^\W\d][\w/,]{0,80})\((?P<inner>.{1,1000})\)[ \t,;.]{0,9}$"
 _RUN = re.compile(rf"(?m)^{_CALL}(?:\n{{1,2}}{_CALL.replace('?P<name>', '?:').replace('?P<inner>', '?:')})*")

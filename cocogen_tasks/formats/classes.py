@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from cocogen_tasks.answers.marks import one_line
 from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.formats.reading.marks import one_line
 from cocogen_tasks.formats.spelling import capitalized_words, distinct_identifiers, identifier, literal
 
 _HINTS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}

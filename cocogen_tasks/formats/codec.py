@@ -5,11 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from typing import Any, Generic
 
-from cocogen_tasks.answers.reading import Candidate, Reading
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.shapes import Schema
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.core.validation import adapter
+from cocogen_tasks.formats.reading.readings import Candidate, Reading
 
 
 class Codec(ABC, Generic[Input, Structure]):

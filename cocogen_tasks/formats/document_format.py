@@ -6,14 +6,14 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.answers.reading import Candidate, OverLimit
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
 from cocogen_tasks.formats.codec import Codec
-from cocogen_tasks.formats.documents import Unclosed, answers_in, typed
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.reading.documents import Unclosed, answers_in, typed
+from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit
 
 _WORDS = re.compile(r"\w|```")
 
@@ -21,7 +21,7 @@ _WORDS = re.compile(r"\w|```")
 class DocumentFormat(SearchingFormat[Input, Structure]):
     def __init__(self, codec: Codec[Input, Structure], notation: Notation) -> None:
         self.codec, self.notation = codec, notation
-        self.name, self.room, self.is_call = notation.name, notation.room, notation.is_call
+        self.name, self.budget_factor, self.is_call = notation.name, notation.budget_factor, notation.is_call
         self.loses, self.keeps_markup, self.longest = codec.loses, codec.keeps_markup, codec.longest
         self._last: tuple[Schema | None, Shape] = None, Shape.of({})
         self.stops = (STOP, f"\n{notation.input_label}")

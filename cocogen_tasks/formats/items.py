@@ -13,12 +13,12 @@ from typing import Any
 
 import regex
 
-from cocogen_tasks.answers.reading import Candidate, OverLimit
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
 from cocogen_tasks.formats.codec import Codec
-from cocogen_tasks.formats.literals import STRING, read_literal
+from cocogen_tasks.formats.reading.literals import STRING, read_literal
+from cocogen_tasks.formats.reading.readings import Candidate, OverLimit
 
 ARROW = r"[ \t]{0,8}(?:--?>|=>|[\u2192\u27f6\u21d2\u2794\u279c])[ \t]{0,8}"
 NAME = r"\p{XID_Continue}++"
@@ -85,7 +85,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
             is_cut = not run[-1].has("end") and _CUT.fullmatch(text, run[-1].end)
             complete = self.is_complete(given, run) and not is_cut
             gaps = [gap for a, b in pairwise(run) if _PROSE.search(gap := text[a.end : b.start])]
-            has_gaps = any(regex.search(self.trace, gap) for gap in gaps)
+            has_gaps = any(regex.search(self.answer_like, gap) for gap in gaps)
             marks = {"is_headed": run[0].has("head"), "is_loose": bool(gaps or _BULLET.match(_lead(run[-1])))}
             if found := self.codec.candidate(given, self.document(given, run), span, complete, has_gaps, **marks):
                 yield found

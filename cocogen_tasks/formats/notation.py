@@ -3,27 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
-from cocogen_tasks.answers.marks import STOP, one_line
-from cocogen_tasks.answers.spans import readable_spans
 from cocogen_tasks.core.shapes import Shape
-
-
-@dataclass(frozen=True)
-class Found:
-    """A span of a text, and the value that it holds. That need not be an answer."""
-
-    start: int
-    end: int
-    value: Any
-    #: Whether it was written to its end.
-    is_closed: bool = True
-    #: Whether some of the span could not be read.
-    has_gaps: bool = False
-    #: Whether it stands among bullets or prose, as notes do.
-    is_loose: bool = False
+from cocogen_tasks.formats.reading.marks import STOP, one_line
+from cocogen_tasks.formats.reading.readings import Found
+from cocogen_tasks.formats.reading.spans import readable_spans
 
 
 class Notation(ABC):
@@ -34,7 +19,7 @@ class Notation(ABC):
     input_label: str = "Input:"
     output_label: str = "Output:"
     #: How many times a benchmark's budget of tokens its answers need.
-    room: int = 1
+    budget_factor: int = 1
     #: Whether a back end can hold an answer to its JSON Schema.
     is_json: bool = False
     is_call: bool = False

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cocogen_tasks.answers.marks import escape_marks
+from cocogen_tasks.formats.reading.marks import escape_marks
 
 
 def literal(text: str) -> str:

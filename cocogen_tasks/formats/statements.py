@@ -5,18 +5,17 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from cocogen_tasks.answers.texts import straightened
+from cocogen_tasks.formats.reading.texts import straightened
 
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)|#.*""")
 _STATEMENT_START = re.compile(r"[a-z_][\w.]*(\(.*|\s*=.*)?")
 _MOST_LINES_JOINED = 50
 
 
-def statements(code: str, *, join_lists: bool = True) -> Iterator[ast.stmt | str]:
+def statements(code: str) -> Iterator[ast.stmt | str]:
     """Each statement, whatever its indentation, so that a bad line loses that line alone. It is yielded as text.
 
-    A `def` or `class` comes before the statements of its body. Without `join_lists`, a list that is spread over lines
-    comes line by line, each item as an expression.
+    A `def` or `class` comes before the statements of its body.
     """
     lines = [line for line in map(str.strip, code.split("\n")) if line]
     parsed = {line: _parse(line) for line in set(lines)}
@@ -25,7 +24,7 @@ def statements(code: str, *, join_lists: bool = True) -> Iterator[ast.stmt | str
     while index < len(lines):
         line, taken = lines[index], 1
         body = parsed[line]
-        if body is None and opened[line] > 0 and (join_lists or not line.endswith("[")):
+        if body is None and opened[line] > 0:
             depth = 0
             for count, following in enumerate(lines[index : index + _MOST_LINES_JOINED], 1):
                 depth += opened[following]

@@ -1,23 +1,57 @@
-"""A task with its options: its data, its shots and its prompts."""
+"""A task as its YAML file declares it, and then with its options: its data and its shots."""
 
 import copy
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import Split
+from cocogen_tasks.benchmarks import Split, built_in_options, every_option
+from cocogen_tasks.benchmarks.base import AnyBenchmark, family_of
+from cocogen_tasks.benchmarks.stored import checksum_of_examples
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.core.options import Options
+from cocogen_tasks.core.options import PREFIX, SHARED, Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
-from cocogen_tasks.files.folders import Folder, PublishedFolder
-from cocogen_tasks.prompting.choice import Shot, in_random_order, read_released, shuffled
-from cocogen_tasks.prompting.encoder import load_encoder
+from cocogen_tasks.files.folders import Folder, NoFiles, PublishedFolder
+from cocogen_tasks.files.sourcecode import checksum_of_code
+from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.frame import Solved
-from cocogen_tasks.prompting.retrieval import Retriever
-from cocogen_tasks.prompting.spec import TaskSpec
+from cocogen_tasks.prompting.retrieval import Retriever, load_encoder
+from cocogen_tasks.prompting.shots import Shot, in_random_order, read_released, shuffled
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    name: str
+    version: int
+    benchmark: AnyBenchmark
+    format: Format[Any, Any] | Notation
+    shots: int | None = None
+    #: Whether it runs on the bundled sample.
+    sample: bool = False
+    #: Text that stands before the examples.
+    description: str = ""
+    generation: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def code_checksum(self) -> str | None:
+        return checksum_of_code([self.format, self.benchmark])
+
+    def format_for(self, benchmark: AnyBenchmark) -> Format[Any, Any]:
+        return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format
+
+    def chosen(self, options: Options) -> dict[str, Any]:
+        """The value of each of the benchmark's own options."""
+        return {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
+
+    def benchmark_for(self, options: Options) -> AnyBenchmark:
+        return self.benchmark.configured(self.chosen(options) | {"data": options.data, "split": options.split})
+
+    def options(self, metadata: Mapping[str, Any]) -> Options:
+        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
+        return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
 
 
 class ConfiguredTask:
@@ -28,25 +62,25 @@ class ConfiguredTask:
             examples = "random" if options.examples == "released" else options.examples
             options = replace(options, data=None, split=None, examples=examples)
         self.spec, self.benchmark = spec, spec.benchmark_for(options)
-        self.format, family = spec.format_for(self.benchmark), self.benchmark.family
+        self.format, family, origin = spec.format_for(self.benchmark), family_of(self.benchmark), self.benchmark.origin
+        learned = self.benchmark.learned.names if self.benchmark.learned else ()
         self.options = replace(
             options,
             own=spec.chosen(options),
-            learned=tuple(name for name in options.learned if name in self.benchmark.learned),
+            learned=tuple(name for name in options.learned if name in learned),
             vote_share=options.vote_share or self.benchmark.vote_share,
             prompts=options.prompts if options.examples == "random" else 1,
         )
-        self._published = PublishedFolder(family, self.benchmark.splits, self.benchmark.sources)
+        self._published = PublishedFolder(family, origin.splits, origin.sources or {})
         self.folder: Folder = self._published
-        self.split_name = options.split or self.benchmark.default_split
-        own = self.benchmark.sample if spec.sample else options.data or self.benchmark.data
-        if opened := self.benchmark.open():
-            self.folder = opened
-        elif own:
-            self.folder = self.benchmark.own_folder(Path(own).expanduser())
+        self.split_name = options.split or origin.default_split
+        if own := origin.sample if spec.sample else options.data or self.benchmark.data:
+            self.folder = origin.own_folder(Path(own).expanduser(), family)
             only_dev = "dev" in self.folder.splits and "test" not in self.folder.splits
             self.split_name = options.split or ("dev" if only_dev else "test")
-        elif spec.sample or not self.benchmark.sources:
+        elif origin.sources is None:
+            self.folder = NoFiles()
+        elif spec.sample or not origin.sources:
             raise CocogenError(f"{spec.name} has no examples of its own. Give a folder as cocogen_data.")
         self.folder.check(self.split_name)
         self._orders: dict[str, list[Shot]] = {}
@@ -85,19 +119,19 @@ class ConfiguredTask:
         """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
         return self._ranks.get(query.id, 0) % self.options.prompts if self.options.prompts > 1 else 0
 
-    def kin_of(self, example: Shot) -> str:
+    def shots_group_of(self, example: Shot) -> str:
         """What its shots share with it, such as a level."""
         return str(example.tags.get(self.benchmark.shots_by, ""))
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
         """Equal for the queries that get the same shots, unless those are retrieved."""
-        return self.kin_of(query), self.draw_of(query)
+        return self.shots_group_of(query), self.draw_of(query)
 
     @cached_property
     def pool(self) -> list[Shot]:
         """The examples that shots are taken from."""
         if self.options.examples == "released":
-            if (name := f"prompts/{self.benchmark.name}.txt") not in self.benchmark.sources:
+            if (name := f"prompts/{self.benchmark.name}.txt") not in (self.benchmark.origin.sources or ()):
                 raise CocogenError(f"The paper released no prompt for {self.benchmark.name}. Use random examples.")
             return read_released(self.benchmark, self._published.fetch(name))
         self.folder.check("train")
@@ -116,7 +150,7 @@ class ConfiguredTask:
 
     @cached_property
     def data_checksum(self) -> str:
-        return self.benchmark.checksum(self.split.examples, self.split.rules)
+        return checksum_of_examples(self.benchmark, self.split.examples, self.split.rules)
 
     @property
     def unpublished_files(self) -> list[str]:
@@ -128,7 +162,7 @@ class ConfiguredTask:
 
     @cached_property
     def pool_checksum(self) -> str:
-        return self.benchmark.checksum(self.pool, self.split.rules)
+        return checksum_of_examples(self.benchmark, self.pool, self.split.rules)
 
     @cached_property
     def written_queries(self) -> str:
@@ -146,7 +180,7 @@ class ConfiguredTask:
         applied = self.options.applied(self.benchmark.options)
         named = {name: value for name, value in applied.items() if name.endswith(("retriever", "_model"))}
         found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
-        return {name: checksum for name, checksum in found.items() if checksum} | self.benchmark.checksums()
+        return {name: checksum for name, checksum in found.items() if checksum} | dict(self.benchmark.origin.checksums)
 
     @property
     def default_shots(self) -> int:
@@ -190,10 +224,10 @@ class ConfiguredTask:
             raise CocogenError(
                 f"{count} shots were asked for, and {self.benchmark.name} has {len(self.pool)} examples to draw on."
             )
-        itself, kin = self.benchmark.fingerprint(query), self.kin_of(query)
+        itself, kin = self.benchmark.fingerprint(query), self.shots_group_of(query)
 
         def is_another(shot: Shot) -> bool:
-            return self._fingerprints[shot.id] != itself and self.kin_of(shot) == kin
+            return self._fingerprints[shot.id] != itself and self.shots_group_of(shot) == kin
 
         if self.options.examples == "retrieved":
             return self.retriever.nearest(query.input, count, is_another)[::-1]
@@ -213,3 +247,23 @@ class ConfiguredTask:
                 form.query(given), form.target(given, shot.gold), form.example(given, shot.gold)
             )
         return self._solved[shot.id]
+
+
+def refuse_idle_options(given: Mapping[str, Any], setups: Sequence[ConfiguredTask]) -> None:
+    """Of `cocogen_` options that were typed as flags. Each must change at least one of the tasks."""
+    for name in (key.removeprefix(PREFIX) for key in given):
+        if setups and name in every_option() and not any(_takes(setup, name) for setup in setups):
+            flag, meaning = name.replace("_", "-"), every_option()[name].help
+            raise CocogenError(f"--{flag} would change nothing in {setups[0].spec.name} as it is run here. {meaning}")
+
+
+def _takes(setup: ConfiguredTask, name: str) -> bool:
+    options, option = setup.options, every_option()[name]
+    if name in ("data", "split"):
+        return not setup.spec.sample
+    if name == "learned":
+        return bool(setup.benchmark.learned)
+    if name == "prompts":
+        return options.examples == "random"
+    # These two are not in a signature at their usual values, and may still be given so.
+    return name in ("votes", "instructions") or ((name in SHARED or name in options.own) and option.applies(options))

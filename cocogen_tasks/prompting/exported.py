@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.stored import restored, structure_to_json
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
@@ -14,7 +16,7 @@ from cocogen_tasks.formats import DocumentFormat, Format, notations
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
-from cocogen_tasks.prompting.schemas import schema_settings
+from cocogen_tasks.prompting.settings import schema_settings
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 _KIND = "cocogen prompt"
@@ -57,7 +59,7 @@ class Prompt:
         self._measured = measured
         if measured.benchmark not in BENCHMARKS:
             raise CocogenError(f"This release has no benchmark {measured.benchmark}. If a later one has, upgrade.")
-        self._benchmark = BENCHMARKS[measured.benchmark].restored(measured.options)
+        self._benchmark = restored(BENCHMARKS[measured.benchmark], measured.options)
         self._format = built_in_format(self._benchmark, measured.format)
         #: By their query, the inputs that wait for an answer, and then the last that was answered.
         self._waiting: dict[str, Any] = {}
@@ -103,7 +105,7 @@ class Prompt:
         Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
         """
         structure = self._format.read(self._answered(input), text or "").structure
-        return None if structure is None else self._benchmark.structure_to_json(structure)
+        return None if structure is None else structure_to_json(self._benchmark, structure)
 
     def _given(self, input: Any) -> Any:
         if names := self._measured.input_fields:
@@ -127,7 +129,7 @@ class Prompt:
         return self._last
 
 
-def built_in_format(benchmark: Benchmark[Any, Any], name: str) -> Format[Any, Any]:
+def built_in_format(benchmark: AnyBenchmark, name: str) -> Format[Any, Any]:
     by_hand = {form.name: form for form in (kind() for kind in benchmark.formats)}
     if name not in by_hand and name not in notations.built_in():
         raise CocogenError(f"This release has no format {name} of {benchmark.name}. If a later one has, upgrade.")

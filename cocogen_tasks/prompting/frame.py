@@ -1,10 +1,13 @@
 """All of a prompt but its query, as plain data. Runs and exported prompts both make their prompts from one."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from cocogen_tasks.answers.marks import STOP
-from cocogen_tasks.formats.base import Message
+from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.formats.base import Format, Message
 from cocogen_tasks.formats.notations.tool import call_messages
+from cocogen_tasks.formats.reading.marks import STOP
 
 INSTRUCTION = "Complete the last example in the same format as the others. Write only the missing part."
 CALL = "Answer the last input by calling the function."
@@ -46,3 +49,26 @@ class Frame:
         above = self.instructions or (CALL if self.is_call else INSTRUCTION), preamble, messages[0]["content"]
         messages[0]["content"] = "\n\n".join(filter(None, above))
         return [{"role": "system", "content": self.system}, *messages] if self.system else messages
+
+
+SHAPE = "Complete the last example, and write only its missing part. This is the format, filled with placeholders:"
+CALL_SHAPE = "Answer the last input by calling the function. These are an input and its arguments, as placeholders:"
+
+
+@dataclass(frozen=True)
+class ChatLayout:
+    chat: bool = False
+    turns: bool = False
+    system: str | None = None
+
+
+def full_instructions(benchmark: AnyBenchmark, rules: Rules, form: Format[Any, Any]) -> str:
+    """The words are the benchmark's, and the same in every format. The shape is the format's own writing."""
+    if not (statement := benchmark.statement):
+        raise CocogenError(f"{benchmark.name} has no `statement`, so it needs shots or cocogen_instructions=brief.")
+    if rules.relations:
+        statement += f" Each relation is one of these: {', '.join(sorted(rules.relations))}."
+    shape = form.example(*benchmark.shape())
+    if form.is_call:
+        return f"{statement}\n\n{CALL_SHAPE}\n\n{shape.removesuffix(STOP).rstrip()}"
+    return f"{statement}\n\n{SHAPE}\n\n{shape}"

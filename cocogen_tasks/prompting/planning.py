@@ -11,13 +11,11 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.backend import Backend, Settings
-from cocogen_tasks.prompting.choice import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.context import Window, fit
-from cocogen_tasks.prompting.frame import Frame
-from cocogen_tasks.prompting.prompts import Layout, full_instructions
-from cocogen_tasks.prompting.schemas import schema_settings
-from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings
+from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions
+from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
+from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Prompter:
     setup: ConfiguredTask
     shots: int
     seed: int = DEFAULT_SEED
-    layout: Layout = field(default_factory=Layout)
+    layout: ChatLayout = field(default_factory=ChatLayout)
     template: Callable[[list[Message]], Any] | None = None
     #: The generation settings that the user gave, beside those of the task's YAML.
     given: Mapping[str, Any] = field(default_factory=dict)
@@ -83,9 +81,13 @@ class Prompter:
         return generation_settings(self.setup, self.layout.chat, self.chosen)
 
     @property
-    def room(self) -> int:
+    def budget_factor(self) -> int:
         """How many times the benchmark's budget it asks for, for the sake of a wordy format."""
-        return 1 if self.layout.chat or any(name in self.chosen for name in BUDGET_NAMES) else self.setup.format.room
+        return (
+            1
+            if self.layout.chat or any(name in self.chosen for name in BUDGET_NAMES)
+            else self.setup.format.budget_factor
+        )
 
     @cached_property
     def instructions(self) -> str | None:
@@ -118,11 +120,11 @@ class Prompter:
         texts = form.query(query.input), form.preamble(query.input)
         return frame.text(*texts) if self.template is None else self.template(frame.messages(*texts))
 
-    def kept(self, shots: int) -> dict[str, Any]:
+    def first_prompt(self, shots: int) -> dict[str, Any]:
         """The first of its prompts, which a run keeps so that it can be exported. It has one shot to spare."""
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
-        first, *others = dict.fromkeys(map(setup.kin_of, setup.examples))
-        drawn = [shot for shot in setup.drawn(self.seed, 0) if setup.kin_of(shot) == first] if has_shots else []
+        first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
+        drawn = [shot for shot in setup.drawn(self.seed, 0) if setup.shots_group_of(shot) == first] if has_shots else []
         return {"shots": shots, "frame": asdict(self._frame(drawn[: shots + 1])), "is_one": not (others and shots)}
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
@@ -187,8 +189,7 @@ class Prompter:
             cautions.append(f"The back end cuts prompts at {backend.limit} tokens, which overrides cocogen_context.")
         return cautions
 
-    def requests(self, plan: Plan, query: Shot) -> list[Settings]:
-        """The settings of each vote."""
+    def settings_by_vote(self, plan: Plan, query: Shot) -> list[Settings]:
         backend, settings = plan.backend, dict(plan.generation)
         if settings["temperature"] is None:
             settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.records import Record, has_columns, is_json, is_parquet, read_records
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import numbered_lines
 
-Benchmarks = Sequence[Benchmark[Any, Any]]
+Benchmarks = Sequence[AnyBenchmark]
 
 
 @dataclass(frozen=True)
 class Query:
-    benchmark: Benchmark[Any, Any]
+    benchmark: AnyBenchmark
     input: Any
 
 
@@ -66,5 +66,5 @@ def _inputs(path: Path, among: Benchmarks, problems: Problems) -> Iterable[tuple
     for benchmark in sorted(among, key=lambda benchmark: -len(benchmark.input_fields)):
         if has_columns(path, benchmark.input_fields):
             return read_records(path, benchmark.input_fields, problems)
-    own = (benchmark.input_records(path) for benchmark in among)
-    return next((records for records in own if records), None) or read_records(path, among[0].input_fields, problems)
+    own = (benchmark.origin.input_records(path) for benchmark in among)
+    return next(filter(None, own), []) or read_records(path, among[0].input_fields, problems)

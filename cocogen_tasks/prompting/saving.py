@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from cocogen_tasks.benchmarks.base import family_of
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.files.text import read_text, write_text
 from cocogen_tasks.prompting.configured import ConfiguredTask
 
@@ -15,7 +17,7 @@ def save_examples(setups: Iterable[ConfiguredTask], folder: Path) -> list[tuple[
     """Gives each file and its number of examples. A file that holds other examples is never written over."""
     texts: dict[Path, str] = {}
     for setup in setups:
-        if not setup.benchmark.is_generated:
+        if not isinstance(setup.folder, NoFiles):
             raise CocogenError(f"{setup.spec.name} reads its examples from files, so there is nothing to save.")
         for split, examples in (("test", setup.examples), ("train", setup.pool)):
             records = (
@@ -23,7 +25,7 @@ def save_examples(setups: Iterable[ConfiguredTask], folder: Path) -> list[tuple[
                 | setup.benchmark.to_record(one.input, one.gold)
                 for one in examples
             )
-            texts[folder / setup.benchmark.family / f"{split}.jsonl"] = "".join(
+            texts[folder / family_of(setup.benchmark) / f"{split}.jsonl"] = "".join(
                 f"{json.dumps(one)}\n" for one in records
             )
     if other := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):

@@ -1,9 +1,13 @@
 """The generation settings that a task asks for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.shapes import Schema
+from cocogen_tasks.core.strictness import for_servers
+from cocogen_tasks.formats import Format
+from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Settings
 from cocogen_tasks.prompting.configured import ConfiguredTask
 
@@ -17,7 +21,9 @@ BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_
 def generation_settings(setup: ConfiguredTask, chat: bool, chosen: Mapping[str, Any]) -> Settings:
     """Greedy, unless there are votes or the user chose otherwise. A temperature of None is left to the server."""
     budgets = [chosen[name] for name in BUDGET_NAMES if name in chosen]
-    usual = max(CHAT_BUDGET, 2 * setup.benchmark.budget) if chat else setup.benchmark.budget * setup.format.room
+    usual = (
+        max(CHAT_BUDGET, 2 * setup.benchmark.budget) if chat else setup.benchmark.budget * setup.format.budget_factor
+    )
     budget = budgets[0] if budgets else usual
     if not str(budget).isdecimal() or int(budget) < 1:
         raise CocogenError(f"max_gen_toks must be a whole number from 1, not {budget!r}.")
@@ -38,3 +44,26 @@ def _sampling(chosen: Mapping[str, Any], votes: int) -> Settings:
         raise CocogenError(f"temperature must be a number from 0, or None to leave it out, not {temperature!r}.")
     sampled = bool(chosen.get("do_sample", True)) and temperature > 0
     return {"do_sample": sampled, "temperature": float(temperature) if sampled else 0.0}
+
+
+def response_format(schema: Schema) -> Settings:
+    sent, is_strict = for_servers(schema)
+    return {
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "answer", "strict": is_strict, "schema": sent},
+        }
+    }
+
+
+def schema_settings(
+    form: Format[Any, Any],
+    given: Any,
+    constrained: bool,
+    constrain: Callable[[Schema], Settings] | None = response_format,
+) -> Settings:
+    if not (form.is_call or constrained) or (schema := form.schema(given)) is None:
+        return {}
+    if form.is_call:
+        return call_settings(schema, constrained)
+    return constrain(schema) if constrain else {}

@@ -5,27 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from cocogen_tasks.benchmarks.declaration import Published
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.benchmarks.origin import Published
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.leaderboard import Board, Gain, Row, format_order
-from cocogen_tasks.results.comparison import as_decided
-from cocogen_tasks.results.contest import Question
-from cocogen_tasks.results.entrants import contest_of, contests_by_tag, first_examples
-from cocogen_tasks.results.findings import findings_of
-from cocogen_tasks.results.identity import MODEL_AND_FORMAT
-from cocogen_tasks.results.labels import describe_settings
-from cocogen_tasks.results.pairing import recency
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.results.verdict import Verdict
+from cocogen_tasks.runs.identity import MODEL_AND_FORMAT
+from cocogen_tasks.runs.labels import describe_settings
+from cocogen_tasks.runs.pairing import recency
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.comparison import as_decided
+from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, first_examples
+from cocogen_tasks.statistics.findings import findings_of
+from cocogen_tasks.statistics.verdict import Verdict
 
 
 def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
     """For each test set, in the question's metric or else in each headline metric."""
-    in_order = sorted(found, key=lambda series: series.benchmark.position)
+    in_order = sorted(found, key=lambda series: series.benchmark.origin.position)
     boards, names = list[Board](), list[str]()
     for own in grouped(in_order, lambda series: frozen(series.first.whole.test_set)).values():
         shared = {one.name: one for one in own[0].first.metrics if all(one.name in it.first.values for it in own)}
@@ -33,10 +35,10 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
         if question.metric:
             boards += [_board(own, shared[question.metric], question)] if question.metric in shared else []
             continue
-        main = _board(own, benchmark.main_metric, question)
+        main = _board(own, main_metric(benchmark), question)
         # A second headline metric follows the first up, as a narrower question does.
         may_differ = bool(main.findings and main.findings.finds_a_difference)
-        for metric in map(benchmark.metric, benchmark.headline):
+        for metric in (shared[name] for name in benchmark.headline):
             boards.append(main if metric == main.metric else _board(own, metric, question, may_differ))
     refuse_unknown("metric", [question.metric] if question.metric and found else [], dict.fromkeys(names))
     return boards
@@ -133,7 +135,7 @@ def published_for(run: Run, metric: str) -> list[Published]:
     signature = run.signature
     return [
         figure
-        for figure in run.benchmark.published
+        for figure in run.benchmark.origin.published
         if (figure.split, figure.protocol) == (signature.split, signature.protocol)
         and metric in figure.values
         and not signature.is_own_data

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.numbers import score, with_interval
 from cocogen_tasks.report.tables import Table
-from cocogen_tasks.results.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
+from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Breakdown:
     @cached_property
     def floors(self) -> dict[Any, float]:
         series = next(one for one in self.board.series if one.has_samples)
-        return floors_by(series, self.tag) if self.board.metric == series.benchmark.main_metric else {}
+        return floors_by(series, self.tag) if self.board.metric == main_metric(series.benchmark) else {}
 
     def below_half(self, line: Line) -> Any:
         return first_below_half(line.parts, self.board.metric) if self.is_difficulty else None

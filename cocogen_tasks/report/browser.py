@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Format
-from cocogen_tasks.prompting.choice import shuffled
+from cocogen_tasks.prompting.shots import shuffled
 from cocogen_tasks.report.drawing import Drawings
 from cocogen_tasks.report.failures import OTHER, UNSCORED, Outcomes, glossary, outcomes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.pages import size_in_page
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series
+from cocogen_tasks.runs.declared import require_code
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
 
 LONGEST_COMPLETION = 20_000
 #: For the answers that are shown in full. The scores of all of them, the tables and the plots come on top.
@@ -48,11 +50,12 @@ class TestSet:
     details: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, board: Board, with_predictions: Callable[[Run], Run]) -> "TestSet":
+    def of(cls, board: Board) -> "TestSet":
         columns = []
         for row in board.runs:
             for series in (series for series in row.series.values() if series.has_samples):
-                for run in map(with_predictions, series.runs):
+                require_code(series.benchmark)
+                for run in series.runs:
                     run = replace(run, samples=[run.by_id[name] for name in series.ids])
                     columns.append(Column(series, row.setting, run, outcomes(run)))
         return cls(board, columns)
@@ -63,7 +66,7 @@ class TestSet:
 
     def to_json(self, drawings: Drawings) -> dict[str, Any]:
         first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()
-        benchmark = first.code
+        benchmark = first.benchmark
         columns = [
             {
                 "key": column.key,
@@ -81,7 +84,7 @@ class TestSet:
         return {
             "key": self.key,
             "title": f"{benchmark.name} ({self.board.where})",
-            "metric": benchmark.main_metric.name,
+            "metric": main_metric(benchmark).name,
             "ids": [sample.example.id for sample in first.samples],
             "titles": [drawings.text(benchmark.title(sample.example.input)) for sample in first.samples],
             "columns": columns,
@@ -125,7 +128,7 @@ class Browser:
 
     def _add(self, one: TestSet, place: int, index: int) -> None:
         run, drawings = one.columns[index].run, self._drawings
-        sample, benchmark = run.samples[place], run.code
+        sample, benchmark = run.samples[place], run.benchmark
         given, structure = sample.example.input, run.structure(sample)
         if index in one.details.get(place, {}).get("answers", ()):
             return

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from cocogen_tasks.benchmarks import Benchmark
-from cocogen_tasks.benchmarks.declaration import Declaration
+from cocogen_tasks.benchmarks.base import AnyBenchmark, main_metric
 from cocogen_tasks.core.figures import marks_of
-from cocogen_tasks.results import faults
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.scoring import Sample
+from cocogen_tasks.runs.declared import WithoutCode
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.scoring import flags as faults
+from cocogen_tasks.scoring.scorer import Sample
 
 RIGHT, WRONG, OTHER, UNSCORED = "right", "wrong", "other", "unscored_difference"
 
 
-def glossary(benchmark: Declaration) -> dict[str, str]:
+def glossary(benchmark: AnyBenchmark) -> dict[str, str]:
     own = {
-        RIGHT: f"The answer has a perfect {benchmark.main_metric.name}, and no part of it is marked as faulty.",
+        RIGHT: f"The answer has a perfect {main_metric(benchmark).name}, and no part of it is marked as faulty.",
         WRONG: "The answer is not wholly right.",
-        UNSCORED: f"The answer has a perfect {benchmark.main_metric.name}, and a fault that this metric does not see.",
+        UNSCORED: f"The answer has a perfect {main_metric(benchmark).name}, and a fault that this metric does not see.",
         OTHER: "The answer differs from the gold one in a way that has no name here.",
     }
     return faults.GLOSSARY | own | dict(benchmark.glossary)
@@ -34,7 +34,7 @@ class Outcomes:
 
 
 def outcomes(run: Run) -> Outcomes:
-    metric, found = run.benchmark.main_metric, Outcomes([], [], defaultdict(float))
+    metric, found = main_metric(run.benchmark), Outcomes([], [], defaultdict(float))
     for sample in run.samples:
         value = metric.own_value(sample.statistics[metric.name])
         loss = value if metric.better == "lower" else metric.scale - value
@@ -52,7 +52,7 @@ def outcomes(run: Run) -> Outcomes:
 
 def _has_marks(run: Run, sample: Sample) -> bool:
     """Such as a script with the right steps and no edges."""
-    if not isinstance(run.benchmark, Benchmark) or sample.prediction in (None, run.gold(sample)):
+    if isinstance(run.benchmark, WithoutCode) or sample.prediction in (None, run.gold(sample)):
         return False
     figures = run.benchmark.view(sample.example, run.structure(sample))
     return any(mark not in ("", "right") for figure in figures for mark in marks_of(figure))

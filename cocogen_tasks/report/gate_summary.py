@@ -2,8 +2,8 @@
 
 from cocogen_tasks.report.numbers import interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
-from cocogen_tasks.results.gate import Check, Verdict
-from cocogen_tasks.results.significance import POWER
+from cocogen_tasks.statistics.gate import Check, Verdict
+from cocogen_tasks.statistics.significance import POWER
 
 MOST_LISTED = 20  # a comment on GitHub holds 65,536 characters
 
@@ -57,7 +57,10 @@ def _notes(verdict: Verdict) -> list[str]:
 
 def _worse(check: Check) -> Table:
     run, metric = check.comparison.a.first, check.comparison.metric.name
-    rows = [[one.id, run.title(one.id)[:80], score(one.before), score(one.after)] for one in check.worse[:MOST_LISTED]]
+    rows = [
+        [one.id, run.benchmark.title(run.by_id[one.id].example.input)[:80], score(one.before), score(one.after)]
+        for one in check.worse[:MOST_LISTED]
+    ]
     title = f"{run.signature.task}: {len(check.worse)} of {run.size} examples got worse in {metric}"
     notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(check.worse) > len(rows) else []
     return Table(title, ["id", "input", "baseline", "run"], rows, notes)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
@@ -17,21 +19,19 @@ from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.summary import summary
 from cocogen_tasks.report.tables import Table, visible
-from cocogen_tasks.results.fields import field_totals
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import grouped
+from cocogen_tasks.runs.fields import field_totals
+from cocogen_tasks.runs.run import Run
 
 _MOST_FIELDS = 15
 
 
 def html_report(
     leaderboard: Leaderboard,
-    with_predictions: Callable[[Run], Run],
     format_of: Callable[[Run], Format[Any, Any] | None],
     all_answers: bool = False,
 ) -> str:
     boards = leaderboard.main_boards
-    sets = [one for board in boards if (one := TestSet.of(board, with_predictions)).columns]
+    sets = [one for board in boards if (one := TestSet.of(board)).columns]
     browser = Browser(sets, format_of)
     browser.fill(math.inf if all_answers else MOST_BYTES)
     tables, plots = leaderboard.tables(), make_plots(leaderboard)
@@ -39,13 +39,13 @@ def html_report(
         "report",
         visible=visible,
         meaning=meaning,
-        summary=summary(leaderboard, with_predictions),
+        summary=summary(leaderboard),
         overall=tables[: len(leaderboard.overall)],
         tables=tables[len(leaderboard.overall) :],
         plots=[(plot, page_images(plot)) for plot in plots],
         failures=list(map(_failures, sets)),
         unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
-        read_again=any(run.format_version == 1 for board in boards for one in board.series for run in one.runs),
+        read_again=any(run.is_read_again for board in boards for one in board.series for run in one.runs),
         left_out=browser.left_out(),
         data=browser.to_json(),
     )
@@ -102,7 +102,7 @@ def _failures(one: TestSet) -> dict[str, Any]:
     benchmark = one.board.run.benchmark
     return {
         "title": f"{benchmark.name} ({one.board.where})",
-        "metric": benchmark.main_metric.name,
+        "metric": main_metric(benchmark).name,
         "causes": sorted(totals, key=lambda kind: -totals[kind]),
         "flags": sorted(seen - totals.keys() - {RIGHT, WRONG}),
         "about": glossary(benchmark),

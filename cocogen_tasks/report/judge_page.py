@@ -7,13 +7,13 @@ from cocogen_tasks.core.figures import Figure, GraphFigure, Link, ListFigure, Pa
 from cocogen_tasks.formats.spelling import identifier, words_of
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.results.ratings import CHOICES, CRITERIA, Sheet
+from cocogen_tasks.runs.ratings import CHOICES, CRITERIA, Sheet
 from cocogen_tasks.upgrading import VERSIONS
 
 
 def judge_page(sheet: Sheet, size: int) -> str:
     """It holds drawings only: a raw completion would give away its format."""
-    drawings, items, benchmark = Drawings(), [], sheet.runs["a"].code
+    drawings, items, benchmark = Drawings(), [], sheet.runs["a"].benchmark
     for name in sheet.sample(size):
         given = sheet.runs["a"].by_id[name].example.input
         item: dict[str, Any] = {"id": name, "input": benchmark.input_lines(given)}

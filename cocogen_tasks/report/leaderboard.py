@@ -8,13 +8,13 @@ from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.verdicts import findings_json, standing_json
-from cocogen_tasks.results.comparison import Comparison
-from cocogen_tasks.results.contest import Contestant
-from cocogen_tasks.results.findings import Findings
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.significance import LEVEL
-from cocogen_tasks.results.verdict import Place
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.comparison import Comparison
+from cocogen_tasks.statistics.contest import Contestant
+from cocogen_tasks.statistics.findings import Findings
+from cocogen_tasks.statistics.significance import LEVEL
+from cocogen_tasks.statistics.verdict import Place
 
 
 def format_order(name: str) -> tuple[int, str]:
@@ -96,7 +96,7 @@ class Row:
 def source_of(run: Run) -> str:
     """A generated set goes by its checksum, since its seed may be a secret."""
     signature = run.signature
-    if getattr(run.benchmark, "is_generated", False) and not signature.is_own_data:
+    if run.benchmark.origin.sources is None and not signature.is_own_data:
         return f"generated set {signature.data_checksum[:6]}"
     if signature.sample:
         return "the bundled sample"

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
@@ -13,13 +15,13 @@ from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_i
 from cocogen_tasks.report.overall import Overall, make_overall
 from cocogen_tasks.report.tables import Table
 from cocogen_tasks.report.verdicts import decision, method, narrower_answers, stopped_at, verdict_tables
-from cocogen_tasks.results.comparison import gap_cautions, series_cautions
-from cocogen_tasks.results.contest import Question
-from cocogen_tasks.results.faults import data_cautions
-from cocogen_tasks.results.floors import SKILL
-from cocogen_tasks.results.loss import LossRun
-from cocogen_tasks.results.run import known_mean
-from cocogen_tasks.results.series import Series, grouped
+from cocogen_tasks.runs.cautions import data_cautions, gap_cautions, series_cautions
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.run import known_mean
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.estimates import score_of
 
 _BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
 _TOKENS = "Tokens are for an example: prompt + answer."
@@ -92,7 +94,7 @@ class Leaderboard:
 
 def _main(boards: Sequence[Board]) -> list[Board]:
     by_test_set = grouped(boards, lambda board: frozen(board.run.whole.test_set)).values()
-    return [next((one for one in own if one.metric == one.run.benchmark.main_metric), own[0]) for own in by_test_set]
+    return [next((one for one in own if one.metric == main_metric(one.run.benchmark)), own[0]) for own in by_test_set]
 
 
 def _verdict_tables(board: Board) -> list[Table]:
@@ -151,7 +153,7 @@ def _cell(board: Board, row: Row, name: str, with_intervals: bool) -> str:
         return stopped_at(row.places[name].size) if name in row.places else score(row.values.get(name))
     text = score(row.values[name], series.deviation(board.metric.name))
     if with_intervals and series.has_samples:
-        text = with_interval(series.score(board.metric))
+        text = with_interval(score_of(series, board.metric))
     return _marked(text, board.is_below_floor(row.values[name]))
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from cocogen_tasks.results.significance import Difference
+from cocogen_tasks.statistics.significance import Difference
 
 
 def score(value: float | None, deviation: float | None = None) -> str:

@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.leaderboard import Board, source_of
 from cocogen_tasks.report.verdicts import findings_json, standing_json
-from cocogen_tasks.results.contest import Contest, Contestant, Question, Showing
-from cocogen_tasks.results.entrants import expenses
-from cocogen_tasks.results.findings import Findings, findings_of
-from cocogen_tasks.results.floors import SKILL
-from cocogen_tasks.results.labels import describe_settings
-from cocogen_tasks.results.pairing import current
-from cocogen_tasks.results.pooling import skill_of, suites
-from cocogen_tasks.results.run import known_mean
-from cocogen_tasks.results.series import Series, grouped
-from cocogen_tasks.results.significance import Difference, Estimate, mean_of
-from cocogen_tasks.results.verdict import Place
+from cocogen_tasks.runs.labels import describe_settings
+from cocogen_tasks.runs.pairing import newest_versions, suites
+from cocogen_tasks.runs.run import known_mean
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.statistics.contest import Contest, Contestant, Question, Showing
+from cocogen_tasks.statistics.entrants import expenses
+from cocogen_tasks.statistics.estimates import skill_of
+from cocogen_tasks.statistics.findings import Findings, findings_of
+from cocogen_tasks.statistics.significance import Difference, Estimate, mean_of
+from cocogen_tasks.statistics.verdict import Place
 
 
 @dataclass(eq=False)
@@ -92,10 +93,10 @@ class Overall:
 def make_overall(boards: Sequence[Board], question: Question) -> list[Overall]:
     """The one with the most tasks first. Races have no part in it, nor runs with no sample log or without `skill`."""
     board_of = {series: board for board in boards if not board.is_race for series in board.logged}
-    newest = current(list(board_of), of_each_checkpoint=True, quietly=True)
+    newest = newest_versions(list(board_of), of_each_checkpoint=True, quietly=True)
     skills = {series: skill for series in newest if (skill := skill_of(series))}
     described, entries = describe_settings(list(skills)), []
-    for suite in suites(sorted(skills, key=lambda series: series.benchmark.position)):
+    for suite in suites(sorted(skills, key=lambda series: series.benchmark.origin.position)):
         shots = span([count for series in suite for count in series.shots_used])
         setting = [f"{shots} shots"] if shots else []
         setting += dict.fromkeys(text for series in suite for text in described[series])

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.report.breakdown_tables import Breakdown
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import short_name, stopped_at
-from cocogen_tasks.results.loss import LossRun
-from cocogen_tasks.results.series import Series, grouped
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.estimates import score_of
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
 
 
 def _point(line: str, x: float, series: Series, board: Board) -> Point:
-    interval = series.score(board.metric).interval if series.has_samples else None
+    interval = score_of(series, board.metric).interval if series.has_samples else None
     return Point(line, x, series.value(board.metric.name), interval)
 
 

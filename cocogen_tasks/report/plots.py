@@ -10,9 +10,9 @@ from itertools import cycle
 from typing import Any
 
 from cocogen_tasks.core.errors import require_extra
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.report.plot_kinds import Panel, Plot
 from cocogen_tasks.report.tables import visible
-from cocogen_tasks.results.series import grouped
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")  # Okabe and Ito's
 #: Each with the character that looks like it. With the colours, they tell 56 lines apart.

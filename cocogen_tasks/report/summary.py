@@ -1,23 +1,23 @@
 """What some runs found, in plain sentences: the decision first, then what fails most, and then what to keep in mind."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.numbers import dollars, listed
 from cocogen_tasks.report.verdicts import decision, narrower_answers, short_name
-from cocogen_tasks.results.comparison import as_decided, gap_cautions, series_cautions
-from cocogen_tasks.results.fields import field_totals
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.verdict import Verdict
+from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
+from cocogen_tasks.runs.fields import field_totals
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.comparison import as_decided
+from cocogen_tasks.statistics.verdict import Verdict
 
 _MOST_NAMED = 3
 
 
-def summary(leaderboard: Leaderboard, with_predictions: Callable[[Run], Run] = lambda run: run) -> dict[str, list[str]]:
+def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
     """Sentences, by the title of their tasks."""
     found = {}
     for overall in leaderboard.overall:
@@ -33,7 +33,7 @@ def summary(leaderboard: Leaderboard, with_predictions: Callable[[Run], Run] = l
             continue
         found[title] = [
             *decision(findings, board.floor_not_passed),
-            *_failures(leader, with_predictions, len(board.contestants) > 1),
+            *_failures(leader, len(board.contestants) > 1),
             *narrower_answers(findings),
             *_cautions(board, leader, findings.whole),
             *_expenses(leader),
@@ -41,10 +41,10 @@ def summary(leaderboard: Leaderboard, with_predictions: Callable[[Run], Run] = l
     return found
 
 
-def _failures(leader: Series, with_predictions: Callable[[Run], Run], has_rivals: bool) -> Iterator[str]:
+def _failures(leader: Series, has_rivals: bool) -> Iterator[str]:
     lost: Counter[str] = Counter()
     for run in leader.runs:
-        lost.update(outcomes(with_predictions(run)).lost)
+        lost.update(outcomes(run).lost)
     whose = " for the leader" * has_rivals
     if not lost:
         yield f"Nothing fails{whose}: all of its answers are right."

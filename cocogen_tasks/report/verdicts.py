@@ -6,9 +6,9 @@ from typing import Any
 
 from cocogen_tasks.report.numbers import counted, dollars, listed, score
 from cocogen_tasks.report.tables import Table
-from cocogen_tasks.results.contest import Contest, Contestant
-from cocogen_tasks.results.findings import Dependence, Findings
-from cocogen_tasks.results.verdict import ENOUGH_PROMPTS, Place, Verdict
+from cocogen_tasks.statistics.contest import Contest, Contestant
+from cocogen_tasks.statistics.findings import Dependence, Findings
+from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Place, Verdict
 
 _MOST_NAMED = 3
 _OVER = {"format": "Over all models", "model": "Over all formats"}
@@ -139,7 +139,7 @@ def method(verdict: Verdict) -> str:
     """For a paper."""
     contest, leader = verdict.contest, verdict.unbeaten[0]
     merits = [one.showings[-1].merit for one in contest.contestants]
-    noise = ["clustered by prompt"] * any(one.deals for one in merits)
+    noise = ["clustered by prompt"] * any(one.clusterings for one in merits)
     noise += ["with a moderated variance over seeds added"] * any(one.seeds for one in merits)
     test = f"a two-sided paired t-test{f' ({listed(noise)})' if noise else ''}"
     pairs = f"All {math.comb(len(merits), 2):,} pairs of {len(merits)}" if len(merits) > 2 else "The"

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
-from cocogen_tasks.results.models import TRAINING_RECORD as RECORD
+from cocogen_tasks.runs.models import TRAINING_RECORD as RECORD
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
-from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
-from cocogen_tasks.prompting.encoder import Embeddings, Encoder, load_encoder, load_model
-from cocogen_tasks.prompting.retrieval import Retriever
+from cocogen_tasks.prompting.retrieval import Embeddings, Encoder, Retriever, load_encoder, load_model
+from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.training.folder import TrainingFolder
 from cocogen_tasks.training.trainer import Recipe, train
 

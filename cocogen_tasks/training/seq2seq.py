@@ -8,8 +8,8 @@ import datasets
 import transformers
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.prompting.choice import Shot
 from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.training.folder import TrainingFolder
 from cocogen_tasks.training.trainer import Recipe, train
 

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.benchmarks.stored import checksum_of_examples
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.prompting.choice import Shot, shuffled
 from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.shots import Shot, shuffled
 from cocogen_tasks.training.folder import TrainingFolder
 
 
@@ -60,7 +61,7 @@ def train(
     assess: Callable[[Any], dict[str, Any]],
 ) -> dict[str, Any]:
     """Runs the trainer that `build` gives, from the last checkpoint if there is one, and returns the results."""
-    data = setup.benchmark.checksum(recipe.examples(setup), setup.split.rules)
+    data = checksum_of_examples(setup.benchmark, recipe.examples(setup), setup.split.rules)
     recorded = {name: value for name, value in asdict(recipe).items() if name != "save_steps"}
     folder = TrainingFolder(output, {"task": setup.spec.name, "data": data, **recorded, **settings})
     is_main = os.environ.get("RANK", "0") == "0"

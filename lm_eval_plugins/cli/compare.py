@@ -8,8 +8,8 @@ from lm_eval_plugins.cli import flags, output
 from lm_eval_plugins.cli.help import Command
 
 if TYPE_CHECKING:
-    from cocogen_tasks.results.comparison import Comparison
-    from cocogen_tasks.results.named_pairs import Pooled
+    from cocogen_tasks.statistics.comparison import Comparison
+    from cocogen_tasks.statistics.named_pairs import Pooled
 
 
 class CompareCommand(Command):
@@ -42,15 +42,15 @@ def compare(
     metadata: flags.Metadata,
 ) -> None:
     """Say whether two runs, or two formats, differ by more than noise."""
-    from cocogen_tasks.results import named_pairs
-    from cocogen_tasks.results.identity import UPDATES
-    from cocogen_tasks.results.pairing import current, pair_formats
+    from cocogen_tasks.runs.identity import UPDATES
+    from cocogen_tasks.runs.pairing import newest_versions, pair_formats
+    from cocogen_tasks.statistics import named_pairs
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     stored, names = StoredRuns(Catalog(include_path), flags.listed(task), metadata), flags.listed(formats)
     if len(names) > 1:
-        every, pairs = current(stored.read(paths)[0], of_each_checkpoint=True), []
+        every, pairs = newest_versions(stored.read(paths)[0], of_each_checkpoint=True), []
         for other in dict.fromkeys(names[1:]):
             if not (own := pair_formats(every, names[0], other)):
                 held = "\n".join(f"  {series.signature.format}: {series}" for series in every)
@@ -80,7 +80,7 @@ def compare(
 def _print_pair(own: "list[Comparison]") -> None:
     from cocogen_tasks.report.numbers import counted, interval, p_value, score
     from cocogen_tasks.report.tables import visible
-    from cocogen_tasks.results.comparison import RULE
+    from cocogen_tasks.statistics.comparison import RULE
 
     a, b = own[0].a, own[0].b
     for name, side in (("A", a), ("B", b)):

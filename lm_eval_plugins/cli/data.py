@@ -25,11 +25,13 @@ def data(
 
 
 def _save(tasks: list[str], folder: Path, metadata: flags.Metadata, as_json: bool) -> None:
+    from cocogen_tasks.prompting.configured import refuse_idle_options
     from cocogen_tasks.prompting.saving import save_examples
     from lm_eval_plugins.harness.catalog import Catalog
 
     catalog = Catalog()
     setups = [catalog.setup(task, metadata) for task in catalog.expand(tasks)]
+    refuse_idle_options(metadata, setups)
     written = save_examples(setups, folder)
     if as_json:
         output.print_json({"folder": str(folder), "files": [{"name": str(path), "examples": n} for path, n in written]})
@@ -44,7 +46,9 @@ def _download(as_json: bool) -> None:
     from cocogen_tasks.files import sources
 
     files, problems = [], Problems()
-    pinned = {name: source for benchmark in BENCHMARKS.values() for name, source in benchmark.sources.items()}
+    pinned = {
+        name: source for benchmark in BENCHMARKS.values() for name, source in (benchmark.origin.sources or {}).items()
+    }
     for name, source in pinned.items():
         with problems.at():
             path = sources.fetch(name, source)

@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.validation import refuse_unknown
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
-    from cocogen_tasks.results.series import Series
+    from cocogen_tasks.runs.series import Series
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 
@@ -31,7 +32,7 @@ def export(
 ) -> None:
     """Write the prompt that was measured, or the files that the benchmarks' official scorers take."""
     from cocogen_tasks.files.text import write_text
-    from cocogen_tasks.results.completions import under_leaderboard_protocol
+    from cocogen_tasks.runs.completions import under_leaderboard_protocol
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -42,14 +43,18 @@ def export(
         _export_prompt(every, form, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
         return
     refuse_unknown("format of these runs:", filter(None, [form]), dict.fromkeys(one.signature.format for one in every))
-    found = [series for series in every if series.first.code.submission and form in (None, series.signature.format)]
+    found = [
+        series
+        for series in every
+        if series.first.benchmark.origin.submission and form in (None, series.signature.format)
+    ]
     if not found:
         raise CocogenError(
             f"{run} holds only runs of benchmarks that have no leaderboard file. For a prompt, give --to prompt."
         )
     for series in found:
         series.require_samples()
-    runs = [inputs.with_predictions(one) for series in found for one in series.runs]
+    runs = [one for series in found for one in series.runs]
     if (is_file := target.suffix.lower() in (".tsv", ".jsonl")) and len(runs) > 1:
         raise CocogenError(f"{run} holds {len(runs)} runs. Give a folder as --output, or choose one with --task.")
     files: dict[Path, str] = {}
@@ -57,24 +62,24 @@ def export(
         setup = inputs.setup_of(one)
         if setup.data_checksum != one.signature.data_checksum:
             raise CocogenError(f"{one.source} was generated from other data than is here. Check COCOGEN_DATA_DIR.")
-        assert one.code.submission
+        assert one.benchmark.origin.submission
         # An unreadable answer keeps what its query showed.
         answers = {
             sample.example.id: one.structure(sample) or setup.benchmark.nothing(sample.example.input)
             for sample in one.samples
-            if sample.prediction is not None or not one.code.submission.may_lack_rows
+            if sample.prediction is not None or not one.benchmark.origin.submission.may_lack_rows
         }
         whole = under_leaderboard_protocol(setup)
         seed = "" if one.signature.seed is None else f"-seed-{one.signature.seed}"
         name = re.sub(r"[^\w.-]+", "_", f"{one.signature.task}-{one.label[-100:]}{seed}")
-        path = target if is_file else target / f"{name}{one.code.submission.suffix}"
+        path = target if is_file else target / f"{name}{one.benchmark.origin.submission.suffix}"
         path = path.with_stem(f"{name}-{len(files)}") if path in files else path
         if path.resolve() == run.resolve():
             raise CocogenError(f"{path} is the run itself. Choose another --output.")
-        files[path] = one.code.submission.write(whole.split, answers)
+        files[path] = one.benchmark.origin.submission.write(whole.split, answers)
         if absent := len(whole.split.examples) - len(one.samples):
             output.warn([f"{path}: {absent} of {len(whole.split.examples)} examples were not run, and are left empty."])
-        output.warn(f"{path}: {note}." for note in one.code.submission.objections(one.signature.options))
+        output.warn(f"{path}: {note}." for note in one.benchmark.origin.submission.objections(one.signature.options))
     for path, text in files.items():
         write_text(path, text)
     if as_json:
@@ -89,7 +94,7 @@ def _export_prompt(found: "list[Series]", form: str | None, stored: "StoredRuns"
 
     series = best_series(found, form)
     write_text(path, measured_prompt(series, stored).to_text())
-    metric = series.benchmark.main_metric.name
+    metric = main_metric(series.benchmark).name
     output.tell(
         output.printable(
             f"This is the prompt of {series}, seed {series.seeds[0]}, with {metric} {series.first.values[metric]:.3f}."

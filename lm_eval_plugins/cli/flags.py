@@ -29,11 +29,28 @@ def _flag_type(option: str) -> Any:
     return bool | None if isinstance(every_option()[option].default, bool) else str | None
 
 
-def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command a flag for each `cocogen_` option, and hands it those that were set as `metadata`."""
+#: The options that can change the score of a file of completions, by name or by effect.
+OF_SCORING = ("of examples", "of scores", "votes", "prompts", "constrained")
+_OF_DATA = ("data", "split", "schema", "input_field", "answer_field", "level", "size", "data_seed", "stance")
+_OF_SHOTS = ("examples", "instructions", "context", "retriever", "near_duplicates", "same_input")
+_OPTIONS_BY_COMMAND = {
+    "run": ("of examples", "of answers", "of scores"),
+    "prompt": ("of examples", "prompts", *_OF_SHOTS),
+    "generate": ("data", "schema", "input_field", "answer_field", "constrained", "votes", "vote_share", *_OF_SHOTS),
+    "data": ("level", "size", "data_seed", "subset"),
+    "retriever": (*_OF_DATA, "subset", "near_duplicates", "same_input"),
+    "t5": _OF_DATA,
+}
 
-    parameters = inspect.signature(command).parameters
-    helps = {name: option.help for name, option in every_option().items() if name not in parameters}
+
+def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a flag for each `cocogen_` option that it uses, and hands it those that are set as `metadata`."""
+    parameters, used = inspect.signature(command).parameters, _OPTIONS_BY_COMMAND.get(command.__name__, OF_SCORING)
+    helps = {
+        name: option.help
+        for name, option in every_option().items()
+        if name not in parameters and (name in used or f"of {option.effect}" in used)
+    }
     if command.__name__ == "generate":
         helps |= {name: option.as_input[1] for name, option in every_option().items() if option.as_input}
 
@@ -64,7 +81,7 @@ def listed(values: list[str] | None) -> list[str]:
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-Backend = Annotated[str | None, typer.Option("--model", "--backend", help="The harness's back end. By default hf.")]
+Backend = Annotated[str | None, typer.Option("--model", help="The harness's back end. By default hf.")]
 ModelArguments = Annotated[
     str | None, typer.Option(*spellings("model_args"), help="The back end's arguments, as a=1,b=2.")
 ]
@@ -78,9 +95,7 @@ OneMessage = Annotated[
     bool, typer.Option("--one-message", help="In a chat, send the shots in one message and not as turns.")
 ]
 System = Annotated[str | None, typer.Option(*spellings("system_instruction"), help="A system message.")]
-Tasks = Annotated[
-    list[str] | None, typer.Option("--task", "--tasks", help="Only these tasks, or the task of a completion file.")
-]
+Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
 Metric = Annotated[str | None, typer.Option(help="The metric of the verdict. By default the task's main one.")]
 Margin = Annotated[
     float | None,
@@ -89,7 +104,7 @@ Margin = Annotated[
 By = Annotated[
     str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
 ]
-Metrics = Annotated[list[str] | None, typer.Option("--metric", "--metrics", help="Metrics, or headline.")]
+Metrics = Annotated[list[str] | None, typer.Option("--metric", help="Metrics, or headline.")]
 
 
 def given(**values: Any) -> dict[str, Any]:

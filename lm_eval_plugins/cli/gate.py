@@ -14,8 +14,8 @@ def gate(
     baseline: Annotated[Path | None, typer.Option(help="Another run, or a file from --save-baseline.")] = None,
     save_baseline: Annotated[Path | None, typer.Option(help="Write the run as a baseline file, if it passes.")] = None,
     tolerance: Annotated[
-        float, typer.Option(min=0, help="The largest fall that is never counted as significant.")
-    ] = 0.01,
+        float | None, typer.Option(min=0, help="The largest fall that is never significant. By default 0.01.")
+    ] = None,
     max_drop: Annotated[
         float | None, typer.Option(*flags.spellings("max_drop"), min=0, help="A larger fall fails, whatever the noise.")
     ] = None,
@@ -23,9 +23,7 @@ def gate(
     task: flags.Tasks = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option(
-            "--metric", "--metrics", "--field", help="Metrics, headline, or a schema's fields, as items.price."
-        ),
+        typer.Option("--metric", "--field", help="Metrics, headline, or a schema's fields, as items.price."),
     ] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
@@ -35,23 +33,28 @@ def gate(
     """Fail if a run is worse than its baseline. It exits with 1 for that, and with 2 if it could check nothing."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary
-    from cocogen_tasks.results.baseline import write_baseline
-    from cocogen_tasks.results.gate import check, require_answers
-    from cocogen_tasks.results.pairing import latest
+    from cocogen_tasks.runs.baseline import write_baseline
+    from cocogen_tasks.runs.pairing import newest_versions_and_data
+    from cocogen_tasks.statistics.gate import check, require_answers
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     if not (baseline or save_baseline):
         raise CocogenError("Give --baseline to check the run, or --save-baseline to make it one.")
+    if not baseline and (max_drop is not None or summary or as_json or tolerance is not None):
+        raise CocogenError("--tolerance, --max-drop, --summary and --json are for a check, which needs --baseline.")
+    tolerance = 0.01 if tolerance is None else tolerance
     for name, value in (("--tolerance", tolerance), ("--max-drop", max_drop or 0)):
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
-    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
-    found, metrics = latest(stored.series(run)), flags.listed(metric) or ["headline"]
+    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
+    found, metrics = newest_versions_and_data(stored.series(run)), flags.listed(metric) or ["headline"]
     if save_baseline:
         require_answers(found)
     if baseline:
-        verdict = check(found, latest(stored.series(baseline, baselines=True)), metrics, tolerance, max_drop)
+        verdict = check(
+            found, newest_versions_and_data(stored.series(baseline, baseline_of=found)), metrics, tolerance, max_drop
+        )
         checked = {one.comparison.a.first.source + one.comparison.a.signature.task for one in verdict.checks}
         output.warn(
             f"{series} was not checked against the baseline."

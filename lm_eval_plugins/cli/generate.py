@@ -40,7 +40,7 @@ def generate(
     form: Annotated[Text, typer.Option("--format", help="The prompt's format. By default code.")] = None,
     shots: Annotated[
         int | None,
-        typer.Option("--shots", *flags.spellings("num_fewshot"), min=0, help="Solved examples in the prompt."),
+        typer.Option("--shots", min=0, help="Solved examples in the prompt."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The seed of the draw of shots.")] = 1234,
     benchmark_examples: Annotated[bool, typer.Option(help="Take the shots from the benchmark's data.")] = False,
@@ -63,6 +63,8 @@ def generate(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.loading import parse_arguments
 
+    if as_json and kind:
+        raise CocogenError("Give --json or --to, and not both.")
     chosen = "json" if as_json else (kind or _BY_SUFFIX.get(target.suffix.lower() if target else "", "json")).lower()
     if chosen not in _BY_SUFFIX.values():
         raise not_one_of("--to value", kind, dict.fromkeys(_BY_SUFFIX.values()))
@@ -125,7 +127,7 @@ def _fields(given: list[str]) -> dict[str, Any]:
 
 
 def _deliver(results: "list[Generated]", kind: str, target: Path | None) -> None:
-    from cocogen_tasks.results.faults import cause_of
+    from cocogen_tasks.scoring.flags import cause_of
 
     if kind == "json":
         output.deliver(output.json_text({"results": [result.to_json() for result in results]}), target)

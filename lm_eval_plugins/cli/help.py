@@ -32,28 +32,14 @@ EXAMPLES = {
 _MODEL = ("backend", "model_args", "device", "batch_size", "gen_kwargs")
 _CHAT = ("apply_chat_template", "one_message", "system_instruction")
 _BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
+_READ_RUNS = ("compare", "gate", "judge", "leaderboard", "report", "plot", "export")
 _SECTIONS = ("Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
-_OF_DATA = ("data", "split", "schema")
-#: The tasks' options that a command shows, by name or by effect. It accepts them all.
-_SHOWN = {
-    "run": tuple(_BY_EFFECT),
-    "prompt": ("examples", "instructions", "prompts", "context"),
-    "score": ("examples", "scores", "votes"),
-    "generate": ("data", "schema", "instructions", "constrained", "votes"),
-    "data": ("level", "size", "data_seed"),
-    "retriever": _OF_DATA,
-    "t5": _OF_DATA,
-}
 
 
 def _section(command: str, flag: Any) -> str | None:
     """None for a flag that the command does not show."""
     if flag.rich_help_panel:
-        option = every_option()[flag.name]
-        is_input = command == "generate" and option.as_input
-        return (
-            _BY_EFFECT[option.effect] if is_input or {flag.name, option.effect} & {*_SHOWN.get(command, ())} else None
-        )
+        return _BY_EFFECT[every_option()[flag.name].effect] if command not in _READ_RUNS else None
     if flag.name in (*_MODEL, *_CHAT) and command in ("run", "generate"):
         return "The model"
     if flag.name in ("concurrency", "price", "max_cost"):
@@ -81,7 +67,7 @@ class Command(typer.core.TyperCommand):
         for name, rows in sections(self, ctx).items():
             with formatter.section(name):
                 formatter.write_dl(rows)
-        if self.name not in (*_SHOWN, "include-path"):
+        if self.name in _READ_RUNS:
             formatter.write("\nFor a file of completions, the flags of `cocogen score` apply too.\n")
 
 

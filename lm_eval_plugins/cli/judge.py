@@ -24,12 +24,15 @@ def judge(
     """Write a page for rating two runs blind, side by side. Given the raters' files, print the tally."""
     from cocogen_tasks.report.judge_page import judge_page
     from cocogen_tasks.report.numbers import score
-    from cocogen_tasks.results.pairing import require_comparable
-    from cocogen_tasks.results.ratings import Sheet, read_raters, tally
+    from cocogen_tasks.runs.declared import require_code
+    from cocogen_tasks.runs.pairing import require_comparable
+    from cocogen_tasks.runs.ratings import Sheet, read_raters, tally
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     output.require_page_name(file)
+    if as_json and not ratings:
+        raise CocogenError("--json is for the tally, which needs the raters' files.")
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
     pair, *others = inputs.pairs(a, b)[0]
     if others:
@@ -38,10 +41,10 @@ def judge(
     require_comparable(*pair)
     for series in pair:
         series.require_samples()
+        require_code(series.benchmark)
     runs = {"a": pair[0].first, "b": pair[1].first}  # of several seeds, the lowest
     if not ratings:
-        drawn = {side: inputs.with_predictions(run) for side, run in runs.items()}
-        output.deliver(judge_page(Sheet(drawn, seed), size), file)
+        output.deliver(judge_page(Sheet(runs, seed), size), file)
         output.tell("Send it to each rater. For the tally, add their saved files to this command.")
         return
     raters = read_raters(ratings, runs)

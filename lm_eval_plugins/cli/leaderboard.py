@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.core.errors import not_one_of
+from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.memory import without_collecting
 from lm_eval_plugins.cli import flags, output
 
@@ -28,10 +28,12 @@ def leaderboard(
     """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
-    from cocogen_tasks.results.contest import Question
+    from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
+    if as_json and form:
+        raise CocogenError("Give --json or --format, and not both.")
     chosen = "json" if as_json else (form or _BY_SUFFIX.get(file.suffix.lower() if file else "", "markdown")).lower()
     if (chosen := _BY_SUFFIX.get(f".{chosen}", chosen)) not in _BY_SUFFIX.values():
         raise not_one_of("format", form, _BY_SUFFIX.values())

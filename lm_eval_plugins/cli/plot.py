@@ -31,7 +31,7 @@ def plot(
     from cocogen_tasks.report.plot_kinds import make_plots
     from cocogen_tasks.report.plots import FILE_KINDS, paper_figure
     from cocogen_tasks.report.verdicts import method
-    from cocogen_tasks.results.contest import Question
+    from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 

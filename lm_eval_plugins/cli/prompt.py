@@ -15,7 +15,7 @@ def prompt(
     example: Annotated[str | None, typer.Option("--id", help="The example. By default the first.")] = None,
     shots: Annotated[
         int | None,
-        typer.Option("--shots", *flags.spellings("num_fewshot"), min=0, help="Solved examples in the prompt."),
+        typer.Option("--shots", min=0, help="Solved examples in the prompt."),
     ] = None,
     seed: Annotated[int, typer.Option(help="The seed of the draw of shots.")] = 1234,
     tokenizer: Annotated[str | None, typer.Option(help="With --context: the model whose tokens count.")] = None,
@@ -26,12 +26,16 @@ def prompt(
 ) -> None:
     """Print the exact prompt that a base model gets for one example. A function call's is a list of messages."""
     from cocogen_tasks.prompting.backend import Backend
+    from cocogen_tasks.prompting.configured import refuse_idle_options
+    from cocogen_tasks.prompting.frame import ChatLayout
     from cocogen_tasks.prompting.planning import Prompter
-    from cocogen_tasks.prompting.prompts import Layout
     from lm_eval_plugins.harness.backends import tokenizer_only
     from lm_eval_plugins.harness.catalog import Catalog
 
     setup = Catalog(include_path).setup(task, metadata)
+    refuse_idle_options(metadata, [setup])
+    if tokenizer and not setup.options.context:
+        raise CocogenError("--tokenizer counts the tokens for --context, so give that too.")
     setup.check_data()
     examples = setup.examples
     query = examples[0] if example is None else setup.split.by_id.get(example)
@@ -42,7 +46,7 @@ def prompt(
         )
     prompter = Prompter(setup, setup.default_shots if shots is None else shots, seed)
     if setup.format.is_call:
-        prompter = replace(prompter, layout=Layout(chat=True, turns=True), template=list)
+        prompter = replace(prompter, layout=ChatLayout(chat=True, turns=True), template=list)
     backend = tokenizer_only(tokenizer) if tokenizer else Backend()
     plan = prompter.plan(replace(backend, constrain=dict, takes_calls=True), [query])
     output.warn(plan.cautions)

@@ -26,11 +26,11 @@ def report(
     """Write one HTML page that works offline: conclusions, leaderboard, plots, failures and examples."""
     from cocogen_tasks.report.html_report import html_report
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
-    from cocogen_tasks.results.contest import Question
+    from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     output.require_page_name(file)
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
     leaderboard = Leaderboard.of(*stored.read(paths), Question(metric, margin, by))
-    output.deliver(html_report(leaderboard, stored.with_predictions, stored.format_of, all_answers), file)
+    output.deliver(html_report(leaderboard, stored.format_of, all_answers), file)

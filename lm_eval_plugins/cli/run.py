@@ -11,7 +11,7 @@ from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
-    from lm_eval_plugins.experiments.estimate import Estimate
+    from lm_eval_plugins.run.dry_run import Forecast
 
 Several = list[str] | None
 
@@ -29,15 +29,11 @@ def run(
     formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
     shots: Annotated[
         Several,
-        typer.Option("--shots", *flags.spellings("num_fewshot"), help="Solved examples in a prompt, such as 0,5."),
+        typer.Option("--shots", help="Solved examples in a prompt, such as 0,5."),
     ] = None,
-    seeds: Annotated[
-        Several, typer.Option("--seeds", "--seed", help="Each draws other shots. By default 1,2,3.")
-    ] = None,
+    seeds: Annotated[Several, typer.Option(help="Each draws other shots. By default 1,2,3.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first examples of each task.")] = None,
-    folder: Annotated[
-        Path, typer.Option("--output", "-o", *flags.spellings("output_path"), help="The folder of results.")
-    ] = Path("runs"),
+    folder: Annotated[Path, typer.Option("--output", "-o", help="The folder of results.")] = Path("runs"),
     backend: flags.Backend = None,
     model_args: flags.ModelArguments = None,
     device: flags.Device = None,
@@ -65,10 +61,11 @@ def run(
     metadata: flags.Metadata,
 ) -> None:
     """Ask models, score their answers, and say which leads. Give the same command again to resume."""
-    from lm_eval_plugins.experiments.estimate import estimate
-    from lm_eval_plugins.experiments.experiment import experiment_of, read_file
-    from lm_eval_plugins.experiments.jobs import make_jobs
+    from cocogen_tasks.prompting.configured import refuse_idle_options
     from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.run.dry_run import forecast
+    from lm_eval_plugins.run.experiment import experiment_of, read_file
+    from lm_eval_plugins.run.jobs import GenerationJob, make_jobs
 
     chosen = flags.given(
         models=models,
@@ -96,12 +93,20 @@ def run(
     experiment = experiment_of((read_file(file) if file else {}) | chosen)
     catalog = Catalog(include_path)
     jobs = make_jobs(experiment, catalog)
+    if all(isinstance(job, GenerationJob) for job in jobs):
+        refuse_idle_options(
+            metadata, list({job.task: job.setup for job in jobs if isinstance(job, GenerationJob)}.values())
+        )
+    if one_message and not any(model.layout.chat for model in experiment.models):
+        raise CocogenError("--one-message is for a chat, so it needs --apply-chat-template.")
     for model in experiment.models:
         model.check()
         if experiment.max_cost is not None and model.is_hosted and not model.price:
             raise CocogenError(f"--max-cost needs the price of {model.name}. Give --price INPUT,OUTPUT.")
+    if (concurrency or max_cost is not None) and not any(model.is_hosted for model in experiment.models):
+        raise CocogenError("--concurrency and --max-cost are for models behind a server, and none of these is.")
     if dry_run:
-        _print_estimates(estimate(experiment, jobs, folder, catalog.benchmark), as_json)
+        _print_forecasts(forecast(experiment, jobs, folder, catalog.benchmark), as_json)
         if experiment.is_race:
             output.tell("These are the figures of the whole table. A race asks for at most that much.")
         return
@@ -109,8 +114,8 @@ def run(
     from cocogen_tasks.report.numbers import dollars
     from cocogen_tasks.report.summary import summary
     from cocogen_tasks.report.verdicts import findings_json
-    from lm_eval_plugins.experiments.race import race as run_race
-    from lm_eval_plugins.experiments.runner import Runner
+    from lm_eval_plugins.run.race import race as run_race
+    from lm_eval_plugins.run.runner import Runner
 
     with Runner(experiment, catalog, folder) as runner:
         outcomes = run_race(runner, jobs) if experiment.is_race else runner.run(jobs)
@@ -161,32 +166,32 @@ def run(
     raise typer.Exit(1 if counts["failed"] or counts["stopped"] else 0)
 
 
-def _print_estimates(estimates: "list[Estimate]", as_json: bool) -> None:
+def _print_forecasts(forecasts: "list[Forecast]", as_json: bool) -> None:
     columns = ("jobs", "already_done", "requests", "prompt_tokens", "most_generated_tokens")
-    totals = {name: sum(getattr(row, name) for row in estimates) for name in columns}
-    guessed = dict.fromkeys(row.model for row in estimates if not row.counted)
+    totals = {name: sum(getattr(row, name) for row in forecasts) for name in columns}
+    guessed = dict.fromkeys(row.model for row in forecasts if not row.counted)
     output.warn(f"{name} has no tokenizer here, so its tokens are estimated from characters." for name in guessed)
-    priced = [row for row in estimates if row.price]
+    priced = [row for row in forecasts if row.price]
     bill = {name: sum(getattr(row, name) for row in priced) if priced else None for name in ("cost", "most_cost")}
     if as_json:
-        output.print_json({"tasks": list(map(asdict, estimates)), "total": totals | bill})
+        output.print_json({"tasks": list(map(asdict, forecasts)), "total": totals | bill})
         return
-    rows = [(row.model, row.task, *(f"{getattr(row, name):,}" for name in columns)) for row in estimates]
+    rows = [(row.model, row.task, *(f"{getattr(row, name):,}" for name in columns)) for row in forecasts]
     rows.append(("total", "", *(f"{total:,}" for total in totals.values())))
     output.print_table(("model", "task", *(name.replace("_", " ") for name in columns)), rows)
     if priced:
-        _print_bill(estimates)
+        _print_bill(forecasts)
 
 
-def _print_bill(estimates: "list[Estimate]") -> None:
+def _print_bill(forecasts: "list[Forecast]") -> None:
+    from cocogen_tasks.core.grouping import grouped
     from cocogen_tasks.report.numbers import dollars
-    from cocogen_tasks.results.series import grouped
 
     sentences = ["The first figure is for answers as long as the gold ones, with no thinking and no cache."]
-    for (model, price), own in grouped(estimates, lambda row: (row.model, row.price)).items():
+    for (model, price), own in grouped(forecasts, lambda row: (row.model, row.price)).items():
         usual, most = (dollars(sum(getattr(row, name) or 0 for row in own)) for name in ("cost", "most_cost"))
         sentences.append(
             f"{model}: about {usual}, and at most {most} ({price})." if price else f"{model} has no price."
         )
-    total = dollars(sum(row.cost or 0 for row in estimates))
+    total = dollars(sum(row.cost or 0 for row in forecasts))
     output.print_paragraph(f"The bill would be about {total}.", sentences)

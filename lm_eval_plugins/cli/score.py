@@ -17,7 +17,7 @@ def score(
     metadata: flags.Metadata,
 ) -> None:
     """Score completions, without a model."""
-    from cocogen_tasks.results.faults import cautions, count_flags
+    from cocogen_tasks.scoring.flags import cautions, count_flags
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 

@@ -1,6 +1,5 @@
 """What a task needs to know of the model that it runs on: its context, its tokens, and what it overrides."""
 
-import inspect
 import json
 import logging
 from collections.abc import Callable, Mapping
@@ -12,9 +11,9 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.strictness import for_servers
 from cocogen_tasks.prompting.backend import Backend, Settings
-from cocogen_tasks.prompting.schemas import response_format
+from cocogen_tasks.prompting.settings import response_format
+from lm_eval_plugins.internals import kinds_of
 
-logger = logging.getLogger("lm_eval.cocogen")
 _API_DEFAULT_LENGTH = 2047  # the clients subtract 1 from their default of 2048
 _TOKENS_PER_MESSAGE = 5  # for the role and separators that a chat server adds
 _GREEDY = {"do_sample": False, "temperature": 0.0}
@@ -39,29 +38,6 @@ _BASIC_SETTINGS_ONLY = {*_OVERRIDES, "AnthropicLM"}
 #: These derive from the OpenAI-style client, and lack some of its fields.
 _TAKE_NO_SEED, _TAKE_NO_SCHEMA = {"AnthropicChat", "SGLANGGENERATEAPI"}, {"OpenAICompletionsAPI", "SGLANGGENERATEAPI"}
 _CHATS = {"LocalChatCompletion", "AnthropicChat"}
-
-
-def kinds_of(model: Any) -> set[str]:
-    """Its classes by name, since to import a back end may need its libraries."""
-    return {kind.__name__ for kind in type(model).__mro__}
-
-
-def calling_model() -> Any:
-    """A plain `lm_eval` hands tasks no model, so this takes it from the frame of `evaluate`. None outside of that."""
-    frame = inspect.currentframe()
-    while frame and not str(frame.f_globals.get("__name__")).startswith("lm_eval.evaluator"):
-        frame = frame.f_back
-    if frame is None:
-        logger.warning(
-            "This task was not built by the harness's evaluator, so its prompts are not fitted to a context."
-        )
-        return None
-    if (model := frame.f_locals.get("lm")) is None:
-        raise CocogenError(
-            "This release of lm-eval does not show a task its model, so prompts could overflow the context. "
-            "Use `cocogen run`, or install lm-eval 0.4.13."
-        )
-    return model.lm if "CachingLM" in kinds_of(model) else model
 
 
 def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:

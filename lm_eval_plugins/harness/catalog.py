@@ -7,18 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark, built_in_options
+from cocogen_tasks.benchmarks import BENCHMARKS, built_in_options
+from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.formats import Notation, notations
-from cocogen_tasks.prompting.configured import ConfiguredTask
-from cocogen_tasks.prompting.spec import TaskSpec
-from cocogen_tasks.results import loss
-from cocogen_tasks.results.series import grouped
+from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.runs import loss
 from lm_eval_plugins.harness.specs import named_benchmark, spec_of
 from lm_eval_plugins.harness.task_files import read_yaml, resolved
 from lm_eval_plugins.hook import TASKS
 
+_NOT_SETTINGS = ("task", "class", "output_type", "benchmark", "format", "metadata")
 Folders = str | Path | Sequence[str | Path]
 
 
@@ -40,7 +41,7 @@ class Catalog:
             self._derive_tasks()
 
     def _derive_tasks(self) -> None:
-        """A user's notation gives every benchmark a format, and a user's benchmark has one in every notation."""
+        """A user's notation gives every benchmark a format, and a user's task has a twin in every format."""
         specs = []
         for task in self.generation_tasks:
             with suppress(CocogenError):  # it is raised when that task is asked for
@@ -48,12 +49,33 @@ class Catalog:
         known = notations.built_in() | {
             one.format.name: one.format for one in specs if isinstance(one.format, Notation)
         }
-        for own in grouped(specs, lambda spec: (spec.benchmark.name, spec.sample)).values():
-            first = min(own, key=lambda spec: len(spec.name))
-            stem = first.name.removesuffix(f"_{first.format.name}")
-            for name in [name for name in known if all(spec.format.name != name for spec in own)]:
-                task = f"{stem}_{name}"
-                self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": known[name]})
+        for of_benchmark in grouped(specs, lambda spec: (spec.benchmark.name, spec.sample)).values():
+            formats = known | {spec.format.name: self.tasks[spec.name]["format"] for spec in reversed(of_benchmark)}
+            for own in grouped(of_benchmark, lambda spec: self._settings(spec.name)).values():
+                first = min(own, key=lambda spec: len(spec.name))
+                for name in [name for name in formats if all(spec.format.name != name for spec in own)]:
+                    task = f"{first.name.removesuffix(f'_{first.format.name}')}_{name}"
+                    self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": formats[name]})
+
+    def _settings(self, task: str) -> str:
+        """All that its file says but its name, its format and its version, such as a description or its shots."""
+        config = self.tasks[task]
+        options = {name: value for name, value in config.get("metadata", {}).items() if name != "version"}
+        own = {name: value for name, value in config.items() if name not in _NOT_SETTINGS}
+        return repr((sorted(own.items()), sorted(options.items())))
+
+    def in_formats(self, task: str) -> dict[str, str]:
+        """By format, the task of its benchmark that is most like it. In its own format, that is itself."""
+        spec = self.spec(task)
+        alike = [
+            other
+            for name in self.generation_tasks
+            if self._benchmark_of(name).name == spec.benchmark.name and (other := self.spec(name)).sample == spec.sample
+        ]
+        return {
+            form: max(own, key=lambda one: (one.name == task, self._settings(one.name) == self._settings(task))).name
+            for form, own in grouped(alike, lambda one: one.format.name).items()
+        }
 
     @property
     def generation_tasks(self) -> list[str]:
@@ -85,15 +107,15 @@ class Catalog:
             raise self._unknown(task)
         return spec_of(self.tasks[task] | {key: resolved(self.tasks[task].get(key)) for key in ("benchmark", "format")})
 
-    def _benchmark_of(self, task: str) -> Benchmark[Any, Any]:
+    def _benchmark_of(self, task: str) -> AnyBenchmark:
         return named_benchmark(task, resolved(self.tasks[task].get("benchmark")))
 
     @cached_property
-    def benchmarks(self) -> dict[str, Benchmark[Any, Any]]:
+    def benchmarks(self) -> dict[str, AnyBenchmark]:
         """The built-in ones, and those in the include paths."""
         return BENCHMARKS | {own.name: own for own in map(self._benchmark_of, self.generation_tasks)}
 
-    def benchmark(self, name: str) -> Benchmark[Any, Any] | None:
+    def benchmark(self, name: str) -> AnyBenchmark | None:
         return BENCHMARKS.get(name) or self.benchmarks.get(name)
 
     def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> ConfiguredTask:

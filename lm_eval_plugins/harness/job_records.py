@@ -8,7 +8,7 @@ from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
-from cocogen_tasks.results.rounds import Race
+from cocogen_tasks.runs.run import Race
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 NAME = "cocogen_job.json"

@@ -13,8 +13,8 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import scrubbed
-from cocogen_tasks.prompting.prompts import Layout
-from cocogen_tasks.results.models import Model, checksum_of_weights
+from cocogen_tasks.prompting.frame import ChatLayout
+from cocogen_tasks.runs.models import Model, checksum_of_weights
 from lm_eval_plugins.hosted.price_table import listed_price
 from lm_eval_plugins.models import register
 
@@ -58,7 +58,7 @@ def _bars_on_a_terminal_only() -> Iterator[None]:
 class ModelSpec:
     backend: str = "hf"
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
-    layout: Layout = field(default_factory=Layout)
+    layout: ChatLayout = field(default_factory=ChatLayout)
     given_price: Price | None = None
 
     def named(self, name: str) -> "ModelSpec":

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import read_id, read_json, read_lines_without
-from cocogen_tasks.results.declared import Known, benchmark_of
-from cocogen_tasks.results.loss import LOSS_METRICS, LossRun
-from cocogen_tasks.results.models import Model
-from cocogen_tasks.results.run import Run, Summary
-from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.runs.declared import Known, benchmark_of
+from cocogen_tasks.runs.loss import LOSS_METRICS, LossRun
+from cocogen_tasks.runs.models import Model
+from cocogen_tasks.runs.run import Run, Summary
+from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.job_records import JobRecord
 from lm_eval_plugins.harness.sample_logs import sample_of
@@ -145,7 +145,7 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
         line = upgraded("sample", written, path, run.model.arguments)
         doc = line["doc"]
         if (key := (run.signature.benchmark, run.signature.data_checksum, doc["id"])) not in examples:
-            examples[key] = Example(doc["id"], *_example_in(doc, run), doc.get("tags", {}))
+            examples[key] = Example(doc["id"], *run.benchmark.from_record(doc), doc.get("tags", {}))
         samples.append(sample_of(line, examples[key], names))
     whole = replace(run, samples=sorted(samples, key=lambda one: (len(one.example.id), one.example.id)), summary=None)
     if (whole.size, whole.identity.test_ids) != (run.size, run.identity.test_ids):
@@ -154,8 +154,3 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
             "Run the task again, or delete this log to keep the scores alone."
         )
     return whole
-
-
-def _example_in(doc: dict[str, Any], run: Run) -> tuple[Any, Any]:
-    """Without the benchmark's code, there is no input, and the gold is JSON."""
-    return run.benchmark.from_record(doc) if isinstance(run.benchmark, Benchmark) else (None, doc["gold"])

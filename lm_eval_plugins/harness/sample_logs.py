@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.answers.reading import Reply
-from cocogen_tasks.benchmarks import Benchmark
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.stored import structure_to_json
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_records
-from cocogen_tasks.results.completions import Answers, Configure, Entry, entry_of, matched
-from cocogen_tasks.results.scoring import Sample
-from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.runs.completions import Answers, Configure, Entry, entry_of, matched
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.upgrading import upgraded
 
 #: Ours in a `doc`, beside the fields of the example's record.
@@ -20,12 +21,12 @@ DOC_KEYS = ("shots", "signature", "draw", "replies", "flags", "prediction", "gol
 _SCORED = "cocogen"
 
 
-def scored_fields(benchmark: Benchmark[Any, Any], sample: Sample) -> Record:
+def scored_fields(benchmark: AnyBenchmark, sample: Sample) -> Record:
     """Each metric's plain number stands beside the `doc`. A corpus metric also needs the counts behind it."""
     return {
         "flags": list(sample.flags),
         "prediction": sample.prediction,
-        "gold": benchmark.structure_to_json(sample.example.gold),
+        "gold": structure_to_json(benchmark, sample.example.gold),
         "mistakes": sample.mistakes,
         _SCORED: {"content": sample.content, "fields": sample.fields},
         "statistics": {name: counts for name, counts in sample.statistics.items() if isinstance(counts, list)},

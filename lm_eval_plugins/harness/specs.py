@@ -5,10 +5,11 @@ from functools import cache
 from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.formats import Format, Notation, notations
-from cocogen_tasks.prompting.spec import TaskSpec
+from cocogen_tasks.prompting.configured import TaskSpec
 
 #: The keys of a task's YAML that are ours, and not the harness's.
 OWN_KEYS = ("benchmark", "format", "sample", "loss")
@@ -31,13 +32,13 @@ def spec_of(config: Mapping[str, Any]) -> TaskSpec:
     )
 
 
-def named_benchmark(task: str, given: Any) -> Benchmark[Any, Any]:
+def named_benchmark(task: str, given: Any) -> AnyBenchmark:
     if given is None or isinstance(given, str):
         if given not in BENCHMARKS:
             known = not_one_of(f"benchmark in task {task}:", given, BENCHMARKS)
             raise CocogenError(f"{known} For your own, write `benchmark: !function module.Class`.")
         return BENCHMARKS[given]
-    own: Benchmark[Any, Any] = _instance(
+    own: AnyBenchmark = _instance(
         task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
     )
     own.headline = (own.headline,) if isinstance(own.headline, str) else tuple(own.headline)

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.records import is_json
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format
-from cocogen_tasks.prompting.configured import ConfiguredTask
-from cocogen_tasks.results.baseline import is_baseline, read_baseline
-from cocogen_tasks.results.completions import Answers, Configure, answers_in_file
-from cocogen_tasks.results.faults import cautions
-from cocogen_tasks.results.loss import LossRun
-from cocogen_tasks.results.models import labels
-from cocogen_tasks.results.pairing import Pair, current, pair_runs
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.series import Series, gather
-from lm_eval_plugins.harness import version_1
+from cocogen_tasks.prompting.configured import ConfiguredTask, refuse_idle_options
+from cocogen_tasks.runs.baseline import is_baseline, read_baseline
+from cocogen_tasks.runs.completions import Answers, Configure, answers_in_file
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.models import labels
+from cocogen_tasks.runs.pairing import Pair, newest_versions, pair_runs
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series, gather
+from cocogen_tasks.scoring.flags import cautions
+from lm_eval_plugins.harness import older_runs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import arguments_beside, read_logs, results_files
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
@@ -35,13 +36,23 @@ class StoredRuns:
     #: For scoring completion files.
     metadata: Mapping[str, Any] = field(default_factory=dict)
     with_floors: bool = False
+    #: Whether the command has a completion file that is read apart from these paths.
+    has_other_file: bool = False
 
-    def read(self, paths: Sequence[Path], baselines: bool = False) -> tuple[list[Series], list[LossRun]]:
+    def among(self, *paths: Path | None) -> "StoredRuns":
+        """For a command that reads these one by one."""
+        return replace(self, has_other_file=any(_kind(path) == "answers" for path in paths if path))
+
+    def read(self, paths: Sequence[Path], baseline_of: Sequence[Series] = ()) -> tuple[list[Series], list[LossRun]]:
+        """A baseline file is taken only as the baseline of some runs."""
         runs: list[Run] = []
         losses: list[LossRun] = []
         kinds = {path: _kind(path) for path in {path.resolve(): path for path in paths}.values()}
         # Beside a completion file, whose task it names, --task leaves the folders whole.
         selects = "answers" not in kinds.values()
+        if self.metadata and selects and not self.has_other_file:
+            flag = next(iter(self.metadata)).removeprefix(PREFIX).replace("_", "-")
+            raise CocogenError(f"--{flag} is for scoring a file of completions, and {paths[0]} is scored already.")
         for path, kind in kinds.items():
             if kind == "answers":
                 own = [self._scored(path, paths)]
@@ -49,28 +60,29 @@ class StoredRuns:
                 logs = read_logs(results_files(path), self.catalog.benchmark)
                 losses += logs.losses
                 own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path, selects)
-            elif baselines:
-                own = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
+            elif newer := [run for series in baseline_of for run in series.runs]:
+                kept = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
+                own = [older_runs.completed_baseline(run, newer) for run in kept]
             else:
                 raise CocogenError(f"{path} is a baseline file, which holds no answers. Give the run's folder.")
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
             runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
         names = iter(labels([run.model for run in runs] + [run.model for run in losses]))
-        found = gather([replace(version_1.with_omissions(run, self.format_of), label=next(names)) for run in runs])
-        for series in current(found, of_each_checkpoint=True, quietly=True):
+        found = gather([replace(older_runs.completed(run, self.catalog), label=next(names)) for run in runs])
+        for series in newest_versions(found, of_each_checkpoint=True, quietly=True):
             self._warn_if_stale(series)
         return found, [replace(run, label=next(names)) for run in losses]
 
-    def series(self, *paths: Path, baselines: bool = False) -> list[Series]:
-        if not (found := self.read(paths, baselines)[0]):
+    def series(self, *paths: Path, baseline_of: Sequence[Series] = ()) -> list[Series]:
+        if not (found := self.read(paths, baseline_of)[0]):
             raise CocogenError(f"{paths[0]} holds results of the loss tasks only.")
         return found
 
     def pairs(self, a: Path, b: Path) -> tuple[list[Pair], list[Series]]:
         """The series of two runs that belong together, and all of their series. Two files may each have a task."""
-        sides = [self, self]
+        sides = [self.among(a, b)] * 2
         if len(self.tasks) == 2 and a.is_file() and b.is_file():
-            sides = [replace(self, tasks=[task]) for task in self.tasks]
+            sides = [replace(sides[0], tasks=[task]) for task in self.tasks]
         left, right = sides[0].series(a), sides[1].series(b)
         return pair_runs(left, right), [*left, *right]
 
@@ -82,8 +94,11 @@ class StoredRuns:
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
         if is_json(path) and (logged := logged_signature(path)):
-            return answers_in_log(self.configure(task), path, logged, arguments_beside(path))
-        return answers_in_file(self.configure(task), path, partial)
+            found = answers_in_log(self.configure(task), path, logged, arguments_beside(path))
+        else:
+            found = answers_in_file(self.configure(task), path, partial)
+        refuse_idle_options(self.metadata, [found.setup])
+        return found
 
     def setup_of(self, run: Run) -> ConfiguredTask:
         return self.catalog.setup(run.signature.task, run.signature.metadata())
@@ -91,10 +106,7 @@ class StoredRuns:
     def format_of(self, run: Run) -> Format[Any, Any] | None:
         """None for a user's task that is in no include path."""
         task = run.signature.task
-        return self.catalog.spec(task).format_for(run.code) if task in self.catalog.generation_tasks else None
-
-    def with_predictions(self, run: Run) -> Run:
-        return version_1.with_predictions(run, self.catalog)
+        return self.catalog.spec(task).format_for(run.benchmark) if task in self.catalog.generation_tasks else None
 
     def _warn_if_stale(self, series: Series) -> None:
         task, scored_by = series.signature.task, series.signature.code_checksum

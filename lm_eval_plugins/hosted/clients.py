@@ -10,47 +10,41 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import requests
 from lm_eval.models.api_models import TemplateAPI
 
-from cocogen_tasks.answers.reading import Reply
 from cocogen_tasks.core.redaction import scrubbed
-from cocogen_tasks.prompting.backend import Settings
-from cocogen_tasks.prompting.payloads import PAYLOAD_NAMES, Adjustments, adjusted_payload
+from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.prompting.backend import PAYLOAD_NAMES, Adjustments, Settings, adjusted_payload
 from lm_eval_plugins.hosted.anthropic import in_anthropics_layout
 from lm_eval_plugins.hosted.failures import Failure
 from lm_eval_plugins.hosted.replies import read_reply
+from lm_eval_plugins.internals import Client, as_subclass, kinds_of
 
 logger = logging.getLogger("lm_eval.cocogen")
 
 
-class Hosted(TemplateAPI if TYPE_CHECKING else object):  # type: ignore[misc]
+class Hosted(Client):
     """It stands before a client's own class, so that its payload, address and keys are that client's."""
 
     #: By name, what the server refused, and the name that it takes instead if there is one.
     adjustments: Adjustments
     _threads: threading.local
     _adjusting: threading.Lock
+    if TYPE_CHECKING:
 
-    @property
-    def prompts_a_request(self) -> int:
-        return int(self._batch_size)
+        def __getattr__(self, name: str) -> Any: ...
 
-    @property
-    def own_concurrency(self) -> int:
-        return max(int(self._concurrent), 1)
-
-    def _create_payload(self, messages: Any, **named: Any) -> Settings:
+    def payload(self, messages: Any, **named: Any) -> Settings:
         """The client's, without each setting that the user gave as None or that the server has refused."""
         asked = copy.deepcopy(named.pop("gen_kwargs", None) or {})
         omitted = {
             name: None for ours, value in asked.items() if value is None for name in PAYLOAD_NAMES.get(ours, (ours,))
         }
         renamed = asked.pop("renamed", {})
-        payload = self._in_own_layout(super()._create_payload(messages, gen_kwargs=asked, **named), messages)
+        payload = self._in_own_layout(self.clients_payload(messages, gen_kwargs=asked, **named), messages)
         self._threads.sent = adjusted_payload(
             adjusted_payload(payload, omitted | renamed), getattr(self._threads, "adjustments", {})
         )
@@ -62,7 +56,7 @@ class Hosted(TemplateAPI if TYPE_CHECKING else object):  # type: ignore[misc]
     def really_sends(self, asked: Settings) -> Settings:
         """By the payload that it makes before any refusal. An end token that it adds to the stops overrides nothing."""
         self._threads.adjustments = {}
-        payload = self._create_payload([{"role": "user", "content": "?"}], gen_kwargs=asked, generate=True, eos=None)
+        payload = self.payload([{"role": "user", "content": "?"}], gen_kwargs=asked, generate=True, eos=None)
         sent = payload.get("sampling_params", payload)
         used = {
             ours: next((sent[name] for name in PAYLOAD_NAMES.get(ours, (ours,)) if name in sent), None)
@@ -108,13 +102,13 @@ class Hosted(TemplateAPI if TYPE_CHECKING else object):  # type: ignore[misc]
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
         """As the harness would, but over one connection for each thread, and without logging the server's words."""
-        if type(self).model_call is not TemplateAPI.model_call:
+        if self.model_call.__func__ is not TemplateAPI.model_call:
             return self.model_call(messages=prompts, generate=True, gen_kwargs=settings)
         if not hasattr(self._threads, "session"):
             self._threads.session = requests.Session()
         response = self._threads.session.post(
             self.base_url,
-            json=self._payload(prompts, settings),
+            json=self._payload_for(prompts, settings),
             headers=self.header,
             verify=self.verify_certificate,
             timeout=self.timeout,
@@ -122,15 +116,14 @@ class Hosted(TemplateAPI if TYPE_CHECKING else object):  # type: ignore[misc]
         response.raise_for_status()
         return response.json()
 
-    def _payload(self, prompts: list[Any], settings: Settings) -> Settings:
-        eos = self.eos_string if self.tokenizer is not None or self._eos_string else None  # it would warn of none
-        return self._create_payload(
-            self.create_message(prompts), generate=True, gen_kwargs=settings, seed=self._seed, eos=eos
+    def _payload_for(self, prompts: list[Any], settings: Settings) -> Settings:
+        return self.payload(
+            self.create_message(prompts), generate=True, gen_kwargs=settings, seed=self.own_seed, eos=self.end_token
         )
 
     def without_keys(self, text: str) -> str:
         """A server may quote what it was sent."""
-        return scrubbed(text, {**os.environ, "header": self._header or {}, "url": self.base_url})
+        return scrubbed(text, {**os.environ, "header": self.given_header, "url": self.base_url})
 
 
 class HostedAnthropic(Hosted):
@@ -142,11 +135,11 @@ class HostedLiteLLM(Hosted):
     """The harness has LiteLLM drop what a model does not take, without a word, and never hands it `base_url`."""
 
     def _in_own_layout(self, payload: Settings, messages: Any) -> Settings:
-        model, provider, *_ = self._litellm.get_llm_provider(self.model, api_base=self.base_url)
+        model, provider, *_ = self.litellm.get_llm_provider(self.model, api_base=self.base_url)
 
         def is_passed_on(name: str) -> bool:
             def passed(settings: Mapping[str, Any]) -> Any:
-                return self._litellm.get_optional_params(
+                return self.litellm.get_optional_params(
                     model=model, custom_llm_provider=provider, drop_params=True, **settings
                 )
 
@@ -159,26 +152,20 @@ class HostedLiteLLM(Hosted):
         }
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
-        self._litellm.suppress_debug_info = True
+        self.litellm.suppress_debug_info = True
         own = {"api_base": self.base_url, "timeout": self.timeout, "max_retries": 0}
-        return self._litellm.completion(**self._payload(prompts, settings), **own).model_dump()
+        return self.litellm.completion(**self._payload_for(prompts, settings), **own).model_dump()
 
 
 _BY_CLIENT = {"AnthropicChat": HostedAnthropic, "LiteLLMChatCompletion": HostedLiteLLM}
-
-
-@cache
-def _subclass(kind: type) -> type:
-    """By the names of its classes, since to import a client may need its libraries."""
-    ours = next((_BY_CLIENT[one.__name__] for one in kind.__mro__ if one.__name__ in _BY_CLIENT), Hosted)
-    return type(kind.__name__, (ours, kind), {})
 
 
 def hosted(client: Any) -> Hosted:
     """A copy of a loaded client, as our subclass of its class. The client itself is left as it is."""
     if isinstance(client, Hosted):
         return client
-    own: Hosted = object.__new__(_subclass(client.__class__))
-    own.__dict__.update(vars(client))
+    own: Hosted = as_subclass(
+        client, next((ours for name, ours in _BY_CLIENT.items() if name in kinds_of(client)), Hosted)
+    )
     own.adjustments, own._threads, own._adjusting = {}, threading.local(), threading.Lock()
     return own

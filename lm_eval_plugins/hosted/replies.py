@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from cocogen_tasks.answers.reading import Reply
-from cocogen_tasks.answers.texts import completion_text
+from cocogen_tasks.core.replies import Reply, completion_text
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
 _RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")

@@ -13,6 +13,7 @@ from lm_eval.utils import simple_parse_args_string
 from tqdm import tqdm
 
 from cocogen_tasks.core.errors import CocogenError
+from lm_eval_plugins.internals import set_process
 from lm_eval_plugins.models import NAME, support
 from lm_eval_plugins.models.decoding import Decoding
 from lm_eval_plugins.models.engine import Engine, Row
@@ -35,7 +36,7 @@ class SharedPrefixLM(HFLM):
         self._kept: Copies | None = {} if isinstance(pretrained, str) else None
         if hasattr(self, "accelerator"):
             # `hf` shares out the work only among GPUs: on CPUs each of its processes would do all of it.
-            self._rank, self._world_size = self.accelerator.process_index, self.accelerator.num_processes
+            set_process(self, self.accelerator.process_index, self.accelerator.num_processes)
 
     @classmethod
     def create_from_arg_obj(cls, arg_dict: dict[str, Any], additional_config: dict[str, Any] | None = None) -> Any:

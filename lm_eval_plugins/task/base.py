@@ -1,20 +1,17 @@
 """What both kinds of task do for the harness: their configuration, their metrics, and finding their model."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from lm_eval.api.metrics import mean
 from lm_eval.api.task import ConfigurableTask
 
-from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.options import PREFIX
-from cocogen_tasks.prompting.planning import Plan
-from lm_eval_plugins.harness.asking import Asker
-from lm_eval_plugins.harness.backends import calling_model
-from lm_eval_plugins.harness.scores import Score, stderr_of, value_of
 from lm_eval_plugins.harness.specs import OWN_KEYS
+from lm_eval_plugins.internals import declare_metric
 
 logger = logging.getLogger("lm_eval.cocogen")
 Doc = dict[str, Any]
@@ -32,40 +29,48 @@ def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+class Score(float):
+    """A plain number in the harness's log, which holds all that a metric needs in its table."""
+
+    statistic: Statistic
+    draw: int
+
+
+def _value(metric: Metric, scores: Sequence[Score]) -> float:
+    return metric.value([score.statistic for score in scores])
+
+
+def _stderr(metric: Metric, scores: Sequence[Score]) -> float | str:
+    error = metric.stderr([score.statistic for score in scores], [score.draw for score in scores])
+    return "N/A" if error is None else error
+
+
 class BaseTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any], metrics: Sequence[Metric], dealt: bool = False, **settings: Any) -> None:
-        self._metrics = {metric.name: metric for metric in metrics}
         self._model: Any = None
-        self._handed: tuple[Any, Plan | None] | None = None
         #: With `--model_args`, which are never written anywhere.
         self._given_metadata = dict(config.get("metadata", {}))
         if ignored := [key for key in _WITHOUT_EFFECT if key in config]:
             logger.warning("%s: a cocogen task does not use %s.", config["task"], ", ".join(ignored))
         given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS, *ignored)}
-        # Given a metric that it does not know, the harness looks for it on the network.
         super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
+        self._by_key: dict[str, Metric] = {}
         for metric in metrics:
-            self._declare(metric, is_plain=not (metric.corpus or dealt))
-
-    def hand_over(self, model: Any, plan: Plan | None) -> None:
-        """`cocogen run` plans for all formats together, and gives the harness a model that it has wrapped itself."""
-        self._handed = model.lm if isinstance(model, Asker) else model, plan
-
-    def _find_model(self) -> None:
-        self._model = self._handed[0] if self._handed else calling_model()
-
-    def _declare(self, metric: Metric, is_plain: bool) -> None:
-        higher_is_better = {"higher": True, "lower": False, "nearer": None}[metric.better]
-        self.config.metric_list.append({"metric": metric.name, "higher_is_better": higher_is_better})
-        self._higher_is_better[metric.name] = higher_is_better
-        self._aggregation_list[metric.name] = mean if is_plain else partial(value_of, metric)
-        if not is_plain:
             # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
-            self._aggregation_list[f"{metric.name}_stderr"] = partial(stderr_of, metric)
+            own: dict[str, Any] = {
+                metric.name: partial(_value, metric),
+                f"{metric.name}_stderr": partial(_stderr, metric),
+            }
+            for key, aggregate in own.items() if metric.corpus or dealt else [(metric.name, mean)]:
+                declare_metric(self, key, aggregate, {"higher": True, "lower": False, "nearer": None}[metric.better])
+                self._by_key[key] = metric
 
-    def _scores(self, statistics: dict[str, Any], draw: int = 0) -> dict[str, Score]:
-        metrics = {key: self._metrics[key.removesuffix("_stderr")] for key in self._aggregation_list}
-        return {key: Score.of(metric, statistics[metric.name], draw) for key, metric in metrics.items()}
+    def _scores(self, statistics: Mapping[str, Statistic], draw: int = 0) -> dict[str, Score]:
+        scores = {}
+        for key, metric in self._by_key.items():
+            scores[key] = score = Score(metric.own_value(statistics[metric.name]))
+            score.statistic, score.draw = statistics[metric.name], draw
+        return scores
 
     @property
     def _model_arguments(self) -> dict[str, Any]:
@@ -75,11 +80,3 @@ class BaseTask(ConfigurableTask):
 
     def fewshot_docs(self) -> None:
         """None, which turns off the harness's sampler: it would draw anew for every query."""
-
-    def build_all_requests(self, **arguments: Any) -> None:
-        # The harness's cache of requests keys on neither the seed nor our options, and prompts are quick to build.
-        super().build_all_requests(**arguments | {"cache_requests": False, "rewrite_requests_cache": False})
-
-    @property
-    def _predicts_only(self) -> bool:
-        return "bypass" in self._metric_fn_list

@@ -6,11 +6,12 @@ from typing import Any
 import datasets
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.results import loss
-from cocogen_tasks.results.models import checksum_of_weights
+from cocogen_tasks.runs import loss
+from cocogen_tasks.runs.models import checksum_of_weights
 from cocogen_tasks.upgrading import VERSIONS
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.internals import calling_model, predicts_only
 from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
 
 
@@ -32,7 +33,7 @@ class LossTask(BaseTask):
         return str(doc["text"])
 
     def build_all_requests(self, **arguments: Any) -> None:
-        self._find_model()
+        self._model = calling_model()
         self._count = describe(self._model, self._model_arguments).count
         if self._count is None:
             raise CocogenError(f"{self.config.task} needs a back end with a tokenizer and log-probabilities.")
@@ -47,10 +48,11 @@ class LossTask(BaseTask):
             "unpublished_files": self._unpublished,
             "weights": checksum_of_weights(self._model_arguments),
         }
-        super().build_all_requests(**arguments)
+        # The harness's cache of requests does not key on our options.
+        super().build_all_requests(**arguments | {"cache_requests": False, "rewrite_requests_cache": False})
 
     def process_results(self, doc: Doc, results: Sequence[float]) -> dict[str, Any]:
-        if self._predicts_only or self._count is None:
+        if predicts_only(self) or self._count is None:
             return {"bypass": None}
         statistic = [-float(results[0]), float(self._count(doc["text"])), float(len(doc["text"].encode()))]
-        return self._scores(dict.fromkeys(self._metrics, statistic))
+        return self._scores({metric.name: statistic for metric in loss.LOSS_METRICS})

@@ -3,6 +3,6 @@ task: cocogen_entailment
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: entailment
-format: !function cocogen_tasks.formats.entailment_code.ProofCode
+format: !function cocogen_tasks.benchmarks.entailmentbank.formats.code.ProofCode
 metadata:
   version: 2

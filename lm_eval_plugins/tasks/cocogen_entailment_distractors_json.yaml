@@ -3,6 +3,6 @@ task: cocogen_entailment_distractors_json
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: entailment_distractors
-format: !function cocogen_tasks.formats.entailment_json.ProofJson
+format: json
 metadata:
   version: 2

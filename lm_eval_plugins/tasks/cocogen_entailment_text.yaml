@@ -3,6 +3,6 @@ task: cocogen_entailment_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: entailment
-format: !function cocogen_tasks.formats.entailment_text.ProofText
+format: !function cocogen_tasks.benchmarks.entailmentbank.formats.text.ProofText
 metadata:
   version: 2

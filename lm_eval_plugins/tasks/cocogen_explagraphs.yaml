@@ -3,6 +3,6 @@ task: cocogen_explagraphs
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: explagraphs
-format: !function cocogen_tasks.formats.explagraphs_code.ExplanationCode
+format: !function cocogen_tasks.benchmarks.explagraphs.formats.code.ExplanationCode
 metadata:
   version: 3

@@ -3,6 +3,6 @@ task: cocogen_explagraphs_add_edge
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: explagraphs
-format: !function cocogen_tasks.formats.explagraphs_add_edge.ExplanationAddEdge
+format: !function cocogen_tasks.benchmarks.explagraphs.formats.add_edge.ExplanationAddEdge
 metadata:
   version: 3

@@ -3,6 +3,6 @@ task: cocogen_explagraphs_json
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: explagraphs
-format: !function cocogen_tasks.formats.explagraphs_json.ExplanationJson
+format: json
 metadata:
   version: 3

@@ -3,6 +3,6 @@ task: cocogen_explagraphs_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: explagraphs
-format: !function cocogen_tasks.formats.explagraphs_text.ExplanationText
+format: !function cocogen_tasks.benchmarks.explagraphs.formats.text.ExplanationText
 metadata:
   version: 3

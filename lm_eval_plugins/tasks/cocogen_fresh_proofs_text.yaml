@@ -3,6 +3,6 @@ task: cocogen_fresh_proofs_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: fresh_proofs
-format: !function cocogen_tasks.formats.entailment_text.ProofText
+format: !function cocogen_tasks.benchmarks.entailmentbank.formats.text.ProofText
 metadata:
   version: 1

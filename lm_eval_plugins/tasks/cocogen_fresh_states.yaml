@@ -3,6 +3,6 @@ task: cocogen_fresh_states
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: fresh_states
-format: !function cocogen_tasks.formats.propara_code.TableCode
+format: !function cocogen_tasks.benchmarks.propara.formats.code.TableCode
 metadata:
   version: 1

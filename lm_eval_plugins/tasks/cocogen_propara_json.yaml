@@ -3,6 +3,6 @@ task: cocogen_propara_json
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: propara
-format: !function cocogen_tasks.formats.propara_json.TableJson
+format: json
 metadata:
   version: 3

@@ -3,6 +3,6 @@ task: cocogen_propara_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: propara
-format: !function cocogen_tasks.formats.propara_text.TableText
+format: !function cocogen_tasks.benchmarks.propara.formats.text.TableText
 metadata:
   version: 3

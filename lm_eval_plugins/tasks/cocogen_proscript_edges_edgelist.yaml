@@ -3,6 +3,6 @@ task: cocogen_proscript_edges_edgelist
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_edges
-format: !function cocogen_tasks.formats.proscript_edgelist.ScriptEdgeList
+format: !function cocogen_tasks.benchmarks.proscript.formats.edgelist.ScriptEdgeList
 metadata:
   version: 3

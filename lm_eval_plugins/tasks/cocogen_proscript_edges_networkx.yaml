@@ -3,6 +3,6 @@ task: cocogen_proscript_edges_networkx
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_edges
-format: !function cocogen_tasks.formats.proscript_networkx.ScriptNetworkx
+format: !function cocogen_tasks.benchmarks.proscript.formats.networkx.ScriptNetworkx
 metadata:
   version: 3

@@ -3,6 +3,6 @@ task: cocogen_proscript_script_dot
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_script
-format: !function cocogen_tasks.formats.proscript_dot.ScriptDot
+format: !function cocogen_tasks.benchmarks.proscript.formats.dot.ScriptDot
 metadata:
   version: 3

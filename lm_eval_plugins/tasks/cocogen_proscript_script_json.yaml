@@ -3,6 +3,6 @@ task: cocogen_proscript_script_json
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_script
-format: !function cocogen_tasks.formats.proscript_json.ScriptJson
+format: json
 metadata:
   version: 3

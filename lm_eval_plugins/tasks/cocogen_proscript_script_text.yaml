@@ -3,6 +3,6 @@ task: cocogen_proscript_script_text
 class: !function lm_eval_plugins.task.CocogenTask
 output_type: generate_until
 benchmark: proscript_script
-format: !function cocogen_tasks.formats.proscript_text.ScriptText
+format: !function cocogen_tasks.benchmarks.proscript.formats.text.ScriptText
 metadata:
   version: 3

@@ -118,7 +118,7 @@ def test_published_answers_replayed_through_the_harness(reference, name, metric,
 )
 def test_entailmentbank(reference, file, steps_f1):
     run = scored(OFFICIAL[file][0], reference / file)
-    (published,) = run.benchmark.published
+    (published,) = run.benchmark.origin.published
     assert published.values["steps_f1"] == steps_f1
     assert {name: run.values[name] for name in published.values} == pytest.approx(published.values, abs=5e-5)
 
@@ -129,7 +129,7 @@ def test_entailmentbank(reference, file, steps_f1):
 )
 def test_text2kgbench_sentence_by_sentence(reference, corpus, expected):
     run = score_file(f"cocogen_text2kg_{corpus}", reference / f"text2kg_{corpus}_vicuna.jsonl")
-    metrics = [run.benchmark.metric(name) for name in TEXT2KG.values()]
+    metrics = [one for name in TEXT2KG.values() for one in run.metrics if one.name == name]
     for row in official_rows(reference, f"text2kg_{corpus}_vicuna.jsonl"):
         ours = [metric.own_value(run.by_id[row["id"]].statistics[metric.name]) for metric in metrics]
         assert ours == pytest.approx([row[name] for name in TEXT2KG], abs=0.0051), row["id"]

@@ -5,7 +5,7 @@ import random
 import re
 import textwrap
 
-from cocogen_tasks.answers.finding import LENIENCY
+from cocogen_tasks.formats.reading.finding import LENIENCY
 from tests.support.answers import BUILT_IN, case_of
 
 BEFORE = (

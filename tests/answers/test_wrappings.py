@@ -10,7 +10,7 @@ from itertools import product
 
 import pytest
 
-from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.core.replies import Reply
 from tests.support.answers import BUILT_IN, USERS, case_of
 
 THINKING = {

@@ -4,9 +4,9 @@ import pytest
 
 from cocogen_tasks import CocogenError
 from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.results.floors import compute_floors
-from cocogen_tasks.structures.proofs import Proof
+from cocogen_tasks.scoring.floors import compute_floors
 from tests.support import tiny
 from tests.support.harness import save_run
 from tests.support.tasks import gold_completion, setup

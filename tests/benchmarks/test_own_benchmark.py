@@ -89,7 +89,7 @@ def test_a_mistake_in_it_is_named(tmp_path, old, new, message):
 
 def test_nothing_outside_its_folder_and_its_formats_names_a_benchmark():
     folders = {type(one).__module__.split(".")[2] for one in BENCHMARKS.values()}
-    published = [one for one in BENCHMARKS.values() if one.sources]
+    published = [one for one in BENCHMARKS.values() if one.origin.sources]
     types = {kind.__name__ for one in published for kind in (one.input_type, one.structure_type)}
     naming = re.compile(
         rf"""["']({"|".join(one.name for one in published)})["']|(isinstance\(.*|case )\b({"|".join(types)})\b"""

@@ -6,6 +6,7 @@ from operator import attrgetter
 import pytest
 
 from cocogen_tasks import CocogenError
+from cocogen_tasks.benchmarks.base import family_of
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import Replay, evaluate, scores, signature
 from tests.support.tasks import CATALOG, EDGES, EVERYWHERE, FOUR, sample_folder, setup
@@ -55,7 +56,7 @@ def test_a_problem_in_the_data_is_not_blamed_on_the_completions(cocogen, tmp_pat
 
 @pytest.mark.parametrize("task", EVERYWHERE)
 def test_every_task_runs_on_own_data(task, tmp_path):
-    shutil.copytree(sample_folder(task), tmp_path / CATALOG.spec(task).benchmark.family)
+    shutil.copytree(sample_folder(task), tmp_path / family_of(CATALOG.spec(task).benchmark))
     own = setup(task, data=str(tmp_path))
     model = Replay(lambda r: own.format.target(*attrgetter("input", "gold")(own.split.by_id[r.doc["id"]])))
     results = evaluate(task, model, {"data": str(tmp_path)})
@@ -65,7 +66,7 @@ def test_every_task_runs_on_own_data(task, tmp_path):
 
 @pytest.mark.parametrize("task", FOUR)
 def test_the_benchmarks_own_layout(task, data, tmp_path):
-    shutil.copytree(data / setup(task).benchmark.family, tmp_path / "own")
+    shutil.copytree(data / family_of(setup(task).benchmark), tmp_path / "own")
     assert (
         setup(task, data=str(tmp_path / "own"), split=setup(task).split_name).data_checksum == setup(task).data_checksum
     )

@@ -14,10 +14,12 @@ from hypothesis import strategies as st
 
 from cocogen_tasks import Script
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.benchmarks.stored import structure_from_json
+from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.prompting.prompts import Layout
-from cocogen_tasks.results.floors import metrics_of
-from cocogen_tasks.results.scoring import Answer, Scorer
+from cocogen_tasks.scoring.floors import metrics_of
+from cocogen_tasks.scoring.scorer import Answer, Scorer
 from tests.support import strategies
 from tests.support.tasks import CATALOG, TASKS, sample_examples, setup
 
@@ -103,7 +105,7 @@ def test_what_came_before_a_cut_is_kept(task):
     longest = max(answers, key=len)
     (sample,) = scorer(task).score([Answer(answers[longest], (longest[:-8],))])
     assert sample.statistics["parsed"] == 1
-    assert sample.statistics[setup(task).benchmark.main_metric.name]
+    assert sample.statistics[main_metric(setup(task).benchmark).name]
 
 
 @every_task
@@ -119,9 +121,9 @@ def test_a_garbled_answer_is_scored(task, data):
     own = setup(task)
     assert "reader_error" not in sample.flags
     assert all(np.isfinite(statistic).all() for statistic in sample.statistics.values())
-    assert 0 <= own.benchmark.main_metric.own_value(sample.statistics[own.benchmark.main_metric.name]) <= 1
+    assert 0 <= main_metric(own.benchmark).own_value(sample.statistics[main_metric(own.benchmark).name]) <= 1
     if sample.prediction is not None:  # the log's JSON gives back what was read, and it can be drawn
-        structure = own.benchmark.structure_from_json(json.loads(json.dumps(sample.prediction)))
+        structure = structure_from_json(own.benchmark, json.loads(json.dumps(sample.prediction)))
         assert structure == own.format.read(example.input, text).structure
         own.benchmark.view(example, structure)
 
@@ -182,7 +184,7 @@ def test_a_query_shows_all_of_its_input_or_says_what_it_leaves_out(task):
 @every_task
 def test_full_instructions_have_the_benchmarks_words_and_the_formats_shape(task, data):
     own = setup(task)
-    query, statement = own.split.examples[0], own.benchmark.instructions(own.split.rules)
+    query, statement = own.split.examples[0], own.benchmark.statement
     prompt = Prompter(own, 0).prompt(query, 0)
     if own.format.is_call:
         assert prompt.startswith(statement) and own.format.target(*own.benchmark.shape()) in prompt
@@ -191,5 +193,5 @@ def test_full_instructions_have_the_benchmarks_words_and_the_formats_shape(task,
     assert prompt.startswith(statement)
     assert prompt.endswith(own.format.example(*own.benchmark.shape()) + "\n\n" + own.format.query(query.input))
     assert own.format.read(query.input, prompt).structure is None  # the shape is never taken for an answer
-    assert Prompter(own, 0, layout=Layout(chat=True), template=list).prompt(query, 0)[0]["content"] == prompt
+    assert Prompter(own, 0, layout=ChatLayout(chat=True), template=list).prompt(query, 0)[0]["content"] == prompt
     assert Prompter(setup(task, instructions="brief"), 0).prompt(query, 0) == own.format.query(query.input)

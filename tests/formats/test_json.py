@@ -1,7 +1,7 @@
 import pytest
 
 from cocogen_tasks import Argument, Goal, Paragraph
-from cocogen_tasks.formats.literals import read_literal
+from cocogen_tasks.formats.reading.literals import read_literal
 from tests.support.tasks import setup
 
 GOAL = Goal("tea", 3, ("pour", "boil", "drink"))

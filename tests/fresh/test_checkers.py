@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from tests.support.tasks import setup
 
 PLANS, STATES, PROOFS = (

@@ -9,8 +9,8 @@ from transformers import AutoTokenizer
 
 from cocogen_tasks import CocogenError
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.results.floors import best_floor
-from cocogen_tasks.results.scoring import Answer, Scorer
+from cocogen_tasks.scoring.floors import best_floor
+from cocogen_tasks.scoring.scorer import Answer, Scorer
 from tests.support import tiny
 from tests.support.tasks import CATALOG, setup
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cocogen_tasks.results.floors import compute_floors
+from cocogen_tasks.scoring.floors import compute_floors
 from tests.support.harness import Replay, evaluate, scores
 from tests.support.tasks import gold_completion, setup
 

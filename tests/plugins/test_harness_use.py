@@ -6,8 +6,8 @@ import pytest
 from lm_eval.api.registry import get_model
 
 from cocogen_tasks import CocogenError
-from lm_eval_plugins.harness.backends import calling_model
 from lm_eval_plugins.hook import TASKS, add_tasks
+from lm_eval_plugins.internals import calling_model
 from tests.support.harness import Replay, evaluate
 from tests.support.server import Raw
 from tests.support.tasks import SAMPLE_EDGES

@@ -52,7 +52,7 @@ words = Counting("words")
 """
 
 
-@pytest.mark.parametrize("benchmark", [name for name, one in BENCHMARKS.items() if one.sample])
+@pytest.mark.parametrize("benchmark", [name for name, one in BENCHMARKS.items() if one.origin.sample])
 def test_a_function_call_is_sent_and_read(cocogen, server, tmp_path, benchmark):
     task = f"cocogen_sample_{benchmark}_tool"
     server.knows(setup(task))
@@ -74,7 +74,7 @@ def test_a_function_call_needs_a_chat_server(cocogen, server, tmp_path):
 
 def test_a_users_notation_gives_every_benchmark_a_format(cocogen, server, tmp_path):
     catalog = Catalog(TOON)
-    tasks = [f"cocogen_sample_{name}_toon" for name, one in BENCHMARKS.items() if one.sample]
+    tasks = [f"cocogen_sample_{name}_toon" for name, one in BENCHMARKS.items() if one.origin.sample]
     server.knows(*map(catalog.setup, tasks), wrap=lambda answer: f"Here it is:{answer}\nI hope that this helps.")
     flags = "--formats", "toon", "--seeds", 1, "--include-path", TOON, "-o", tmp_path
     cocogen("run", *server.flags(), "--tasks", ",".join(task.removesuffix("_toon") for task in tasks), *flags)

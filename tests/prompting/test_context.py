@@ -48,5 +48,5 @@ def test_the_default_budget_holds_every_gold_answer(data, task):
     targets = [own.format.target(example.input, example.gold) + "# END" for example in own.split.examples]
     assert (
         max(map(len, transformers.AutoTokenizer.from_pretrained(tiny.SMOL)(targets).input_ids))
-        < own.benchmark.budget * own.format.room
+        < own.benchmark.budget * own.format.budget_factor
     )

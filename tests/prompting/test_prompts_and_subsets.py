@@ -6,9 +6,10 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from cocogen_tasks.results.completions import Answers
-from cocogen_tasks.results.scoring import Answer
-from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.runs.completions import Answers
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Answer
 from lm_eval_plugins import load
 from tests.support.harness import Replay, evaluate, gold, save_run, scores
 from tests.support.tasks import CATALOG, EDGES, FOUR, TASKS, setup
@@ -29,7 +30,7 @@ def test_the_harnesss_standard_error_treats_a_prompt_as_a_cluster(data, task, tm
     results = evaluate(task, model, {"prompts": 6, "subset": 48}, tmp_path, {"model": "m"}, num_fewshot=1)
     assert len(list(groupby(prompt.partition("# END")[0] for prompt in model.prompts))) == 6
     (run,) = (one for series in load(tmp_path)._series for one in series.runs)
-    for metric in (run.benchmark.main_metric, run.metrics[0]):
+    for metric in (main_metric(run.benchmark), run.metrics[0]):
         without = [
             metric.value([one.statistics[metric.name] for one in run.samples if one.draw != left]) for left in range(6)
         ]

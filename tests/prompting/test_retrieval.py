@@ -5,8 +5,7 @@ import pytest
 
 from cocogen_tasks import Script
 from cocogen_tasks.files import sources
-from cocogen_tasks.prompting.encoder import load_encoder
-from cocogen_tasks.prompting.retrieval import count_same_inputs
+from cocogen_tasks.prompting.retrieval import count_same_inputs, load_encoder
 from tests.support import tiny
 from tests.support.command import write_lines
 from tests.support.harness import Replay, evaluate, signature

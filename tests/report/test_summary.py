@@ -6,7 +6,7 @@ import pytest
 
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.summary import summary
-from cocogen_tasks.results.contest import Question
+from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins import load, verdict
 from tests.support.harness import gold, right_unless, save_run
 from tests.support.tasks import EDGES

@@ -7,12 +7,12 @@ import pytest
 
 from cocogen_tasks import Example
 from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.results.gate import check
-from cocogen_tasks.results.models import Model
-from cocogen_tasks.results.run import Run
-from cocogen_tasks.results.scoring import Sample
-from cocogen_tasks.results.series import Series
-from cocogen_tasks.results.signature import Signature
+from cocogen_tasks.runs.models import Model
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Sample
+from cocogen_tasks.statistics.gate import check
 
 
 @cache
@@ -83,7 +83,7 @@ def test_power_and_false_alarms(monkeypatch):
         (series(task, np.zeros((3, size))), series(task, np.zeros((3, size)))) for task, size in enumerate(sizes)
     ]
     # The scores go straight into the series, since to build their samples again would take minutes.
-    monkeypatch.setattr("cocogen_tasks.results.gate._worse", lambda comparison: [])
+    monkeypatch.setattr("cocogen_tasks.statistics.gate._worse", lambda comparison: [])
 
     def failures(fallen, trials):
         count = 0

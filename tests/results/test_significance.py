@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cocogen_tasks.results.significance import Estimate, holm, mean_of
+from cocogen_tasks.statistics.significance import Estimate, holm, mean_of
 
 
-def paired_test(value, a, b, same_seeds, deal=()):
+def paired_test(value, a, b, same_seeds, clusters=()):
     return (
-        Estimate.of(value, a, seeds="a", deal=deal) - Estimate.of(0, b, seeds="a" if same_seeds else "b", deal=deal)
+        Estimate.of(value, a, seeds="a", clusters=clusters)
+        - Estimate.of(0, b, seeds="a" if same_seeds else "b", clusters=clusters)
     ).test()
 
 
@@ -37,12 +38,13 @@ def test_holm():
 
 def dealt_out(size, prompts, prompt_effect, gap, trials=1500):
     """The share of comparisons with p < 0.05, where each example is answered once, under one of the prompts."""
-    draw, deal, found = np.random.default_rng(0), np.arange(size) % prompts, 0
+    draw, clusters, found = np.random.default_rng(0), np.arange(size) % prompts, 0
     for _ in range(trials):
         a, b = (
-            draw.normal(0, np.hypot(0.15, 0.2), (1, size)) + draw.normal(0, prompt_effect, prompts)[deal] for _ in "ab"
+            draw.normal(0, np.hypot(0.15, 0.2), (1, size)) + draw.normal(0, prompt_effect, prompts)[clusters]
+            for _ in "ab"
         )
-        found += paired_test(a.mean() + gap - b.mean(), a, b, True, tuple(deal.tolist())).p_value < 0.05
+        found += paired_test(a.mean() + gap - b.mean(), a, b, True, tuple(clusters.tolist())).p_value < 0.05
     return found / trials
 
 
@@ -94,9 +96,9 @@ def test_the_pooled_verdict_over_four_tasks():
         for _ in range(1000):
             parts = []
             for number, size in enumerate((1085, 1085, 54, 396)):
-                deal = np.arange(size) % 32
-                rows = draw.normal(gap, 0.25 * 2**0.5, (1, size)) + draw.normal(0, 0.02 * 2**0.5, 32)[deal]
-                parts.append(Estimate.of(rows.mean(), rows, number, deal=tuple(deal.tolist())))
+                clusters = np.arange(size) % 32
+                rows = draw.normal(gap, 0.25 * 2**0.5, (1, size)) + draw.normal(0, 0.02 * 2**0.5, 32)[clusters]
+                parts.append(Estimate.of(rows.mean(), rows, number, clusters=tuple(clusters.tolist())))
             found += mean_of(parts).test().p_value < 0.05
         shares.append(found / 1000)
     print(f"pooled: found {shares[0]:.0%}, false alarms {shares[1]:.1%}")

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.results.floors import best_floor
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.scoring.floors import best_floor
+from cocogen_tasks.statistics.estimates import score_of
 from lm_eval_plugins import load, score
 from lm_eval_plugins.harness.catalog import Catalog
 from tests.support.command import read_lines, write_lines
@@ -113,7 +115,7 @@ def test_no_interval_leaves_its_metrics_range(cocogen, tmp_path, task):
     for row in cocogen("compare", good, bad, "--metric", "headline", "--json").json["comparisons"]:
         assert -1 <= row["interval"][0] <= row["difference"] <= row["interval"][1] <= 1
     for series in load(tmp_path)._series:
-        low, high = series.score(series.benchmark.main_metric).interval
+        low, high = score_of(series, main_metric(series.benchmark)).interval
         assert 0 <= low < high <= 1
     assert all(row["interval"][1] <= 1 for row in cocogen("leaderboard", tmp_path, "--json").json["overall"][0]["rows"])
 
@@ -157,4 +159,4 @@ def test_deep_nesting_is_named_in_a_file_and_scored_in_an_answer(tmp_path, depth
 def test_the_headline_is_a_samples_first_metric(tmp_path, task):
     evaluate(task, Replay(), output=tmp_path, model_args={"model": "m"}, limit=1)
     (line,) = read_lines(next(tmp_path.rglob("samples_*")))
-    assert line["metrics"][0] == setup(task).benchmark.main_metric.name
+    assert line["metrics"][0] == main_metric(setup(task).benchmark).name

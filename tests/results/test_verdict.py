@@ -11,8 +11,8 @@ import pytest
 from scipy import stats
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.results.rounds import level_of_a_round, rounds
-from cocogen_tasks.results.verdict import _counts_of_equal_pairs
+from cocogen_tasks.statistics.rounds import level_of_a_round, rounds
+from cocogen_tasks.statistics.verdict import _counts_of_equal_pairs
 from lm_eval_plugins import verdict
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"

@@ -10,6 +10,7 @@ import pytest
 
 from cocogen_tasks import CocogenError, Prompt
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.stored import structure_to_json
 from lm_eval_plugins import generate, load
 from tests.support.command import write_lines
 from tests.support.harness import Replay, evaluate, scores
@@ -88,7 +89,7 @@ def test_a_prompt_imports_neither_torch_nor_the_harness(cocogen, server, options
     assert len(server.bodies) == 4  # as json and tool alone
 
 
-@pytest.mark.parametrize("benchmark", [name for name, one in BENCHMARKS.items() if one.sample])
+@pytest.mark.parametrize("benchmark", [name for name, one in BENCHMARKS.items() if one.origin.sample])
 def test_any_benchmarks_prompt_is_exported(cocogen, server, tmp_path, benchmark):
     own = setup(task := f"cocogen_sample_{benchmark}")
     server.knows(own)
@@ -96,7 +97,7 @@ def test_any_benchmarks_prompt_is_exported(cocogen, server, tmp_path, benchmark)
     cocogen("export", tmp_path, "--to", "prompt", "-o", tmp_path / "prompt.json")
     prompt, (first, second, *_) = Prompt.load(tmp_path / "prompt.json"), own.examples
     assert prompt.request(first.input).items() <= server.bodies[0].items()
-    text, gold = own.format.target(first.input, first.gold), own.benchmark.structure_to_json(first.gold)
+    text, gold = own.format.target(first.input, first.gold), structure_to_json(own.benchmark, first.gold)
     assert prompt.parse(text) == gold
     prompt.messages(first.input), prompt.messages(second.input)
     with pytest.raises(CocogenError, match=r"parse\(text, input\)"):

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from cocogen_tasks.answers.reading import Reply
+from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.formats import DocumentFormat, notations
-from cocogen_tasks.results.scoring import Answer, flags_of, read_answer
+from cocogen_tasks.scoring.scorer import Answer, flags_of, read_answer
 from lm_eval_plugins.harness.catalog import Catalog
 from tests.support.tasks import TASKS, sample_folder
 
@@ -24,7 +24,7 @@ USERS = ["edges_arrows", "triples", "triples_text", "cocogen_explagraphs_toon", 
 class Case:
     def __init__(self, name):
         task, _, notation = name.partition("/")
-        folder = CATALOG.spec(task).benchmark.sample and str(
+        folder = CATALOG.spec(task).benchmark.origin.sample and str(
             sample_folder(f"cocogen_{CATALOG.spec(task).benchmark.name}")
         )
         self.name, self.setup = name, CATALOG.setup(task, {"cocogen_data": folder})

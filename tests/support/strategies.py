@@ -1,8 +1,8 @@
 from hypothesis import strategies as st
 
 from cocogen_tasks import Argument, Explanation, Goal, Paragraph, Script, StateTable
-from cocogen_tasks.formats.propara_json import place_of
-from cocogen_tasks.structures.proofs import Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.benchmarks.propara.codec import place_of
 
 MARKS = [
     '"',

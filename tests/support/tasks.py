@@ -5,7 +5,9 @@ from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 CATALOG = Catalog()
 #: Every task on published data. Those on the bundled sample repeat their formats.
-TASKS = [name for name in CATALOG.generation_tasks if (own := CATALOG.spec(name)).benchmark.sample and not own.sample]
+TASKS = [
+    name for name in CATALOG.generation_tasks if (own := CATALOG.spec(name)).benchmark.origin.sample and not own.sample
+]
 #: Those of them that need no server.
 EVERYWHERE = [task for task in CATALOG.expand(["cocogen_formats"]) if task in TASKS]
 FOUR = CATALOG.expand(["cocogen"])

@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.results.scoring import Answer, Scorer
+from cocogen_tasks.scoring.scorer import Answer, Scorer
 from lm_eval_plugins import load
 from tests.support.harness import Replay, evaluate, gold, scores
 from tests.support.tasks import setup

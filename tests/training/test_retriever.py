@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cocogen_tasks.prompting.encoder import load_encoder
+from cocogen_tasks.prompting.retrieval import load_encoder
 from cocogen_tasks.training.retriever import graph_similarities, sample_pairs
 from tests.support import tiny
 from tests.support.tasks import setup

@@ -5,21 +5,22 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.entailmentbank import data, floors, metrics
+from cocogen_tasks.benchmarks.entailmentbank.codec import ProofCodec
+from cocogen_tasks.benchmarks.entailmentbank.formats.code import ProofCode
+from cocogen_tasks.benchmarks.entailmentbank.formats.text import ProofText, write_steps
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
 from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
+from cocogen_tasks.benchmarks.origin import Origin, Published
 from cocogen_tasks.core.figures import Figure, set_mistakes
 from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats.entailment_code import ProofCode
-from cocogen_tasks.formats.entailment_json import ProofCodec, ProofJson
-from cocogen_tasks.formats.entailment_text import ProofText, write_steps
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 _STATEMENT = (
     "Prove the hypothesis from the facts, as a tree of small inferences. A step has premises, usually two, and a "
@@ -29,20 +30,19 @@ _STATEMENT = (
 )
 
 
-def _t5(*values: float) -> tuple[Published, ...]:
-    scores = {metric.name: value for metric, value in zip(metrics.METRICS, values, strict=True)}
-    return (Published("T5-11B", "fine-tuned, the released answers", "text", scores, "Dalvi et al. 2021", "test"),)
+def _origin(position: int, task: int, *of_t5: float) -> Origin:
+    scores = {metric.name: value for metric, value in zip(metrics.METRICS, of_t5, strict=True)}
+    t5 = Published("T5-11B", "fine-tuned, the released answers", "text", scores, "Dalvi et al. 2021", "test")
+    family, sample = f"entailmentbank/task_{task}", Path(__file__).with_name("sample")
+    return Origin(position, family, SOURCES, sample=sample, submission=Predictions(), published=(t5,))
 
 
 class EntailmentBank(Benchmark[Claim, Proof]):
     version = 2
     codec = ProofCodec()
-    formats = (ProofCode, ProofText, ProofJson)
+    formats = (ProofCode, ProofText)
     input_type, structure_type = Claim, Proof
     input_fields, answer_fields = ("hypothesis", "facts"), ("proof",)
-    sources = SOURCES
-    sample: Path | None = Path(__file__).with_name("sample")
-    default_split = "test"
     budget = 1024
     metrics: tuple[Metric, ...] = metrics.METRICS
     headline = ("steps_f1",)
@@ -59,7 +59,6 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         "relevance": "Whose facts bear more on the hypothesis?",
         "correctness": "Whose conclusions follow better from their premises?",
     }
-    submission: Submission | None = Predictions()
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Claim, Proof]:
         return Split(data.read_file(folder.split_file(split, f"{split}.jsonl")))
@@ -130,20 +129,16 @@ class EntailmentBank(Benchmark[Claim, Proof]):
 
 class NeededFacts(EntailmentBank):
     name = "entailment"
-    family = "entailmentbank/task_1"
-    position = 5
     statement = f"{_STATEMENT} Every fact is needed."
     shots = 12
-    published = _t5(0.9903, 0.8941, 0.5160, 0.3824)
+    origin = _origin(5, 1, 0.9903, 0.8941, 0.5160, 0.3824)
 
 
 class WithDistractors(EntailmentBank):
     name = "entailment_distractors"
-    family = "entailmentbank/task_2"
-    position = 6
     statement = f"{_STATEMENT} Most facts are not needed: use only those that are."
     shots = 6
-    published = _t5(0.8919, 0.4882, 0.4150, 0.2765)
+    origin = _origin(6, 2, 0.8919, 0.4882, 0.4150, 0.2765)
 
     def claims(self, given: Any) -> bool:
         """The two tasks' inputs look alike, so this one must be named."""

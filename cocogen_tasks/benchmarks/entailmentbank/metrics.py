@@ -1,7 +1,7 @@
 """The official scores of a proof's leaves and steps, and what can be wrong with its form."""
 
+from cocogen_tasks.benchmarks.entailmentbank.structures import FACT, HYPOTHESIS, Claim, Proof
 from cocogen_tasks.core.metric import Metric, Statistic, harmonic_mean, overlap
-from cocogen_tasks.structures.proofs import FACT, HYPOTHESIS, Claim, Proof
 
 #: A step as it is compared: its sorted premises, and its conclusion.
 Key = tuple[tuple[str, ...], str]

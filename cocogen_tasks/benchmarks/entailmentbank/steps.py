@@ -2,9 +2,9 @@
 
 import re
 
-from cocogen_tasks.formats.entailment_json import AND, name_for
+from cocogen_tasks.benchmarks.entailmentbank.codec import AND, name_for
+from cocogen_tasks.benchmarks.entailmentbank.structures import Step
 from cocogen_tasks.formats.items import ARROW
-from cocogen_tasks.structures.proofs import Step
 
 _NAME = re.compile(r"[a-z]+[ _]?[0-9]{1,9}|hypothesis", re.IGNORECASE)
 _BULLET = re.compile(r"^\s*(?:[-*]|\d+[.)]) ")

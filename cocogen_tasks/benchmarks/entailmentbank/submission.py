@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Split, Submission
+from cocogen_tasks.benchmarks.base import Split
 from cocogen_tasks.benchmarks.entailmentbank.data import PROOF_LABEL
+from cocogen_tasks.benchmarks.entailmentbank.formats.text import write_steps
 from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
+from cocogen_tasks.benchmarks.origin import Submission
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.rows import in_order
 from cocogen_tasks.files.text import numbered_lines
-from cocogen_tasks.formats.entailment_text import write_steps
-from cocogen_tasks.structures.proofs import Proof
 
 
 class Predictions(Submission):

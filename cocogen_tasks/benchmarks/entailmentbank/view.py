@@ -1,8 +1,8 @@
 """A proof with its facts as a figure. A step's edges are right when the scorer counts the step."""
 
 from cocogen_tasks.benchmarks.entailmentbank.metrics import keys
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
 from cocogen_tasks.core.figures import GraphFigure, Link, Part
-from cocogen_tasks.structures.proofs import Proof
 
 
 def proof_figure(proof: Proof, names: dict[str, str]) -> GraphFigure:

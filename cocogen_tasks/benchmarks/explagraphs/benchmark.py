@@ -6,8 +6,13 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Scorer, Split
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Learned, LearnedMetric, Rules, Split
 from cocogen_tasks.benchmarks.explagraphs import data
+from cocogen_tasks.benchmarks.explagraphs.codec import ExplanationCodec
+from cocogen_tasks.benchmarks.explagraphs.formats.add_edge import ExplanationAddEdge
+from cocogen_tasks.benchmarks.explagraphs.formats.code import ExplanationCode
+from cocogen_tasks.benchmarks.explagraphs.formats.text import ExplanationText
+from cocogen_tasks.benchmarks.explagraphs.formats.tree import ExplanationTree
 from cocogen_tasks.benchmarks.explagraphs.metrics import (
     EXPLANATION_METRICS,
     broken_rules,
@@ -16,7 +21,9 @@ from cocogen_tasks.benchmarks.explagraphs.metrics import (
 )
 from cocogen_tasks.benchmarks.explagraphs.options import OPTIONS
 from cocogen_tasks.benchmarks.explagraphs.sources import SOURCES
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.benchmarks.explagraphs.submission import Predictions
+from cocogen_tasks.benchmarks.origin import Origin, Published
 from cocogen_tasks.core.figures import Figure, GraphFigure, set_mistakes
 from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import Measurement
@@ -25,30 +32,48 @@ from cocogen_tasks.core.voting import acyclic, elected, merge_graphs
 from cocogen_tasks.core.words import content_words, is_common, split_words
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats.explagraphs_add_edge import ExplanationAddEdge
-from cocogen_tasks.formats.explagraphs_code import ExplanationCode
-from cocogen_tasks.formats.explagraphs_json import ExplanationCodec, ExplanationJson
-from cocogen_tasks.formats.explagraphs_text import ExplanationText
-from cocogen_tasks.formats.explagraphs_tree import ExplanationTree
 from cocogen_tasks.formats.statements import assigned_texts
-from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _PAPER, _CODEX = "Madaan et al. 2022", ("Codex", "the released answers", "code")
 
 
+def _load_learned(metric: str, model: str) -> LearnedMetric:
+    from cocogen_tasks.benchmarks.explagraphs import edge_matching, stance
+
+    match metric:
+        case "seca":
+            return stance.correctness(stance.official_judge(model, stance.VERDICTS), as_sentences=False)
+        case "ea":
+            return stance.importance(stance.official_judge(model, stance.VERDICTS[:2]))
+        case "seca_nli":
+            return stance.correctness(stance.inference_judge(model), as_sentences=True)
+        case "ea_nli":
+            return stance.importance(stance.inference_judge(model))
+    return edge_matching.scorer(model)
+
+
 class ExplaGraphs(Benchmark[Argument, Explanation]):
     name = "explagraphs"
-    position = 4
     version = 3
     options = OPTIONS
     codec = ExplanationCodec()
-    formats = (ExplanationCode, ExplanationText, ExplanationJson, ExplanationAddEdge, ExplanationTree)
+    formats = (ExplanationCode, ExplanationText, ExplanationAddEdge, ExplanationTree)
     input_type, structure_type = Argument, Explanation
     input_fields = ("belief", "argument")
-    sources = SOURCES
-    sample = Path(__file__).with_name("sample")
-    splits = ("train", "dev", "test")
-    order_caution = "its rows are grouped by topic, and the first 30 are nearly all on two"
+    origin = Origin(
+        position=4,
+        sources=SOURCES,
+        default_split="dev",
+        order_caution="its rows are grouped by topic, and the first 30 are nearly all on two",
+        sample=Path(__file__).with_name("sample"),
+        read_released=lambda _, code: data.read_record(assigned_texts(code)),
+        input_records=data.headerless_inputs,
+        submission=Predictions(),
+        published=(
+            Published(*_CODEX, {"stca": 0.4520, "concept_f1": 0.4599}, _PAPER, "dev", {"stance": "predicted"}),
+            Published(*_CODEX, {"stca": 0.3965}, _PAPER, "dev", {"stance": "gated"}),
+        ),
+    )
     statement = (
         "Explain with a graph why the argument supports or counters the belief, as the stance says. An edge is a "
         "concept, a relation and another concept. A concept has at most 3 words. At least two concepts must be taken "
@@ -60,7 +85,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     metrics = EXPLANATION_METRICS
     headline = ("stca", "concept_f1")
     skill_from = "concept_f1"  # the floor of stca is 0.997
-    learned = ("g_bs", "seca", "ea", "seca_nli", "ea_nli")
+    learned = Learned(("g_bs", "seca", "ea", "seca_nli", "ea_nli"), _load_learned, only_with="stca")
     glossary: Mapping[str, str] = {
         "stca_too_few_edges": "The graph has fewer than 3 edges.",
         "stca_malformed_edge": "An edge does not have three parts.",
@@ -84,17 +109,9 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         "relevance": "Whose concepts fit the belief and the argument better?",
         "correctness": "Whose relations explain the stance better?",
     }
-    submission = Predictions()
-    published = (
-        Published(*_CODEX, {"stca": 0.4520, "concept_f1": 0.4599}, _PAPER, "dev", {"stance": "predicted"}),
-        Published(*_CODEX, {"stca": 0.3965}, _PAPER, "dev", {"stance": "gated"}),
-    )
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Argument, Explanation]:
         return data.read_split(folder, split, chosen.get("stance", "gold"))
-
-    def released(self, code: str) -> tuple[Argument, Explanation]:
-        return self.from_record(assigned_texts(code))
 
     def to_record(self, given: Argument, structure: Explanation) -> Record:
         return {
@@ -111,9 +128,6 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     def read_input(self, record: Record) -> Argument:
         return data.read_argument(record)
 
-    def input_records(self, path: Path) -> list[tuple[int, Record]]:
-        return data.headerless_inputs(path)
-
     def input_text(self, given: Argument) -> str:
         return f"{given.belief} {given.argument}"
 
@@ -122,9 +136,6 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
 
     def structure_text(self, structure: Explanation) -> str:
         return " ".join(f"{' '.join(edge)}." for edge in structure.edges)
-
-    def instructions(self, rules: Rules) -> str:
-        return f"{self.statement} Each relation is one of these: {', '.join(sorted(rules.relations))}."
 
     def shape(self) -> tuple[Argument, Explanation]:
         concepts = ("concept one", "concept two", "concept three", "concept four")
@@ -148,23 +159,6 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
 
     def faults(self, given: Argument, structure: Explanation, rules: Rules) -> list[str]:
         return [f"stca_{rule}" for rule in broken_rules(given, structure.lowered(), rules.relations)]
-
-    def load_learned(self, metric: str, model: str) -> Scorer:
-        from cocogen_tasks.benchmarks.explagraphs import edge_matching, stance
-
-        match metric:
-            case "seca":
-                return stance.correctness(stance.official_judge(model, stance.VERDICTS), as_sentences=False)
-            case "ea":
-                return stance.importance(stance.official_judge(model, stance.VERDICTS[:2]))
-            case "seca_nli":
-                return stance.correctness(stance.inference_judge(model), as_sentences=True)
-            case "ea_nli":
-                return stance.importance(stance.inference_judge(model))
-        return edge_matching.scorer(model)
-
-    def merits_learned(self, measurement: Measurement) -> bool:
-        return bool(measurement.statistics["stca"])
 
     def floors(self, given: Argument) -> dict[str, Explanation]:
         belief, argument = (dict.fromkeys(split_words(text.lower())) for text in (given.belief, given.argument))

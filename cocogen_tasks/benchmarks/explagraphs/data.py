@@ -7,6 +7,7 @@ from typing import Any
 import networkx as nx
 
 from cocogen_tasks.benchmarks.base import Rules, Split
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import gather_examples, read_examples
@@ -15,7 +16,6 @@ from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record, has_columns, is_json, read_records
 from cocogen_tasks.files.rows import read_rows, tab_cells
 from cocogen_tasks.files.text import numbered_lines
-from cocogen_tasks.structures.explanations import Argument, Explanation
 
 STANCES = ("support", "counter")
 _COLUMNS = ("belief", "argument", "stance", "graph")

@@ -10,17 +10,17 @@ import numpy as np
 import transformers
 from scipy.optimize import linear_sum_assignment
 
-from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.base import LearnedMetric
 from cocogen_tasks.benchmarks.classifier import device
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import require_extra
 from cocogen_tasks.core.metric import harmonic_mean
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.structures.explanations import Argument, Explanation
 
 _ROBERTA_LAYERS = {24: "roberta-large", 12: "roberta-base"}
 
 
-def scorer(name: str) -> Scorer:
+def scorer(name: str) -> LearnedMetric:
     bert_scorer = _load(name)
     known: dict[tuple[str, str], float] = {}
 

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import networkx as nx
 
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.edit_distance import graph_edit_distance, steps_for_answer
 from cocogen_tasks.core.metric import Measurement, Metric, overlap
 from cocogen_tasks.core.words import has_word
-from cocogen_tasks.structures.explanations import Argument, Explanation
 
 EXPLANATION_METRICS = (
     Metric("stca", about="The share of graphs that keep the rules of form. It does not measure what they say."),

@@ -6,12 +6,12 @@ import networkx as nx
 import numpy as np
 from scipy.special import softmax
 
-from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.base import LearnedMetric
 from cocogen_tasks.benchmarks.classifier import Pair, load_classifier
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.structures.explanations import Argument, Explanation
 
 VERDICTS = ("support", "counter", "incorrect")
 _INFERENCES = ("entailment", "contradiction", "neutral")
@@ -39,7 +39,7 @@ def inference_judge(name: str) -> Judge:
     return lambda pairs: [softmax(logits)[order] for logits in classifier.logits([(b, a) for a, b in pairs])]
 
 
-def correctness(judge: Judge, as_sentences: bool) -> Scorer:
+def correctness(judge: Judge, as_sentences: bool) -> LearnedMetric:
     def score(answers: Answers) -> list[float]:
         pairs = []
         for example, predicted in answers:
@@ -56,7 +56,7 @@ def correctness(judge: Judge, as_sentences: bool) -> Scorer:
     return score
 
 
-def importance(judge: Judge) -> Scorer:
+def importance(judge: Judge) -> LearnedMetric:
     def score(answers: Answers) -> list[float]:
         ablations = [_ablations(example.input, _depth_first(predicted)) for example, predicted in answers]
         judged = iter(judge([pair for pairs in ablations for pair in pairs]))

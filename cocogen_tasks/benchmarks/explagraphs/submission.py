@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Chosen, Split, Submission
+from cocogen_tasks.benchmarks.base import Chosen, Split
 from cocogen_tasks.benchmarks.explagraphs.data import STANCES
+from cocogen_tasks.benchmarks.explagraphs.structures import Explanation
+from cocogen_tasks.benchmarks.origin import Submission
 from cocogen_tasks.files.rows import in_order, read_rows
-from cocogen_tasks.structures.explanations import Explanation
 
 
 class Predictions(Submission):

@@ -7,27 +7,26 @@ from dataclasses import replace
 from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.entailmentbank.benchmark import EntailmentBank
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
+from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
 from cocogen_tasks.benchmarks.fresh.checking import plans as plan_checker
 from cocogen_tasks.benchmarks.fresh.checking import proofs as proof_checker
 from cocogen_tasks.benchmarks.fresh.checking import states as state_checker
-from cocogen_tasks.benchmarks.fresh.generated import Generated, solved_metric
+from cocogen_tasks.benchmarks.fresh.generated import Generated, origin_at, solved_metric
 from cocogen_tasks.benchmarks.fresh.guessing import plans as plan_guesses
 from cocogen_tasks.benchmarks.fresh.guessing import proofs as proof_guesses
 from cocogen_tasks.benchmarks.fresh.guessing import states as state_guesses
 from cocogen_tasks.benchmarks.fresh.making import plans, proofs, states
 from cocogen_tasks.benchmarks.fresh.making.dice import Dice
 from cocogen_tasks.benchmarks.propara.benchmark import ProPara
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
 from cocogen_tasks.benchmarks.propara.view import marked_tables
 from cocogen_tasks.benchmarks.proscript.edges import EdgePrediction
+from cocogen_tasks.benchmarks.proscript.formats.code import ScriptCode
+from cocogen_tasks.benchmarks.proscript.formats.text import ScriptTextWithGoal
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.figures import Figure, GraphFigure
 from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.formats.proscript_code import ScriptCode
-from cocogen_tasks.formats.proscript_json import ScriptJson
-from cocogen_tasks.formats.proscript_text import ScriptTextWithGoal
-from cocogen_tasks.structures.proofs import Claim, Proof
-from cocogen_tasks.structures.scripts import Goal, Script
-from cocogen_tasks.structures.tables import Paragraph, StateTable
 
 
 class PlanText(ScriptTextWithGoal):
@@ -37,9 +36,9 @@ class PlanText(ScriptTextWithGoal):
 
 
 class Plans(Generated[Goal, Script], EdgePrediction):
-    name = family = "fresh_plans"
-    position = 10
-    formats = (ScriptCode, PlanText, ScriptJson)
+    name = "fresh_plans"
+    origin = origin_at(10)
+    formats = (ScriptCode, PlanText)
     input_fields = ("goal", "steps")
     statement = (
         "The steps of a plan are listed in a shuffled order. Each makes one thing from others. Write the edges between "
@@ -80,8 +79,8 @@ class Plans(Generated[Goal, Script], EdgePrediction):
 
 
 class States(Generated[Paragraph, StateTable], ProPara):
-    name = family = "fresh_states"
-    position = 11
+    name = "fresh_states"
+    origin = origin_at(11)
     statement = (
         "The sentences tell a story. Say in which room each participant is at the start, and then after each sentence "
         "in turn. The first sentence says where things are at the start. A thing in a box or a bag is in that one's "
@@ -136,8 +135,8 @@ class States(Generated[Paragraph, StateTable], ProPara):
 
 
 class Proofs(Generated[Claim, Proof], EntailmentBank):
-    name = family = "fresh_proofs"
-    position = 12
+    name = "fresh_proofs"
+    origin = origin_at(12)
     shots = 2
     statement = (
         "Prove the hypothesis from the facts, in small steps. A step has premises and a conclusion that follows from "

@@ -4,19 +4,17 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
-from cocogen_tasks.benchmarks.data import Data
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.fresh.making.dice import VERSION, Dice
 from cocogen_tasks.benchmarks.fresh.options import LEVELS, OPTIONS, SEED, SIZE, levels_in
+from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.structures import Example, Input, Structure
-from cocogen_tasks.files.folders import Folder, NoFiles
+from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record, read_id
-from cocogen_tasks.files.sources import Source
 
 _SHOTS_A_LEVEL = 64
 
@@ -25,17 +23,15 @@ def solved_metric(when: str) -> Metric:
     return Metric("solved", about=f"The share of answers that are wholly right: {when}.")
 
 
+def origin_at(position: int) -> Origin:
+    return Origin(position, sources=None, checksums={"generator": str(VERSION)})
+
+
 class Generated(Benchmark[Input, Structure]):
     """It stands before its published twin, whose formats, metrics and drawings it keeps."""
 
     version = 1
     options = OPTIONS
-    sources: dict[str, Source] = {}
-    sample: Path | None = None
-    submission: Submission | None = None
-    published: tuple[Published, ...] = ()
-    nested_files: tuple[str, ...] = ()
-    splits, default_split = ("train", "test"), "test"
     tag_fields, shots_by, difficulty = ("level",), "level", "level"
     headline = ("solved",)
     shots = 3
@@ -56,19 +52,13 @@ class Generated(Benchmark[Input, Structure]):
             )
         return _configured(self.__class__, *made, bool(chosen["data"]))
 
-    def checksums(self) -> dict[str, str]:
-        return {"generator": str(VERSION)}
-
-    def open(self) -> Folder | None:
-        return NoFiles() if self.is_generated else None
-
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
         return _made(self, split) if self.is_generated else self._saved(folder, split)
 
     def _saved(self, folder: Folder, split: str) -> Split[Input, Structure]:
         """A spreadsheet holds a level as text."""
         examples = []
-        for one in Data.load(self, folder, split, {}).examples:
+        for one in Benchmark.load(self, folder, split, {}).examples:
             if (level := read_id(one.tags.get("level", ""))) not in map(str, LEVELS):
                 raise CocogenError(f"The example {one.id} in {folder.split_file(split)} needs a level from 1 to 8.")
             examples.append(replace(one, tags={**one.tags, "level": int(level)}))

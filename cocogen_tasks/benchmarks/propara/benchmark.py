@@ -1,26 +1,28 @@
 """ProPara as a benchmark."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Published, Rules, Split, Submission
+from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
+from cocogen_tasks.benchmarks.origin import Origin, Published
 from cocogen_tasks.benchmarks.propara import data, floors
+from cocogen_tasks.benchmarks.propara.codec import TableCodec
+from cocogen_tasks.benchmarks.propara.formats.code import TableCode
+from cocogen_tasks.benchmarks.propara.formats.text import TableText
 from cocogen_tasks.benchmarks.propara.merge import merge_tables
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
 from cocogen_tasks.benchmarks.propara.sources import SOURCES
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, StateTable
 from cocogen_tasks.benchmarks.propara.submission import Predictions
 from cocogen_tasks.benchmarks.propara.view import marked_tables, table_figure, wrong_cells
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.folders import Folder
+from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats.propara_code import TableCode
-from cocogen_tasks.formats.propara_json import TableCodec, TableJson
-from cocogen_tasks.formats.propara_text import TableText
-from cocogen_tasks.structures.tables import UNKNOWN, Paragraph, StateTable
 
 _PAPER = "Madaan et al. 2022"
 _EVENTS = {
@@ -31,18 +33,33 @@ _EVENTS = {
 }
 
 
+def _read_released(_: Any, code: str) -> tuple[Paragraph, StateTable]:
+    given = TableCode().read_query(code)
+    if (table := TableCode().parse(given, code).structure) is None:
+        raise CocogenError("it assigns no state.")
+    return given, table
+
+
 class ProPara(Benchmark[Paragraph, StateTable]):
     name = "propara"
-    position = 3
     version = 3
     codec = TableCodec()
-    formats = (TableCode, TableText, TableJson)
+    formats = (TableCode, TableText)
     input_type, structure_type = Paragraph, StateTable
     input_fields, answer_fields = ("sentences", "participants"), ("states",)
-    sources = SOURCES
-    sample: Path | None = Path(__file__).with_name("sample")
-    nested_files: tuple[str, ...] = ("answers.tsv",)
-    default_split = "test"
+    origin = Origin(
+        position=3,
+        sources=SOURCES,
+        sample=Path(__file__).with_name("sample"),
+        read_released=_read_released,
+        own_folder=partial(OwnFolder, nested=["answers.tsv"]),
+        submission=Predictions(),
+        published=(
+            Published("Codex", "3 shots, mean of five prompts", "code", {"state_f1": 0.630}, _PAPER, "test"),
+            Published("GPT-3 davinci", "few-shot", "text", {"state_f1": 0.580}, _PAPER, "test"),
+            Published("GPT-3 curie", "few-shot", "text", {"state_f1": 0.361}, _PAPER, "test"),
+        ),
+    )
     statement = (
         "The sentences describe a process. Say where each participant is at the start, and then after each sentence "
         "in turn. At each of those points a participant is at a place, or exists at an unknown place, or does not "
@@ -62,12 +79,6 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         "relevance": "Whose places fit the paragraph better?",
         "correctness": "Whose table has things appear, move and vanish at the right sentences?",
     }
-    submission: Submission | None = Predictions()
-    published: tuple[Published, ...] = (
-        Published("Codex", "3 shots, mean of five prompts", "code", {"state_f1": 0.630}, _PAPER, "test"),
-        Published("GPT-3 davinci", "few-shot", "text", {"state_f1": 0.580}, _PAPER, "test"),
-        Published("GPT-3 curie", "few-shot", "text", {"state_f1": 0.361}, _PAPER, "test"),
-    )
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Paragraph, StateTable]:
         path = folder.split_file(split, f"{split}/answers.tsv")
@@ -75,22 +86,12 @@ class ProPara(Benchmark[Paragraph, StateTable]):
             return data.read_own(path, split == "train")
         return data.read_published(path, folder.file(f"{path.parent.name}/sentences.tsv"), split == "train")
 
-    def released(self, code: str) -> tuple[Paragraph, StateTable]:
-        given = TableCode().read_query(code)
-        if (table := TableCode().parse(given, code).structure) is None:
-            raise CocogenError("it assigns no state.")
-        return given, table
-
     def to_record(self, given: Paragraph, structure: StateTable) -> Record:
         states = [["-" if place is None else place for place in row] for row in structure.places]
         return {"sentences": list(given.sentences), "participants": list(given.participants), "states": states}
 
     def from_record(self, record: Record) -> tuple[Paragraph, StateTable]:
         return data.read_record(record)
-
-    def structure_to_json(self, structure: StateTable) -> Any:
-        content = super().structure_to_json(structure)
-        return {name: value for name, value in content.items() if value is not None}
 
     def read_input(self, record: Record) -> Paragraph:
         return data.read_paragraph(record)

@@ -6,12 +6,12 @@ from typing import Any
 from cocogen_tasks.benchmarks.base import Split
 from cocogen_tasks.benchmarks.propara.grids import is_grids, read_grids
 from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_rows, read_sentences
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
 from cocogen_tasks.files.records import Record, read_id, read_records
-from cocogen_tasks.structures.tables import Paragraph, Place, StateTable
 
 _COLUMNS = ("sentences", "participants", "states")
 #: What the published grids files call our fields.

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from cocogen_tasks.benchmarks.propara.structures import Place, StateTable
 from cocogen_tasks.core.voting import commonest
-from cocogen_tasks.structures.tables import Place, StateTable
 
 
 def merge_tables(tables: Sequence[StateTable]) -> StateTable:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Place, StateTable, action
 from cocogen_tasks.core.metric import Measurement, Metric, Vector, harmonic_mean
 from cocogen_tasks.core.words import stem
-from cocogen_tasks.structures.tables import UNKNOWN, Place, StateTable, action
 
 QUESTIONS = ("inputs", "outputs", "conversions", "moves")
 _LEADING_WORDS = ("a", "an", "the", "your", "his", "their", "my", "another", "other", "this", "that")

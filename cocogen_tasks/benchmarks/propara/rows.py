@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cocogen_tasks.benchmarks.propara.structures import Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.records import read_id
 from cocogen_tasks.files.rows import read_rows
-from cocogen_tasks.structures.tables import Place, StateTable
 
 ACTIONS = ("NONE", "CREATE", "MOVE", "DESTROY")
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Split, Submission
+from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.benchmarks.origin import Submission
 from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_rows, write_rows
+from cocogen_tasks.benchmarks.propara.structures import StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.structures.tables import StateTable
 
 
 class Predictions(Submission):

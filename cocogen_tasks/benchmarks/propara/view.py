@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from cocogen_tasks.benchmarks.propara.metrics import place_word, unmatched
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
 from cocogen_tasks.core.figures import Figure, Mark, Part, TableFigure
-from cocogen_tasks.structures.tables import Paragraph, StateTable
 
 Cell = tuple[int, int]  # participant and step
 

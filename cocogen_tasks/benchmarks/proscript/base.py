@@ -8,9 +8,18 @@ from pathlib import Path
 from typing import ClassVar
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
+from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.proscript import data, metrics
+from cocogen_tasks.benchmarks.proscript.codec import ScriptCodec
+from cocogen_tasks.benchmarks.proscript.formats.code import ScriptCode
+from cocogen_tasks.benchmarks.proscript.formats.dot import ScriptDot
+from cocogen_tasks.benchmarks.proscript.formats.edgelist import ScriptEdgeList
+from cocogen_tasks.benchmarks.proscript.formats.networkx import ScriptNetworkx
+from cocogen_tasks.benchmarks.proscript.formats.text import ScriptText
+from cocogen_tasks.benchmarks.proscript.formats.tree import ScriptTree
 from cocogen_tasks.benchmarks.proscript.merge import merge_scripts
 from cocogen_tasks.benchmarks.proscript.sources import SOURCES
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part
 from cocogen_tasks.core.voting import merge_graphs
@@ -18,17 +27,9 @@ from cocogen_tasks.files.examples import read_examples
 from cocogen_tasks.files.fields import as_text
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats.proscript_code import ScriptCode
-from cocogen_tasks.formats.proscript_dot import ScriptDot
-from cocogen_tasks.formats.proscript_edgelist import ScriptEdgeList
-from cocogen_tasks.formats.proscript_json import ScriptCodec, ScriptJson
-from cocogen_tasks.formats.proscript_networkx import ScriptNetworkx
-from cocogen_tasks.formats.proscript_text import ScriptText
-from cocogen_tasks.formats.proscript_tree import ScriptTree
 from cocogen_tasks.formats.statements import assigned_texts
-from cocogen_tasks.structures.scripts import Goal, Script
 
-FORMATS = (ScriptCode, ScriptText, ScriptJson, ScriptTree, ScriptNetworkx, ScriptDot, ScriptEdgeList)
+FORMATS = (ScriptCode, ScriptText, ScriptTree, ScriptNetworkx, ScriptDot, ScriptEdgeList)
 FAULTS = {
     "cycle": "The edges form a cycle, so the steps have no order.",
     "unknown_step": "An edge names a step that does not exist.",
@@ -36,12 +37,9 @@ FAULTS = {
 
 
 class ProScript(Benchmark[Goal, Script]):
-    family = "proscript"
     version = 3
     codec = ScriptCodec()
     input_type, structure_type = Goal, Script
-    sources = SOURCES
-    sample: Path | None = Path(__file__).with_name("sample")
     shots = 15
     #: The fields of a published row that hold its steps and edges.
     flattened: ClassVar[tuple[str, ...]]
@@ -67,7 +65,7 @@ class ProScript(Benchmark[Goal, Script]):
         names = [f"{split}.jsonl", *([copy] if folder.has(copy := f"{split}.json") else [])]
         return Split(read_examples(folder.split_file(split, *names), ("goal", "steps", "edges"), convert))
 
-    def released(self, code: str) -> tuple[Goal, Script]:
+    def read_released(self, code: str) -> tuple[Goal, Script]:
         goal = assigned_texts(code).get("title")
         script = ScriptCode().parse(Goal("", 0), code).structure
         if goal is None or script is None:
@@ -130,6 +128,15 @@ def step_keys(script: Script) -> list[tuple[str, int]]:
     """A step's words, and how often they came before, so that a gold step makes only one of its copies right."""
     words = [_words(step) for step in script.steps]
     return [(step, words[:index].count(step)) for index, step in enumerate(words)]
+
+
+ORIGIN = Origin(
+    family="proscript",
+    sources=SOURCES,
+    default_split="dev",
+    sample=Path(__file__).with_name("sample"),
+    read_released=ProScript.read_released,
+)
 
 
 def chain(steps: Sequence[str]) -> Script:

@@ -6,15 +6,15 @@ from typing import Any
 
 import transformers
 
-from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.base import LearnedMetric
 from cocogen_tasks.benchmarks.classifier import PairClassifier, whole
 from cocogen_tasks.benchmarks.proscript.metrics import script_text
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.structures.scripts import Goal, Script
 
 
-def scorer(name: str) -> Scorer:
+def scorer(name: str) -> LearnedMetric:
     classifier = _load(name)
 
     def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:

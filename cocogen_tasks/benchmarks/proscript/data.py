@@ -7,11 +7,11 @@ from typing import Any
 
 import networkx as nx
 
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
 from cocogen_tasks.files.records import Record, read_id
-from cocogen_tasks.structures.scripts import Goal, Script
 
 USUAL_STEPS = 7  # the median
 _STEP_NUMBER = re.compile(r"(?:step ?)?([0-9]{1,9})", re.IGNORECASE)

@@ -2,24 +2,25 @@
 
 import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.proscript import data, metrics
-from cocogen_tasks.benchmarks.proscript.base import FAULTS, FORMATS, ProScript, chain
+from cocogen_tasks.benchmarks.proscript.base import FAULTS, FORMATS, ORIGIN, ProScript, chain
+from cocogen_tasks.benchmarks.proscript.formats.text import ScriptTextWithGoal
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.figures import EDGE_MISTAKES, edge_mistakes
 from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats import Format
-from cocogen_tasks.formats.proscript_text import ScriptTextWithGoal
-from cocogen_tasks.structures.scripts import Goal, Script
 
 
 class EdgePrediction(ProScript):
     name = "proscript_edges"
-    position = 2
+    origin = replace(ORIGIN, position=2)
     formats: tuple[type[Format[Any, Any]], ...] = (*FORMATS, ScriptTextWithGoal)
     input_fields: tuple[str, ...] = ("steps",)
     # These list the steps shuffled. The order of script generation would give the answer away.

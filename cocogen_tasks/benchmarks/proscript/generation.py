@@ -1,29 +1,36 @@
 """Script generation: from a goal to its steps and their order."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import cycle, islice, repeat
 from typing import Any
 
 import networkx as nx
 
-from cocogen_tasks.benchmarks.base import Rules, Scorer
+from cocogen_tasks.benchmarks.base import Learned, LearnedMetric, Rules
 from cocogen_tasks.benchmarks.proscript import data, metrics
-from cocogen_tasks.benchmarks.proscript.base import FAULTS, FORMATS, ProScript, chain, step_keys
+from cocogen_tasks.benchmarks.proscript.base import FAULTS, FORMATS, ORIGIN, ProScript, chain, step_keys
 from cocogen_tasks.benchmarks.proscript.options import OPTIONS
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.figures import set_mistakes
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.structures.scripts import Goal, Script
 
 #: The steps that recur most in training scripts, in an order in which they could be done.
 _COMMONEST_STEPS = ("put on shoes", "get in the car", "drive to the store", "park the car", "get out of the car")
 _VERBS = ("go to", "find", "get", "put", "take")
 
 
+def _load_learned(metric: str, model: str) -> LearnedMetric:
+    from cocogen_tasks.benchmarks.proscript import bleurt, meaning
+
+    return bleurt.scorer(model) if metric == "bleurt" else meaning.scorer(metric, model)
+
+
 class ScriptGeneration(ProScript):
     name = "proscript_script"
-    position = 1
+    origin = replace(ORIGIN, position=1)
     options = OPTIONS
     formats = FORMATS
     input_fields = ("goal",)
@@ -37,7 +44,7 @@ class ScriptGeneration(ProScript):
     budget = 640
     metrics = metrics.SCRIPT_METRICS
     headline = ("rouge_l",)
-    learned = ("bleurt", "step_f1", "order_f1")
+    learned = Learned(("bleurt", "step_f1", "order_f1"), _load_learned)
     glossary: Mapping[str, str] = {
         **FAULTS,
         "missing_step": "A gold step whose words the answer does not have. It may be there in other words.",
@@ -102,8 +109,3 @@ class ScriptGeneration(ProScript):
             ),
             "the goal, around filler": framed(repeat("go to the")),
         }
-
-    def load_learned(self, metric: str, model: str) -> Scorer:
-        from cocogen_tasks.benchmarks.proscript import bleurt, meaning
-
-        return bleurt.scorer(model) if metric == "bleurt" else meaning.scorer(metric, model)

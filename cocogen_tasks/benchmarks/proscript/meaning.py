@@ -10,12 +10,12 @@ import torch
 import transformers
 from scipy.optimize import linear_sum_assignment
 
-from cocogen_tasks.benchmarks.base import Scorer
+from cocogen_tasks.benchmarks.base import LearnedMetric
 from cocogen_tasks.benchmarks.classifier import BATCH, device
 from cocogen_tasks.benchmarks.proscript.metrics import words
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.metric import Vector, harmonic_mean
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.structures.scripts import Goal, Script
 
 #: WorFBench's rule (Qiao et al. 2025), for all-mpnet-base-v2.
 LEAST_COSINE = 0.6
@@ -53,7 +53,7 @@ def _plain(step: str) -> str:
     return step.lower().strip().removesuffix(".")
 
 
-def scorer(metric: str, model: str) -> Scorer:
+def scorer(metric: str, model: str) -> LearnedMetric:
     embeddings = _load(model)
 
     def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.voting import acyclic, commonest, elected
-from cocogen_tasks.structures.scripts import Goal, Script
 
 Step = tuple[str, int]  # the lower-cased text, and which occurrence of it in its script
 

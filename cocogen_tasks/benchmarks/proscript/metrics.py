@@ -6,10 +6,10 @@ from typing import Any
 
 import networkx as nx
 
+from cocogen_tasks.benchmarks.proscript.structures import Script
 from cocogen_tasks.core.edit_distance import graph_edit_distance, steps_for_answer
 from cocogen_tasks.core.metric import Measurement, Metric, Vector, overlap
 from cocogen_tasks.core.words import spaced_out, split_words, stem
-from cocogen_tasks.structures.scripts import Script
 
 EDGE_METRICS = (
     Metric("edge_precision", about="The share of the predicted edges that are gold edges."),

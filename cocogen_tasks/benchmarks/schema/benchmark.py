@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,17 +11,18 @@ from statistics import median
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
+from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.schema import rows, scores, wording
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
-from cocogen_tasks.benchmarks.schema.options import OPTIONS, is_inline
+from cocogen_tasks.benchmarks.schema.options import OPTIONS
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import checksum_of_files, digest
-from cocogen_tasks.files.folders import Folder, NoFiles, OwnFiles
+from cocogen_tasks.files.folders import Folder, OwnFiles
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats import Codec
@@ -58,12 +60,10 @@ class DocumentCodec(Codec[Any, Any]):
 
 class SchemaBenchmark(Benchmark[Any, Any]):
     name = "schema"
-    position = 0
     options = OPTIONS
     structure_type = object
     input_fields: tuple[str, ...] = (rows.INPUT,)
     answer_fields = (rows.OUTPUT,)
-    default_split = "test"
     statement = "Give only what the input says, and leave out any field that it does not settle."
     shots = 3
     metrics = scores.METRICS
@@ -78,6 +78,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self.schema, self.data = schema or {}, data
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
+        self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums={"schema": digest(self.schema)})
         self._splits: dict[Path, list[Example[Any, Any]]] = {}
         self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
         if data:
@@ -100,12 +101,6 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             (chosen["input_field"], chosen["answer_field"], chosen["split"]),
         )
 
-    def restored(self, options: Chosen) -> "Benchmark[Any, Any]":
-        return super().restored(options) if is_inline(options.get("schema")) else self
-
-    def checksums(self) -> dict[str, str]:
-        return {"schema": digest(self.schema)}
-
     # Data
 
     def _read(self, folder: OwnFiles, input_field: str | None, answer_field: str | None, split: str | None) -> None:
@@ -123,10 +118,8 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self.shots = (
             1 if median(len(str(one.input)) + len(str(one.gold)) for one in every) > _LONG_EXAMPLE else self.shots
         )
-        self.prompts = _PROMPTS if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL else 1
-
-    def open(self) -> Folder:
-        return OwnFiles(self.data, self.name) if self.data else NoFiles()
+        if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL:
+            self.origin = replace(self.origin, prompts=_PROMPTS)
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
         return Split(self._splits[folder.split_file(split)], Rules(tuple(self._settled.items())))
@@ -136,12 +129,6 @@ class SchemaBenchmark(Benchmark[Any, Any]):
 
     def to_record(self, given: Any, structure: Any) -> Record:
         return {rows.INPUT: given, rows.OUTPUT: structure}
-
-    def structure_to_json(self, structure: Any) -> Any:
-        return structure
-
-    def structure_from_json(self, content: Any) -> Any:
-        return content
 
     def fingerprint(self, example: Example[Any, Any]) -> str:
         """Of the input alone, since a row with the same input would give the answer away."""

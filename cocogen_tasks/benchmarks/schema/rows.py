@@ -19,7 +19,7 @@ from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_text, require
 from cocogen_tasks.files.records import Record, columns_of, read_records
 from cocogen_tasks.files.tables import field_name
-from cocogen_tasks.formats.documents import Bare, typed
+from cocogen_tasks.formats.reading.documents import Bare, typed
 
 logger = logging.getLogger(__name__)
 INPUT, OUTPUT = "input", "output"
@@ -29,7 +29,7 @@ _MOST_FAULTS_A_ROW = 5
 
 
 @dataclass(frozen=True)
-class Layout:
+class Columns:
     inputs: tuple[str, ...]
     #: One field that holds the whole answer, or else a column for each of its members.
     answers: tuple[str, ...]
@@ -38,7 +38,7 @@ class Layout:
 
 def read_examples(
     path: Path, shape: Shape, input_field: str | None, answer_field: str | None
-) -> tuple[list[Example[Any, Any]], Layout]:
+) -> tuple[list[Example[Any, Any]], Columns]:
     problems = Problems()
     records = list(read_records(path, columns_of(path), problems))
     if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
@@ -68,7 +68,7 @@ def _rows_within(record: Record, shape: Shape) -> list[Record]:
     return lists[0] if len(lists) == 1 and any(_fits(value, shape) for value in lists[0][0].values()) else []
 
 
-def _layout(records: Sequence[Record], shape: Shape, input_field: str | None, answer_field: str | None) -> Layout:
+def _layout(records: Sequence[Record], shape: Shape, input_field: str | None, answer_field: str | None) -> Columns:
     names = list(dict.fromkeys(name for record in records for name in record))
     inputs = [field_name(name) for name in input_field.split(",")] if input_field else [INPUT] * (INPUT in names)
     answers = [field_name(answer_field)] if answer_field else [OUTPUT] * (OUTPUT in names)
@@ -97,7 +97,7 @@ def _layout(records: Sequence[Record], shape: Shape, input_field: str | None, an
     ]
     if not inputs:
         raise CocogenError(f"it has no text to be the input. Name one of {', '.join(names)} with --input-field.")
-    return Layout(tuple(inputs), tuple(answers), is_spread)
+    return Columns(tuple(inputs), tuple(answers), is_spread)
 
 
 def _fits(value: Any, shape: Shape) -> bool:
@@ -138,7 +138,7 @@ def read_input(record: Record, names: Sequence[str]) -> Any:
     return texts[names[0]] if isinstance(texts[names[0]], dict) else str(texts[names[0]])
 
 
-def _gold(record: Record, layout: Layout, shape: Shape) -> Any:
+def _gold(record: Record, layout: Columns, shape: Shape) -> Any:
     if layout.is_spread:
         keys = {str(shape.key_for(name)): record[name] for name in layout.answers if name in record}
         gold: Any = {key: _cell(value, shape.member(key)) for key, value in keys.items()}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cocogen_tasks.answers.marks import one_line
 from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.formats.reading.marks import one_line
 
 _KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
 _FORMATS = {

@@ -7,7 +7,7 @@ from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, grap
 from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.shapes import TEXT, Schema, object_of
 from cocogen_tasks.formats import Codec
-from cocogen_tasks.formats.documents import items, member
+from cocogen_tasks.formats.reading.documents import items, member
 from cocogen_tasks.formats.spelling import capitalized_words
 
 _PARTS = ("subject", "relation", "object")

@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Split, Submission
+from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.benchmarks.origin import Submission
 from cocogen_tasks.benchmarks.text2kg.data import read_triples
 from cocogen_tasks.benchmarks.text2kg.structures import graph_of
 from cocogen_tasks.core.errors import CocogenError, Problems

@@ -23,14 +23,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from cocogen_tasks.answers.marks import one_line
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.calls import lists_of_calls
 from cocogen_tasks.formats.classes import Classes, classes_of
-from cocogen_tasks.formats.documents import Bare
-from cocogen_tasks.formats.literals import literals
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.reading.documents import Bare
+from cocogen_tasks.formats.reading.literals import literals
+from cocogen_tasks.formats.reading.marks import one_line
+from cocogen_tasks.formats.reading.readings import Found
 from cocogen_tasks.formats.spelling import distinct_identifiers, literal
 
 _NAME = "output"

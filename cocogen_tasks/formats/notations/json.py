@@ -10,10 +10,11 @@ import re
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from cocogen_tasks.answers.marks import escape_marks
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.literals import literals
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.reading.literals import literals
+from cocogen_tasks.formats.reading.marks import escape_marks
+from cocogen_tasks.formats.reading.readings import Found
 
 BRACKET = re.compile(r"(?P<value>[{\[])")
 

@@ -14,12 +14,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.answers.texts import without_markup
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.documents import Bare, reads_back
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.notations.json import as_json
-from cocogen_tasks.formats.outlines import outline, outlines
+from cocogen_tasks.formats.reading.documents import Bare, reads_back
+from cocogen_tasks.formats.reading.outlines import outline, outlines
+from cocogen_tasks.formats.reading.readings import Found
+from cocogen_tasks.formats.reading.texts import without_markup
 
 _NONE = "none"
 _WORDS = {None: _NONE, True: "yes", False: "no"}

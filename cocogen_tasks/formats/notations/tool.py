@@ -11,8 +11,8 @@ from typing import Any
 from cocogen_tasks.core.shapes import Schema, Shape, object_of
 from cocogen_tasks.core.strictness import for_servers
 from cocogen_tasks.formats.base import Message
-from cocogen_tasks.formats.notation import Found
 from cocogen_tasks.formats.notations.json import Json, as_json
+from cocogen_tasks.formats.reading.readings import Found
 
 FUNCTION = "answer"
 #: Arguments are an object, so a list is passed under this name.

@@ -22,11 +22,12 @@ from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
-from cocogen_tasks.answers import marks
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.documents import Bare, reads_back, typed
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.notations.json import as_json
+from cocogen_tasks.formats.reading import marks
+from cocogen_tasks.formats.reading.documents import Bare, reads_back, typed
+from cocogen_tasks.formats.reading.readings import Found
 
 _ROOT, _ITEM, _ENTRY = "output", "item", "entry"
 _NAME = re.compile(r"(?!xml)[A-Za-z_][A-Za-z0-9_.-]*", re.IGNORECASE | re.ASCII)
@@ -41,7 +42,7 @@ _LONGEST_INLINE = 160
 
 class Xml(Notation):
     name = "xml"
-    room = 2
+    budget_factor = 2
 
     def write(self, document: Any, shape: Shape) -> str:
         return "\n".join(_element(_ROOT, document, shape, is_root=True))

@@ -15,13 +15,14 @@ from typing import Any
 
 import yaml
 
-from cocogen_tasks.answers.texts import without_markup
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.documents import Bare, reads_back
-from cocogen_tasks.formats.literals import literals
-from cocogen_tasks.formats.notation import Found, Notation
+from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.notations.json import as_json
-from cocogen_tasks.formats.outlines import outline, outlines
+from cocogen_tasks.formats.reading.documents import Bare, reads_back
+from cocogen_tasks.formats.reading.literals import literals
+from cocogen_tasks.formats.reading.outlines import outline, outlines
+from cocogen_tasks.formats.reading.readings import Found
+from cocogen_tasks.formats.reading.texts import without_markup
 
 _PLAIN = re.compile(r"(?!(?:In|Out)put$)\w[\w ./()'!?&+@%;,-]*(?<! )")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lm_eval_plugins.experiments.experiment import SHIPPED, experiment_of, read_file
-from lm_eval_plugins.experiments.jobs import make_jobs
+from cocogen_tasks.benchmarks.base import family_of
 from lm_eval_plugins.harness.loading import ModelSpec
 from lm_eval_plugins.harness.logs import read_logs, results_files
+from lm_eval_plugins.run.experiment import SHIPPED, experiment_of, read_file
+from lm_eval_plugins.run.jobs import make_jobs
 from tests.support import tiny
 from tests.support.tasks import CATALOG, FOUR, SAMPLE_EDGES, sample_folder, setup
 
@@ -151,7 +152,7 @@ def test_a_bad_experiment_gives_its_cause(cocogen, tmp_path, text, message):
 
 def test_the_shipped_experiments_expand_to_their_grids(tmp_path):
     for task in FOUR[1:]:
-        shutil.copytree(sample_folder(task), tmp_path / CATALOG.spec(task).benchmark.family)
+        shutil.copytree(sample_folder(task), tmp_path / family_of(CATALOG.spec(task).benchmark))
     sizes = {
         path.stem: len(make_jobs(experiment_of(read_file(path) | {"models": "m", "data": str(tmp_path)}), CATALOG))
         for path in SHIPPED.iterdir()

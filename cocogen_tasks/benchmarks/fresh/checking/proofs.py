@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 
 _KIND = re.compile(r"\b(?:a|an|every|all|are|the) (?!an?\b|both\b|also\b)([a-z]+?)s?\b")
 _CONCLUSION_FIRST = re.compile(r"^to be\b|\binclude\b|\bwhenever\b|. if\b")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cocogen_tasks.structures.tables import Paragraph, Place, StateTable
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 
 _NOTHING_HAPPENS = re.compile(r"\b(?:not|never|without|wishes|refuses)\b")
 _DESTINATION = re.compile(r"\b(?:to|into|in) the (\w+)", re.I)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import combinations, pairwise
 
-from cocogen_tasks.structures.scripts import Goal, Script
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 
 Edges = list[tuple[int, int]]
 _LEFT_OUT = re.compile(r"(?:without|touching|not use|leaving out|ignore|skipping) the \w+ \w+")

@@ -6,8 +6,8 @@ A proof of one step with just the needed facts is right, so most of them only ch
 from collections import Counter
 from collections.abc import Callable
 
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.benchmarks.fresh.checking.proofs import Clause, given_clauses
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 
 def guesses(given: Claim) -> dict[str, Proof]:

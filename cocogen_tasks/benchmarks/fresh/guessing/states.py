@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from cocogen_tasks.structures.tables import Paragraph, Place, StateTable
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 
 Places = dict[str, Place]
 _NEGATED = re.compile(r"\b(?:not|never|without|wishes|refuses)\b")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cocogen_tasks.benchmarks.fresh.making.dice import Dice
 from cocogen_tasks.benchmarks.fresh.making.words import listed
-from cocogen_tasks.structures.scripts import Goal, Script
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 
 
 @dataclass(frozen=True)

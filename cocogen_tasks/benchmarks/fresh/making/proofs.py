@@ -8,9 +8,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from cocogen_tasks.benchmarks.fresh.making.dice import Dice
 from cocogen_tasks.benchmarks.fresh.making.words import FIRST_NAMES
-from cocogen_tasks.structures.proofs import HYPOTHESIS, Claim, Proof, Step
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from cocogen_tasks.benchmarks.fresh.making.dice import Dice
 from cocogen_tasks.benchmarks.fresh.making.words import FIRST_NAMES, listed
-from cocogen_tasks.structures.tables import Paragraph, StateTable
+from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The formats that are written by hand for this benchmark."""

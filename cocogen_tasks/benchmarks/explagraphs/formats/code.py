@@ -1,0 +1,78 @@
+"""ExplaGraphs in the format that CoCoGen released.
+
+class ExplaGraph:
+    def __init__(self):
+        self.belief = "Cities need more trees."
+        self.argument = "Shade cools streets."
+        self.stance = "support"
+        self.graph = "(trees; causes; shade)(shade; capable of; cools streets)(cools streets; part of; cities)"
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from cocogen_tasks.benchmarks.explagraphs.codec import ExplanationCodec
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
+from cocogen_tasks.formats.items import Item, ItemFormat, of_kind
+from cocogen_tasks.formats.reading.literals import STRING, string_of
+from cocogen_tasks.formats.spelling import lines, literal
+
+_PART = r"(?:[^();\n]|\([^();\n]*\))*+"
+#: One that follows another directly is an edge even with no semicolon, and fails `stca`.
+_EDGE = rf"\((?P<key>{_PART}(?:;{_PART})+)\)|(?<=;{_PART}\))\((?P<key>[^()\n]*)\)"
+_GRAPH = r"(?P<head>\b(?:self\.)?graph(?:: ?str)?[ \t]*=[ \t]*)"
+_WHOLE = rf"""{_GRAPH}(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\+\s*)?["']\()"""
+
+
+class ExplanationItems(ItemFormat[Argument, Explanation]):
+    codec = ExplanationCodec()
+    answer_like = r"\([^()\n]*;|;[^()\n]*\)|add_edge"
+
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        return {"edge": _EDGE}
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        return {"edges": [[part.strip() for part in item["key"].split(";")] for item in of_kind(items, "edge")]}
+
+
+def fields(given: Argument) -> list[str]:
+    return [f"{name} = {literal(getattr(given, name))}" for name in ("belief", "argument", "stance")]
+
+
+def read_graph_string(graph: str, stance: str) -> Explanation:
+    """As the official scorer reads it. If that finds a malformed edge, other spacing is forgiven too."""
+    strict = Explanation.from_string(graph, stance)
+    is_padded = all(edge[0].startswith(" ") and edge[-1].endswith(" ") for edge in strict.edges)
+    if len(strict.triples) == len(strict.edges) and not is_padded:
+        return strict
+    respaced = re.sub(r"\)[\s,;]*\(", ")(", graph.strip().rstrip(".,;"))
+    loose = Explanation.from_string(re.sub(r"\s*;\s*", "; ", respaced), stance)
+    if not respaced.endswith(")"):
+        return strict
+    return Explanation(tuple(tuple(part.strip() for part in edge) for edge in loose.edges), stance)
+
+
+class ExplanationCode(ExplanationItems):
+    name = "code"
+    loses = "`; ` and `)(` inside a concept or a relation."
+
+    def query(self, given: Argument) -> str:
+        return "class ExplaGraph:\n    def __init__(self):" + lines((f"self.{field}" for field in fields(given)), 8)
+
+    def target(self, given: Argument, structure: Explanation) -> str:
+        return f"\n        self.graph = {literal(structure.to_string())}\n\n"
+
+    def patterns(self, given: Argument) -> Mapping[str, str]:
+        """One string, or else the edges of one that is cut short or spread over lines."""
+        closing = r"""(?<=\)\s*)["']++(?!\s*(?:\\\s*|\+\s*)?["']?\()(?:\s*\))?"""
+        return {"graph": _WHOLE, "frame": _GRAPH, "closing": f"(?P<end>{closing})", **super().patterns(given)}
+
+    def document(self, given: Argument, items: Sequence[Item]) -> Any:
+        if whole := of_kind(items, "graph"):
+            graph = string_of(whole[0]["end"])
+            return {"edges": list(map(list, read_graph_string(graph, given.stance).edges)) if graph else []}
+        return super().document(given, items)
+
+    def is_complete(self, given: Argument, items: Sequence[Item]) -> bool:
+        return items[0].kind == "edge" or items[-1].has("end")

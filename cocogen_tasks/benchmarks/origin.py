@@ -1,0 +1,88 @@
+"""Where a built-in benchmark's examples come from, and what others have published on them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cocogen_tasks.files.folders import Folder, OwnFolder
+from cocogen_tasks.files.records import Record, is_json
+from cocogen_tasks.files.sources import Source
+
+if TYPE_CHECKING:
+    from cocogen_tasks.benchmarks.base import Chosen, Split
+
+
+@dataclass(frozen=True)
+class Published:
+    """Scores that others have published, for a leaderboard's reference rows."""
+
+    model: str
+    setting: str
+    format: str
+    values: Mapping[str, float]
+    source: str
+    split: str
+    protocol: Mapping[str, str] = field(default_factory=dict)
+
+
+class Submission(ABC):
+    """The file that a benchmark's official scorer takes."""
+
+    #: The options that give the file's examples, and those by which the file is scored.
+    shown: Chosen = {}
+    scored: Chosen = {}
+    suffix: str = ".tsv"
+    #: Whether the scorer takes a file without some examples. An unreadable answer is then left out.
+    may_lack_rows: bool = False
+
+    def is_one(self, path: Path) -> bool:
+        """Of a file that is no table of completions."""
+        return not is_json(path)
+
+    @abstractmethod
+    def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
+        """By id, the structure, or None for a row that holds none."""
+
+    @abstractmethod
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
+        """With a row for every example of the split."""
+
+    def objections(self, options: Chosen) -> list[str]:
+        """Why the leaderboard would not take a run with these options."""
+        return []
+
+    def content(self, structure: Any) -> Any:
+        """What names a rating page that shows this answer. Saved ratings depend on it, so it never changes."""
+        return repr(structure)
+
+
+@dataclass(frozen=True)
+class Origin:
+    #: Its place in tables.
+    position: int = 100
+    #: The folder of its data, which two benchmarks may share. By default its name.
+    family: str = ""
+    #: Pinned files, by their name in the data folder. None if it makes its examples, or can do without.
+    sources: Mapping[str, Source] | None = field(default_factory=dict)
+    splits: tuple[str, ...] = ("train", "dev", "test")
+    default_split: str = "test"
+    #: Why the first rows of a split are no fair sample, if they are not.
+    order_caution: str = ""
+    #: A few examples that need no download.
+    sample: Path | None = None
+    #: Reads one example of the paper's prompt file, `prompts/NAME.txt` among the sources.
+    read_released: Callable[[Any, str], tuple[Any, Any]] | None = None
+    #: From a path and the family to a user's own examples.
+    own_folder: Callable[[Path, str], Folder] = OwnFolder
+    #: For a file of inputs in a layout of the benchmark's own, its records with their lines.
+    input_records: Callable[[Path], Iterable[tuple[int, Record]]] = lambda path: ()
+    #: Of what else its scores rest on, by name. A run under another is not the same run.
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    #: The draws of shots among which `cocogen run` deals the examples out, unless it is given seeds or prompts.
+    prompts: int = 1
+    submission: Submission | None = None
+    published: tuple[Published, ...] = ()

@@ -1,0 +1,42 @@
+"""A benchmark's examples and structures as files keep them, and a benchmark as a file names it."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import AnyBenchmark, Chosen, Rules
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.validation import adapter
+from cocogen_tasks.files.checksums import digest
+
+
+def structure_to_json(benchmark: AnyBenchmark, structure: Any) -> Any:
+    if benchmark.structure_type is object:
+        return structure
+    # A user's None is a value. In our own structures it is a part that they lack.
+    is_ours = benchmark.structure_type.__module__.startswith("cocogen_tasks.")
+    return adapter(benchmark.structure_type).dump_python(structure, mode="json", by_alias=True, exclude_none=is_ours)
+
+
+def structure_from_json(benchmark: AnyBenchmark, content: Any) -> Any:
+    return adapter(benchmark.structure_type).validate_python(content)
+
+
+def checksum_of_examples(benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]], rules: Rules) -> str:
+    """Of the content, so that it does not depend on how a file was saved."""
+    content = [[example.id, benchmark.to_record(example.input, example.gold)] for example in examples]
+    return hashlib.sha256(json.dumps([content, sorted(rules.relations)]).encode()).hexdigest()
+
+
+def content_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> tuple[str, str]:
+    """Checksums of its input and of the whole example, by which a row is known in data that has grown."""
+    return digest(example.input), digest(benchmark.to_record(example.input, example.gold))
+
+
+def restored(benchmark: AnyBenchmark, options: Chosen) -> AnyBenchmark:
+    """As a stored run had it, with no data. An option that names code is never followed."""
+    own = {one.name: options.get(one.name, one.default) for one in benchmark.options}
+    if not all(one.is_inert(own[one.name]) for one in benchmark.options):
+        return benchmark
+    return benchmark.configured(own | {"data": None, "split": None})

@@ -1,0 +1,70 @@
+"""Sets aside what does not answer the query: an echo of it, examples about another input, and all after a stop."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.readings import Candidate
+
+#: Before an example's first line there may be a label, such as `Input:` or `**Example 2.**`.
+_LINE_START = r"^[ \t]*(?:[\w *#:.-]{0,30}[:.*#-] *)??"
+_STOP = rf"^[ \t]*{STOP}\b|{STOP}(?=[^\w\n]*$)"
+_NEXT_TAG = re.compile(r"<(/?)[A-Za-z][\w:-]*>|\[(/)[A-Z_]+\]")
+_MOST_MARKS = 1000  # a model that copies the whole prompt writes three for each shot
+
+
+@dataclass
+class Sorted:
+    own: list[Candidate] = field(default_factory=list)
+    #: Those after a stop, which a back end that honours stops would never have sent.
+    late: list[Candidate] = field(default_factory=list)
+    #: The spans that are about this input, and where a stop ended the last of them.
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    stop: int | None = None
+
+
+def sort_out(text: str, query: str, opening: str, subject: str, find: Callable[[str], Iterable[Candidate]]) -> Sorted:
+    """No candidate reaches across the start of an example or a stop."""
+    # A format's own groups are closed before ours, so `lastgroup` is always ours.
+    pattern = rf"(?P<stop>{_STOP})|{_LINE_START}(?P<subject>{subject})|{_LINE_START}(?P<opening>{opening})"
+    marks = list(islice(re.finditer(pattern, text, re.MULTILINE), _MOST_MARKS))
+    asked, found = _subject(query, subject), Sorted()
+    start, is_foreign = 0, False
+    for mark in [*marks, None]:
+        end = mark.start() if mark else len(text)
+        candidates = [one.moved(start) for one in find(text[start:end])] if text[start:end].strip() else []
+        if is_foreign:
+            # An example has one answer. What follows it may be ours, if ours has not been given yet.
+            candidates = [] if found.own else [one for one in candidates[1:] if one.reading.complete]
+        elif found.stop is None:
+            found.spans.append((start, end))
+        (found.own if found.stop is None else found.late).extend(candidates)
+        if mark is None:
+            break
+        if found.stop is None and found.own and _ends_the_answer(text, mark, found.own[-1]):
+            found.stop = end
+        if mark.lastgroup == "subject":
+            shown = _subject(text[mark.start("subject") :], subject)
+            is_foreign = shown not in asked and (asked not in shown if asked else bool(found.own))
+        elif mark.lastgroup == "stop":
+            is_foreign = False
+        start = mark.start() if mark.lastgroup == "opening" else mark.end()
+    return found
+
+
+def _ends_the_answer(text: str, mark: re.Match[str], last: Candidate) -> bool:
+    """A stop inside a fence or a tag ends that alone: a chat model that corrects itself ends each try with one."""
+    is_next = not text[last.end : mark.start()].strip()
+    if mark.lastgroup != "stop":
+        return is_next and last.reading.complete  # a base model that runs on
+    tag = _NEXT_TAG.search(text, mark.end())
+    is_enclosed = text.count("```", 0, mark.start()) % 2 or (tag and (tag[1] or tag[2]))
+    starts_its_line = text[mark.start() - 1] == "\n"
+    return (is_next or starts_its_line) and not is_enclosed
+
+
+def _subject(text: str, pattern: str) -> str:
+    found = re.search(rf"{_LINE_START}(?:{pattern})", text, re.MULTILINE)
+    return "".join(filter(str.isalnum, found[1].casefold())) if found else ""

@@ -1,0 +1,69 @@
+"""Takes a model's thinking and its special tokens off a completion."""
+
+import re
+from collections.abc import Container
+
+from cocogen_tasks.formats.reading import marks
+
+_KINDS = [(re.compile(opening), re.compile(closing)) for opening, closing in marks.THINKING]
+_MARK = re.compile(f"(?P<opening>{marks.OPENS_THINKING})|{marks.CLOSES_THINKING}")
+_OPEN_AT_END = re.compile(rf"({marks.OPENS_THINKING})(?:thought)?\s*\Z")
+_END = re.compile(marks.any_of(marks.END))
+_ANY_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{1,30})>|\[(/)([A-Z_]{2,30})\]|<[^\s<>]{0,30}[|\uff5c][^\s<>]{0,30}>")
+
+
+def opened_by(prompt: object) -> str | None:
+    """The mark at the end of a prompt whose chat template leaves the model thinking."""
+    found = _OPEN_AT_END.search(f" {prompt[-100:]}") if isinstance(prompt, str) else None
+    return found[1] if found else None
+
+
+def closes_unopened(completion: str) -> bool:
+    found = _MARK.search(completion)
+    return bool(found and not found["opening"])
+
+
+def in_known_marks(completion: str, opened: str | None, end_token: str | None) -> str:
+    """The completion with the opening that its prompt held, and with a closing mark of the user's own respelled."""
+    if end_token and not re.search(marks.CLOSES_THINKING, end_token) and end_token in completion:
+        return f"</think>{completion.rpartition(end_token)[2]}"
+    return (opened or "") + completion
+
+
+def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, bool]:
+    """What is outside thinking and before any end token, and whether thinking was left open.
+
+    `own_tags` are the names of elements that the answer may have, and are no marks.
+    """
+    kept: list[str] = []
+    position = 0
+    while True:
+        mark = _first(_MARK, text, position, own_tags)
+        outside = text[position : mark.start() if mark else None]
+        # Before a lone closing mark, an end token is still inside the thinking.
+        if (end := _first(_END, outside, 0, own_tags)) and (not mark or mark["opening"]):
+            return "\n".join([*kept, outside[: end.start()], ""]), False
+        if not mark:
+            return "\n".join([*kept, outside]), False
+        if not mark["opening"]:
+            kept, position = [], mark.end()
+            continue
+        if outside:
+            kept.append(outside)
+        closing = next(closing for opening, closing in _KINDS if opening.match(text, mark.start()))
+        if not (closed := closing.search(text, mark.end())):
+            return "\n".join(kept), True
+        position = closed.end()
+
+
+def _first(marks: re.Pattern[str], text: str, position: int, own_tags: Container[str]) -> re.Match[str] | None:
+    return next((mark for mark in marks.finditer(text, position) if mark[0].strip("</>") not in own_tags), None)
+
+
+def unknown_tags(text: str, written: str) -> tuple[bool, bool]:
+    """Whether it has a tag that is neither a known mark nor in the format's `written` text, and one never closed."""
+    tags = [tag for tag in _ANY_TAG.finditer(text) if not marks.KNOWN.fullmatch(tag[0])]
+    unknown = {tag[0]: tag for tag in tags}
+    unknown = {name: tag for name, tag in unknown.items() if name not in written}
+    opened = {tag[2].lower() for tag in unknown.values() if tag[1] == ""}
+    return bool(unknown), bool(opened - {tag[2].lower() for tag in tags if tag[1]})

@@ -1,1 +1,0 @@
-"""Scored runs, and the conclusions that can be drawn from them."""

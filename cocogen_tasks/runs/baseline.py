@@ -1,0 +1,108 @@
+"""A baseline file: each example's statistics and no text, so that it is small and holds no benchmark data."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.records import read_json
+from cocogen_tasks.files.text import numbered_lines, write_text
+from cocogen_tasks.runs.declared import Known, benchmark_of, declaration
+from cocogen_tasks.runs.fields import field_names
+from cocogen_tasks.runs.models import Model, without_port
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Sample
+from cocogen_tasks.upgrading import VERSIONS, upgraded
+
+_KIND = "cocogen baseline"
+
+
+def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
+    """Keeps the headline metrics, `parsed` and those named. A run takes one line, for the sake of diffs."""
+    refuse_unknown(
+        "metric",
+        metrics,
+        dict.fromkeys(["headline", *(name for one in found for name in one.first.values), *field_names(found)]),
+    )
+    lines = []
+    for series in found:
+        series.require_samples()
+        kept = [one for one in series.first.metrics if one.name in (*series.benchmark.headline, "parsed", *metrics)]
+        for run in series.runs:
+            record = {
+                "model": run.model.name,
+                "model_arguments": run.model.arguments,
+                "backend": run.model.backend,
+                "benchmark": None if run.benchmark.name in BENCHMARKS else declaration(run.benchmark),
+                "signature": run.signature.to_json(),
+                "ids": list(run.by_id),
+                "draws": [sample.draw for sample in run.samples] if series.prompt_of_each else None,
+                "contents": [one.content for one in run.samples]
+                if run.signature.is_own_data or run.benchmark.data
+                else None,
+                "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
+                "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
+            }
+            lines.append(json.dumps(record, separators=(",", ":")))
+    runs, version = ",\n".join(lines), VERSIONS["baseline"]
+    write_text(path, f'{{"kind": "{_KIND}", "format_version": {version}, "runs": [\n{runs}\n]}}\n')
+
+
+def is_baseline(path: Path) -> bool:
+    """A formatter may have moved its kind to any line. Inside a JSON string, the quotes would be escaped."""
+    lines = numbered_lines(path)
+    first = next(lines, (0, ""))[1].lstrip()
+    if not first.startswith("{"):
+        return False
+    is_json_lines = first.rstrip().endswith("}")
+    return f'"{_KIND}"' in first or (not is_json_lines and any(f'"{_KIND}"' in line for _, line in lines))
+
+
+def read_baseline(path: Path, known: Known) -> list[Run]:
+    content = read_json(path)
+    try:
+        runs = [_run(record, path, known) for record in upgraded("baseline", content, path)["runs"]]
+        if not runs or not all(run.values for run in runs):
+            raise ValueError("it holds no scores")
+    except CocogenError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise CocogenError(f"{path} is a damaged baseline ({error!r}). Save it again with --save-baseline.") from None
+    return runs
+
+
+def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
+    ids, statistics = record["ids"], record["statistics"]
+    for name, values in statistics.items():
+        if not np.isfinite(np.array(values, dtype=float)).all():
+            raise ValueError(f"{name} holds NaN, or something else that is no finite number")
+    absent: dict[str, Any] = {"draws": 0, "fields": {}, "contents": ()}
+    rows = zip(
+        ids,
+        zip(*statistics.values(), strict=True),
+        *(record.get(key) or [absent[key]] * len(ids) for key in absent),
+        strict=True,
+    )
+    samples = [
+        Sample(
+            Example(name, None, None),
+            (),
+            dict(zip(statistics, row, strict=True)),
+            draw=draw,
+            fields=fields,
+            content=content,
+        )
+        for name, row, draw, fields, content in rows
+    ]
+    signature = Signature.from_json(record["signature"], path)
+    model = Model(record["model"], without_port(record["model_arguments"]), record.get("backend"), signature.weights)
+    benchmark = benchmark_of(signature, record.get("benchmark"), known)
+    return Run(benchmark, signature, samples, model, source=str(path))

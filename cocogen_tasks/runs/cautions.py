@@ -1,0 +1,76 @@
+"""What a reader should be told of a run, or of a gap between two."""
+
+from dataclasses import replace
+
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.runs.identity import Facts, differences
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.signature import Signature
+
+
+def data_cautions(benchmark: AnyBenchmark, signature: Signature, is_limited: bool) -> list[str]:
+    """What a reader should be told of the examples. A user's own need no word."""
+    if signature.is_own_data or benchmark.data:
+        return []
+    notes = list(signature.caveats)
+    if signature.unpublished_files:
+        notes.append(f"Not the published data: {', '.join(signature.unpublished_files)}.")
+    if is_limited and benchmark.origin.order_caution and "subset" not in signature.options:
+        notes.append(
+            f"--limit takes the first rows of {benchmark.name}, but {benchmark.origin.order_caution}. "
+            "cocogen_subset (--subset) draws them at random."
+        )
+    return notes
+
+
+#: From this gap in `parsed`, a difference may be one of reading.
+READING_GAP = 0.1
+
+
+def other_settings(a: Series, b: Series) -> list[str]:
+    def facts(side: Series) -> Facts:
+        identity, used = side.identity, side.signature.generation or {}
+        settings = identity.settings | {name: value for name, value in used.items() if name != "until"}
+        if side.signature.room > 1 and used.get("max_gen_toks") == (side.signature.requested or {}).get("max_gen_toks"):
+            settings["max_gen_toks"] = identity.settings["max_gen_toks"]  # the same budget, for a wordier format
+        return {**settings, **identity.contents, **identity.model.arguments}
+
+    notes = differences(facts(a), facts(b))
+    if a.signature.task == b.signature.task:
+        ours, theirs = (side.identity.wording | side.identity.revision for side in (a, b))
+        # What one of the two did not record is no difference.
+        known = [name for name in ours if ours[name] is not None and theirs[name] is not None]
+        notes += differences({name: ours[name] for name in known}, {name: theirs[name] for name in known})
+    return list(dict.fromkeys(notes))
+
+
+def gap_cautions(a: Series, b: Series) -> list[str]:
+    """Why a gap between two formats may not be what it seems."""
+    if a.signature.format == b.signature.format:
+        return []
+    notes = []
+    for ours, theirs in ((a.signature, b.signature), (b.signature, a.signature)):
+        if lacks := [part for part in ours.omits or () if part not in (theirs.omits or ())]:
+            notes.append(f"the {ours.format} prompt lacks {' and '.join(lacks)}, which {theirs.format} shows")
+    if all("parsed" in side.first.values for side in (a, b)):
+        first, second = a.value("parsed"), b.value("parsed")
+        if abs(first - second) >= READING_GAP:
+            notes.append(
+                f"{first:.0%} of the {a.signature.format} answers were parsed and {second:.0%} of the "
+                f"{b.signature.format} answers, so the gap may be one of reading and not of reasoning"
+            )
+    return notes
+
+
+def series_cautions(series: Series) -> list[str]:
+    notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
+    size, name = series.first.size * len(series.runs), f"{series.model} as {series.signature.format}"
+    if count := series.flags["missing"]:
+        notes.append(f"{count} of the {size} answers of {name} are missing from its file, and count as failures")
+    if count := series.flags["refused"]:
+        notes.append(f"{count} of the {size} answers of {name} were refused, and count as failures")
+    if count := series.flags["prompt_cut"]:
+        notes.append(f"the server cut {count} of the {size} prompts of {name}, so a gap may come from that alone")
+    if len(series.served_as) > 1:
+        notes.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
+    return [note.removesuffix(".") for note in notes]

@@ -1,0 +1,147 @@
+"""The paper's human evaluation: which examples are rated, on which side each run stands, and the tally."""
+
+import hashlib
+import json
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError, Problems, not_one_of
+from cocogen_tasks.files.records import Record, read_id, read_records
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.scoring.scorer import Sample
+from cocogen_tasks.upgrading import upgraded
+
+logger = logging.getLogger(__name__)
+CRITERIA = ("relevance", "correctness")
+CHOICES = ("left", "tie", "right")
+_COLUMNS = ("format_version", "sheet", "seed", "id", *CRITERIA)
+#: By id and criterion: `a`, `b` or `tie`.
+Verdicts = dict[tuple[str, str], str]
+
+
+def _hash(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """It follows from the answers and the seed, so the tally needs no key file, and A and B may change places."""
+
+    runs: dict[str, Run]
+    seed: int
+
+    @cached_property
+    def _contents(self) -> dict[str, str]:
+        return {
+            side: _hash(sorted((one.example.id, one.completions, _submitted(run, one)) for one in run.samples))
+            for side, run in self.runs.items()
+        }
+
+    @cached_property
+    def name(self) -> str:
+        return f"s{_hash(sorted(self._contents.values()), self.seed)[:12]}"
+
+    def sample(self, size: int) -> list[str]:
+        return sorted(self.runs["a"].by_id, key=lambda name: _hash(self.seed, name))[:size]
+
+    def sides(self, name: str) -> dict[str, str]:
+        first, second = sorted(self.runs, key=self._contents.__getitem__)
+        # From the contents, which the page does not hold, so that a rater can't work it out.
+        is_swapped = int(_hash(self.seed, name, self._contents[first]), 16) % 2
+        return {"left": second, "right": first} if is_swapped else {"left": first, "right": second}
+
+
+def _submitted(run: Run, sample: Sample) -> Any:
+    """What a leaderboard file gave in place of completions."""
+    submission = run.benchmark.origin.submission
+    structure = run.structure(sample) if submission and not sample.completions else None
+    return (submission.content(structure) or None) if submission and structure else None
+
+
+def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
+    """The rater's name, which may be empty, and their verdicts. An item that was not rated is left out."""
+    problems, verdicts, rater = Problems(), {}, ""
+    sheets: dict[int, Sheet] = {}
+    lines: dict[str, int] = {}
+    for line, record in read_records(path, _COLUMNS, problems):
+        with problems.at(f"{path}, line {line}"):
+            if missing := [name for name in _COLUMNS if name not in record]:
+                raise CocogenError(f"no {missing[0]}, so the rating page did not write it.")
+            record = upgraded("ratings", record, "it")
+            sheet = sheets.setdefault(seed := _number(record, "seed"), Sheet(runs, seed))
+            if str(record["sheet"]).strip().lower().partition("-")[0] != sheet.name:
+                raise CocogenError("it rates other runs than these two.")
+            if (name := read_id(record["id"])) not in runs["a"].by_id:
+                raise CocogenError(f"the runs have no example {name!r}.")
+            if lines.setdefault(name, line) != line:
+                raise CocogenError(f"example {name} is on line {lines[name]} too. Give each rater a file of their own.")
+            rater = str(record.get("rater") or "").strip()
+            for criterion in CRITERIA:
+                if choice := str(record[criterion] or "").strip().lower():
+                    if choice not in CHOICES:
+                        raise not_one_of(f"{criterion} rating", record[criterion], CHOICES)
+                    verdicts[name, criterion] = sheet.sides(name).get(choice, "tie")
+    problems.raise_any()
+    if not verdicts:
+        raise CocogenError(f"{path} holds no ratings.")
+    return rater, verdicts
+
+
+def _number(record: Record, name: str) -> int:
+    if not (text := read_id(record[name])).isdecimal():
+        raise CocogenError(f"{name} must be a whole number, not {record[name]!r}.")
+    return int(text)
+
+
+def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
+    """Each rater's verdicts. Of files with no name, one that another holds in full is an earlier save of it."""
+    named: dict[str, tuple[Path, Verdicts]] = {}
+    unnamed = []
+    for path in paths:
+        name, verdicts = read_ratings(path, runs)
+        if not name:
+            unnamed.append((path, verdicts))
+        elif (key := name.casefold()) in named:
+            raise CocogenError(f"{named[key][0]} and {path} are by the same rater. Keep the later one.")
+        else:
+            named[key] = path, verdicts
+    kept: list[tuple[Path, Verdicts]] = []
+    for path, verdicts in sorted(unnamed, key=lambda item: -len(item[1])):
+        if fuller := next((other for other, theirs in kept if verdicts.items() <= theirs.items()), None):
+            logger.warning("%s has no rater's name and nothing that %s lacks, so the two count as one.", path, fuller)
+        else:
+            kept.append((path, verdicts))
+    if len(kept) > 1:
+        logger.warning("%d files have no rater's name and differ, so each counts as a rater of its own.", len(kept))
+    return [verdicts for _, verdicts in (*named.values(), *kept)]
+
+
+def tally(raters: Sequence[Verdicts]) -> dict[str, dict[str, Any]]:
+    """By criterion: win rates, how often two raters of one item agree, and Fleiss' kappa."""
+    results = {}
+    for criterion in CRITERIA:
+        items: dict[str, list[str]] = {}
+        for verdicts in raters:
+            for (name, asked), verdict in verdicts.items():
+                if asked == criterion:
+                    items.setdefault(name, []).append(verdict)
+        counts = Counter(verdict for own in items.values() for verdict in own)
+        shares = {side: counts[side] / counts.total() if counts else None for side in ("a", "b", "tie")}
+        results[criterion] = {"ratings": counts.total(), **shares, **_agreement(list(items.values()))}
+    return results
+
+
+def _agreement(items: list[list[str]]) -> dict[str, float | None]:
+    if not (shared := [own for own in items if len(own) > 1]):
+        return {"agreement": None, "kappa": None}
+    observed = fmean(fmean(a == b for a, b in combinations(own, 2)) for own in shared)
+    counts = Counter(verdict for own in shared for verdict in own)
+    chance = sum((count / counts.total()) ** 2 for count in counts.values())
+    return {"agreement": observed, "kappa": (observed - chance) / (1 - chance) if chance < 1 else None}

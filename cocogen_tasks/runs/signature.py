@@ -1,0 +1,183 @@
+"""What a result was computed from, as a JSON object that travels with it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from cocogen_tasks.benchmarks import built_in_options, every_option
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.core.redaction import is_secret
+from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.prompting.backend import adjusted_settings
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.upgrading import VERSIONS, upgraded
+
+#: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
+READING_VERSION = 3
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The fields from `shots` on are None for bare completions, of which nobody knows how they were generated."""
+
+    task: str
+    task_version: int | float | str
+    benchmark: str
+    format: str
+    split: str
+    data_checksum: str
+    published_data: bool
+    unpublished_files: list[str]
+    options: dict[str, Any] = field(default_factory=dict)
+    reading_version: int = 1
+    #: Whether the examples are the bundled sample.
+    sample: bool = False
+    caveats: list[str] = field(default_factory=list)
+    #: What of the input the format does not show. Version 1 did not record it.
+    omits: list[str] | None = None
+    #: By option, of a retriever or a learned metric's model in a local folder.
+    model_checksums: dict[str, str] = field(default_factory=dict)
+    #: Of the user's own code that read and scored it.
+    code_checksum: str | None = None
+    shots: int | None = None
+    #: How many queries got each number of shots, which a short context lowers.
+    shots_used: dict[str, int] | None = None
+    seed: int | None = None
+    examples_checksum: str | None = None
+    #: Of all the text that prompts are made of.
+    text_checksum: str | None = None
+    #: The generation settings that were asked for, and those that the back end really used.
+    requested: dict[str, Any] | None = None
+    generation: dict[str, Any] | None = None
+    #: The settings that the server refused, each with the name that it was sent under instead, if any.
+    refused_settings: dict[str, str | None] | None = None
+    #: What `generation` would have been without that.
+    before_refusals: dict[str, Any] | None = None
+    #: Whether the stop strings are the user's, and not the format's.
+    own_stops: bool | None = None
+    #: How many times the benchmark's budget was asked for, for the sake of a wordy format.
+    room: int = 1
+    chat_template: bool | None = None
+    fewshot_as_multiturn: bool | None = None
+    system_instruction: str | None = None
+    think_end_token: str | None = None
+    #: Of the model's files, if they are in a local folder.
+    weights: str | None = None
+
+    @classmethod
+    def of(cls, setup: ConfiguredTask) -> "Signature":
+        checksum = setup.data_checksum
+        return cls(
+            task=setup.spec.name,
+            task_version=setup.spec.version,
+            benchmark=setup.benchmark.name,
+            format=setup.format.name,
+            split=setup.split_name,
+            data_checksum=checksum,
+            published_data=not setup.unpublished_files,
+            unpublished_files=setup.unpublished_files,
+            options=_options(setup, setup.options),
+            reading_version=READING_VERSION,
+            sample=setup.spec.sample,
+            caveats=setup.caveats,
+            omits=list(setup.format.omits(setup.split.examples[0].input)),
+            model_checksums=setup.model_checksums,
+            code_checksum=setup.spec.code_checksum,
+        )
+
+    @classmethod
+    def asked(cls, prompter: Prompter, weights: str | None = None) -> "Signature":
+        """All that is known before the model is loaded."""
+        setup, layout = prompter.setup, prompter.layout
+        solved = setup.written_pool if prompter.shots else None
+        return replace(
+            cls.of(setup),
+            options=_options(setup, prompter.options),
+            shots=prompter.shots,
+            seed=prompter.seed,
+            examples_checksum=setup.pool_checksum if prompter.shots else None,
+            text_checksum=digest(
+                setup.written_queries, solved, setup.spec.description, prompter.instructions, prompter.schema
+            ),
+            requested=_without_secrets(prompter.requested),
+            own_stops="until" in prompter.chosen,
+            room=prompter.budget_factor,
+            chat_template=layout.chat,
+            fewshot_as_multiturn=layout.turns,
+            system_instruction=layout.system,
+            weights=weights,
+        )
+
+    def planned(self, plan: Plan) -> "Signature":
+        return replace(
+            self,
+            shots_used={str(number): count for number, count in sorted(Counter(plan.shots.values()).items())},
+            generation=_without_secrets(plan.used),
+            think_end_token=plan.backend.think_end_token,
+        )
+
+    def answered(self, replies: Iterable[Reply]) -> "Signature":
+        refused = {name: other for reply in replies for name, other in (reply.adjusted or {}).items()}
+        if not refused or self.generation is None:
+            return self
+        used = adjusted_settings(self.generation, refused)
+        return replace(
+            self, generation=used, refused_settings=dict(sorted(refused.items())), before_refusals=self.generation
+        )
+
+    def scored_again(self, setup: ConfiguredTask) -> "Signature":
+        """For the same answers under today's task, and perhaps other options of scoring."""
+        now = Signature.of(setup)
+        settled = {name: self.options[name] for name in ("prompts", "instructions") if name in self.options}
+        return replace(
+            self,
+            task_version=now.task_version,
+            reading_version=now.reading_version,
+            omits=now.omits,
+            code_checksum=now.code_checksum,
+            model_checksums=now.model_checksums,
+            options=now.options | settled,
+        )
+
+    @classmethod
+    def from_json(cls, content: Any, where: object) -> "Signature":
+        if not isinstance(content, dict):
+            raise CocogenError(f"{where} has no signature, so no cocogen task wrote it.")
+        content = upgraded("signature", content, f"The signature in {where}")
+        return validated(cls, content, lambda name: f"In the signature in {where}, {name}")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format_version": VERSIONS["signature"], **asdict(self)}
+
+    @property
+    def protocol(self) -> dict[str, Any]:
+        """The options that make it another test."""
+        return {
+            one.name: self.options[one.name]
+            for one in built_in_options()
+            if one.is_protocol and one.name in self.options
+        }
+
+    @property
+    def is_own_data(self) -> bool:
+        return self.sample or bool(self.options.get("data"))
+
+    def metadata(self) -> dict[str, Any]:
+        """The options, as they would be given to run the task again."""
+        known, own = every_option(), {"split": self.split, **self.options}
+        return {PREFIX + name: value for name, value in own.items() if name not in known or known[name].is_inert(value)}
+
+
+def _options(setup: ConfiguredTask, options: Options) -> dict[str, Any]:
+    applied = options.applied(setup.benchmark.options) | dict(setup.split.rules.settled)
+    return {name: value for name, value in applied.items() if value is not None}
+
+
+def _without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The names of credentials vary, and a client passes whatever is here on to its server."""
+    return {name: value for name, value in settings.items() if not is_secret(name)}

@@ -1,0 +1,1 @@
+"""From completions to scores: the scorer, the floors and the flags."""

@@ -1,0 +1,194 @@
+"""From raw completions to statistics. The harness and `cocogen score` both come through here."""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import LearnedMetric, main_metric
+from cocogen_tasks.benchmarks.stored import content_of, structure_to_json
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Measurement, Statistic
+from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.readings import Reading
+from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
+from cocogen_tasks.formats.reading.thinking import in_known_marks, without_thinking
+from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.scoring.floors import SKILL, skill_scale
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What was given for one example: completions, a structure from a leaderboard file, or neither."""
+
+    example: Example[Any, Any]
+    completions: tuple[str, ...] = ()
+    structure: Any = None
+    #: One for each completion, or none.
+    replies: tuple[Reply, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A scored answer. Its flags say what went wrong, such as `unreadable` or `cycle`."""
+
+    example: Example[Any, Any]
+    completions: tuple[str, ...]
+    statistics: dict[str, Statistic]
+    flags: Sequence[str] = ()
+    #: The structure that was scored, as JSON, or None if there was none to read.
+    prediction: Any = None
+    mistakes: dict[str, int] = field(default_factory=dict)
+    replies: tuple[Reply, ...] = ()
+    #: Which of `cocogen_prompts` it got.
+    draw: int = 0
+    #: By a document's field, its counts of right, wrong, missing and extra values.
+    fields: dict[str, list[int]] = field(default_factory=dict)
+    #: Checksums of its input and of the whole example, by which the gate knows a row of data that has grown.
+    content: Sequence[str] = ()
+
+    def tokens(self, kind: str) -> int | None:
+        """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
+        counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
+        return sum(counts) if counts and None not in counts else None
+
+
+def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
+    """With votes, the readable ones are merged, and a flag stands if most of them have it."""
+    given, votes = answer.example.input, setup.options.votes
+    if not answer.completions:
+        return _within_limits(setup, Reading(answer.structure, complete=True, well_formed=True))
+    pairs = zip(answer.completions[:votes], chain(answer.replies, repeat(Reply())), strict=False)
+    readings = [_read_one(setup, given, text, reply, think_end_token) for text, reply in pairs]
+    if len(readings) == 1:
+        return readings[0]
+    complete = 2 * sum(reading.complete for reading in readings) >= len(readings)
+    every = [flag for reading in readings for flag in reading.flags]
+    flags = tuple(flag for flag in dict.fromkeys(every) if 2 * every.count(flag) > len(readings))
+    structures = [reading.structure for reading in readings if reading.structure is not None]
+    if not structures:
+        return Reading(None, complete, any(reading.over_limit for reading in readings), flags)
+    well_formed = 2 * sum(reading.well_formed for reading in readings) > len(readings)
+    if len(structures) > 1:
+        structures = [setup.benchmark.merge(given, structures, setup.options.vote_share or 1)]
+    return _within_limits(setup, Reading(structures[0], complete, flags=flags, well_formed=well_formed))
+
+
+def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
+    if reply.refusal is not None:
+        return Reading(None, complete=True, flags=("refused",))
+    marked = in_known_marks(text, reply.opened, think_end_token)
+    try:
+        reading = _within_limits(setup, setup.format.read(given, marked))
+    except Exception as error:  # a user's own reader, which must not lose the other answers
+        logger.warning("The reader of %s failed: %r", setup.spec.name, error)
+        return Reading(None, complete=True, flags=("reader_error",))
+    flags, ran_out = list(reading.flags), reply.finish_reason == "length"
+    if not text.strip() and ran_out:
+        flags = ["still_thinking"]  # a server that takes the thinking out has nothing left to send
+    elif not text.strip():
+        flags = ["empty"]
+    if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else without_thinking(marked)[0]):
+        flags.append("repetition")
+    complete = reading.complete
+    wrote_the_stop = text.rstrip().endswith(STOP) and "still_thinking" not in flags
+    if reply.finish_reason is not None or wrote_the_stop:
+        complete = not ran_out
+        if complete and reading.structure is not None and not reading.complete:
+            flags.append("incomplete")
+    if setup.options.constrained and complete and text.strip() and not _is_json(marked):
+        flags.append("off_schema")
+    if reply.prompt_cut:
+        flags.append("prompt_cut")
+    return replace(reading, complete=complete, flags=tuple(flags))
+
+
+def _is_json(completion: str) -> bool:
+    try:
+        json.loads(without_thinking(completion)[0].removesuffix(STOP))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _within_limits(setup: ConfiguredTask, reading: Reading[Any]) -> Reading[Any]:
+    if reading.structure is not None and setup.benchmark.count_nodes(reading.structure) > limits.NODES:
+        return replace(reading, structure=None, over_limit=True)
+    return reading
+
+
+def flags_of(reading: Reading[Any]) -> list[str]:
+    happened = {
+        "unreadable": reading.structure is None,
+        "over_limit": reading.over_limit,
+        "cut_off": not reading.complete,
+    }
+    return [*(flag for flag, holds in happened.items() if holds), *reading.flags]
+
+
+class Scorer:
+    """Loads the learned metrics' models at once, so that a missing one fails before anything is generated."""
+
+    def __init__(self, setup: ConfiguredTask, think_end_token: str | None = None) -> None:
+        self.setup, self._think_end_token = setup, think_end_token
+        self._learned = {name: self._load(name) for name in setup.options.learned}
+        self._scale = skill_scale(setup)
+
+    def _load(self, metric: str) -> LearnedMetric:
+        model, learned = self.setup.options.model_of(metric), self.setup.benchmark.learned
+        assert learned
+        try:
+            return learned.load(metric, model)
+        except (OSError, ValueError) as error:
+            raise CocogenError(
+                f"Cannot load {model!r} for {metric}: {error}\nName a model or a folder with cocogen_{metric}_model."
+            ) from None
+
+    def score(self, answers: Iterable[Answer]) -> list[Sample]:
+        benchmark = self.setup.benchmark
+        samples, judged = [], []
+        for answer in answers:
+            reading = read_answer(self.setup, answer, self._think_end_token)
+            if (predicted := reading.structure) is None:
+                predicted = benchmark.nothing(answer.example.input)
+                measurement = benchmark.measure_unreadable(answer.example, self.setup.split.rules)
+            else:
+                measurement = benchmark.measure(answer.example, predicted, self.setup.split.rules)
+            samples.append(self._sample(answer, reading, measurement))
+            if benchmark.learned and measurement.statistics.get(benchmark.learned.only_with, True):
+                judged.append((samples[-1], predicted))
+        for name, scorer in self._learned.items():
+            values = scorer([(sample.example, predicted) for sample, predicted in judged])
+            for (sample, _), value in zip(judged, values, strict=True):
+                sample.statistics[name] = value
+        return samples
+
+    def _sample(self, answer: Answer, reading: Reading[Any], measurement: Measurement) -> Sample:
+        benchmark, parsed = self.setup.benchmark, reading.structure is not None
+        statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)
+        statistics[SKILL] = self._scale.statistic(statistics[main_metric(benchmark).name], answer.example.id)
+        statistics.update(
+            parsed=float(parsed), well_formed=float(parsed and reading.well_formed), cut_off=float(not reading.complete)
+        )
+        flags = flags_of(reading) + measurement.flags
+        if not answer.completions and answer.structure is None:
+            flags.insert(0, "missing")
+        return Sample(
+            answer.example,
+            answer.completions,
+            statistics,
+            flags,
+            structure_to_json(benchmark, reading.structure) if parsed else None,
+            benchmark.mistakes(answer.example, reading.structure) if parsed else {},
+            answer.replies,
+            self.setup.draw_of(answer.example),
+            measurement.fields,
+            content_of(benchmark, answer.example),
+        )

@@ -1,0 +1,220 @@
+"""Whether a run is worse than its baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.runs.fields import field_names, with_fields
+from cocogen_tasks.runs.growth import Rows, lined_up
+from cocogen_tasks.runs.pairing import Pair, pair_up
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, within_range
+from cocogen_tasks.statistics.estimates import advantage_of, estimate_of, gold_values
+from cocogen_tasks.statistics.significance import LEVEL, POWER, Difference, Estimate, holm, mean_of
+
+#: `parsed` has collapsed when it is at most half of what it was, and lower by at least this.
+LEAST_COLLAPSE = 0.25
+
+
+@dataclass(frozen=True)
+class Worse:
+    id: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Check:
+    """In `comparison`, a is the run and b the baseline."""
+
+    comparison: Comparison
+    fixed_prompts: bool
+    #: `significant`, `max_drop`, or neither.
+    reasons: list[str]
+    #: The smallest fall that it would have caught with a chance of `POWER`.
+    could_miss: float | None
+    worse: list[Worse]
+
+    @property
+    def regression(self) -> bool:
+        return bool(self.reasons)
+
+    def to_json(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("regression", "reasons", "fixed_prompts", "could_miss")}
+        return self.comparison.to_json() | own | {"worse": list(map(vars, self.worse))}
+
+
+@dataclass(frozen=True)
+class Collapse:
+    task: str
+    model: str
+    seed: int | None
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    checks: list[Check]
+    #: The mean change over the checks, turned so that a fall is negative. None for a single check.
+    together: Difference | None
+    collapses: list[Collapse]
+    tolerance: float
+    max_drop: float | None
+    #: For each task whose data has changed since the baseline.
+    rows: list[Rows]
+
+    @property
+    def fell_together(self) -> bool:
+        return bool(self.together and self.together.value < -self.tolerance and self.together.p_value < LEVEL)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.fell_together or self.collapses or any(one.regression for one in self.checks))
+
+    def to_json(self) -> dict[str, Any]:
+        together = self.together and {
+            "change": self.together.value,
+            "interval": self.together.interval,
+            "p_value": self.together.p_value,
+            "regression": self.fell_together,
+        }
+        return {
+            "passed": self.passed,
+            "tolerance": self.tolerance,
+            "max_drop": self.max_drop,
+            "checks": [one.to_json() for one in self.checks],
+            "together": together,
+            "collapses": list(map(vars, self.collapses)),
+            "rows": list(map(vars, self.rows)),
+        }
+
+
+def check(
+    run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
+) -> Verdict:
+    require_answers(baseline)
+    fields = [name for name in metrics if name in field_names([*run, *baseline])]
+    both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
+    pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
+    refuse_unknown(
+        "metric",
+        metrics,
+        dict.fromkeys(
+            ["headline", *(name for one in run for name in one.first.values), *field_names([*run, *baseline])]
+        ),
+    )
+    tests = [(*pair, metric) for pair, own in zip(pairs, chosen_metrics(pairs, metrics), strict=True) for metric in own]
+    if not tests:
+        raise CocogenError(
+            "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "
+            "Name one with --metric, or save the baseline again."
+        )
+    changes = [_as_asked(new, old, advantage_of(new, old, metric)) for new, old, metric in tests]
+    advantages = [change.test() for change in changes]
+    checks = []
+    for (new, old, metric), advantage, p in zip(tests, advantages, holm([a.p_value for a in advantages]), strict=True):
+        reasons = []
+        if advantage.value < -tolerance and p < LEVEL:
+            reasons.append("significant")
+        if max_drop is not None and advantage.value < -max_drop:
+            reasons.append("max_drop")
+        least = advantage.least_found(LEVEL / len(tests), POWER)
+        limits = [limit for limit in (None if least is None else max(least, tolerance), max_drop) if limit is not None]
+        difference = _as_asked(new, old, estimate_of(new, metric) - estimate_of(old, metric)).test()
+        comparison = Comparison(new, old, metric, within_range(difference, new, old, metric), advantage, p)
+        checks.append(
+            Check(comparison, _share_prompts(new, old), reasons, min(limits, default=None), _worse(comparison))
+        )
+    scaled = [change * (1 / metric.scale) for change, (_, _, metric) in zip(changes, tests, strict=True)]
+    collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
+    rows = list(dict.fromkeys(own for _, _, own in both if own))
+    return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop, rows)
+
+
+def require_answers(baseline: Sequence[Series]) -> None:
+    """Against answers that were never given, any run would pass."""
+    for series in baseline:
+        series.require_whole()
+        for run in series.runs:
+            if missing := sum("missing" in sample.flags for sample in run.samples):
+                raise CocogenError(f"{series} can't be a baseline: {missing} of its {run.size} answers are missing.")
+            if run.samples and all({"empty", "refused", "still_thinking"} & set(one.flags) for one in run.samples):
+                raise CocogenError(f"{series} can't be a baseline: none of its answers has any text.")
+    if not any(run.values.get("parsed", 1) for series in baseline for run in series.runs):
+        raise CocogenError(f"{baseline[0]} can't be a baseline: none of its answers could be read.")
+
+
+def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
+    pairs = pair_up(run, baseline, same_task=True)
+    if missing := [series for series in baseline if all(series is not old for _, old in pairs)]:
+        raise CocogenError(
+            "\n".join(f"The baseline has {series}, which is missing from the run." for series in missing)
+        )
+    for new, old in pairs:
+        if lost := [name for name in metrics if name in old.first.values and name not in new.first.values]:
+            raise CocogenError(f"The baseline has {lost[0]} for {old.signature.task}, and the run does not.")
+    return pairs
+
+
+def _shots(run: Run) -> str:
+    """Equal where each example was sent the same shots in the same task, whatever the model."""
+    own = run.identity
+    options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
+    return frozen(run.signature.task, options, own.contents["training examples"], own.prompt_seed)
+
+
+def _prompts(series: Series) -> set[str]:
+    return set(map(_shots, series.runs))
+
+
+def _on_the_same_prompts(new: Series, old: Series) -> Series:
+    """A run of fewer seeds is held to those seeds of the baseline."""
+    if not _prompts(new) < _prompts(old):
+        return old
+    return Series(tuple(run for run in old.runs if _shots(run) in _prompts(new)))
+
+
+def _share_prompts(new: Series, old: Series) -> bool:
+    return _prompts(new) == _prompts(old)
+
+
+def _as_asked(new: Series, old: Series, estimate: Estimate) -> Estimate:
+    """The gate asks about this suite. Prompts that both sides share are part of it, and are no random draw."""
+    return estimate.on_these_prompts() if _share_prompts(new, old) else estimate
+
+
+def _collapses(new: Series, old: Series, tolerance: float) -> list[Collapse]:
+    """Seed by seed, since one dead seed of three leaves two thirds of the answers."""
+    found = []
+    for run in new.runs:
+        partners = [other for other in old.runs if _shots(other) == _shots(run)] or old.runs
+        before, after = fmean(other.values.get("parsed", 0) for other in partners), run.values["parsed"]
+        if after <= before / 2 and before - after >= LEAST_COLLAPSE and before - after > tolerance:
+            found.append(Collapse(run.signature.task, new.model, run.signature.seed, before, after))
+    return found
+
+
+def _worse(comparison: Comparison) -> list[Worse]:
+    """The examples whose own score fell, the largest fall first."""
+    new, old, metric = comparison.a, comparison.b, comparison.metric
+    before, after = _own_scores(old, metric), _own_scores(new, metric)
+    if (gold := gold_values(new, metric)) is not None:
+        falls = abs(after - gold) - abs(before - gold)
+    else:
+        falls = after - before if metric.better == "lower" else before - after
+    order = np.argsort(-falls, kind="stable")
+    return [Worse(new.ids[index], float(before[index]), float(after[index])) for index in order if falls[index] > 1e-5]
+
+
+def _own_scores(series: Series, metric: Metric) -> Any:
+    rows = [[metric.own_value(run.by_id[name].statistics[metric.name]) for name in series.ids] for run in series.runs]
+    return np.mean(rows, axis=0)

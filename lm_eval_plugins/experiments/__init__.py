@@ -1,1 +1,0 @@
-"""`cocogen run`: models x tasks x shots x seeds, through the harness."""

@@ -1,0 +1,104 @@
+"""One model's waiting requests: which goes next, and how fast its server lets them go."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Reply
+from lm_eval_plugins.hosted.failures import Failure
+
+#: The longest that a model is waited for with no answer, in seconds: as its server says, or else by backing off.
+_PATIENCE, _PATIENCE_UNTOLD = 900, 180
+
+
+@dataclass(eq=False)
+class PendingJob:
+    """One job's requests, as the harness's instances."""
+
+    #: Each of its batches is one request to the server, and those of a group share the start of their prompts.
+    groups: Sequence[Sequence[list[Any]]]
+    #: Called from the workers' threads, one at a time.
+    answered: Callable[[Any, str, Reply], None]
+    #: Whether an outage is an error. Else it is an empty answer.
+    is_strict: bool = True
+    #: It is done once nothing of the job is on its way any more.
+    ended: Future[None] = field(default_factory=Future)
+    error: Exception | None = None
+    left: int = 0
+
+
+@dataclass(eq=False)
+class SamePrefix:
+    """A provider's cache has a prefix once one request with it has been answered, so that one goes ahead."""
+
+    job: PendingJob
+    batches: deque[Any]
+    is_led: bool = False
+    is_warm: bool = False
+
+
+@dataclass(eq=False)
+class ModelQueue:
+    """It has up to `most` requests in flight, and fewer after its server has named a limit."""
+
+    client: Any
+    most: int
+    price: Price | None = None
+    #: Whether one request goes alone first, to show that the key and the settings are taken.
+    is_careful: bool = False
+    groups: list[SamePrefix] = field(default_factory=list)
+    flying: int = 0
+    error: Exception | None = None
+    spent: float = 0.0
+    #: The dearest request so far, which is what is set aside for each in flight.
+    dearest: float | None = None
+    _limit: float = 0.0
+    _paused_until: float = 0.0
+    _limited_since: float | None = None
+    _pauses: int = 0
+
+    def __post_init__(self) -> None:
+        self._limit = self.most
+
+    def start_carefully(self) -> None:
+        self._limit, self.is_careful = 1, True
+
+    @property
+    def server(self) -> str:
+        return urlsplit(self.client.base_url or "").netloc or str(self.client.model).partition("/")[0]
+
+    def pause(self) -> float:
+        return max(self._paused_until - time.monotonic(), 0)
+
+    def next_group(self) -> SamePrefix | None:
+        """A warm prefix, or a new one. One whose first answer is on its way is only worth sending if it is free."""
+        if self.pause() or self.flying >= int(self._limit):
+            return None
+        ready = [group for group in self.groups if group.is_warm] or [one for one in self.groups if not one.is_led]
+        return next(iter(ready or ([] if self.price else self.groups)), None)
+
+    def wants_more(self) -> bool:
+        ready = sum(len(group.batches) if group.is_warm else not group.is_led for group in self.groups)
+        return bool(self.error) or (ready < 2 * self.most and len(self.groups) <= 2 * self.most)
+
+    def succeeded(self, cost: float) -> None:
+        """The limit grows by one for each round of answers."""
+        self._limit = self.most if self.is_careful else min(self._limit + 1 / self._limit, self.most)
+        self._limited_since, self._pauses, self.is_careful = None, 0, False
+        self.spent, self.dearest = self.spent + cost, max(self.dearest or 0, cost)
+
+    def slow_down(self, failure: Failure) -> bool:
+        """False if waiting has been, or would be, of no use. Requests that met the same limit count as one."""
+        now, told = time.monotonic(), failure.retry_after
+        if not self.pause():
+            self._limit, self._pauses = max(min(self._limit, self.flying) / 2, 1), self._pauses + 1
+        wait = min(2 ** (self._pauses - 1), 30) * random.uniform(0.75, 1) if told is None else max(told, 0.05)
+        self._paused_until, self._limited_since = max(self._paused_until, now + wait), self._limited_since or now
+        self.is_careful = False
+        return self._paused_until - self._limited_since <= (_PATIENCE_UNTOLD if told is None else _PATIENCE)

@@ -1,0 +1,149 @@
+"""Every use of the harness's private parts. A new release of the harness can break this module, and no other."""
+
+import inspect
+import json
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+
+logger = logging.getLogger("lm_eval.cocogen")
+
+
+def kinds_of(model: Any) -> set[str]:
+    """Its classes by name, since to import a back end may need its libraries."""
+    return {kind.__name__ for kind in type(model).__mro__}
+
+
+# A plain `lm_eval`
+
+
+def calling_model() -> Any:
+    """It hands tasks no model, so this takes it from the frame of `evaluate`. None outside of that."""
+    frame = inspect.currentframe()
+    while frame and not str(frame.f_globals.get("__name__")).startswith("lm_eval.evaluator"):
+        frame = frame.f_back
+    if frame is None:
+        logger.warning(
+            "This task was not built by the harness's evaluator, so its prompts are not fitted to a context."
+        )
+        return None
+    if (model := frame.f_locals.get("lm")) is None:
+        raise CocogenError(
+            "This release of lm-eval does not show a task its model, so prompts could overflow the context. "
+            "Use `cocogen run`, or install lm-eval 0.4.13."
+        )
+    return model.lm if "CachingLM" in kinds_of(model) else model
+
+
+def intercept_generation(model: Any, instead: Callable[..., list[Any]]) -> Callable[[], None]:
+    """It calls the model itself. The next such call goes to `instead`, unless this one's result is called first."""
+    if not hasattr(model.generate_until, "restore"):
+        before = vars(model).get("generate_until")
+
+        def restore() -> None:
+            if vars(model).get("generate_until") is once:
+                del model.generate_until
+                vars(model).update({"generate_until": before} if before else {})
+
+        def once(*arguments: Any, **named: Any) -> list[Any]:
+            restore()
+            return instead(model, *arguments, **named)
+
+        vars(once)["restore"], model.generate_until = restore, once
+    undo: Callable[[], None] = model.generate_until.restore
+    return undo
+
+
+# Tasks
+
+
+def declare_metric(task: Any, name: str, aggregate: Callable[[Any], Any], higher_is_better: bool | None) -> None:
+    """Given a metric in its YAML that it does not know, the harness would look for it on the network."""
+    task._aggregation_list[name] = aggregate
+    if not name.endswith("_stderr"):
+        task.config.metric_list.append({"metric": name, "higher_is_better": higher_is_better})
+        task._higher_is_better[name] = higher_is_better
+
+
+def predicts_only(task: Any) -> bool:
+    return "bypass" in task._metric_fn_list
+
+
+def set_requests(task: Any, requests: Sequence[Any]) -> None:
+    task._instances = list(requests)
+
+
+def results_of(task: Any, docs: Iterable[tuple[int, Any, Sequence[Any]]]) -> dict[str, Any]:
+    """What `evaluate` gives for one task, from each example's position, its doc and its answered requests."""
+    from lm_eval.evaluator_utils import _process_results
+    from lm_eval.utils import handle_non_serializable, hash_string
+
+    values, samples = defaultdict(list), []
+    for position, doc, requests in docs:
+        for name in requests[0].filtered_resps:
+            texts, target = [request.filtered_resps[name] for request in requests], task.doc_to_target(doc)
+            metrics = task.process_results(doc, texts)
+            as_asked = json.dumps(requests[0].doc, indent=2, default=handle_non_serializable, ensure_ascii=False)
+            sample = {"doc_id": position, "doc": doc, "target": target, "arguments": [one.args for one in requests]}
+            sample |= {"resps": [one.resps for one in requests], "filtered_resps": texts, "filter": name}
+            sample |= {"metrics": list(metrics), "doc_hash": hash_string(as_asked)}
+            sample |= {"prompt_hash": hash_string(requests[0].args[0]), "target_hash": hash_string(str(target))}
+            samples.append(sample | metrics)
+            for metric, value in metrics.items():
+                values[metric, name].append(value)
+    found = _process_results({task.config.task: {"task": task, "raw_metrics": values, "logged_samples": samples}})
+    return dict(found._to_eval_results(samples=found.samples))
+
+
+# Back ends
+
+
+def as_subclass(model: Any, ours: type) -> Any:
+    """A copy that shares all that it holds, with `ours` before its own class. The model itself is left as it is."""
+    own: Any = object.__new__(_subclass(ours, model.__class__))
+    vars(own).update(vars(model))
+    return own
+
+
+@cache
+def _subclass(ours: type, kind: type) -> type:
+    return type(kind.__name__, (ours, kind), {})
+
+
+def set_process(model: Any, rank: int, world_size: int) -> None:
+    model._rank, model._world_size = rank, world_size
+
+
+class LocalModel:
+    """It stands before `hf` or `vllm`."""
+
+    def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
+        return named
+
+    def _model_generate(self, *arguments: Any, **named: Any) -> Any:
+        return super()._model_generate(*arguments, **self.generation_arguments(named))  # type: ignore[misc]
+
+
+class Client:
+    """It stands before an API client."""
+
+    prompts_a_request = property(lambda self: int(self._batch_size))
+    own_concurrency = property(lambda self: max(int(self._concurrent), 1))
+    own_seed = property(lambda self: self._seed)
+    given_header = property(lambda self: self._header or {})
+    #: With neither a tokenizer nor a given end token, to ask for one would log a warning.
+    end_token = property(lambda self: self.eos_string if self.tokenizer is not None or self._eos_string else None)
+    litellm = property(lambda self: self._litellm)
+
+    def clients_payload(self, messages: Any, **named: Any) -> dict[str, Any]:
+        return dict(super()._create_payload(messages, **named))  # type: ignore[misc]
+
+    def payload(self, messages: Any, **named: Any) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _create_payload(self, messages: Any, **named: Any) -> dict[str, Any]:
+        return self.payload(messages, **named)

@@ -20,7 +20,7 @@ VERSIONS: dict[Kind, int] = {
     "baseline": 2,
     "job": 3,
     "training": 1,
-    "prompt": 1,
+    "prompt": 2,
     "ratings": 1,
     "experiment": 1,
 }
@@ -68,4 +68,5 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("baseline", 1): _as_it_is,
     ("job", 1): _as_it_is,
     ("job", 2): _as_it_is,
+    ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True},
 }

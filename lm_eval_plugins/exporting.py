@@ -17,7 +17,7 @@ from cocogen_tasks.runs.pairing import newest_versions_and_data
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Question
-from lm_eval_plugins.harness.older_runs import first_prompt
+from lm_eval_plugins.harness.older_runs import first_prompt, has_first_wording
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 
@@ -66,6 +66,7 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         bool(signature.chat_template),
         _settings(run),
         bool(signature.options.get("constrained")),
+        is_first_wording=has_first_wording(run),
         run={
             "model": run.model.name,
             "task": signature.task,

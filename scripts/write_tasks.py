@@ -24,7 +24,7 @@ task:
   - metric: skill
     weight_by_size: false
 metadata:
-  version: 3
+  version: 4
 """
 
 

@@ -1,9 +1,13 @@
 """What is known of a completion beside its text, and that text from whatever a back end returns."""
 
+import json
 from dataclasses import dataclass, fields
 from typing import Any
 
 from cocogen_tasks.core.prices import Price
+
+#: Anthropic's, and that of OpenAI's Responses.
+_CALL_BLOCKS = ("tool_use", "function_call")
 
 
 @dataclass(frozen=True)
@@ -56,3 +60,25 @@ def completion_text(content: Any) -> str:
         elif part is not None:
             texts.append(str(part))
     return "".join(texts).encode(errors="replace").decode()
+
+
+def text_of_message(message: Any) -> str:
+    """The arguments of its function calls, one on each line, or else its text.
+
+    It is text, or a provider's message or whole reply, as plain data or as an object of that provider's SDK.
+    """
+    message = message.model_dump() if hasattr(message, "model_dump") else message
+    if not isinstance(message, dict):
+        return completion_text(message)
+    if inner := (message.get("choices") or [None])[0] or message.get("message"):
+        return text_of_message(inner)
+    content = message.get("content", message.get("text", message.get("output")))
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    calls = [call.get("function", call).get("arguments") or "" for call in message.get("tool_calls") or ()]
+    calls += [block.get("input", block.get("arguments")) for block in blocks if block.get("type") in _CALL_BLOCKS]
+    if calls:
+        return completion_text(
+            "\n".join(one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in calls)
+        )
+    inner_messages = [block["content"] for block in blocks if block.get("type") == "message"]
+    return completion_text(inner_messages or content)

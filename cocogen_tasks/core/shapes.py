@@ -15,6 +15,10 @@ TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _BY_CLASS = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
 _BELOW = ("properties", "items", "prefixItems", "additionalProperties")
 _MOST_PLACES, _DEEPEST = 2_000, 20
+#: Ours, in a member's schema: its other names, such as the field's own where it has an alias.
+NAMES_KEY = "x-cocogen-names"
+#: Ours, at the top: the prompt is worded as before it told bounds and defaults, since it was measured so.
+BRIEF_KEY = "x-cocogen-brief"
 TEXT: Schema = {"type": "string"}
 NUMBER: Schema = {"type": "integer"}
 
@@ -90,7 +94,12 @@ class Shape:
 
     @cached_property
     def _loose_keys(self) -> dict[str, str]:
-        return {_loosely(key): key for key in reversed(self.keys) if _loosely(key)}
+        others = {name: key for key in self.keys for name in self.member(key).note(NAMES_KEY) or ()}
+        return {
+            _loosely(name): key
+            for name, key in (others | {key: key for key in reversed(self.keys)}).items()
+            if _loosely(name)
+        }
 
     def member(self, key: str) -> "Shape":
         has_patterns = any("patternProperties" in option for option in self.objects)
@@ -148,7 +157,7 @@ def _shape_of(written: str) -> Shape:
 
 
 def _loosely(key: str) -> str:
-    return re.sub(r"[\s_-]+", "", key).casefold()
+    return re.sub(r"[\s_-]+|:$", "", key).casefold()
 
 
 def _member(option: Schema, key: str) -> Any:
@@ -173,7 +182,7 @@ def _options(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Sche
     own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
     layers = [_options(part, root, seen) for part in schema.get("allOf", ())]
     if reference := schema.get("$ref"):
-        name = {} if reference == "#" else {"$name": reference.rpartition("/")[2]}
+        name = {} if reference == "#" else {"$name": reference.rpartition("/")[2].lstrip("#")}
         target = [] if reference in seen else _options(_resolved(reference, root), root, (*seen, reference))
         layers.append([name | option for option in target])
     for union in (schema[key] for key in ("anyOf", "oneOf") if key in schema):
@@ -183,6 +192,8 @@ def _options(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Sche
 
 def _resolved(reference: str, root: Schema) -> Any:
     place: Any = root
+    if anchored := next(_anchored(root, reference.removeprefix("#")), None) if "/" not in reference else None:
+        return anchored
     try:
         if not reference.startswith("#/") and reference != "#":
             raise LookupError
@@ -191,6 +202,13 @@ def _resolved(reference: str, root: Schema) -> Any:
     except (LookupError, TypeError, ValueError):
         raise CocogenError(f"The schema refers to {reference}, which is not a place inside it.") from None
     return place
+
+
+def _anchored(schema: Any, name: str) -> Iterator[Schema]:
+    if isinstance(schema, dict) and name and schema.get("$anchor") == name:
+        yield schema
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        yield from _anchored(part, name)
 
 
 def _merged(parts: tuple[Schema, ...]) -> Schema:

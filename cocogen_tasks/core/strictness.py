@@ -6,6 +6,9 @@ from cocogen_tasks.core.shapes import Schema, Shape
 
 #: Ours, for scoring. No model or server sees it.
 RULES_KEY = "x-cocogen"
+_TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?"
+#: These formats demand a time zone, which a user's times may lack.
+_WITHOUT_ZONE = {"time": f"^{_TIME}$", "date-time": f"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}T{_TIME}$"}
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 _BELOW = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
 
@@ -35,8 +38,12 @@ def _rewritten(schema: Any, is_strict: bool) -> Any:
         return schema
     dropped = (RULES_KEY, "default", "discriminator") if is_strict else (RULES_KEY,)
     own = {
-        "anyOf" if is_strict and key == "oneOf" else key: value for key, value in schema.items() if key not in dropped
+        "anyOf" if is_strict and key == "oneOf" else key: value
+        for key, value in schema.items()
+        if key not in dropped and not key.startswith(RULES_KEY)
     }
+    if (kind := own.get("format")) in _WITHOUT_ZONE:
+        own = {key: value for key, value in own.items() if key != "format"} | {"pattern": _WITHOUT_ZONE[kind]}
     own |= {key: _rewritten(own[key], is_strict) for key in _BELOW if key in own}
     own |= {
         key: {name: _rewritten(part, is_strict) for name, part in own[key].items()} for key in _BY_NAME if key in own

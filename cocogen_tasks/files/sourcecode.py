@@ -7,12 +7,17 @@ from typing import Any
 
 from cocogen_tasks.files.checksums import checksum_of_files
 
-_OURS = ("cocogen_tasks", "lm_eval_plugins", "abc", "builtins", "typing")
+_OURS = ("cocogen_tasks", "lm_eval_plugins", "abc", "builtins", "typing", "pydantic")
 
 
 def checksum_of_code(objects: Iterable[object]) -> str | None:
     """Of the files that define their classes, and of the neighbours that those import. None if all are ours."""
-    kinds = [kind for one in objects for kind in type(one).__mro__ if kind.__module__.partition(".")[0] not in _OURS]
+    kinds = [
+        kind
+        for one in objects
+        for kind in (one if isinstance(one, type) else type(one)).__mro__
+        if kind.__module__.partition(".")[0] not in _OURS
+    ]
     waiting = [namespace for kind in kinds for namespace in _namespaces(kind)]
     folders, seen = {Path(namespace["__file__"]).parent for namespace in waiting}, set[Path]()
     while waiting:

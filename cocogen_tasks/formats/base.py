@@ -4,15 +4,18 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any, Generic
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.structures import Input, Structure
-from cocogen_tasks.formats.reading.choice import choose
-from cocogen_tasks.formats.reading.finding import find_answer
+from cocogen_tasks.formats.reading import asides, finding, thinking
+from cocogen_tasks.formats.reading.choice import choose, doubts
 from cocogen_tasks.formats.reading.marks import STOP
-from cocogen_tasks.formats.reading.readings import Candidate, Reading
+from cocogen_tasks.formats.reading.readings import Candidate, OverLimit, Reading
 from cocogen_tasks.formats.reading.spans import readable_spans
+from cocogen_tasks.formats.reading.texts import has_plain_markup, is_undecoded, without_markup
 
 __all__ = ["Format", "Message", "Reading", "SearchingFormat"]
 
@@ -32,6 +35,8 @@ class Format(ABC, Generic[Input, Structure]):
     subject: str = r"(?:self\.)?(?:title|goal|belief)[ \t]*=(.*)"
     #: A regular expression for text that looks like a part of an answer. Left unread, it is flagged.
     answer_like: str = ""
+    #: The same for the start of one more item of the input.
+    input_like: str = ""
     #: Small models seldom write `# END`, so the start of a next example stops them too. OpenAI allows us three.
     stops: tuple[str, ...] = (STOP, "\nclass ")
     #: Whether Markdown inside a value that reads well is part of that value.
@@ -49,7 +54,7 @@ class Format(ABC, Generic[Input, Structure]):
 
     @abstractmethod
     def target(self, given: Input, structure: Structure) -> str:
-        """The rest of the example: from the newline after the query up to the stop string."""
+        """The rest of the example: from the white space after the query up to the stop string."""
 
     @abstractmethod
     def parse(self, given: Input, answer: str) -> Reading[Structure]:
@@ -62,6 +67,15 @@ class Format(ABC, Generic[Input, Structure]):
         """What stands once above the examples, such as class definitions."""
         return ""
 
+    def cue(self, given: Input) -> str:
+        """The end of the query that shows where the answer begins, if the paper's own query lacks it."""
+        return ""
+
+    def goes_on_with_input(self, given: Input, completion: str) -> bool:
+        """Whether a completion adds to a list in the query, such as its steps."""
+        added = re.finditer(self.input_like, completion[:2000].partition(STOP)[0]) if self.input_like else ()
+        return any(found[0] not in self.query(given) for found in islice(added, 1))
+
     def omits(self, given: Input) -> tuple[str, ...]:
         """What of the input its query does not show, in words. A comparison with another format then says so."""
         return ()
@@ -73,8 +87,80 @@ class Format(ABC, Generic[Input, Structure]):
     # Reading
 
     def read(self, given: Input, completion: str) -> Reading[Structure]:
-        """Reads a raw completion, whatever a chat model or a server has put around the answer."""
-        return find_answer(self, given, completion)
+        """Reads a raw completion. The standard parser comes first, and then a search among whatever is around."""
+        if len(completion) > limits.COMPLETION_CHARACTERS:
+            return Reading(None, complete=True, over_limit=True)
+        completion, tags = completion.replace("\r\n", "\n").replace("\r", "\n"), self.own_tags(given)
+        standard, budget = None, 2 * self.longest
+        for text, is_all in finding.whole_texts(completion, self.opening, tags):
+            if len(text) <= min(self.longest, budget) and (standard := self.standard(given, text)):
+                if is_all:
+                    return standard
+                break
+            budget -= len(text)
+        searched = self._search(given, *thinking.without_thinking(completion, tags))
+        if standard is None:
+            return searched
+        # Only the search knows whether what follows the document says otherwise.
+        return (
+            replace(searched, well_formed=not searched.flags) if searched.structure == standard.structure else standard
+        )
+
+    def _search(self, given: Input, written: str, still_thinking: bool) -> Reading[Structure]:
+        """As it is written, or without Markdown and LaTeX if that reads otherwise and they are not part of a value."""
+        if is_undecoded(written):
+            return Reading(None, complete=True, flags=("undecoded_tokens",))
+        try:
+            written = finding.within_limits(written, self.longest, self.opening)
+            reading = self._choose(given, text := finding.MARGIN.sub("", written))
+            is_clear = reading.structure is not None and reading.complete and not reading.flags
+            is_suspect = not is_clear or (not self.keeps_markup and has_plain_markup(text))
+            if is_suspect and (plain := without_markup(text)) != text:
+                other = self._choose(given, plain)
+                if other.structure is not None and (other.structure, other.complete) != (
+                    reading.structure,
+                    reading.complete,
+                ):
+                    reading = replace(other, flags=(*other.flags, "repaired"), well_formed=False)
+        except (OverLimit, RecursionError):
+            return Reading(None, complete=True, over_limit=True)
+        if reading.structure is None and still_thinking:
+            return Reading(None, complete=False, flags=("still_thinking",))
+        flags = tuple(flag for flag in finding.LENIENCY if flag in reading.flags)
+        return replace(reading, flags=flags, well_formed=reading.well_formed and text == written)
+
+    def _choose(self, given: Input, text: str) -> Reading[Structure]:
+        query, searched = self.query(given), []
+        for section in asides.sections(text, self.opening, self.subject):
+            own = text[section.start : section.end]
+            candidates = list(islice(self.candidates(given, own), limits.CANDIDATES + 1)) if own.strip() else []
+            if len(candidates) > limits.CANDIDATES:
+                raise OverLimit
+            searched.append((section, [one.moved(section.start) for one in candidates]))
+        found = asides.sort_out(text, query, self.subject, searched)
+        if not found.own:
+            return Reading(
+                None, not finding.looks_cut(text), flags=("unknown_mark",) * thinking.unknown_tags(text, query)[0]
+            )
+        chosen = choose(finding.in_answer_tags(text, found.own) or found.own, query)
+        reading, unread = chosen.reading, finding.passed_over(text, found.spans, found.own)
+        structure: Any = reading.structure
+        flags = {*reading.flags, *doubts(chosen, found.own + found.late)}
+        if self.answer_like and any(re.search(self.answer_like, line) and line.strip() not in query for line in unread):
+            flags.add("unread_parts")
+        around, written = text[: chosen.start] + text[chosen.end : found.stop], query
+        with suppress(Exception):  # a writer need not cope with all that its reader lets through
+            written += self.target(given, structure) if "<" in around or "[" in around else ""
+        has_tags, is_unclosed = thinking.unknown_tags(around, written)
+        if is_unclosed or (has_tags and (flags or not reading.complete)):
+            flags.add("unknown_mark")
+        bare = finding.without_fence(text[: found.stop])
+        well_formed = reading.complete and not flags and self.is_well_formed(given, bare, structure)
+        return Reading(structure, reading.complete, flags=tuple(flags), well_formed=well_formed)
+
+    def standard(self, given: Input, text: str) -> Reading[Structure] | None:
+        """If the whole text is a document that the standard parser takes and the schema allows."""
+        return None
 
     def candidates(self, given: Input, text: str) -> Iterable[Candidate]:
         """The largest spans that `parse` can read. A `parse` that raises on every one has its error raised."""
@@ -102,12 +188,8 @@ class Format(ABC, Generic[Input, Structure]):
             raise errors[0]
         return found
 
-    def accepts(self, given: Input, text: str) -> bool:
-        """Whether the standard parser takes a candidate's text. If not, its reading is flagged `repaired`."""
-        return True
-
-    def allows(self, given: Input, text: str, structure: Structure) -> bool:
-        """Whether a program with the standard parser and the schema would get this structure from the whole text."""
+    def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
+        """For a format with no `standard` parser: whether a program would get this structure from the whole text."""
         with suppress(Exception):
             return bool(self.parse(given, text).structure == structure)
         return False

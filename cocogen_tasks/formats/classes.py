@@ -1,18 +1,25 @@
 """The Python classes that a schema gives: their definitions, and the documents that calls of them stand for."""
 
+import datetime
 import json
 import keyword
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from cocogen_tasks.core.shapes import Schema, Shape
-from cocogen_tasks.formats.reading.marks import one_line
+from pydantic_core import to_jsonable_python
+
+from cocogen_tasks.core.shapes import BRIEF_KEY, Schema, Shape
+from cocogen_tasks.formats.reading.marks import escape_marks, one_line
 from cocogen_tasks.formats.spelling import capitalized_words, distinct_identifiers, identifier, literal
 
 _HINTS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+_TIMES: dict[str, Any] = {
+    kind.__name__: kind for kind in (datetime.date, datetime.datetime, datetime.time, datetime.timedelta)
+}
 _TAKEN = ("Any", "Literal", "dataclass", "dict", "list", "date", *_HINTS.values())
 
 
@@ -29,6 +36,8 @@ class Class:
 class Classes:
     def __init__(self, shape: Shape) -> None:
         self._root = shape.root
+        self._is_brief = BRIEF_KEY in shape.root
+        self._defined: set[str] = set()
         self._by_schema: dict[str, Class] = {}
         self._by_shape: dict[Shape, list[tuple[Schema, Class | None]]] = {}
         #: Texts that have a name of their own in the schema, such as the concepts of an ontology.
@@ -80,8 +89,10 @@ class Classes:
     def called(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
         """What a call stands for. A class that nobody defined is read as the one that has its fields."""
         own = next((one for one in self._by_schema.values() if one.name == name), None)
-        if own is None and name == "date" and len(arguments) == 3:
-            return "{:0>4}-{:0>2}-{:0>2}".format(*map(str, arguments))
+        if own is None and name in _TIMES:
+            with suppress(TypeError, ValueError, OverflowError):
+                numbers = {key: float(str(one)) if name == "timedelta" else int(str(one)) for key, one in named.items()}
+                return to_jsonable_python(_TIMES[name](*(int(str(one)) for one in arguments), **numbers))
         if own is None and len(arguments) == 1 and not named:
             return arguments[0]  # such as Decimal("1.5")
         like = own or next((one for one in self._by_schema.values() if _could_be(one, arguments, named)), None)
@@ -98,17 +109,40 @@ class Classes:
         return "\n\n".join(filter(None, [kinds, *map(self._definition, reversed(self._by_schema.values()))]))
 
     def _definition(self, own: Class) -> str:
-        lines = ["@dataclass", f"class {own.name}:"]
+        lines, are_optional = [], []
         for key, field in own.fields.items():
             if key not in own.constants:
-                default = "" if key in own.schema.get("required", ()) else " = None"
-                hint = self._hint(Shape([own.schema["properties"][key]], self._root), 0)
-                lines.append(f"    {field}: {hint}{default}" + ("" if field == key else f"  # {one_line(key)}"))
-        return "\n".join(lines if lines[2:] else [*lines, "    pass"])
+                shape = Shape([own.schema["properties"][key]], self._root)
+                are_optional.append(key not in own.schema.get("required", ()))
+                default = f" = {self._default(shape)}" if are_optional[-1] else ""
+                lines.append(
+                    f"    {field}: {self._hint(shape, 0)}{default}" + ("" if field == key else f"  # {one_line(key)}")
+                )
+        self._defined.add(own.name)
+        # Python wants the fields that have a default last, unless all are given by name.
+        is_in_order = self._is_brief or are_optional == sorted(are_optional)
+        return "\n".join(
+            [
+                "@dataclass" if is_in_order else "@dataclass(kw_only=True)",
+                f"class {own.name}:",
+                *(lines or ["    pass"]),
+            ]
+        )
+
+    def _default(self, shape: Shape) -> str:
+        default = shape.note("default")
+        if self._is_brief or (default is None and shape.types != {"array"}):
+            return "None"
+        if isinstance(default, list | dict) or default is None:
+            factory = f"lambda: {escape_marks(repr(default))}" if default else "dict" if default == {} else "list"
+            return f"field(default_factory={factory})"
+        return literal(default) if isinstance(default, str) else repr(default)
 
     def _hint(self, shape: Shape, depth: int) -> str:
         hints = [self._option_hint(option, depth) for option in shape.options] if depth < 8 else []
-        return " | ".join(dict.fromkeys(hints)) or "Any"
+        hint = " | ".join(dict.fromkeys(hints)) or "Any"
+        is_ahead = any(re.search(rf"\b{name}\b", hint) for name in set(self.names) - self._defined)
+        return repr(hint) if is_ahead and not depth and not self._is_brief else hint
 
     def _option_hint(self, option: Schema, depth: int) -> str:
         kind, alone = option.get("type"), Shape([option], self._root)
@@ -118,6 +152,8 @@ class Classes:
             )
         if kind == "array":
             hints = [self._hint(alone.item(index), depth + 1) for index in range(len(option.get("prefixItems", [0])))]
+            if "prefixItems" in option and not self._is_brief:
+                return f"tuple[{', '.join(hints)}]"
             return f"list[{' | '.join(dict.fromkeys(hints))}]"
         if kind == "object":
             own = self._by_schema.get(_key(option))

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, Generic
 
 from cocogen_tasks.core import limits
@@ -53,7 +53,7 @@ class Codec(ABC, Generic[Input, Structure]):
         """What an answer's document states: each item of its lists, and each of its other members."""
         members = document.items() if isinstance(document, dict) else [("", document)]
         return frozenset(
-            (key, json.dumps(part, sort_keys=True, default=str))
+            (key, json.dumps(part, sort_keys=True, default=str, ensure_ascii=False))
             for key, value in members
             for part in (value if isinstance(value, list | tuple) else [value])
             if part is not None
@@ -64,14 +64,14 @@ class Codec(ABC, Generic[Input, Structure]):
         return _values(document, kept) > _values(kept, kept)
 
     def candidate(
-        self, given: Input, document: Any, span: tuple[int, int], complete: bool, has_gaps: bool, **marks: bool
+        self, given: Input, document: Any, span: tuple[int, int], complete: bool, flags: Iterable[str], **marks: bool
     ) -> Candidate | None:
-        """Flagged if the document `has_gaps`, or holds values that the structure does not."""
+        """It gets a further flag if the document holds values that the structure does not."""
         if (structure := self.structure(given, document)) is None:
             return None
         kept, complete = self.answer_document(given, structure), complete and self.is_complete(given, document)
-        flags = ("unread_parts",) if has_gaps or (complete and self.drops(given, document, kept)) else ()
-        return Candidate(*span, Reading(structure, complete, flags=flags), self.parts(kept), **marks)
+        unread = ["unread_parts"] if complete and self.drops(given, document, kept) else []
+        return Candidate(*span, Reading(structure, complete, flags=(*flags, *unread)), self.parts(kept), **marks)
 
 
 def _values(document: Any, kept: Any) -> int:

@@ -3,19 +3,28 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from dataclasses import replace
+from itertools import islice, pairwise
 from typing import Any
 
+from cocogen_tasks.core import limits
+from cocogen_tasks.core.conformance import depth_of, validator
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
 from cocogen_tasks.formats.codec import Codec
 from cocogen_tasks.formats.notation import Notation
-from cocogen_tasks.formats.reading.documents import Unclosed, answers_in, typed
+from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed
+from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, joined, sole_list
+from cocogen_tasks.formats.reading.finding import without_fence
 from cocogen_tasks.formats.reading.marks import STOP
-from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit
+from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit, Reading
+from cocogen_tasks.formats.reading.texts import has_plain_markup
 
 _WORDS = re.compile(r"\w|```")
+_CALL_TAGS = re.compile(r"</?tool_call>")
+#: A value, whether the standard parser takes its text, and the answers in it.
+_Part = tuple[Found, bool, list[Inside]]
 
 
 class DocumentFormat(SearchingFormat[Input, Structure]):
@@ -55,51 +64,104 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
     def own_tags(self, given: Input) -> Collection[str]:
         return self.notation.own_tags(self.shape(given))
 
-    def search(self, given: Input, text: str) -> Iterator[Candidate]:
-        shape = self.shape(given)
+    def standard(self, given: Input, text: str) -> Reading[Structure] | None:
+        shape, typing = self.shape(given), Typing()
         try:
-            found = list(self.notation.find(text, shape))
-            for one, following in zip(found, [*found[1:], None], strict=False):
-                # What follows with not a word between is the rest of a document that was closed too early.
-                is_split = following and not _WORDS.search(text, one.end, following.start)
-                has_gaps = one.has_gaps or bool(following and is_split and not any(answers_in(following.value, shape)))
-                yield from self._candidates(given, one, shape, has_gaps)
-        except RecursionError:
-            raise OverLimit from None
-
-    def _candidates(self, given: Input, found: Found, shape: Shape, has_gaps: bool) -> Iterator[Candidate]:
-        for value, is_named in answers_in(found.value, shape):
-            document = typed(value, shape)
-            complete = found.is_closed or (
-                value is not found.value and isinstance(found.value, Unclosed) and _is_whole(value)
-            )
-            is_headed = is_named and not found.is_loose and _has_most_members(document, shape)
-            span = found.start, found.end
-            if one := self.codec.candidate(
-                given, document, span, complete, has_gaps, is_headed=is_headed, is_loose=found.is_loose
-            ):
-                yield one
-
-    def accepts(self, given: Input, text: str) -> bool:
-        with suppress(ValueError, RecursionError):
-            self.notation.load(text, self.shape(given))
-            return True
-        return False
-
-    def allows(self, given: Input, text: str, structure: Structure) -> bool:
-        shape = self.shape(given)
-        with suppress(ValueError, RecursionError):
             value = self.notation.load(text, shape)
-            is_same = self.codec.structure(given, typed(value, shape)) == structure
-            return is_same and bool(validator(shape).is_valid(typed(value, shape, strictly=True)))
+            if depth_of(value) > limits.NESTING or _holds_prose(value, shape, text):
+                return None
+            # A schema that requires nothing allows a call's envelope too.
+            if [one.value for one in answers_in(value, shape)] != [value]:
+                return None
+            document = typing.typed(value, shape)
+            structure = (
+                None
+                if typing.flags or not validator(shape).is_valid(document)
+                else self.codec.structure(given, document)
+            )
+        except (ValueError, RecursionError):
+            return None
+        if structure is None or not self.codec.is_complete(given, document):
+            return None
+        if self.codec.drops(given, document, self.codec.answer_document(given, structure)):
+            return None
+        return None if not self.keeps_markup and has_plain_markup(text) else Reading(structure, True, well_formed=True)
+
+    def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
         return False
 
+    def search(self, given: Input, text: str) -> Iterator[Candidate]:
+        shape, query = self.shape(given), self.query(given)
+        found = self._found(text, shape)
+        if not found and (whole := sole_list(shape)[1]) and whole.item().keys:
+            found = self._found(text, whole.item())  # items without their list
+        every = [(one, is_standard, answers_in(one.value, shape)) for one, is_standard in found]
+        # An echoed schema has the right names, and none of its values has a place under them.
+        has_fit = any(answer.fit for _, _, own in every for answer in own)
+        for run in _adjacent(text, every):
+            parts = [part for part in run if part[2]]
+            if together := joined([answer for _, _, own in parts for answer in own], shape, self.is_call):
+                first, last = parts[0][0], parts[-1][0]
+                run = [(replace(last, start=first.start, has_gaps=len(parts) < len(run)), False, [together])]
+            for (one, is_standard, answers), following in zip(run, [*run[1:], None], strict=True):
+                # What follows with not a word between is the rest of a document that was closed too early.
+                has_gaps = one.has_gaps or bool(following and not following[2])
+                for answer in (own for own in answers if own.fit or not (has_fit and own.value)):
+                    typing = Typing(query, {"unread_parts"} if has_gaps else set())
+                    if not is_standard or answer.value is not one.value:
+                        typing.flags.add("repaired")
+                    if candidate := self._candidate(given, one, answer, typing):
+                        yield candidate
 
-@lru_cache(maxsize=256)
-def validator(shape: Shape) -> Any:
-    from jsonschema import validators
+    def _found(self, text: str, shape: Shape) -> list[tuple[Found, bool]]:
+        """Each with whether the standard parser takes it. It then has that parser's values."""
+        with suppress(ValueError):
+            whole = self.notation.load(without_fence(text), shape)
+            is_envelope = any(one.value is not whole and not one.is_part for one in answers_in(whole, shape))
+            if is_envelope and not _holds_prose(whole, shape, text):
+                return [(Found(0, len(text), whole), True)]
+        found = list(islice(self.notation.find(text, shape), limits.CANDIDATES + 1))
+        if len(found) > limits.CANDIDATES:
+            raise OverLimit
+        results = []
+        for one in found:
+            try:
+                value = self.notation.load(text[one.start : one.end], shape)
+            except ValueError:
+                results.append((one, False))
+                continue
+            is_alike = one.is_closed and type(value) is type(one.value)
+            results.append((replace(one, value=value, has_gaps=False) if is_alike else one, True))
+        return results
 
-    return validators.validator_for(shape.root)(shape.root)
+    def _candidate(self, given: Input, found: Found, answer: Inside, typing: Typing) -> Candidate | None:
+        shape, value = self.shape(given), answer.value
+        document, span = typing.typed(value, shape), (found.start, found.end)
+        is_inside = value is not found.value and isinstance(found.value, Unclosed)
+        complete = found.is_closed or (is_inside and not answer.is_part and _is_whole(value))
+        is_headed = not answer.is_part and not found.is_loose and _has_most_members(document, shape)
+        marks = {"is_headed": is_headed, "is_loose": found.is_loose}
+        return self.codec.candidate(given, document, span, complete, typing.flags, **marks)
+
+
+def _adjacent(text: str, parts: list[_Part]) -> Iterator[list[_Part]]:
+    """Those with no word between them but the tags of a call."""
+    start = 0
+    for end, (before, after) in enumerate(pairwise(parts), 1):
+        if _WORDS.search(_CALL_TAGS.sub("", text[before[0].end : after[0].start])):
+            yield parts[start:end]
+            start = end
+    yield from [parts[start:]] if parts else ()
+
+
+def _holds_prose(value: Any, shape: Shape, text: str) -> bool:
+    """YAML and text take `Here it is:` for a member, and a text that is cut after a label for a whole one."""
+    if not isinstance(value, dict) or not value:
+        return False
+    strange = {key: member for key, member in value.items() if isinstance(member, Bare) and key not in shape.keys}
+    is_lead_in = strange.get(next(iter(value))) == "" and "<" not in text
+    is_remark = not shape.is_map and not all(re.fullmatch(r"[a-z_]\w*", key) for key in strange)
+    return is_lead_in or is_remark or text.rstrip(" ").endswith((":", "\n-", " -"))
 
 
 def _is_whole(value: Any) -> bool:

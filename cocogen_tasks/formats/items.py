@@ -2,7 +2,6 @@
 
 import ast
 import textwrap
-import warnings
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +16,9 @@ from cocogen_tasks.core import limits
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
 from cocogen_tasks.formats.codec import Codec
+from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import STRING, read_literal
+from cocogen_tasks.formats.reading.python import parsed, value_of
 from cocogen_tasks.formats.reading.readings import Candidate, OverLimit
 
 ARROW = r"[ \t]{0,8}(?:--?>|=>|[\u2192\u27f6\u21d2\u2794\u279c])[ \t]{0,8}"
@@ -85,9 +86,10 @@ class ItemFormat(SearchingFormat[Input, Structure]):
             is_cut = not run[-1].has("end") and _CUT.fullmatch(text, run[-1].end)
             complete = self.is_complete(given, run) and not is_cut
             gaps = [gap for a, b in pairwise(run) if _PROSE.search(gap := text[a.end : b.start])]
-            has_gaps = any(regex.search(self.answer_like, gap) for gap in gaps)
+            flags = ["unread_parts"] * any(regex.search(self.answer_like, gap) for gap in gaps)
+            flags += ["repaired"] * (not self._is_standard(given, text[span[0] : span[1]]))
             marks = {"is_headed": run[0].has("head"), "is_loose": bool(gaps or _BULLET.match(_lead(run[-1])))}
-            if found := self.codec.candidate(given, self.document(given, run), span, complete, has_gaps, **marks):
+            if found := self.codec.candidate(given, self.document(given, run), span, complete, flags, **marks):
                 yield found
 
     def _items(self, given: Input, text: str) -> list[Item]:
@@ -107,14 +109,14 @@ class ItemFormat(SearchingFormat[Input, Structure]):
         before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
         return not (before and after and after[0] < before[-1]) and not self.is_complete(given, run)
 
-    def accepts(self, given: Input, text: str) -> bool:
+    def _is_standard(self, given: Input, text: str) -> bool:
         if self.is_python:
             return _is_python(text)
         edges = [0, *(at for item in self._items(given, text) for at in (item.start, item.end)), len(text)]
         return not any(_PROSE.search(text, start, end) for start, end in zip(edges[::2], edges[1::2], strict=True))
 
-    def allows(self, given: Input, text: str, structure: Structure) -> bool:
-        return self.accepts(given, text)
+    def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
+        return self._is_standard(given, text)
 
 
 @lru_cache(maxsize=256)
@@ -175,12 +177,8 @@ def _lead(item: Item) -> str:
 
 def _is_python(code: str) -> bool:
     """As it is, or as the rest of a block whose first line has lost its indentation, as servers trim it."""
-    for text in (textwrap.dedent(code), *(f"if 1:\n{indent}{code.lstrip()}" for indent in (" " * 4, " " * 8, "\t"))):
-        with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the model's escape sequences
-            ast.parse(text)
-            return True
-    return False
+    heads = (f"if 1:\n{one}{more}" for one in (" " * 4, " " * 8, "\t") for more in ("", f"if 1:\n{one * 2}"))
+    return any(parsed(text) is not None for text in (textwrap.dedent(code), *(head + code.lstrip() for head in heads)))
 
 
 def of_kind(items: Sequence[Item], *kinds: str) -> list[Item]:
@@ -189,5 +187,13 @@ def of_kind(items: Sequence[Item], *kinds: str) -> list[Item]:
 
 def arguments_of(item: Item) -> list[Any]:
     """Of a match of `ARGUMENTS`, in the order of writing. A name is `Bare`, and a call is a tuple of its arguments."""
-    found = read_literal(f"f{item['arguments']}", 0, lambda _, values, named: (*values, *named.values()))
+
+    def call(_: str, values: list[Any], named: dict[str, Any]) -> tuple[Any, ...]:
+        return (*values, *named.values())
+
+    match parsed(written := f"f{item['arguments']}"):
+        case [ast.Expr(node)]:
+            with suppress(ValueError):
+                return list(value_of(node, call, Bare))
+    found = read_literal(written, 0, call)
     return list(found.value) if found.is_closed else []

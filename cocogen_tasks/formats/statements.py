@@ -2,11 +2,15 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 
+from cocogen_tasks.formats.reading.python import name_of, parsed, text_of
 from cocogen_tasks.formats.reading.texts import straightened
 
+__all__ = [
+    *("arguments", "assigned_texts", "assignment", "call", "closes_list", "ends_midway"),
+    *("name_of", "statements", "text_of", "texts_of", "unquote"),
+]
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)|#.*""")
 _STATEMENT_START = re.compile(r"[a-z_][\w.]*(\(.*|\s*=.*)?")
 _MOST_LINES_JOINED = 50
@@ -18,12 +22,12 @@ def statements(code: str) -> Iterator[ast.stmt | str]:
     A `def` or `class` comes before the statements of its body.
     """
     lines = [line for line in map(str.strip, code.split("\n")) if line]
-    parsed = {line: _parse(line) for line in set(lines)}
-    opened = {line: _brackets_opened(line) for line in parsed}
+    bodies = {line: _parse(line) for line in set(lines)}
+    opened = {line: _brackets_opened(line) for line in bodies}
     index = 0
     while index < len(lines):
         line, taken = lines[index], 1
-        body = parsed[line]
+        body = bodies[line]
         if body is None and opened[line] > 0:
             depth = 0
             for count, following in enumerate(lines[index : index + _MOST_LINES_JOINED], 1):
@@ -44,12 +48,8 @@ def statements(code: str) -> Iterator[ast.stmt | str]:
 def _parse(code: str) -> list[ast.stmt] | None:
     if code.startswith(("def ", "class ")) and _STRING_OR_COMMENT.sub("", code).rstrip().endswith(":"):
         code += "\n pass"
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about the model's escape sequences
-            return ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the parser's stack overflows as the last two
-        return None if straightened(code) == code else _parse(straightened(code))
+    body = parsed(code)
+    return parsed(straightened(code)) if body is None and straightened(code) != code else body
 
 
 def _brackets_opened(line: str) -> int:
@@ -68,29 +68,10 @@ def ends_midway(code: str) -> bool:
     return False
 
 
-def text_of(node: ast.AST | None) -> str | None:
-    """A string literal's value. An escape such as `\\ud800`, which no file could hold, becomes `?`."""
-    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        return node.value.encode(errors="replace").decode()
-    return None
-
-
 def texts_of(nodes: list[ast.expr]) -> list[str]:
     """The values, if all the nodes are string literals, or else none."""
     texts = [text for text in map(text_of, nodes) if text is not None]
     return texts if len(texts) == len(nodes) else []
-
-
-def unquote(literal: str) -> str | None:
-    match _parse(literal):
-        case [ast.Expr(value)]:
-            return text_of(value)
-    return None
-
-
-def name_of(node: ast.AST) -> str | None:
-    """`x` for both `x` and `anything.x`."""
-    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
 
 def assignment(statement: ast.stmt | str) -> tuple[str, ast.expr] | None:

@@ -9,7 +9,10 @@ from typing import Any
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import restored, structure_to_json
+from cocogen_tasks.core.conformance import instance_of
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.replies import text_of_message
+from cocogen_tasks.core.shapes import BRIEF_KEY
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
@@ -40,6 +43,8 @@ class Measured:
     #: For a user's own benchmark, which is stored as `schema`: the text above its shots, and how its input is shown.
     preamble: str | None = None
     input_fields: list[str] | None = None
+    #: Whether it was measured before queries ended in their cue, and before a schema's bounds and defaults were told.
+    is_first_wording: bool = False
     #: For the reader: the model, the task, and the scores that it got.
     run: dict[str, Any] = field(default_factory=dict)
 
@@ -52,14 +57,17 @@ class Prompt:
     """
     prompt = Prompt.load("prompt.json")
     reply = client.chat.completions.create(model=prompt.model, **prompt.request(email))
-    order = prompt.parse(reply.choices[0].message.content)
+    order = prompt.parse(reply, into=Order)
     """
 
     def __init__(self, measured: Measured) -> None:
         self._measured = measured
         if measured.benchmark not in BENCHMARKS:
             raise CocogenError(f"This release has no benchmark {measured.benchmark}. If a later one has, upgrade.")
-        self._benchmark = restored(BENCHMARKS[measured.benchmark], measured.options)
+        options = dict(measured.options)
+        if measured.is_first_wording and (schema := options.get("schema")):
+            options["schema"] = (json.loads(schema) if isinstance(schema, str) else schema) | {BRIEF_KEY: True}
+        self._benchmark = restored(BENCHMARKS[measured.benchmark], options)
         self._format = built_in_format(self._benchmark, measured.format)
         #: By their query, the inputs that wait for an answer, and then the last that was answered.
         self._waiting: dict[str, Any] = {}
@@ -86,7 +94,8 @@ class Prompt:
         """All of an OpenAI-style request but `model`. With no chat template it has a `prompt`, and else `messages`."""
         measured, given = self._measured, self._given(input)
         query = self._format.query(given)
-        if self._benchmark.needs_input and len(self._waiting) < 2:
+        query = query.removesuffix(self._format.cue(given)) if measured.is_first_wording else query
+        if len(self._waiting) < 2:
             self._waiting[query] = given
         others = [shot for shot in measured.frame.shots if shot.query.casefold() != query.casefold()]
         frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
@@ -99,13 +108,18 @@ class Prompt:
         )
         return asked | request
 
-    def parse(self, text: str | None, input: Any = None) -> Any:
-        """The answer as plain data, or None if it is unreadable. For a function call, give its arguments.
+    def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:
+        """The answer as it would be scored, or None if it is unreadable. `text` may be a provider's whole message.
 
+        With `into`, it is an instance of that class, or else `CocogenError` says which field is at fault.
         Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
         """
-        structure = self._format.read(self._answered(input), text or "").structure
-        return None if structure is None else structure_to_json(self._benchmark, structure)
+        written = text_of_message(text)
+        structure = self._format.read(self._answered(input), written).structure
+        document = None if structure is None else structure_to_json(self._benchmark, structure)
+        if into is not None and document is None:
+            raise CocogenError(f"No answer could be read in: {written[:200]!r}")
+        return document if into is None else instance_of(into, document)
 
     def _given(self, input: Any) -> Any:
         if names := self._measured.input_fields:
@@ -119,7 +133,8 @@ class Prompt:
         if input is not None:
             return self._given(input)
         if not self._benchmark.needs_input:
-            return ""
+            waiting, self._waiting = list(self._waiting.values()), {}
+            return waiting[0] if len(waiting) == 1 else ""
         if len(self._waiting) == 1:
             self._last = self._waiting.popitem()[1]
         if self._waiting or self._last is None:

@@ -42,7 +42,7 @@ class Frame:
             if self.is_call:
                 messages += call_messages(shot.target.strip(), number)
             else:
-                messages.append({"role": "assistant", "content": shot.target.lstrip("\n") + STOP})
+                messages.append({"role": "assistant", "content": shot.target.removeprefix(" ").lstrip("\n") + STOP})
         solved = [] if as_turns else [shot.example for shot in self.shots]
         messages.append({"role": "user", "content": "\n\n".join([*solved, query])})
         # Not a system message: some templates have none, and that place is the user's.

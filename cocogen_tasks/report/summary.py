@@ -34,6 +34,7 @@ def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
         found[title] = [
             *decision(findings, board.floor_not_passed),
             *_failures(leader, len(board.contestants) > 1),
+            *_shares(leader),
             *narrower_answers(findings),
             *_cautions(board, leader, findings.whole),
             *_expenses(leader),
@@ -55,6 +56,14 @@ def _failures(leader: Series, has_rivals: bool) -> Iterator[str]:
     fields = [(name, counts) for name, counts in field_totals(leader.runs).items() if any(counts[1:])]
     if worst := [f"{name} ({sum(own[1:]):,} of {sum(own):,} values)" for name, own in fields[:_MOST_NAMED]]:
         yield f"The {'fields that fail' if worst[1:] else 'field that fails'} most: {listed(worst)}."
+
+
+def _shares(leader: Series) -> Iterator[str]:
+    words = {"exact": "wholly right", "valid": "valid for your program"}
+    if shares := [
+        f"{leader.value(name):.0%} are {text}" for name, text in words.items() if name in leader.first.values
+    ]:
+        yield f"Of its answers, {listed(shares)}."
 
 
 def _cautions(board: Board, leader: Series, verdict: Verdict) -> Iterator[str]:

@@ -22,11 +22,13 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
+#: The metrics that say whether a program could use the answers. The gate checks them beside the headline.
+USABLE = ("valid", "well_formed")
 _KIND = "cocogen baseline"
 
 
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
-    """Keeps the headline metrics, `parsed` and those named. A run takes one line, for the sake of diffs."""
+    """Keeps the headline metrics, `parsed`, `USABLE` and those named. A run takes one line, for the sake of diffs."""
     refuse_unknown(
         "metric",
         metrics,
@@ -35,7 +37,9 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
     lines = []
     for series in found:
         series.require_samples()
-        kept = [one for one in series.first.metrics if one.name in (*series.benchmark.headline, "parsed", *metrics)]
+        kept = [
+            one for one in series.first.metrics if one.name in (*series.benchmark.headline, "parsed", *USABLE, *metrics)
+        ]
         for run in series.runs:
             record = {
                 "model": run.model.name,

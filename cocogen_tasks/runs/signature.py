@@ -18,7 +18,7 @@ from cocogen_tasks.prompting.planning import Plan, Prompter
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
-READING_VERSION = 3
+READING_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ GLOSSARY = {
     "incomplete": "The model stopped of its own accord before its structure was complete.",
     "several_answers": "The model gave several different answers, and the last counts.",
     "unread_parts": "Some text looks like a part of the answer, and was not read.",
-    "repaired": "The answer was read, though the notation's standard parser would refuse it.",
+    "repaired": "The answer was read, though the standard parser or the schema would refuse it as it stands.",
+    "ambiguous_number": "A number such as 1,234 could be either of two, and is scored as neither.",
+    "continued_input": "The model went on with the input, for example with steps of its own.",
     "prompt_cut": "The server counted too few tokens for the model to have seen the whole prompt.",
     "off_schema": "The answer was to be held to a schema, and is not a JSON document.",
     "ged_upper_bound": "The graph is too large for an exact edit distance.",
@@ -39,6 +41,7 @@ _ALWAYS = {
     "undecoded_tokens": "hold tokens that were not decoded, such as Ġ for a space. Check the server's tokenizer.",
     "reader_error": "made the format's reader raise an error, and count as unparsed.",
     "ged_upper_bound": "are too large for an exact edit distance, so ged is an upper bound.",
+    "ambiguous_number": "hold a number such as 1,234 beside an input with decimal commas, which counts as wrong.",
     "off_schema": "are not JSON, though a schema was sent. The server may not support response_format.",
 }
 _IF_COMMON = {
@@ -49,6 +52,7 @@ _IF_COMMON = {
     "cut_off": "end before their structure is complete. If the model ran out of tokens, "
     "raise the budget with --gen_kwargs max_gen_toks=N.",
     "incomplete": "stop early of the model's own accord, and not for lack of tokens.",
+    "continued_input": "go on with the input where the answer should begin.",
     "several_answers": "have several different answers, of which the last counts.",
     "unread_parts": "hold text that looks like a part of the answer and was not read.",
     "repaired": "were read only after a repair. well_formed is the score of a strict reader.",

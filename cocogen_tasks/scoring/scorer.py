@@ -105,6 +105,8 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
             flags.append("incomplete")
     if setup.options.constrained and complete and text.strip() and not _is_json(marked):
         flags.append("off_schema")
+    if setup.format.goes_on_with_input(given, without_thinking(marked)[0]):
+        flags.append("continued_input")
     if reply.prompt_cut:
         flags.append("prompt_cut")
     return replace(reading, complete=complete, flags=tuple(flags))

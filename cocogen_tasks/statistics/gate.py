@@ -11,6 +11,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.runs.baseline import USABLE
 from cocogen_tasks.runs.fields import field_names, with_fields
 from cocogen_tasks.runs.growth import Rows, lined_up
 from cocogen_tasks.runs.pairing import Pair, pair_up
@@ -102,6 +103,8 @@ def check(
     run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
 ) -> Verdict:
     require_answers(baseline)
+    usable: Sequence[str] = () if metrics else USABLE
+    metrics = metrics or ["headline"]
     fields = [name for name in metrics if name in field_names([*run, *baseline])]
     both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
     pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
@@ -112,7 +115,12 @@ def check(
             ["headline", *(name for one in run for name in one.first.values), *field_names([*run, *baseline])]
         ),
     )
-    tests = [(*pair, metric) for pair, own in zip(pairs, chosen_metrics(pairs, metrics), strict=True) for metric in own]
+    usable = tuple(name for name in usable if any(name in a.first.values and name in b.first.values for a, b in pairs))
+    tests = [
+        (*pair, metric)
+        for pair, own in zip(pairs, chosen_metrics(pairs, [*metrics, *usable]), strict=True)
+        for metric in own
+    ]
     if not tests:
         raise CocogenError(
             "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "

@@ -48,7 +48,7 @@ def gate(
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
-    found, metrics = newest_versions_and_data(stored.series(run)), flags.listed(metric) or ["headline"]
+    found, metrics = newest_versions_and_data(stored.series(run)), flags.listed(metric)
     if save_baseline:
         require_answers(found)
     if baseline:

@@ -97,6 +97,11 @@ def first_prompt(run: Run, catalog: Catalog) -> dict[str, Any]:
     return prompter.first_prompt(int(max(counts, key=counts.__getitem__)))
 
 
+def has_first_wording(run: Run) -> bool:
+    """A prompt that is made again has today's."""
+    return run.prompt is not None and run.signature.reading_version < 4
+
+
 def as_asked_of(run: Run, spec: ModelSpec, backend: Backend) -> Run:
     """Version 1 has the settings that were asked for in place of those that were used."""
     if run.format_version > 1:

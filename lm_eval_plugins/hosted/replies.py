@@ -1,9 +1,8 @@
 """What a server's reply says beside its text, and whether it is an answer at all."""
 
-import json
 from typing import Any
 
-from cocogen_tasks.core.replies import Reply, completion_text
+from cocogen_tasks.core.replies import Reply, completion_text, text_of_message
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
 _RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -45,10 +44,8 @@ def _content(client: Any, choice: dict[str, Any], has_schema: bool) -> Any:
     if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not _finish_reason(choice):
         return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows
     content = message.get("content", message.get("text"))
-    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    calls = [call["function"].get("arguments") or "" for call in message.get("tool_calls") or ()]
-    if calls := calls or [block["input"] for block in blocks if block.get("type") == "tool_use"]:
-        return "\n".join(one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in calls)
+    if text := text_of_message(message):
+        return text
     # Under a schema no thinking is possible, and some set-ups of vLLM take the whole answer for it.
     if not content and has_schema and _finish_reason(choice) != "length":
         return message.get("reasoning") or message.get("reasoning_content") or content

@@ -26,7 +26,7 @@ def answers_of(requests: Sequence[Request]) -> list[Answer]:
             reply = request.reply or Reply(opened_by(request.args[0]))
             if opens_unseen and reply.finish_reason == "length" and not reply.opened and not closes_unopened(text):
                 reply = replace(reply, opened="<think>")
-            replies.append(_counted(reply, request.args[0], text, request.planned.plan.backend.count))
+            replies.append(_ended(_counted(reply, request.args[0], text, request.planned.plan.backend.count), request))
         answers.append(Answer(own[0].query, completions, replies=tuple(replies)))
     return answers
 
@@ -40,6 +40,14 @@ def _counted(reply: Reply, prompt: Any, text: str, count: Callable[[Any], int] |
     if count and reply.answer_tokens is None and not is_hidden:
         reply = replace(reply, answer_tokens=count(text) - count(""))
     return reply
+
+
+def _ended(reply: Reply, request: Request) -> Reply:
+    """A local model does not say why it ended. Its tokens are counted again, so only a clear margin shows that."""
+    budget = request.planned.plan.used.get("max_gen_toks")
+    had_room = budget and reply.answer_tokens is not None and reply.answer_tokens < 0.8 * budget
+    is_hidden = request.planned.plan.backend.think_end_token  # the back end may have taken the thinking off
+    return replace(reply, finish_reason="stop") if had_room and not reply.finish_reason and not is_hidden else reply
 
 
 def metadata_of(planned: Planned, answers: Sequence[Answer]) -> dict[str, Any]:

@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: entailment
 format: !function cocogen_tasks.benchmarks.entailmentbank.formats.text.ProofText
 metadata:
-  version: 2
+  version: 3

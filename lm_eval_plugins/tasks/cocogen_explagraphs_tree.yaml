@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: explagraphs
 format: !function cocogen_tasks.benchmarks.explagraphs.formats.tree.ExplanationTree
 metadata:
-  version: 3
+  version: 4

@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: fresh_proofs
 format: !function cocogen_tasks.benchmarks.entailmentbank.formats.code.ProofCode
 metadata:
-  version: 1
+  version: 2

@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: fresh_states
 format: !function cocogen_tasks.benchmarks.propara.formats.text.TableText
 metadata:
-  version: 1
+  version: 2

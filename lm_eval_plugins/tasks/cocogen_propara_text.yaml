@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: propara
 format: !function cocogen_tasks.benchmarks.propara.formats.text.TableText
 metadata:
-  version: 3
+  version: 4

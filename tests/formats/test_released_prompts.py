@@ -9,10 +9,16 @@ def written(form, example):
     return (form.query(example.input) + form.target(example.input, example.gold)).strip()
 
 
+def before_cue(form, example):
+    query, cue = form.query(example.input), form.cue(example.input)
+    assert cue.strip() and query.endswith(cue)
+    return query.removesuffix(cue).strip()
+
+
 def test_edge_prediction_equals_the_released_code_on_every_dev_row(data):
     own = setup(EDGES)
     for example, row in zip(own.split.examples, read_lines(data / "proscript/dev.jsonl"), strict=True):
-        assert own.format.query(example.input) == row["input_prompt_code"].strip()
+        assert before_cue(own.format, example) == row["input_prompt_code"].strip()
         assert written(own.format, example) == row["reference_code"].strip()
 
 
@@ -27,7 +33,7 @@ def test_explagraphs_equals_the_released_code_on_every_dev_row(data):
 def test_propara_equals_the_released_queries_on_every_test_row(reference):
     own = setup("cocogen_propara")
     expected = {str(row["id"]): row["query"].strip() for row in read_lines(reference / "propara_queries.jsonl")}
-    assert {example.id: own.format.query(example.input) for example in own.split.examples} == expected
+    assert {example.id: before_cue(own.format, example) for example in own.split.examples} == expected
 
 
 @pytest.mark.parametrize(

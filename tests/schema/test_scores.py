@@ -18,7 +18,7 @@ NUMBER, DATE = {"type": "number"}, {"type": "string", "format": "date"}
 
 
 def measured(schema, gold, answer):
-    return SchemaBenchmark(schema_of(schema)).measure(Example("0", "", gold), answer, Rules())
+    return SchemaBenchmark(schema_of(schema)[0]).measure(Example("0", "", gold), answer, Rules())
 
 
 def counts(schema, gold, answer):

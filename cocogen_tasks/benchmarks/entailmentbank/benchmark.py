@@ -38,7 +38,7 @@ def _origin(position: int, task: int, *of_t5: float) -> Origin:
 
 
 class EntailmentBank(Benchmark[Claim, Proof]):
-    version = 2
+    version = 3
     codec = ProofCodec()
     formats = (ProofCode, ProofText)
     input_type, structure_type = Claim, Proof

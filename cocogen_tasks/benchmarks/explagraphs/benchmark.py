@@ -54,7 +54,7 @@ def _load_learned(metric: str, model: str) -> LearnedMetric:
 
 class ExplaGraphs(Benchmark[Argument, Explanation]):
     name = "explagraphs"
-    version = 3
+    version = 4
     options = OPTIONS
     codec = ExplanationCodec()
     formats = (ExplanationCode, ExplanationText, ExplanationAddEdge, ExplanationTree)

@@ -30,7 +30,7 @@ def origin_at(position: int) -> Origin:
 class Generated(Benchmark[Input, Structure]):
     """It stands before its published twin, whose formats, metrics and drawings it keeps."""
 
-    version = 1
+    version = 2
     options = OPTIONS
     tag_fields, shots_by, difficulty = ("level",), "level", "level"
     headline = ("solved",)

@@ -42,7 +42,7 @@ def _read_released(_: Any, code: str) -> tuple[Paragraph, StateTable]:
 
 class ProPara(Benchmark[Paragraph, StateTable]):
     name = "propara"
-    version = 3
+    version = 4
     codec = TableCodec()
     formats = (TableCode, TableText)
     input_type, structure_type = Paragraph, StateTable

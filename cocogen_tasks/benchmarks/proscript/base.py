@@ -37,7 +37,7 @@ FAULTS = {
 
 
 class ProScript(Benchmark[Goal, Script]):
-    version = 3
+    version = 4
     codec = ScriptCodec()
     input_type, structure_type = Goal, Script
     shots = 15

@@ -12,7 +12,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
-from cocogen_tasks.benchmarks.schema import rows, scores, wording
+from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
+from cocogen_tasks.benchmarks.schema.canonical import canonical
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
 from cocogen_tasks.benchmarks.schema.options import OPTIONS
@@ -21,9 +22,11 @@ from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import checksum_of_files, digest
 from cocogen_tasks.files.folders import Folder, OwnFiles
 from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats import Codec
 
@@ -40,7 +43,7 @@ class DocumentCodec(Codec[Any, Any]):
     longest = _LONGEST_ANSWER
 
     def __init__(self, schema: Schema, context: str) -> None:
-        self._schema, self._context = schema, context
+        self._schema, self._context, self._shape = schema, context, Shape.of(schema)
 
     def schema(self, given: Any) -> Schema:
         return self._schema
@@ -55,11 +58,15 @@ class DocumentCodec(Codec[Any, Any]):
         return structure
 
     def structure(self, given: Any, document: Any) -> Any:
-        return document if isinstance(document, dict | list) else None
+        return canonical(document, self._shape) if isinstance(document, dict | list) else None
+
+    def drops(self, given: Any, document: Any, kept: Any) -> bool:
+        return False
 
 
 class SchemaBenchmark(Benchmark[Any, Any]):
     name = "schema"
+    version = 2
     options = OPTIONS
     structure_type = object
     input_fields: tuple[str, ...] = (rows.INPUT,)
@@ -72,13 +79,19 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     needs_input = False
 
     def __init__(
-        self, schema: Schema | None = None, data: Path | None = None, fields: Fields = (None, None, None)
+        self,
+        schema: Schema | None = None,
+        data: Path | None = None,
+        fields: Fields = (None, None, None),
+        kind: Any = None,
     ) -> None:
         """Without a schema it is only the name under which `configured` makes one."""
-        self.schema, self.data = schema or {}, data
+        self.schema, self.data, self._kind = schema or {}, data, kind
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
-        self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums={"schema": digest(self.schema)})
+        code = checksum_of_code([kind]) if isinstance(kind, type) and _has_validators(kind) else None
+        checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
+        self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
         self._splits: dict[Path, list[Example[Any, Any]]] = {}
         self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
         if data:
@@ -94,8 +107,10 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             )
         data = Path(chosen["data"]).expanduser() if chosen["data"] else None
         content = checksum_of_files(OwnFiles(data, self.name).files(chosen["split"])) if data else None
+        schema, kind = schema_of(chosen["schema"])
         return _made(
-            json.dumps(schema_of(chosen["schema"])),
+            json.dumps(schema),
+            kind,
             data,
             content,
             (chosen["input_field"], chosen["answer_field"], chosen["split"]),
@@ -157,15 +172,19 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return {} if "object" in self._shape.types else []
 
     def measure(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> Measurement:
-        return scores.measured(self._leaves(example.gold, predicted))
+        is_allowed = not validity.faults(predicted, self._shape)
+        is_valid = validity.is_valid(self._kind, predicted) if self._kind else is_allowed
+        return scores.measured(self._leaves(example.gold, predicted), is_allowed, is_valid)
+
+    def main_statistic(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> float:
+        return scores.f1(Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted)))
 
     def measure_unreadable(self, example: Example[Any, Any], rules: Rules) -> Measurement:
-        measurement = super().measure_unreadable(example, rules)
-        measurement.statistics = dict.fromkeys(measurement.statistics, 0.0)
-        return measurement
+        measurement = scores.measured(self._leaves(example.gold, None), True, True)
+        return replace(measurement, statistics=dict.fromkeys(measurement.statistics, 0.0))
 
     def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
-        return ["breaks_schema"] if rows.faults(structure, self._shape) else []
+        return ["breaks_schema"] if validity.faults(structure, self._shape) else []
 
     def mistakes(self, example: Example[Any, Any], predicted: Any) -> dict[str, int]:
         outcomes = Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted))
@@ -204,10 +223,16 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return self.figure(example.input, example.gold), scores.difference(self._leaves(example.gold, predicted))
 
 
+def _has_validators(kind: type) -> bool:
+    """Code that the JSON Schema does not show."""
+    core = repr(adapter(kind).core_schema)
+    return "'function-" in core or "'post_init'" in core
+
+
 @lru_cache(maxsize=8)
-def _made(schema: str, data: Path | None, content: str | None, fields: Fields) -> SchemaBenchmark:
+def _made(schema: str, kind: Any, data: Path | None, content: str | None, fields: Fields) -> SchemaBenchmark:
     """The formats of a run share one, so that its files are read and checked once."""
-    return SchemaBenchmark(json.loads(schema), data, fields)
+    return SchemaBenchmark(json.loads(schema), data, fields, kind)
 
 
 BENCHMARKS = (SchemaBenchmark(),)

@@ -3,17 +3,20 @@
 import importlib
 import inspect
 import json
+import re
+from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
+import regex
 import yaml
 from pydantic import BaseModel, TypeAdapter
 
 from cocogen_tasks.benchmarks.schema.options import is_inline
 from cocogen_tasks.benchmarks.schema.values import rule_of
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.core.shapes import NAMES_KEY, Schema, Shape
 from cocogen_tasks.files.modules import load_file
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import read_text
@@ -21,25 +24,34 @@ from cocogen_tasks.files.text import read_text
 _HOW = "Name a Pydantic model or a dataclass as FILE.py:Name, or a JSON Schema file."
 
 
-def schema_of(given: Any) -> Schema:
-    """From a class, `FILE.py:Name`, `module:Name`, a JSON or YAML file, or the schema itself."""
+class _Loader(yaml.SafeLoader):
+    """As YAML 1.2 has it, which schemas are written in: `NO` and `on` are text."""
+
+    yaml_implicit_resolvers = {
+        first: [(tag, re.compile("(?i:true|false)$") if tag.endswith(":bool") else pattern) for tag, pattern in own]
+        for first, own in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+
+def schema_of(given: Any) -> tuple[Schema, Any]:
+    """And its class, if it has one. From that, `FILE.py:Name`, `module:Name`, a JSON or YAML file, or the schema."""
     if is_inline(given):
-        return _checked(given if isinstance(given, dict) else _parsed(given), "The schema")
+        return _checked(given if isinstance(given, dict) else _parsed(given), "The schema"), None
     if not isinstance(given, str | Path):
-        return _checked(_of_type(given), "The schema")
+        return _checked(_of_type(given), "The schema"), given
     place, _, name = str(given).rpartition(":")
     if not (place and name.replace(".", "").isidentifier()) or Path(given).expanduser().is_file():
         place, name = str(given), ""
     path = Path(place).expanduser()
     if path.suffix.lower() == ".py" or name:
-        return _checked(_of_type(_named_in(path, name)), f"The schema {given}")
+        return _checked(_of_type(kind := _named_in(path, name)), f"The schema {given}"), kind
     if not path.is_file():
         raise CocogenError(f"The schema {given} does not exist. {_HOW}")
     try:
-        content = yaml.safe_load(read_text(path)) if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
+        content = yaml.load(read_text(path), _Loader) if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
     except yaml.YAMLError as error:
         raise CocogenError(f"{path} is not valid YAML: {error}") from None
-    return _checked(content, str(path))
+    return _checked(content, str(path)), None
 
 
 def _parsed(text: str) -> Any:
@@ -70,19 +82,44 @@ def _named_in(path: Path, name: str) -> Any:
 
 def _of_type(kind: Any) -> Any:
     try:
-        return TypeAdapter(kind).json_schema()
+        own = TypeAdapter(kind)
+        schema = own.json_schema()
+        with suppress(Exception):  # a class need not say how it is written
+            _add_names(schema, own.json_schema(by_alias=False))
+            _add_names(schema, own.json_schema(mode="serialization"))
+        return schema
     except Exception as error:  # pydantic's, or that of a user's own annotations
         raise CocogenError(f"{kind!r} has no JSON Schema: {str(error).splitlines()[0]} {_HOW}") from None
+
+
+def _add_names(schema: Schema, other: Schema) -> None:
+    """`model_dump()` writes a field by its own name, and not by the alias that the schema has."""
+    pairs = [(schema, other), *((own, other["$defs"].get(name, {})) for name, own in schema.get("$defs", {}).items())]
+    for ours, theirs in ((one.get("properties", {}), two.get("properties", {})) for one, two in pairs):
+        for (key, member), name in zip(ours.items(), theirs, strict=False) if len(ours) == len(theirs) else ():
+            if name not in ours and name not in member.get(NAMES_KEY, ()):
+                ours[key][NAMES_KEY] = [*member.get(NAMES_KEY, ()), name]
+
+
+def _without_nullable(schema: Any) -> Any:
+    """OpenAPI's way to allow null, as JSON Schema says it."""
+    if isinstance(schema, list):
+        return list(map(_without_nullable, schema))
+    if not isinstance(schema, dict):
+        return schema
+    own = {key: _without_nullable(value) for key, value in schema.items() if not (key == "nullable" and value is True)}
+    outer = {key: own.pop(key) for key in ("default", "description", "title") if key in own and len(own) < len(schema)}
+    return {"anyOf": [own, {"type": "null"}], **outer} if schema.get("nullable") is True else own
 
 
 def _checked(content: Any, where: str) -> Schema:
     from jsonschema import SchemaError, validators
 
-    schema = json.loads(json.dumps(_unwrapped(content), default=str))
+    schema = _without_nullable(json.loads(json.dumps(_unwrapped(content), default=str)))
     if not isinstance(schema, dict):
         raise CocogenError(f"{where} is not a JSON Schema, which is an object. {_HOW}")
     try:
-        validators.validator_for(schema).check_schema(schema)
+        validators.validator_for(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
         raise CocogenError(f"{where} is not a valid JSON Schema, at {error.json_path}: {error.message}.") from None
     shape = Shape.of(schema)
@@ -91,7 +128,8 @@ def _checked(content: Any, where: str) -> Schema:
     for path, place in shape.walk():  # which follows every reference too
         try:
             rule_of(place)
-        except CocogenError as error:
+            regex.compile(place.note("pattern") or "")
+        except (CocogenError, regex.error) as error:
             raise CocogenError(f"{where}, at {path or 'its top'}: {error}") from None
     if "$ref" in schema and len(shape.options) == 1:  # servers want the object itself at the top
         top = {key: value for key, value in shape.options[0].items() if key != "$name"}

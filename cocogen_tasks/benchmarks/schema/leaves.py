@@ -60,14 +60,26 @@ def compared(gold: Any, answer: Any, place: Place) -> list[Leaf]:
     if isinstance(gold, dict) or isinstance(answer, dict):
         ours, theirs = (side if isinstance(side, dict) else {} for side in (gold, answer))
         plain = compared(None if ours else gold, None if theirs else answer, place)
-        return plain + [
-            leaf for key in ours | theirs for leaf in compared(ours.get(key), theirs.get(key), place.member(key))
-        ]
+        return plain + [leaf for key in ours | theirs for leaf in _members(gold, answer, key, place.member(key))]
     if gold is None or answer is None:
         return [Leaf(place.path, place.field or "*", "extra" if gold is None else "missing", gold, answer)]
     a, b = (key_of(side, place.shape, place.rule) for side in (gold, answer))
     is_right = a == b or (type(a) is type(b) and is_loose(a, place.rule) and are_near([a], [b], place.rule)[0, 0])
     return [Leaf(place.path, place.field or "*", "right" if is_right else "wrong", gold, answer)]
+
+
+def _members(gold: Any, answer: Any, key: str, place: Place) -> list[Leaf]:
+    """A member that is left out has its default. Where no side says anything else, that is no leaf."""
+    default, sides = place.shape.note("default"), [side if isinstance(side, dict) else {} for side in (gold, answer)]
+    if is_absent(default):
+        return compared(sides[0].get(key), sides[1].get(key), place)
+    values = [side.get(key, default) for side in sides]
+    are_usual = [all(leaf.outcome == "right" for leaf in compared(default, value, place)) for value in values]
+    if all(are_usual):
+        return []
+    # Beside another value the default counts as none, whether or not it is written out.
+    shown = [None if is_usual else value for value, is_usual in zip(values, are_usual, strict=True)]
+    return compared(shown[0], shown[1], place) or compared(values[0], values[1], place)
 
 
 def _as_list(value: Any) -> list[Any]:

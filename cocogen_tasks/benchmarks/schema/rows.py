@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.values import TIME_FORMATS, as_time, is_absent
+from cocogen_tasks.benchmarks.schema.validity import faults
+from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import Example
@@ -109,7 +109,7 @@ def _fits(value: Any, shape: Shape) -> bool:
     return (
         isinstance(value, dict)
         and "object" in shape.types
-        and (shape.is_map or any(key in value for key in shape.keys))
+        and (shape.is_map or any(map(shape.key_for, map(str, value))))
     )
 
 
@@ -163,7 +163,10 @@ def _cell(value: Any, shape: Shape) -> Any:
 def _tidied(value: Any, shape: Shape) -> Any:
     """Without what tables add: null for a member that was left out, NaN for null, and 2.0 for 2."""
     if isinstance(value, dict):
-        members = {key: _tidied(member, shape.member(key)) for key, member in value.items()}
+        names = {
+            key: key if shape.is_map or shape.key_for(key) in value else shape.key_for(key) or key for key in value
+        }
+        members = {names[key]: _tidied(member, shape.member(names[key])) for key, member in value.items()}
         allowed = [key for key in shape.keys if "null" in shape.member(key).types]
         return {key: member for key, member in members.items() if member is not None or key in allowed or shape.is_map}
     if isinstance(value, list):
@@ -173,33 +176,3 @@ def _tidied(value: Any, shape: Shape) -> Any:
     if isinstance(value, str) and shape.note("format") == "date" and (day := as_time(value, "date")):
         return str(day)  # as the prompt asks for it
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
-
-
-def faults(document: Any, shape: Shape) -> list[str]:
-    """Each place at which it breaks the schema."""
-    from jsonschema.exceptions import best_match
-
-    found = []
-    for error in _validator(shape).iter_errors(document):
-        # Of a union's complaints, that of the option which has the value's own type says the most.
-        near = [one for one in error.context if one.validator != "type" or one.path]
-        error = best_match(near) if near else error
-        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
-        message = " ".join(error.message.split())
-        if error.context and not near:
-            message = (
-                f"{error.instance!r} is not of type {' or '.join(str(one.validator_value) for one in error.context)}"
-            )
-        message = message if len(message) < 200 else f"{message[:60]} ... {message[-120:]}"
-        found.append(f"{path.lstrip('.') or 'the answer'}: {message}.")
-    return found
-
-
-@lru_cache(maxsize=16)
-def _validator(shape: Shape) -> Any:
-    from jsonschema import FormatChecker, validators
-
-    checker = FormatChecker(formats=())
-    for kind in TIME_FORMATS:
-        checker.checks(kind)(lambda value, kind=kind: not isinstance(value, str) or bool(as_time(value, kind)))
-    return validators.validator_for(shape.root)(shape.root, format_checker=checker)

@@ -14,12 +14,14 @@ METRICS = (
     Metric("field_f1", about="F1 between the answer's values and the gold ones, field by field."),
     Metric("field_precision", about="The share of the answer's values that are right."),
     Metric("field_recall", about="The share of the gold values that the answer has right."),
-    Metric("exact", about="The share of answers with no value wrong, missing or extra."),
+    Metric("exact", about="The share of answers that the schema allows, with no value wrong, missing or extra."),
+    Metric("valid", about="The share of answers that your class takes, with its validators, or else your schema."),
 )
 MISTAKES = {
     "wrong_value": "A field has another value than the gold one.",
     "missing_value": "A field that has a gold value is left out or empty.",
     "extra_value": "A field has a value, and the gold document has none there.",
+    "fails_validation": "The schema allows the answer, and a validator of your class refuses it.",
     "breaks_schema": "The answer is not one that the schema allows.",
 }
 _MOST_ROWS = 200
@@ -30,14 +32,16 @@ def f1(counts: Mapping[Any, int]) -> float:
     return field_f1([counts[outcome] for outcome in OUTCOMES])
 
 
-def measured(leaves: Sequence[Leaf]) -> Measurement:
+def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measurement:
     """Two empty documents score 1."""
     counts = Counter(leaf.outcome for leaf in leaves)
     right, given, wanted = counts["right"], len(leaves) - counts["missing"], len(leaves) - counts["extra"]
     measurement = Measurement({"field_f1": f1(counts)})
     for name, total in (("field_precision", given), ("field_recall", wanted)):
         measurement.statistics[name] = right / total if total else float(not leaves)
-    measurement.statistics["exact"] = float(right == len(leaves))
+    measurement.statistics["exact"] = float(right == len(leaves) and is_allowed)
+    measurement.statistics["valid"] = float(is_valid)
+    measurement.flags += ["breaks_schema"] if not is_allowed else [] if is_valid else ["fails_validation"]
     for leaf in leaves:
         measurement.fields.setdefault(leaf.field, [0] * len(OUTCOMES))[OUTCOMES.index(leaf.outcome)] += 1
     return measurement

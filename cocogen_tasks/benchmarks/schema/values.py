@@ -1,6 +1,7 @@
 """When two plain values are the same, by the rule that the schema gives their field."""
 
 import datetime
+import json
 import unicodedata
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -18,10 +19,15 @@ from rapidfuzz import fuzz, process
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.strictness import RULES_KEY
-from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.core.validation import adapter, refuse_unknown, validated
 
 USUAL_SIMILARITY = 0.8
-TIME_FORMATS = ("date", "date-time", "time")
+TIME_FORMATS = {
+    "date": datetime.date,
+    "date-time": datetime.datetime,
+    "time": datetime.time,
+    "duration": datetime.timedelta,
+}
 _DEFAULTS = (datetime.datetime(1, 1, 1), datetime.datetime(4, 3, 2))
 
 
@@ -70,7 +76,7 @@ def key_of(value: Any, shape: Shape, rule: Rule) -> Hashable:
         with suppress(InvalidOperation):
             if (number := Decimal(value)).is_finite():
                 return number
-    if (kind := shape.note("format")) in TIME_FORMATS and (moment := as_time(value, kind)):
+    if (kind := shape.note("format")) in TIME_FORMATS and (moment := as_time(value, kind)) is not None:
         return moment
     return fold(unicodedata.normalize("NFKC", value))
 
@@ -79,6 +85,11 @@ def key_of(value: Any, shape: Shape, rule: Rule) -> Hashable:
 def as_time(text: str, kind: str) -> Hashable:
     """None for a text that is no such time, or could be two, as 01/02/2026 could."""
     with suppress(ValueError, OverflowError):
+        if kind == "duration":
+            length: datetime.timedelta = adapter(datetime.timedelta).validate_python(
+                float(text) if text.replace(".", "", 1).isdecimal() else text
+            )
+            return length
         is_iso = text.strip()[:4].isdecimal()
         readings = {
             parser.parse(text[:80], default=default, dayfirst=first and not is_iso, tzinfos=lambda _, offset: offset)
@@ -87,6 +98,13 @@ def as_time(text: str, kind: str) -> Hashable:
         parts = {one.date() if kind == "date" else one.timetz() if kind == "time" else one for one in readings}
         return parts.pop() if len(parts) == 1 else None
     return None
+
+
+def is_standard_time(text: str, kind: str) -> bool:
+    """Whether Pydantic takes it as it is."""
+    with suppress(ValueError):
+        return adapter(TIME_FORMATS[kind]).validate_json(json.dumps(text), strict=True) is not None
+    return False
 
 
 def is_loose(key: Hashable, rule: Rule) -> bool:

@@ -1,8 +1,9 @@
 """A schema in words, the same for every format, and as a document of placeholders."""
 
+import json
 from typing import Any
 
-from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.core.shapes import BRIEF_KEY, Schema, Shape
 from cocogen_tasks.formats.reading.marks import one_line
 
 _KINDS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
@@ -11,8 +12,21 @@ _FORMATS = {
     "date-time": "date and time as YYYY-MM-DDTHH:MM:SS",
     "time": "time as HH:MM:SS",
 }
+_LIMITS = {
+    "minimum": "at least {}",
+    "exclusiveMinimum": "above {}",
+    "maximum": "at most {}",
+    "exclusiveMaximum": "below {}",
+    "minLength": "at least {} characters",
+    "maxLength": "at most {} characters",
+    "pattern": "matching {}",
+    "minItems": "at least {} items",
+    "maxItems": "at most {} items",
+    "uniqueItems": "no item twice",
+    "multipleOf": "a multiple of {}",
+}
 _PLACEHOLDERS = {"integer": 1, "number": 1.5, "boolean": True, "date": "2000-01-31", "time": "12:00:00"}
-_PLACEHOLDERS["date-time"] = "2000-01-31T12:00:00"
+_PLACEHOLDERS |= {"date-time": "2000-01-31T12:00:00", "duration": "PT1H30M"}
 
 
 def described(shape: Shape) -> str:
@@ -28,6 +42,8 @@ def described(shape: Shape) -> str:
             objects = [option for parent in parents for option in parent.objects if key in option.get("properties", ())]
             is_optional = "null" in own[0].types or any(key not in one.get("required", ()) for one in objects)
             kind = _kind(own[0]) + ", optional" * is_optional
+            if (default := own[0].note("default")) not in (None, [], {}) and BRIEF_KEY not in shape.root:
+                kind += f", by default {json.dumps(default, ensure_ascii=False)}"
             lines.append(f"- {path} ({kind}){_remarks(key, own)}")
     return "\n".join(map(one_line, lines))
 
@@ -42,10 +58,16 @@ def _remarks(key: str, places: list[Shape]) -> str:
 
 
 def _kind(shape: Shape, depth: int = 0) -> str:
-    kinds = []
+    kinds, in_full = [], BRIEF_KEY not in shape.root
     for option in (option for option in shape.options if option.get("type") != "null"):
         if "enum" in option:
             kinds += [f'"{choice}"' if isinstance(choice, str) else str(choice) for choice in option["enum"]]
+        elif option.get("prefixItems") and in_full and depth <= 2:
+            parts = (_kind(Shape([one], shape.root), depth + 1) for one in option["prefixItems"])
+            kinds.append(f"list of exactly these, in order: {'; '.join(parts)}")
+            continue
+        elif option.get("format") == "duration" and in_full:
+            kinds.append("duration in ISO 8601, as PT1H30M")
         elif option.get("type") == "array":
             kinds.append(
                 "list" if depth > 2 else f"list, each item: {_kind(Shape([option], shape.root).item(), depth + 1)}"
@@ -54,6 +76,12 @@ def _kind(shape: Shape, depth: int = 0) -> str:
             kinds.append("object" if option.get("properties") else "object with any names")
         else:
             kinds.append(_FORMATS.get(option.get("format", "")) or _KINDS.get(option.get("type", ""), "anything"))
+        if limits := [
+            words.format(option[key])
+            for key, words in _LIMITS.items()
+            if in_full and option.get(key, False) is not False
+        ]:
+            kinds[-1] += f" [{', '.join(limits)}]"
     return " or ".join(dict.fromkeys(kinds)) or "nothing"
 
 

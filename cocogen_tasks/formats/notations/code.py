@@ -17,7 +17,6 @@ output = [
 import ast
 import re
 import textwrap
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -31,6 +30,7 @@ from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.marks import one_line
+from cocogen_tasks.formats.reading.python import name_of, parsed, value_of
 from cocogen_tasks.formats.reading.readings import Found
 from cocogen_tasks.formats.spelling import distinct_identifiers, literal
 
@@ -62,26 +62,37 @@ class Code(Notation):
         return f"{_NAME} = {_written(document, shape, classes_of(shape), 0)}"
 
     def load(self, text: str, shape: Shape) -> Any:
-        """The value of the last statement, which must be made of literals, names and calls alone."""
-        code = textwrap.dedent(text).strip()
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about the model's escape sequences
-                body = ast.parse(code).body
-        except (SyntaxError, MemoryError) as error:
-            raise ValueError(str(error)) from None
-        if not body or not isinstance(body[-1], ast.Assign | ast.AnnAssign | ast.Expr):
-            raise ValueError("no value")
-        if _free_names(body[-1]) - {
-            node.id for one in body[:-1] for node in ast.walk(one) if isinstance(node, ast.Name)
-        }:
-            raise ValueError("a name that nothing defines")
-        return next((found.value for found in reversed(list(self.find(code, shape)))), None)
+        """The value of the last statement. Before it may be imports, classes, and values that it uses."""
+        classes, names = classes_of(shape), dict[str, Any]()
+
+        def named(name: str) -> Any:
+            if name not in names:
+                raise ValueError(f"nothing defines {name}")
+            return names.pop(name)
+
+        body = parsed(text.lstrip()) or parsed(textwrap.dedent(text)) or []
+        statements = [one for one in body if not isinstance(one, ast.Import | ast.ImportFrom | ast.ClassDef)]
+        for statement in statements:
+            match statement:
+                case ast.Assign([ast.Name(name)], node) | ast.AnnAssign(ast.Name(name), _, node) if name not in names:
+                    names[name] = value_of(node, classes.called, named)
+                case ast.Expr(ast.Call(callee, [], keywords) as node) if (
+                    keywords and name_of(callee) not in classes.names
+                ):
+                    names[f" {len(names)}"] = {"arguments": value_of(node, classes.called, named)}  # a function's
+                case ast.Expr(node):
+                    names[f" {len(names)}"] = value_of(node, classes.called, named)
+                case _:
+                    raise ValueError("not a value")
+        if len(names) != 1:
+            raise ValueError("not one value")
+        return names.popitem()[1]
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
         """A value that is assigned, a call of one of the classes, brackets that open a line, or a run of calls."""
         classes = classes_of(shape)
-        call = rf"(?<!class )\b(?:{'|'.join(classes.names) or '(?!)'})\("
+        members = "|".join(map(re.escape, shape.keys)) or "(?!)"
+        call = rf"(?<!class )\b(?:(?:{'|'.join(classes.names) or '(?!)'})\(|[^\W\d]\w{{0,80}}\((?=\s*(?:{members}) ?=))"
         start = re.compile(rf"(?m)(?:{_ASSIGNED}|^[ \t]*|: |(?={call}))(?P<value>[{{\[]|{call}|(?<== )\w+\()")
         values = list(literals(text, start, classes.called))
         runs = [
@@ -92,17 +103,6 @@ class Code(Notation):
         values = [one for one in values if not any(run.start <= one.start < run.end for run in runs)]
         for found in sorted(values + runs, key=lambda one: one.end):
             yield replace(found, value=_members_by_name(found.value))
-
-
-def _free_names(statement: ast.Assign | ast.AnnAssign | ast.Expr) -> set[str]:
-    """Those that stand as values, and not as a class that is called or has members."""
-    nodes = list(ast.walk(statement.value or statement))
-    owners = {
-        node.func if isinstance(node, ast.Call) else node.value
-        for node in nodes
-        if isinstance(node, ast.Call | ast.Attribute)
-    }
-    return {node.id for node in nodes if isinstance(node, ast.Name) and node not in owners}
 
 
 def _members_by_name(value: Any) -> Any:

@@ -12,12 +12,14 @@ Facts:
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.notations.json import as_json
 from cocogen_tasks.formats.reading.documents import Bare, reads_back
+from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.outlines import outline, outlines
 from cocogen_tasks.formats.reading.readings import Found
 from cocogen_tasks.formats.reading.texts import without_markup
@@ -42,8 +44,15 @@ class Text(Notation):
 
     def load(self, text: str, shape: Shape) -> Any:
         """Text has no standard parser, so this takes what is one whole document with nothing around it."""
-        found = list(self.find(text, shape))
-        if len(found) != 1 or found[0].has_gaps or text[found[0].start : found[0].end].strip() != text.strip():
+        found = list(islice(self.find(text, shape), 2))
+        if text.rstrip().endswith(STOP):
+            raise ValueError("the stop is no part of a value")
+        if (
+            len(found) != 1
+            or found[0].has_gaps
+            or not found[0].is_closed
+            or text[found[0].start : found[0].end].strip() != text.strip()
+        ):
             raise ValueError("not one document")
         if without_markup(unquoted := re.sub(r'"(?:[^"\\\n]|\\.)*"', "", text)) != unquoted:
             raise ValueError("marked up")

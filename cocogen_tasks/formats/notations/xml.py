@@ -20,7 +20,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
-from xml.parsers import expat
+from xml.etree import ElementTree
 
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.notation import Notation
@@ -58,11 +58,11 @@ class Xml(Notation):
         try:
             if "<!ENTITY" in text:
                 raise ValueError("it declares entities")
-            expat.ParserCreate().Parse(text.strip(), True)
-        except expat.ExpatError as error:
+            root = _parsed(ElementTree.fromstring(text.strip()))
+        except ElementTree.ParseError as error:
             raise ValueError(str(error)) from None
-        root = _TAG.search(text)
-        return _document(_Reader(text, root.end()).element(root, shape), shape) if root else None
+        is_member = root.name != _ROOT and shape.key_for(root.name) is not None
+        return _document(_Element("", children=[root]) if is_member else root, shape)
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
         """An element that holds the schema's members, whatever its name, or those members side by side."""
@@ -97,6 +97,15 @@ class _Element:
     attributes: dict[str, str] = field(default_factory=dict)
     children: list["_Element"] = field(default_factory=list)
     text: str = ""
+    #: Whether the standard parser gave its text, whose outer spaces then count.
+    is_exact: bool = False
+
+
+def _parsed(node: ElementTree.Element) -> _Element:
+    if len(node) and any((text or "").strip() for text in (node.text, *(child.tail for child in node))):
+        raise ValueError("text stands between elements")
+    attributes = {name.rpartition("}")[2]: value for name, value in node.attrib.items()}
+    return _Element(node.tag.rpartition("}")[2], attributes, list(map(_parsed, node)), node.text or "", True)
 
 
 class _Reader:
@@ -125,7 +134,7 @@ class _Reader:
         if is_parent or (not shape.is_scalar and not self.text[self.skipped() :].strip("<")):
             self.children(element, shape)
         else:
-            element.text = self._text(tag[2])
+            element.text = _unescaped(self._text(tag[2]).strip())
         return element
 
     def _text(self, name: str) -> str:
@@ -184,12 +193,15 @@ def _value(element: _Element, shape: Shape) -> Any:
     attributes = {name: value for name, value in element.attributes.items() if name != "key" or element.name != _ENTRY}
     if attributes.get("type") == "json":
         with suppress(ValueError):
-            return json.loads(_unescaped(element.text))
+            return json.loads(element.text)
     names = [
         child.attributes.get("key", child.name) if child.name == _ENTRY else child.name for child in element.children
     ]
     if not names and not (attributes and not shape.is_scalar):
-        return Bare(_unescaped(element.text.strip()))
+        is_text = shape.types == {"string"} or (
+            "string" in shape.types and isinstance(typed(Bare(element.text), shape), str)
+        )
+        return element.text if element.is_exact and is_text else Bare(element.text.strip())
     is_list = all(child.name == _ITEM for child in element.children) and _ITEM not in shape.keys
     if "object" not in shape.types:
         is_list = len(set(names)) == 1 or not shape.item().is_scalar
@@ -211,7 +223,8 @@ def _is_item(element: _Element, shape: Shape) -> bool:
         return all(shape.item().key_for(child.name) is not None for child in element.children) and element.children[
             0
         ].name != _item_name(element.name, shape)
-    return shape.item().is_scalar and element.text.strip() not in ("", "null") and not element.attributes
+    text = element.text.strip()
+    return shape.item().is_scalar and text not in ("", "null") and not element.attributes and not text.startswith("[")
 
 
 def _unescaped(text: str) -> str:

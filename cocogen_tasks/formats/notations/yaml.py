@@ -7,18 +7,18 @@ facts:
   - [cows, eat, grass]
 """
 
+import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import yaml
+from yaml.constructor import SafeConstructor
 
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.notations.json import as_json
-from cocogen_tasks.formats.reading.documents import Bare, reads_back
+from cocogen_tasks.formats.reading.documents import Bare, Resolved, reads_back
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.outlines import outline, outlines
 from cocogen_tasks.formats.reading.readings import Found
@@ -30,7 +30,10 @@ _FLOW = re.compile(r"(?m)(?:^|: |>)[ \t]*(?P<value>[{\[])")
 _RESOLVER = yaml.resolver.Resolver()
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST_INLINE = 80
-_DEEPEST = 200
+_DEEPEST, _MOST_COPIED = 200, 200_000
+_CORE = "tag:yaml.org,2002:"
+_BUILDERS = {kind: getattr(SafeConstructor(), f"construct_yaml_{kind}") for kind in ("null", "bool", "int", "float")}
+_TAGS = ("!", "str", "map", "seq", "timestamp", *_BUILDERS)
 
 
 class Yaml(Notation):
@@ -46,7 +49,7 @@ class Yaml(Notation):
             raise ValueError(str(error)) from None
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
-        """Documents in brackets, and between them the indented ones. The standard parser reads those that it can."""
+        """Documents in brackets, and between them the indented ones."""
         position = 0
         for block in [*outlines(text, shape), Found(len(text), len(text), None)]:
             for found in literals(text, _FLOW, within=(position, block.start)):
@@ -55,37 +58,54 @@ class Yaml(Notation):
                     yield found
             if block.value is not None and block.start >= position:
                 position = block.end
-                yield self._by_the_standard(text, block, shape)
-
-    def _by_the_standard(self, text: str, found: Found, shape: Shape) -> Found:
-        with suppress(ValueError):
-            value = self.load(text[found.start : found.end], shape)
-            if found.is_closed and type(value) is type(found.value):
-                return replace(found, value=value, has_gaps=False)
-        return found
+                yield block
 
 
 def _value(events: Iterator[Any]) -> Any:
-    """From the parser's events, so that no tag builds an object and no alias multiplies the text."""
+    """From the parser's events, so that no tag builds an object and aliases can't multiply the text without bound."""
     stack: list[list[Any]] = [[]]
+    anchors: dict[str | None, Any] = {}
+    opened: list[str | None] = []
+    copied = 0
     for event in events:
-        if isinstance(event, yaml.AliasEvent) or len(stack) > _DEEPEST:
-            raise ValueError("an alias, or too deep")
-        if isinstance(event, yaml.ScalarEvent):
-            text = event.value.encode(errors="replace").decode()
-            stack[-1].append(text if event.style else Bare(text))
+        if isinstance(event, yaml.AliasEvent):
+            copied += len(repr(anchors.get(event.anchor)))
+            if event.anchor not in anchors or copied > _MOST_COPIED:
+                raise ValueError("an alias of nothing, or of too much")
+            stack[-1].append(anchors[event.anchor])
+        elif len(stack) > _DEEPEST or (getattr(event, "tag", None) or "!").removeprefix(_CORE) not in _TAGS:
+            raise ValueError("too deep, or a tag that builds an object")
+        elif isinstance(event, yaml.ScalarEvent):
+            stack[-1].append(scalar := _scalar(event))
+            anchors[event.anchor] = scalar
         elif isinstance(event, yaml.CollectionStartEvent):
             stack.append([])
-        elif isinstance(event, yaml.SequenceEndEvent):
-            stack[-2].append(stack.pop())
-        elif isinstance(event, yaml.MappingEndEvent):
-            parts = stack.pop()
-            stack[-1].append(members := dict(zip(map(str, parts[::2]), parts[1::2], strict=True)))
-            if 2 * len(members) < len(parts):
+            opened.append(event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            parts, is_list = stack.pop(), isinstance(event, yaml.SequenceEndEvent)
+            own = parts if is_list else dict(zip(map(str, parts[::2]), parts[1::2], strict=True))
+            if not is_list and 2 * len(own) < len(parts):
                 raise ValueError("a key is given twice")
+            stack[-1].append(own)
+            anchors[opened.pop()] = own
     if len(stack[0]) != 1:
         raise ValueError("not one document")
     return stack[0][0]
+
+
+def _scalar(event: Any) -> str:
+    text, tag = event.value.encode(errors="replace").decode(), event.tag
+    if tag == f"{_CORE}str" or (event.style and not tag):
+        return str(text)
+    kind = (tag if tag not in (None, "!") else _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))).removeprefix(
+        _CORE
+    )
+    scalar = Resolved(text)
+    try:
+        scalar.value = _BUILDERS[kind](yaml.ScalarNode(tag, text)) if kind in _BUILDERS else text
+    except (KeyError, IndexError) as error:
+        raise ValueError(f"{text} is no {kind}") from error
+    return Bare(text) if isinstance(scalar.value, float) and not math.isfinite(scalar.value) else scalar
 
 
 def _is_plain(text: str) -> bool:

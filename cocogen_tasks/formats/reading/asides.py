@@ -1,11 +1,11 @@
 """Sets aside what does not answer the query: an echo of it, examples about another input, and all after a stop."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.marks import STOP, is_quoted
 from cocogen_tasks.formats.reading.readings import Candidate
 
 #: Before an example's first line there may be a label, such as `Input:` or `**Example 2.**`.
@@ -25,16 +25,31 @@ class Sorted:
     stop: int | None = None
 
 
-def sort_out(text: str, query: str, opening: str, subject: str, find: Callable[[str], Iterable[Candidate]]) -> Sorted:
+@dataclass(frozen=True)
+class Section:
+    start: int
+    end: int
+    #: The stop, or the start of an example, that follows it.
+    mark: re.Match[str] | None
+
+
+def sections(text: str, opening: str, subject: str) -> Iterator[Section]:
     """No candidate reaches across the start of an example or a stop."""
     # A format's own groups are closed before ours, so `lastgroup` is always ours.
     pattern = rf"(?P<stop>{_STOP})|{_LINE_START}(?P<subject>{subject})|{_LINE_START}(?P<opening>{opening})"
-    marks = list(islice(re.finditer(pattern, text, re.MULTILINE), _MOST_MARKS))
-    asked, found = _subject(query, subject), Sorted()
-    start, is_foreign = 0, False
-    for mark in [*marks, None]:
-        end = mark.start() if mark else len(text)
-        candidates = [one.moved(start) for one in find(text[start:end])] if text[start:end].strip() else []
+    start = 0
+    for mark in islice(re.finditer(pattern, text, re.MULTILINE), _MOST_MARKS):
+        if mark.lastgroup != "stop" or not is_quoted(text, *mark.span()):
+            yield Section(start, mark.start(), mark)
+            start = mark.start() if mark.lastgroup == "opening" else mark.end()
+    yield Section(start, len(text), None)
+
+
+def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Section, list[Candidate]]]) -> Sorted:
+    """From each section with its candidates."""
+    asked, found, is_foreign = _subject(query, subject), Sorted(), False
+    for section, candidates in searched:
+        start, end, mark = section.start, section.end, section.mark
         if is_foreign:
             # An example has one answer. What follows it may be ours, if ours has not been given yet.
             candidates = [] if found.own else [one for one in candidates[1:] if one.reading.complete]
@@ -50,7 +65,6 @@ def sort_out(text: str, query: str, opening: str, subject: str, find: Callable[[
             is_foreign = shown not in asked and (asked not in shown if asked else bool(found.own))
         elif mark.lastgroup == "stop":
             is_foreign = False
-        start = mark.start() if mark.lastgroup == "opening" else mark.end()
     return found
 
 

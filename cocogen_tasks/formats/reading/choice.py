@@ -1,16 +1,19 @@
 """The one rule that chooses among candidates, by what they state and never by the words around them."""
 
+import re
 from collections.abc import Sequence
 
 from cocogen_tasks.formats.reading.readings import Candidate
 
+_WORD = re.compile(r"[^\W\d_]{3,}")
 
-def choose(candidates: Sequence[Candidate]) -> Candidate:
+
+def choose(candidates: Sequence[Candidate], query: str = "") -> Candidate:
     """The last complete one that is no mere remark on another. Two candidates are never merged."""
     chosen = candidates[0]
     for later in candidates[1:]:
         is_unfinished = chosen.reading.complete and not later.reading.complete and not _is_remark(chosen, later)
-        if not is_unfinished and not _is_remark(later, chosen):
+        if not (is_unfinished or _is_remark(later, chosen) or _is_of_another_input(later, chosen, query)):
             chosen = later
     return chosen
 
@@ -21,6 +24,18 @@ def _is_remark(one: Candidate, answer: Candidate) -> bool:
     if one.is_headed:
         return is_quoted and is_small
     return is_quoted or is_small or (one.is_loose and not answer.is_loose and len(one.parts) <= len(answer.parts))
+
+
+def _is_of_another_input(one: Candidate, answer: Candidate, query: str) -> bool:
+    """As a shot's answer is that is quoted afterwards: it says other things, in words that the input lacks."""
+    if not query or not answer.reading.complete or 2 * len(one.parts & answer.parts) >= len(one.parts):
+        return False
+    given, ours, theirs = (
+        set(_WORD.findall(str(own).casefold()))
+        for own in (query, sorted(map(str, answer.parts)), sorted(map(str, one.parts)))
+    )
+    ours, theirs = ours - theirs, theirs - ours
+    return bool(ours and theirs) and 2 * len(ours & given) >= len(ours) and 4 * len(theirs & given) <= len(theirs)
 
 
 def doubts(chosen: Candidate, candidates: Sequence[Candidate]) -> set[str]:

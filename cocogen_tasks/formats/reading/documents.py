@@ -3,13 +3,24 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from cocogen_tasks.core.shapes import Shape, type_of
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,100}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_CURRENCY = r"(?:[$\u00a3\u00a5\u20a0-\u20bf]|[A-Z]{3})"
+#: As people write it, such as `$2,480.75` or `2.480,75 EUR`.
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+\u2212]?) ?{_CURRENCY}? ?(?P<inner_sign>-?)"
+    r"(?P<whole>\d{1,30}|\d{1,2}(?:,\d\d){1,9},\d{3}"
+    r"|[1-9]\d{0,2}(?P<between>[,._' \u00a0\u202f])\d{3}(?:(?P=between)\d{3}){0,9})"
+    rf"(?:(?!(?P=between))[.,](?P<decimals>\d{{1,30}}))? ?{_CURRENCY}?",
+    re.ASCII,
+)
+_THOUSANDS_OR_DECIMALS = re.compile(r"\D*[1-9]\d{0,2}[,.]\d{3}\D*")
+_DECIMAL_COMMA = re.compile(r"(?<![\d,])\d+,\d{1,2}(?![\d,])|\d\.\d{3},\d")
 _NULL = ("", "~", "null")
 _TRUTHS = {"true": True, "false": False}
 _OTHER_TRUTHS = {"yes": True, "no": False}
@@ -17,6 +28,12 @@ _OTHER_TRUTHS = {"yes": True, "no": False}
 
 class Bare(str):
     """A value that was written without quotes, such as `010` or `NO`, so that only the schema knows its type."""
+
+
+class Resolved(Bare):
+    """One to which the notation's parser gives a `value`. That counts if the schema allows its type."""
+
+    value: Any
 
 
 class Unclosed:
@@ -31,24 +48,65 @@ class UnclosedObject(dict[str, Any], Unclosed):
     pass
 
 
-def typed(value: Any, shape: Shape, strictly: bool = False) -> Any:
-    """Unless `strictly`, names may have another case, a number may be in quotes, and one item may stand for a list."""
-    if isinstance(value, dict):
+@dataclass
+class Typing:
+    """Gives values the schema's types. `flags` says whether that took more than the standard parser would do."""
+
+    #: The input, which may show how its numbers are written.
+    query: str = ""
+    flags: set[str] = field(default_factory=set)
+
+    def typed(self, value: Any, shape: Shape) -> Any:
+        if isinstance(value, Resolved) and (value.value is None or type_of(value.value) in shape.types):
+            return value.value if value or "null" in shape.types else _scalar("", shape)
+        if isinstance(value, dict):
+            return self._object(value, shape)
+        if isinstance(value, list | tuple):
+            return [self.typed(item, shape.item(index)) for index, item in enumerate(value)]
+        if not isinstance(value, str) or ("string" in shape.types and not isinstance(value, Bare)):
+            return value
+        if "string" not in shape.types and value.lstrip().startswith(("{", "[")):
+            with suppress(ValueError):
+                return self._repaired(self.typed(json.loads(value), shape))
+        found = _scalar(str(value), shape)
+        if isinstance(found, str) and "integer" in shape.types and "string" not in shape.types:
+            return self._amount(found, shape)
+        return found if isinstance(value, Bare) or isinstance(found, str) else self._repaired(found)
+
+    def _repaired(self, value: Any) -> Any:
+        self.flags.add("repaired")
+        return value
+
+    def _object(self, value: dict[Any, Any], shape: Shape) -> Any:
+        if shape.is_scalar and "string" in shape.types and len(value) == 1:
+            ((name, member),) = value.items()
+            if isinstance(member, Bare):  # a colon in a text
+                return self._repaired(f"{name}: {member}".rstrip())
+        if shape.types <= {"array", "null"} and value and all(map(shape.item().key_for, map(str, value))):
+            return self._repaired([self.typed(value, shape.item())])
         document = {}
         for written, member in value.items():
-            key = None if strictly or shape.is_map else shape.key_for(str(written))
-            key = str(written) if key is None or key in value else key
-            document[key] = typed(member, shape.member(key), strictly)
-        return [typed(value, shape.item())] if _is_lone_item(value, shape) and not strictly else document
-    if isinstance(value, list | tuple):
-        return [typed(item, shape.item(index), strictly) for index, item in enumerate(value)]
-    if isinstance(value, Bare) or (isinstance(value, str) and "string" not in shape.types and not strictly):
-        return _scalar(str(value), shape)
-    return value
+            key = None if shape.is_map else shape.key_for(str(written))
+            key = str(written) if key is None or key in value else self._repaired(key)
+            document[key] = self.typed(member, shape.member(key))
+        return document
+
+    def _amount(self, text: str, shape: Shape) -> Any:
+        if not (found := _AMOUNT.fullmatch(text.strip())):
+            return text
+        digits, decimals = re.sub(r"\D", "", found["whole"]), found["decimals"] or ""
+        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+            if "number" in shape.types and _DECIMAL_COMMA.search(self.query):
+                self.flags.add("ambiguous_number")
+                return text
+            if "," in text or "number" not in shape.types:
+                digits, decimals = digits + decimals, ""
+        sign = "-" * bool(found["sign"].strip("+") or found["inner_sign"])
+        return self._repaired(_scalar(f"{sign}{digits}.{decimals}".rstrip("."), shape))
 
 
-def _is_lone_item(value: dict[str, Any], shape: Shape) -> bool:
-    return shape.types <= {"array", "null"} and bool(value) and all(map(shape.item().key_for, map(str, value)))
+def typed(value: Any, shape: Shape) -> Any:
+    return Typing().typed(value, shape)
 
 
 def _scalar(text: str, shape: Shape) -> Any:
@@ -76,43 +134,8 @@ def _scalar(text: str, shape: Shape) -> Any:
 
 def reads_back(written: str, value: Any, shape: Shape) -> bool:
     """Whether a value is itself again when it is written bare."""
-    again = typed(Bare(written), shape)
+    again = _scalar(written, shape)
     return type_of(again) == type_of(value) and bool(again == value)
-
-
-def answers_in(value: Any, shape: Shape, depth: int = 0) -> Iterator[tuple[Any, bool]]:
-    """The answers in a value, under any wrapping names, and whether each has the schema's own names."""
-    if isinstance(value, str) and depth and value.lstrip().startswith("{"):  # as the arguments of a call are
-        with suppress(ValueError):
-            value = json.loads(value)
-    if isinstance(value, dict):
-        named = [key for key in value if shape.key_for(str(key)) is not None]
-        # What the schema names is never wrapping, unless the schema has no object there.
-        is_wrapper = len(value) == len(named) == 1 and _holds_answer(value[named[0]], shape, named[0])
-        if "object" in shape.types and (named or shape.is_map or not (value or depth)) and not is_wrapper:
-            yield value, True
-        elif depth < 4:
-            for member in value.values():
-                yield from answers_in(member, shape, depth + 1)
-    elif isinstance(value, list):
-        if "array" in shape.types:
-            yield value, True
-        elif any(isinstance(item, dict) and any(map(shape.key_for, map(str, item))) for item in value) and depth < 4:
-            for item in value:
-                yield from answers_in(item, shape, depth + 1)
-        elif len(shape.keys) == 1 and _fits(value, shape.member(shape.keys[0])):
-            yield {shape.keys[0]: value}, False
-
-
-def _holds_answer(member: Any, shape: Shape, key: Any) -> bool:
-    is_wanted = "object" in shape.member(shape.key_for(str(key)) or "").types
-    return isinstance(member, dict) and not is_wanted and any(map(shape.key_for, map(str, member)))
-
-
-def _fits(items: list[Any], shape: Shape) -> bool:
-    """A list that stands alone is the schema's one member, unless it is something like the `[1]` of a citation."""
-    has_parts = any(isinstance(item, list | dict) or (isinstance(item, str) and not item.isdecimal()) for item in items)
-    return "array" in shape.types and bool(items) and (has_parts or shape.item().is_scalar)
 
 
 # For codecs, which read documents that may have any shape

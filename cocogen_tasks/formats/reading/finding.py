@@ -1,71 +1,57 @@
-"""The one way from a completion to its reading: thinking off, candidates found, asides set aside, and one chosen."""
+"""What is taken off a completion before a format sees it, and what is said of the text around its answer."""
 
 import re
-from collections.abc import Collection, Iterable
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, islice
-from typing import Any, Protocol
 
 from cocogen_tasks.core import limits
-from cocogen_tasks.formats.reading import marks, thinking
-from cocogen_tasks.formats.reading.asides import Sorted, sort_out
-from cocogen_tasks.formats.reading.choice import choose, doubts
-from cocogen_tasks.formats.reading.readings import Candidate, OverLimit, Reading
-from cocogen_tasks.formats.reading.texts import has_plain_markup, is_undecoded, without_markup
+from cocogen_tasks.formats.reading import marks
+from cocogen_tasks.formats.reading.readings import Candidate, OverLimit
 
 #: The flags by which a reading shows that it took leniency, in the order in which a sample lists them.
-LENIENCY = ("several_answers", "unread_parts", "repaired", "unknown_mark")
+LENIENCY = ("several_answers", "unread_parts", "repaired", "ambiguous_number", "unknown_mark")
 _BRACKET = re.compile(r"[][(){}]")
 #: Markdown's quotation mark, and the invisible characters that come with copied text.
-_MARGIN = re.compile(r"^(?:>(?: |$)|[\ufeff\u200b]+)", re.MULTILINE)
+MARGIN = re.compile(r"^(?:>(?: |$)|[\ufeff\u200b]+)", re.MULTILINE)
 _TAGGED = re.compile("|".join(f"{opening}(?s:.*?)(?:{closing}|\\Z)" for opening, closing in marks.ANSWER))
-_FENCED = re.compile(r"\s*(```|~~~)[\w+-]*[ \t]*\n(.*?)(?:\1\s*)?", re.DOTALL)
+_FENCED = re.compile(r"\s*(```+|~~~+)[\w+-]*[ \t]*\n(.*?)(?:(?P<closed>\1)\s*)?", re.DOTALL)
+_OPENS, _CLOSES = re.compile(rf"\s*(?:{marks.OPENS_THINKING})"), re.compile(marks.CLOSES_THINKING)
+_END_TOKEN = marks.any_of(marks.END)
+_LAST_END = re.compile(rf"(?:{_END_TOKEN})\Z")
+_MOST_TRIES = 6
 
 
-class Readable(Protocol):
-    """What this needs of a format. `Format` explains each."""
+def whole_texts(completion: str, opening: str, own_tags: Collection[str]) -> Iterator[tuple[str, bool]]:
+    """Each way in which all of a completion could be one document, and whether nothing then follows it.
 
-    opening: str
-    subject: str
-    answer_like: str
-    keeps_markup: bool
-    longest: int
-
-    def query(self, given: Any) -> str: ...
-
-    def target(self, given: Any, structure: Any) -> str: ...
-
-    def candidates(self, given: Any, text: str) -> Iterable[Candidate]: ...
-
-    def accepts(self, given: Any, text: str) -> bool: ...
-
-    def allows(self, given: Any, text: str, structure: Any) -> bool: ...
-
-    def own_tags(self, given: Any) -> Collection[str]: ...
-
-
-def find_answer(form: Readable, given: Any, completion: str) -> Reading[Any]:
-    try:
-        if len(completion) > limits.COMPLETION_CHARACTERS:
-            raise OverLimit
-        completion = completion.replace("\r\n", "\n").replace("\r", "\n")
-        text, still_thinking = thinking.without_thinking(completion, form.own_tags(given))
-        if is_undecoded(text):
-            return Reading(None, complete=True, flags=("undecoded_tokens",))
-        reading = _read_leniently(form, given, _within_limits(form, text))
-    except OverLimit:
-        return Reading(None, complete=True, over_limit=True)
-    if reading.structure is None and still_thinking:
-        return Reading(None, complete=False, flags=("still_thinking",))
-    return replace(reading, flags=tuple(flag for flag in LENIENCY if flag in reading.flags))
+    Only thinking before it, one fence around it, and a stop or an end token after it are taken off.
+    """
+    if (last := _LAST_END.search(completion[-40:])) and marks.is_mark(last, own_tags, completion):
+        completion = completion.removesuffix(last[0])
+    is_thinking = (opened := _OPENS.match(completion)) and marks.is_mark(opened, own_tags)
+    closings = [one for one in islice(_CLOSES.finditer(completion), 100) if marks.is_mark(one, own_tags)]
+    for start in dict.fromkeys([0] * (not is_thinking) + [one.end() for one in (*closings[:2], *closings[-1:])]):
+        text = completion[start:]
+        stops = islice(re.finditer(rf"(?m)^(?:{marks.STOP}\b|{opening})", text), _MOST_TRIES)
+        tokens = islice(re.finditer(_END_TOKEN, text), _MOST_TRIES)
+        # A stop at the start of a line ends a document. Elsewhere, and an end token too, only if it is in no value.
+        ends = [*(one.start() for one in stops), len(text), len(text.rstrip().removesuffix(marks.STOP))]
+        for end in dict.fromkeys([*ends, *(one.start() for one in tokens)]):
+            rest, fenced = text[end:].strip().removeprefix(marks.STOP).strip(), _FENCED.fullmatch(text[:end])
+            is_in_fence = fenced and not fenced["closed"] and rest not in ("", fenced[1])
+            if not is_in_fence and not (closings and closings[-1].start() >= start + end):
+                yield fenced[2] if fenced else text[:end], rest in ("", fenced and fenced[1])
 
 
-def _within_limits(form: Readable, text: str) -> str:
+def without_fence(text: str) -> str:
+    bare = fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
+    return bare.rstrip().removesuffix(marks.STOP)
+
+
+def within_limits(text: str, longest: int, opening: str) -> str:
     """A text that is too long is read up to the last stop or example within the limit, if it has one."""
-    if len(text) > form.longest:
-        ends = [found.start() for found in re.finditer(f"{marks.STOP}|\n(?:{form.opening})", text[: form.longest])]
+    if len(text) > longest:
+        ends = [found.start() for found in re.finditer(f"{marks.STOP}|\n(?:{opening})", text[:longest])]
         if not ends:
             raise OverLimit
         text = text[: ends[-1]]
@@ -77,62 +63,16 @@ def _within_limits(form: Readable, text: str) -> str:
     return text
 
 
-def _read_leniently(form: Readable, given: Any, written: str) -> Reading[Any]:
-    """As it is written, or without Markdown and LaTeX if that reads otherwise and they are not part of a value."""
-    text = _MARGIN.sub("", written)
-    reading = _read(form, given, text)
-    is_clear = reading.structure is not None and reading.complete and not reading.flags
-    is_suspect = not is_clear or (not form.keeps_markup and has_plain_markup(text))
-    if is_suspect and (plain := without_markup(text)) != text:
-        other = _read(form, given, plain)
-        if other.structure is not None and (other.structure, other.complete) != (reading.structure, reading.complete):
-            return replace(other, flags=(*other.flags, "repaired"), well_formed=False)
-    return reading if text == written else replace(reading, well_formed=False)
-
-
-def _read(form: Readable, given: Any, text: str) -> Reading[Any]:
-    query = form.query(given)
-    found = sort_out(text, query, form.opening, form.subject, partial(_candidates, form, given))
-    if not found.own:
-        unknown = ("unknown_mark",) if thinking.unknown_tags(text, query)[0] else ()
-        # Such as a refusal, which was not short of tokens.
-        return Reading(None, complete=text.rstrip().endswith((".", "!", "?", "}", "```")), flags=unknown)
-    chosen = choose(_in_answer_tags(text, found.own) or found.own)
-    reading = chosen.reading
-    flags = {*reading.flags, *doubts(chosen, found.own + found.late)}
-    if not form.accepts(given, text[chosen.start : chosen.end]):
-        flags.add("repaired")
-    if form.answer_like and any(
-        re.search(form.answer_like, line) and line.strip() not in query for line in _passed_over(text, found)
-    ):
-        flags.add("unread_parts")
-    around = text[: chosen.start] + text[chosen.end : found.stop]
-    has_tags, is_unclosed = thinking.unknown_tags(around, _written(form, given, reading.structure))
-    if is_unclosed or (has_tags and (flags or not reading.complete)):
-        flags.add("unknown_mark")
-    bare = fenced[2] if (fenced := _FENCED.fullmatch(text[: found.stop])) else text[: found.stop]
-    bare = bare.rstrip().removesuffix(marks.STOP)
-    well_formed = reading.complete and not flags and form.allows(given, bare, reading.structure)
-    return Reading(reading.structure, reading.complete, flags=tuple(flags), well_formed=well_formed)
-
-
-def _candidates(form: Readable, given: Any, text: str) -> list[Candidate]:
-    found = list(islice(form.candidates(given, text), limits.CANDIDATES + 1))
-    if len(found) > limits.CANDIDATES:
-        raise OverLimit
-    return found
-
-
-def _in_answer_tags(text: str, candidates: list[Candidate]) -> list[Candidate]:
+def in_answer_tags(text: str, candidates: list[Candidate]) -> list[Candidate]:
     spans = [tagged.span() for tagged in islice(_TAGGED.finditer(text), 100)]
     return [one for one in candidates if any(start < one.start and one.end <= end for start, end in spans)]
 
 
-def _passed_over(text: str, found: Sorted) -> set[str]:
-    """The lines about this input that are in no candidate."""
+def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequence[Candidate]) -> set[str]:
+    """The lines of these spans that are in no candidate."""
     lines = set()
-    for start, end in found.spans:
-        for one in found.own:
+    for start, end in spans:
+        for one in candidates:
             if start <= one.start < end:
                 lines.update(text[start : one.start].split("\n"))
                 start = one.end
@@ -140,7 +80,10 @@ def _passed_over(text: str, found: Sorted) -> set[str]:
     return lines
 
 
-def _written(form: Readable, given: Any, structure: Any) -> str:
-    with suppress(Exception):  # a writer need not cope with all that its reader lets through
-        return form.query(given) + form.target(given, structure)
-    return form.query(given)
+def looks_cut(text: str) -> bool:
+    """Of a text with no answer in it. A refusal has nothing left open, however it ends."""
+    last = text.rstrip().rpartition("\n")[2]
+    is_open = (
+        sum(map(text.count, "([{<")) > sum(map(text.count, ")]}>")) or text.count("```") % 2 or last.count('"') % 2
+    )
+    return bool(is_open or last.endswith((",", ":", "=", "-", "&", "->")))

@@ -2,22 +2,28 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cocogen_tasks.formats.reading.documents import Bare, UnclosedList, UnclosedObject
+from cocogen_tasks.formats.reading.python import Caller, unquote
 from cocogen_tasks.formats.reading.readings import Found
-from cocogen_tasks.formats.statements import unquote
 
 _AFTER = r"""(?=[ \t]*(?:[,:;)\]}#\n]|//|\Z)|[ \t]+["'])"""
 #: The first of these that fits: a sound string, one with inner or curly quotes, and one that spans lines.
 STRING = (
-    r'''(?:"""(?s:.{0,20000}?)"""'''
+    r'''(?:(?:\b[rRuU])?"""(?s:.{0,20000}?)"""'''
+    r"""|(?:\b[rRuU])?'''(?s:.{0,20000}?)'''|\b[rRuUf](?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
     rf"""|"(?:[^"\\\n]|\\.)*"{_AFTER}|'(?:[^'\\\n]|\\.)*'{_AFTER}"""
     rf"""|["\u201c].{{0,400}}?["\u201d]{_AFTER}|['\u2018].{{0,400}}?['\u2019]{_AFTER}"""
     r"""|"(?:[^"\\\n]|\\.)*"|"(?:[^"\\]|\\.){0,5000}"(?=\s*[,}\])]))"""
 )
+#: Python joins strings that stand side by side.
+_SOUND = r"""(?:"(?:[^"\\\n]|\\.)+"|'(?:[^'\\\n]|\\.)+')"""
+PYTHON_STRING = rf"(?:{_SOUND}(?:[ \t]+{_SOUND})++{_AFTER}|{STRING})"
+#: A member's number with commas in it, which is no list.
+_AMOUNT = re.compile(r"[ \t]*(-?\d{1,3}(?:[,.]\d{3})*,\d+(?:\.\d+)?)(?=\s*[,})])")
 _TOKEN = re.compile(
     r"(?:[\s,]+|//.*|#(?!#).*|/\*.{0,500}?\*/|\.\.\.)*"
     r"(?:(?P<open>[{\[]|(?:[^\W\d][\w.]*)?\()|(?P<close>[}\])])"
@@ -27,8 +33,6 @@ _TOKEN = re.compile(
 )
 _MOST_NAMES = 200
 _CONSTANTS = {"null": None, "None": None, "true": True, "True": True, "false": False, "False": False}
-#: From a callee's name, its arguments and its named arguments to a value.
-Caller = Callable[[str, list[Any], dict[str, Any]], Any]
 
 
 @dataclass
@@ -89,6 +93,9 @@ def read_literal(text: str, start: int, call: Caller | None = None, names: dict[
             stack.append(_Open(token["open"]))
         elif token["key"] or token["is_key"]:
             stack[-1].key = token["key"] or string_of(token["string"])
+            if amount := _AMOUNT.match(text, position):
+                stack[-1].add(Bare(amount[1]))
+                position = amount.end()
         elif token["close"]:
             value = stack[-1].value(call)
             has_gaps |= stack.pop().has_gaps
@@ -120,8 +127,10 @@ def read_literal(text: str, start: int, call: Caller | None = None, names: dict[
 
 def string_of(written: str) -> str:
     """The value of a match of `STRING`."""
-    if written.startswith('"""') and len(written) >= 6:
-        return unquote(written) or written[3:-3]
+    if written[0].isalpha() or written[0] in written[1:-1]:
+        text = unquote(written.removeprefix("f"))
+        if text is not None or (len(written) >= 6 and written.startswith('"""')):
+            return written[3:-3] if text is None else text
     inner = written[1:-1]
     if "\\" not in inner:
         return inner

@@ -4,6 +4,7 @@ A draft inside any other tag loses to the answer after it. Only a listed mark sh
 """
 
 import re
+from collections.abc import Container
 
 STOP = "# END"
 
@@ -28,6 +29,7 @@ THINKING = (
 ANSWER = (
     (r"<answer>", r"</answer>"),
     (r"<final_answer>", r"</final_answer>"),
+    (r"<tool_call>", r"</tool_call>"),
     (r"<\|begin_of_box\|>", r"<\|end_of_box\|>"),
     (r"<\|begin_of_solution\|>", r"<\|end_of_solution\|>"),
     (r"<\|START_RESPONSE\|>", r"<\|END_RESPONSE\|>"),
@@ -52,6 +54,22 @@ _EVERY = (*(mark for pair in (*THINKING, *ANSWER) for mark in pair), *END)
 #: Inside a writer's line, where no mark that needs the start of the text can stand.
 KNOWN = re.compile(any_of(_EVERY).replace(r"\A", "(?!)"))
 _KNOWN_OR_STOP = re.compile(f"{STOP}|{KNOWN.pattern}")
+
+
+#: The start of a line up to inside a quoted value.
+_IN_QUOTES = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|[^"])*(?:[:=\[(,]|return|^) *"(?:[^"\\]|\\.)*""")
+
+
+def is_mark(found: re.Match[str], own_tags: Container[str], text: str | None = None) -> bool:
+    """Not if it is an element of the answer, or HTML's, whose `</s>` is also an end token. `text` is the whole one."""
+    name = found[0].strip().strip("</>")
+    return name not in own_tags and not (name == "s" and "<s>" in (text or found.string).lstrip()[1:])
+
+
+def is_quoted(text: str, start: int, end: int) -> bool:
+    """Whether a span is inside a string that opens and closes on its line."""
+    before, after = text[max(start - 2000, 0) : start].rpartition("\n")[2], text[end : end + 2000].partition("\n")[0]
+    return bool('"' in before and re.search(r'"\s*(?:[,)\]}]|$)', after) and _IN_QUOTES.fullmatch(before))
 
 
 def escape_marks(literal: str, as_json: bool = False) -> str:

@@ -129,7 +129,7 @@ class _Reader:
         line = self.lines[-1]
         if line.bullet and "array" in shape.types | ({"array"} if floor < 0 else set()):
             return self._list(line.indent, shape if "array" in shape.types else shape.member(shape.keys[0]))
-        if line.label and not shape.is_scalar:
+        if line.label and (not shape.is_scalar or (floor >= 0 and line.label[0] == "type")):
             return self._object(floor, shape)
         return self._inline(self.lines.pop().text, floor)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from itertools import islice
 
 from cocogen_tasks.formats.reading import marks
 
@@ -10,6 +11,7 @@ _MARK = re.compile(f"(?P<opening>{marks.OPENS_THINKING})|{marks.CLOSES_THINKING}
 _OPEN_AT_END = re.compile(rf"({marks.OPENS_THINKING})(?:thought)?\s*\Z")
 _END = re.compile(marks.any_of(marks.END))
 _ANY_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{1,30})>|\[(/)([A-Z_]{2,30})\]|<[^\s<>]{0,30}[|\uff5c][^\s<>]{0,30}>")
+_MOST_IN_VALUES = 500
 
 
 def opened_by(prompt: object) -> str | None:
@@ -56,8 +58,9 @@ def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, boo
         position = closed.end()
 
 
-def _first(marks: re.Pattern[str], text: str, position: int, own_tags: Container[str]) -> re.Match[str] | None:
-    return next((mark for mark in marks.finditer(text, position) if mark[0].strip("</>") not in own_tags), None)
+def _first(pattern: re.Pattern[str], text: str, position: int, own_tags: Container[str]) -> re.Match[str] | None:
+    found = islice(pattern.finditer(text, position), _MOST_IN_VALUES)
+    return next((one for one in found if marks.is_mark(one, own_tags) and not marks.is_quoted(text, *one.span())), None)
 
 
 def unknown_tags(text: str, written: str) -> tuple[bool, bool]:

@@ -33,6 +33,7 @@ class ProofCode(ProofItems):
     opening = r"def prove ?\("
     subject = r"hypothesis[ \t]*=[ \t]*([\"'].*)"
     answer_like = r"\binfer\W{0,2}\w*\d"
+    input_like = r"\bsent\d+ ?[:=]"
     stops = (STOP, "\ndef prove")
 
     def query(self, given: Claim) -> str:

@@ -36,6 +36,7 @@ class ProofText(ProofItems):
     subject = r"Hypothesis:(.*)(?=\n(?:.*\n){0,3}?\W*sent1:)"
     answer_like = rf"\d\W{{0,3}}{ARROW}|{ARROW}\W{{0,3}}(?:int|hypothesis)|(?:sent|int)\d+ ?&"
     is_python = False
+    input_like = r"\bsent\d+ ?[:=]"
     stops = (STOP, "\nHypothesis:")
 
     def query(self, given: Claim) -> str:

@@ -22,7 +22,8 @@ _PART = r"(?:[^();\n]|\([^();\n]*\))*+"
 #: One that follows another directly is an edge even with no semicolon, and fails `stca`.
 _EDGE = rf"\((?P<key>{_PART}(?:;{_PART})+)\)|(?<=;{_PART}\))\((?P<key>[^()\n]*)\)"
 _GRAPH = r"(?P<head>\b(?:self\.)?graph(?:: ?str)?[ \t]*=[ \t]*)"
-_WHOLE = rf"""{_GRAPH}(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\+\s*)?["']\()"""
+_UNNAMED = r"""(?P<head>)(?<=^[ \t]*)(?=["'](?:\(|["']\s*$))"""
+_WHOLE = rf"""(?:{_GRAPH}|{_UNNAMED})(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\+\s*)?["']\()"""
 
 
 class ExplanationItems(ItemFormat[Argument, Explanation]):
@@ -58,10 +59,17 @@ class ExplanationCode(ExplanationItems):
     loses = "`; ` and `)(` inside a concept or a relation."
 
     def query(self, given: Argument) -> str:
-        return "class ExplaGraph:\n    def __init__(self):" + lines((f"self.{field}" for field in fields(given)), 8)
+        return (
+            "class ExplaGraph:\n    def __init__(self):"
+            + lines((f"self.{field}" for field in fields(given)), 8)
+            + self.cue(given)
+        )
+
+    def cue(self, given: Argument) -> str:
+        return "\n        self.graph ="
 
     def target(self, given: Argument, structure: Explanation) -> str:
-        return f"\n        self.graph = {literal(structure.to_string())}\n\n"
+        return f" {literal(structure.to_string())}\n\n"
 
     def patterns(self, given: Argument) -> Mapping[str, str]:
         """One string, or else the edges of one that is cut short or spread over lines."""

@@ -20,10 +20,13 @@ class ExplanationText(ExplanationItems):
     stops = (STOP, "\nInput:")
 
     def query(self, given: Argument) -> str:
-        return f"Input: {' '.join(fields(given))}"
+        return f"Input: {' '.join(fields(given))}{self.cue(given)}"
+
+    def cue(self, given: Argument) -> str:
+        return "\nOutput:"
 
     def target(self, given: Argument, structure: Explanation) -> str:
-        return f"\nOutput: {one_line(structure.to_string())}\n"
+        return f" {one_line(structure.to_string())}\n"
 
     def patterns(self, given: Argument) -> Mapping[str, str]:
         return {"frame": r"(?P<head>\b(?i:output) ?[=:])", **super().patterns(given)}

@@ -20,14 +20,14 @@ from typing import Any
 from cocogen_tasks.benchmarks.propara.formats.items import TableItems, by_step
 from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.items import Item
-from cocogen_tasks.formats.reading.literals import STRING, string_of
+from cocogen_tasks.formats.reading.literals import PYTHON_STRING, string_of
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal
 
 _TRACKS = "tracks the location/state of"
 # Functions map to steps by position, and their names need not be valid.
 _FUNCTION = r"\bdef[ \t]+(?:(?P<head>init\b)|(?!main[ \t]*\())(?P<name>[^(\n]*)(?:\([^()\n]*\) ?:|.*)"
-_VALUE = rf"(?P<literal>{STRING})|(?P<word>(?i:none|null|unk|unknown))\b"
+_VALUE = rf"(?P<literal>{PYTHON_STRING})|(?P<word>(?i:none|null|unk|unknown))\b"
 _CELL = rf"\b(?:self\.)?(?i:state)_?(?P<index>[0-9]{{1,6}})[ \t]*=[ \t]*(?:{_VALUE})"
 
 
@@ -37,18 +37,26 @@ class TableCode(TableItems):
     opening = r"def main ?\("
     subject = r"# ?Init[ \t]*\n[ \t]*#(.*)"
     answer_like = r"state_?\d+ ?="
+    input_like = r"state_\d+ tracks"
     stops = (STOP, "\ndef main")
 
     def query(self, given: Paragraph) -> str:
         tracks = [f"state_{index} {_TRACKS} {name.lower()}" for index, name in enumerate(given.participants)]
-        return "def main():" + lines("\t" + one_line(f"# {text}") for text in ("Init", *given.sentences, *tracks))
+        return (
+            "def main():"
+            + lines("\t" + one_line(f"# {text}") for text in ("Init", *given.sentences, *tracks))
+            + self.cue(given)
+        )
+
+    def cue(self, given: Paragraph) -> str:
+        return "\n\tdef init():"
 
     def target(self, given: Paragraph, structure: StateTable) -> str:
         rows = []
         for step, name in enumerate(("init", *map(_function_name, given.sentences))):
             rows.append(f"\tdef {name}():")
             rows += [f"\t\tstate_{index} = {_value(row[step])}" for index, row in enumerate(structure.places)]
-        return lines(rows) + "\n"
+        return lines(rows[1:]) + "\n"
 
     def patterns(self, given: Paragraph) -> Mapping[str, str]:
         return {"step": _FUNCTION, "cell": _CELL}

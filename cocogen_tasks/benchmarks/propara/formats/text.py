@@ -44,12 +44,16 @@ class TableText(TableItems):
     subject = r"step 0: Init\s+step 1:(.*)"
     answer_like = r"(?i)\b(?:is|are) located\b|\bnot exist"
     is_python = False
+    input_like = r"participant \d+:"
     stops = (STOP, "\nDocument\n")
 
     def query(self, given: Paragraph) -> str:
         steps = (f"step {step}: {one_line(text)}" for step, text in enumerate(("Init", *given.sentences)))
         names = (f"participant {index}: {name}" for index, name in enumerate(_names(given)))
-        return f"Document{lines(steps)}\n\nList of participants:{lines(names)}".rstrip()
+        return f"Document{lines(steps)}\n\nList of participants:{lines(names)}".rstrip() + self.cue(given)
+
+    def cue(self, given: Paragraph) -> str:
+        return "\n\nQuestion 0: after step 0 (init) is executed where are the participants?\nAnswers:"
 
     def target(self, given: Paragraph, structure: StateTable) -> str:
         rows = []
@@ -58,7 +62,7 @@ class TableText(TableItems):
             rows += ["", f"Question {step}: after step {step} ({said}) is executed where are the participants?"]
             rows.append("Answers:")
             rows += [f"{name} {_where(row[step])}" for name, row in zip(_names(given), structure.places, strict=True)]
-        return lines(rows) + "\n"
+        return lines(rows[3:]) + "\n"
 
     def patterns(self, given: Paragraph) -> Mapping[str, str]:
         names = "|".join(map(regex.escape, _names(given)))

@@ -24,11 +24,11 @@ from collections.abc import Mapping, Sequence
 from cocogen_tasks.benchmarks.proscript.formats.items import CHAIN, PAIR, ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.items import Item, of_kind
-from cocogen_tasks.formats.reading.literals import STRING
+from cocogen_tasks.formats.reading.literals import PYTHON_STRING
 from cocogen_tasks.formats.spelling import lines, literal
 
-_BODY = rf"[^:\n]{{0,80}}:\s*(?:(?:#.*|{STRING})\s+)*?"
-_STEP = rf"def (?i:step)_?(?P<key>[0-9]{{1,9}})\b{_BODY}return\s+(?P<literal>{STRING})"
+_BODY = rf"[^:\n]{{0,80}}:\s*(?:(?:#.*|{PYTHON_STRING})\s+)*?"
+_STEP = rf"def (?i:step)_?(?P<key>[0-9]{{1,9}})\b{_BODY}return\s+(?P<literal>{PYTHON_STRING})"
 _RELATIONS = rf"(?P<head>(?:def get_relations\b{_BODY}(?:return|\w+ ?=)|\breturn)\s*\[)"
 
 
@@ -40,6 +40,9 @@ class ScriptCode(ScriptFormat):
         if not name.isidentifier() or keyword.iskeyword(name):
             name = f"Script{name}"
         return f"class {name}:\n\n    title = {literal(goal.text)}\n    steps = {goal.size}"
+
+    def cue(self, given: Goal) -> str:
+        return "\n\n    def get_relations(self):" if given.steps else ""
 
     def steps(self, steps: Sequence[str]) -> str:
         return "".join(f"\n\n    def step{i}(self):\n        return {literal(step)}" for i, step in enumerate(steps))

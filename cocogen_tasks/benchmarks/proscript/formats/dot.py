@@ -37,6 +37,9 @@ class ScriptDot(ScriptFormat):
     def edges(self, script: Script) -> str:
         return lines((f"step{a} -> step{b};" for a, b in script.edges), 4) + "\n}"
 
+    def cue(self, given: Goal) -> str:
+        return "\n    // edges" if given.steps else ""
+
     def patterns(self, given: Goal) -> Mapping[str, str]:
         return with_steps(given, _NODE, r"//.*", edge=_EDGE, closing=r"(?P<end>\})")
 

@@ -32,6 +32,11 @@ class ScriptItems(ItemFormat[Goal, Script]):
         r"|step\d+\W{1,3}step\d|def step|step\d+ *(?:=|\W?label|\")|add_edge|\.children\b"
     )
 
+    input_like = r"\bstep\d+(?: ?:|\(self| =| \[label)"
+
+    def goes_on_with_input(self, given: Goal, completion: str) -> bool:
+        return bool(given.steps) and super().goes_on_with_input(given, completion)
+
     def document(self, given: Goal, items: Sequence[Item]) -> Any:
         steps = [{"id": step_id(item["key"]), "text": _text(item)} for item in of_kind(items, "step")]
         edges = [list(pair) for item in of_kind(items, "edge") for pair in pairwise(map(step_id, item.groups["key"]))]
@@ -65,7 +70,11 @@ class ScriptFormat(ScriptItems):
     def edges(self, script: Script) -> str: ...
 
     def query(self, given: Goal) -> str:
-        return self.head(given) + (self.steps(given.steps) if given.steps else "")
+        return self.head(given) + (self.steps(given.steps) if given.steps else "") + self.cue(given)
 
     def target(self, given: Goal, structure: Script) -> str:
-        return ("" if given.steps else self.steps(structure.steps)) + self.edges(structure) + "\n"
+        return (
+            ("" if given.steps else self.steps(structure.steps))
+            + self.edges(structure).removeprefix(self.cue(given))
+            + "\n"
+        )

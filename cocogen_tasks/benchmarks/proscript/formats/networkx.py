@@ -17,10 +17,10 @@ from collections.abc import Mapping, Sequence
 from cocogen_tasks.benchmarks.proscript.codec import numbered
 from cocogen_tasks.benchmarks.proscript.formats.items import PAIR, ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
-from cocogen_tasks.formats.reading.literals import STRING
+from cocogen_tasks.formats.reading.literals import PYTHON_STRING
 from cocogen_tasks.formats.spelling import lines, literal
 
-_STEP = rf"\b(?:self\.)?(?i:step)_?(?P<key>[0-9]{{1,9}}) ?= ?(?P<literal>{STRING})"
+_STEP = rf"\b(?:self\.)?(?i:step)_?(?P<key>[0-9]{{1,9}}) ?= ?(?P<literal>{PYTHON_STRING})"
 _FRAME = r"\b[\w.]*add_nodes_from\([^()]*\)|\b[\w.]*add_edges_from\(\[|\]\)"
 _EDGE = rf"""\b[\w.]*add_edge\(\s*["']?(?P<key>\w+)["']?\s*,\s*["']?(?P<key>\w+)["']?\s*\)|{PAIR}"""
 

@@ -18,6 +18,7 @@ from cocogen_tasks.formats.reading.marks import STOP, one_line
 # that the text's very last words were written to their end, so that step goes, as it would in code.
 _NEXT = rf"[;,.]\s*step[ _]?\d+\s*(?::|{ARROW})|;\s*(?:step\d+ +step|\w+{ARROW}|(?:s|st|ste|step ?\d* ?-?)?$)|\n"
 _STEP = rf"(?i:\bstep[ _]?(?P<key>[0-9]{{1,9}}) ?:(?P<words>.{{0,1000}}?)(?={_NEXT}))"
+_CUE = "\nOutput ="
 
 
 class ScriptText(ScriptItems):
@@ -30,12 +31,15 @@ class ScriptText(ScriptItems):
 
     def query(self, given: Goal) -> str:
         if given.steps:
-            return f"Input = {'; '.join(_steps(given.steps))}".rstrip()
-        return f"Input = You want to {one_line(given.text)}. How can you do this in {given.size} steps?"
+            return f"Input = {'; '.join(_steps(given.steps))}".rstrip() + _CUE
+        return f"Input = You want to {one_line(given.text)}. How can you do this in {given.size} steps?{_CUE}"
+
+    def cue(self, given: Goal) -> str:
+        return _CUE
 
     def target(self, given: Goal, structure: Script) -> str:
         items = ([] if given.steps else _steps(structure.steps)) + [f"step{a} -> step{b}" for a, b in structure.edges]
-        return f"\nOutput = {'; '.join(items)}\n"
+        return f" {'; '.join(items)}\n"
 
     def omits(self, given: Goal) -> tuple[str, ...]:
         return ("the goal",) if given.steps else ()
@@ -50,7 +54,10 @@ class ScriptTextWithGoal(ScriptText):
     name = "text_goal"
 
     def query(self, given: Goal) -> str:
-        return f"Input = You want to {one_line(given.text)}. The steps are {'; '.join(_steps(given.steps))}".rstrip()
+        return (
+            f"Input = You want to {one_line(given.text)}. The steps are {'; '.join(_steps(given.steps))}".rstrip()
+            + _CUE
+        )
 
     def omits(self, given: Goal) -> tuple[str, ...]:
         return ()

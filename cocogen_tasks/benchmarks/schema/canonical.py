@@ -1,0 +1,62 @@
+"""A document as it is scored, and as `Prompt.parse` gives it: each value spelled as the schema wants it."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from cocogen_tasks.benchmarks.schema.values import TIME_FORMATS, as_time, is_absent, is_standard_time
+from cocogen_tasks.core.graph import fold
+from cocogen_tasks.core.shapes import Shape, type_of
+from cocogen_tasks.formats.reading.documents import Bare, typed
+
+
+def canonical(value: Any, shape: Shape) -> Any:
+    """It changes only what scoring takes as the same: `Express` for `express`, or null for a member left out."""
+    if isinstance(value, list) and "array" not in shape.types and len(value) == 1:
+        return canonical(value[0], shape)
+    if is_absent(value) and type_of(value) not in shape.types:
+        return _empty(shape)
+    if isinstance(value, list):
+        items = [canonical(item, shape.item(index)) for index, item in enumerate(value)]
+        return [item for index, item in enumerate(items) if item is not None or "null" in shape.item(index).types]
+    if shape.types <= {"array", "null"} and value is not None:
+        return [canonical(value, shape.item())]
+    return _object(value, shape) if isinstance(value, dict) else _plain(value, shape)
+
+
+def _empty(shape: Shape) -> Any:
+    return None if "null" in shape.types else [] if "array" in shape.types else None
+
+
+def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
+    document = {}
+    for written, member in value.items():
+        key = None if shape.is_map else shape.key_for(written)
+        key = written if key is None or key in value else key
+        is_named = key in shape.keys or shape.is_map
+        own = canonical(member, shape.member(key)) if is_named else member
+        if not is_absent(own) or (is_named and type_of(own) in shape.member(key).types):
+            document[key] = own
+    for key in shape.objects[0].get("required", ()) if len(shape.objects) == 1 else ():
+        if key not in document and shape.member(key).types & {"null", "array"}:
+            document[key] = _empty(shape.member(key))
+    return document
+
+
+def _plain(value: Any, shape: Shape) -> Any:
+    if value is None or value in shape.choices:
+        return value
+    if same := [one for one in shape.choices if fold(str(one)) == fold(str(value))]:
+        return same[0]
+    if (kind := shape.note("format")) in TIME_FORMATS and not (
+        isinstance(value, str) and is_standard_time(value, kind)
+    ):
+        with suppress(ValueError):
+            return to_jsonable_python(moment) if (moment := as_time(str(value), kind)) is not None else value
+    if isinstance(value, str):
+        return value if "string" in shape.types else typed(Bare(value), shape)
+    if isinstance(value, float) and value.is_integer() and "number" not in shape.types and "integer" in shape.types:
+        return int(value)
+    return json.dumps(value) if type_of(value) not in shape.types and "string" in shape.types else value

@@ -1,0 +1,113 @@
+"""Where in a parsed value the answer is. Of all the ways to read it, the schema takes the one that fits it best."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from cocogen_tasks.core.shapes import Shape
+
+#: What a call or an echoed schema holds its answer under. It wins a tie with the members around it.
+_ENVELOPES = ("arguments", "parameters", "input", "args", "properties")
+_DEEPEST = 5
+
+
+@dataclass(frozen=True)
+class Inside:
+    value: Any
+    #: The number of its values that are under the schema's own names.
+    fit: int
+    #: Whether it was an item, or a list, without the name of its list.
+    is_part: bool = False
+
+
+def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
+    """The value itself, or those inside it that fit better."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):  # as the arguments of a call are
+        with suppress(ValueError):
+            value = json.loads(value)
+    if not isinstance(value, dict | list) or depth > _DEEPEST:
+        return []
+    own = _as_it_is(value, shape, depth)
+    members = value.items() if isinstance(value, dict) else (("", item) for item in value)
+    if own and isinstance(value, list) and not own.is_part and (own.fit or not shape.item().keys):
+        return [own]
+    # What the schema names is never wrapping, unless the schema has no such value there.
+    inner = {
+        at: (key, answers_in(member, shape, depth + 1))
+        for at, (key, member) in enumerate(members)
+        if isinstance(member, dict | list | str) and not (own and key and _has_a_place(key, member, shape))
+    }
+    found = [one for _, answers in inner.values() for one in answers]
+    fit = sum(one.fit + 0.5 * (key in _ENVELOPES) for key, answers in inner.values() for one in answers)
+    return [own] if own and (own.fit >= fit or (own.is_part and all(one.is_part for one in found))) else found
+
+
+def _as_it_is(value: dict[Any, Any] | list[Any], shape: Shape, depth: int) -> Inside | None:
+    key, whole = sole_list(shape)
+    if isinstance(value, list):
+        if "array" in shape.types:
+            return Inside(value, _fit(value, shape))
+        is_documents = any(isinstance(item, dict) and any(map(shape.key_for, map(str, item))) for item in value)
+        return (
+            Inside({key: value}, _fit(value, whole), True)
+            if key and not is_documents and _is_list(value, whole)
+            else None
+        )
+    if "object" in shape.types and (shape.is_map or any(map(shape.key_for, map(str, value))) or not (value or depth)):
+        return Inside(value, _fit(value, shape))
+    if whole and whole.item().keys and (fit := _fit(value, whole.item())):
+        return Inside({key: [value]} if key else [value], fit, True)
+    return None
+
+
+def sole_list(shape: Shape) -> tuple[str | None, Any]:
+    """The name and the shape of the list that is all of an answer, if it is one. A list at the top has no name."""
+    if len(shape.keys) == 1 and "array" in shape.member(shape.keys[0]).types:
+        return shape.keys[0], shape.member(shape.keys[0])
+    return None, shape if shape.types <= {"array", "null"} else None
+
+
+def _is_list(items: list[Any], shape: Shape) -> bool:
+    """One that stands alone is the schema's one member, unless it is something like the `[1]` of a citation."""
+    has_parts = any(isinstance(item, list | dict) or (isinstance(item, str) and not item.isdecimal()) for item in items)
+    return bool(items) and (has_parts or shape.item().is_scalar)
+
+
+def _has_a_place(key: Any, member: Any, shape: Shape) -> bool:
+    name = str(key) if shape.is_map else shape.key_for(str(key))
+    return name is not None and (not isinstance(member, dict) or not shape.member(name).is_scalar)
+
+
+def _fit(value: Any, shape: Shape) -> int:
+    if isinstance(value, dict):
+        names = ((str(key) if shape.is_map else shape.key_for(str(key)), member) for key, member in value.items())
+        return (
+            sum(_fit(member, shape.member(name)) for name, member in names if name is not None) if shape.objects else 0
+        )
+    if isinstance(value, list):
+        return sum(_fit(item, shape.item(index)) for index, item in enumerate(value)) + (not value)
+    return 1
+
+
+def joined(answers: Sequence[Inside], shape: Shape, are_calls: bool) -> Inside | None:
+    """Several in a row are one list, if each has one item of it or is a call, and no two have the same."""
+    key, whole = sole_list(shape)
+    if key is None and whole is None:
+        lists = [name for name in shape.keys if "array" in shape.member(name).types]
+        key = lists[0] if len(lists) == 1 else None
+    if (
+        (key or whole) is None
+        or len(answers) < 2
+        or not all(isinstance(one.value, dict) == bool(key) for one in answers)
+    ):
+        return None
+    each = [one.value.get(key) if key else one.value for one in answers]
+    others = {repr({name: member for name, member in one.value.items() if name != key}) for one in answers if key}
+    if len(others) > 1 or not all(isinstance(own, list) and (are_calls or len(own) == 1) for own in each):
+        return None
+    items = [item for own in each for item in own]
+    if len(set(map(repr, items))) < len(items) and not all(one.is_part for one in answers):
+        return None
+    return Inside(answers[0].value | {key: items} if key else items, sum(one.fit for one in answers), True)

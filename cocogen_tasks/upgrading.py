@@ -68,5 +68,5 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("baseline", 1): _as_it_is,
     ("job", 1): _as_it_is,
     ("job", 2): _as_it_is,
-    ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True},
+    ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},
 }

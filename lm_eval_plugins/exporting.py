@@ -8,7 +8,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.formats import DocumentFormat, notations
-from cocogen_tasks.prompting.backend import adjusted_payload
+from cocogen_tasks.prompting.backend import OF_CALLS, adjusted_payload
 from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.report.boards import make_boards
@@ -66,6 +66,7 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         bool(signature.chat_template),
         _settings(run),
         bool(signature.options.get("constrained")),
+        refused={name: other for name, other in (signature.refused_settings or {}).items() if name in OF_CALLS},
         is_first_wording=has_first_wording(run),
         run={
             "model": run.model.name,

@@ -17,6 +17,7 @@ TASKS = os.path.join(os.path.dirname(os.path.realpath(__file__)), "tasks")  # no
 def add_tasks(module: "Any") -> None:
     import functools
     import inspect
+    import logging
 
     original = module.TaskManager.__init__
     signature = inspect.signature(original)
@@ -39,6 +40,16 @@ def add_tasks(module: "Any") -> None:
             getattr(manager, kind)[:] = sorted({*getattr(manager, kind), *new.intersection(getattr(ours, kind))})
 
     module.TaskManager.__init__ = with_our_tasks
+    logging.getLogger("lm_eval.evaluator").addFilter(_without_keys)
+
+
+def _without_keys(record: "Any") -> bool:
+    """The harness logs a model's arguments before it has loaded any task."""
+    if str(record.msg).startswith("Initializing") and record.args:
+        from cocogen_tasks.core.redaction import redacted
+
+        record.args = tuple(redacted(record.args))
+    return True
 
 
 def _load(load: "Any", paths: "Any", *args: "Any", **kwargs: "Any") -> "Any":

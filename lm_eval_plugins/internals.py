@@ -39,6 +39,26 @@ def calling_model() -> Any:
     return model.lm if "CachingLM" in kinds_of(model) else model
 
 
+def redact_results(redact: Callable[[dict[str, Any]], None], redacted: Callable[[Any], Any]) -> None:
+    """It keeps a model's arguments in its results, and its command prints them. This changes both at the end."""
+    from lm_eval import evaluator
+
+    original = getattr(evaluator.add_tokenizer_info, "original", evaluator.add_tokenizer_info)
+    frame, commands = inspect.currentframe(), []
+    while frame := frame and frame.f_back:
+        if str(frame.f_globals.get("__name__")).startswith("lm_eval._cli") and "cfg" in frame.f_locals:
+            commands.append(frame.f_locals["cfg"])
+
+    def last_step(results: dict[str, Any], model: Any) -> None:
+        evaluator.add_tokenizer_info = original
+        original(results, model)
+        redact(results)
+        for command in commands:
+            command.model_args, command.gen_kwargs = redacted(command.model_args), redacted(command.gen_kwargs)
+
+    vars(last_step)["original"], evaluator.add_tokenizer_info = original, last_step
+
+
 def intercept_generation(model: Any, instead: Callable[..., list[Any]]) -> Callable[[], None]:
     """It calls the model itself. The next such call goes to `instead`, unless this one's result is called first."""
     if not hasattr(model.generate_until, "restore"):

@@ -22,14 +22,14 @@ class Price:
         parts = given if isinstance(given, list | tuple) else str(given).split(",")
         try:
             rates = [float(str(part).strip(" $")) for part in parts]
-            if len(rates) not in (2, 3) or not all(math.isfinite(rate) and rate >= 0 for rate in rates):
+            if len(rates) not in (2, 3, 4) or not all(math.isfinite(rate) and rate >= 0 for rate in rates):
                 raise ValueError
         except ValueError:
             raise CocogenError(
-                "A price is INPUT,OUTPUT or INPUT,OUTPUT,CACHED in dollars for a million tokens, as in 0.25,2, "
+                "A price is INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars for a million tokens, as in 0.25,2, "
                 f"and not {given!r}."
             ) from None
-        return cls(rates[0], rates[1], rates[2] if rates[2:] else None)
+        return cls(*rates)  # type: ignore[arg-type]
 
     def cost(self, prompt: float, answer: float, cached: float = 0, written: float = 0) -> float:
         """`prompt` includes the tokens that were read from a cache and those written to it."""

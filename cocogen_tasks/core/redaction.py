@@ -26,6 +26,16 @@ def redacted(value: Any) -> Any:
     return _URL.sub(r"\1\2", value) if isinstance(value, str) else value
 
 
+def redacted_arguments(given: Any) -> Any:
+    """A model's or a generation's arguments, as a mapping or as the harness's `name=value,...`."""
+    if not isinstance(given, str):
+        return redacted(given)
+    pairs = (part.partition("=") for part in re.split(r",(?=\s*\w+=)", given))
+    return ",".join(
+        f"{name}{sign}{REDACTED if sign and is_secret(name) else redacted(value)}" for name, sign, value in pairs
+    )
+
+
 def scrubbed(text: str, settings: Mapping[str, Any]) -> str:
     """A message without the credentials in `settings`, which a server or a library may have quoted."""
     for secret in sorted(_secrets(settings, False), key=len, reverse=True):

@@ -6,6 +6,8 @@ from typing import Any
 
 from cocogen_tasks.core.prices import Price
 
+#: Our finish reason for a function call or a document that the server could not parse.
+MALFORMED = "malformed"
 #: Anthropic's, and that of OpenAI's Responses.
 _CALL_BLOCKS = ("tool_use", "function_call")
 

@@ -183,14 +183,14 @@ def _options(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Sche
     layers = [_options(part, root, seen) for part in schema.get("allOf", ())]
     if reference := schema.get("$ref"):
         name = {} if reference == "#" else {"$name": reference.rpartition("/")[2].lstrip("#")}
-        target = [] if reference in seen else _options(_resolved(reference, root), root, (*seen, reference))
+        target = [] if reference in seen else _options(resolved(reference, root), root, (*seen, reference))
         layers.append([name | option for option in target])
     for union in (schema[key] for key in ("anyOf", "oneOf") if key in schema):
         layers.append([option for part in union for option in _options(part, root, seen)])
     return [one for parts in product(*layers, [own]) for one in _by_type(_merged(parts))]
 
 
-def _resolved(reference: str, root: Schema) -> Any:
+def resolved(reference: str, root: Schema) -> Any:
     place: Any = root
     if anchored := next(_anchored(root, reference.removeprefix("#")), None) if "/" not in reference else None:
         return anchored

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from cocogen_tasks.core.strictness import Dialect
+
 Settings = dict[str, Any]
 
 
@@ -21,8 +23,10 @@ class Backend:
     seeds: Literal["none", "request", "vote"] = "none"
     #: From the generation settings that are asked for, to those that it really uses. None is one that is not sent.
     really_uses: Callable[[Settings], Settings] = dict
-    #: From a JSON schema to the settings that hold an answer to it, if it can.
-    constrain: Callable[[Settings], Settings] | None = None
+    #: The form in which it takes a schema to hold answers to, if it can.
+    dialect: Dialect | None = None
+    #: Whether that may have a map. A server that we don't know is asked.
+    may_take_maps: bool = True
     #: Whether it takes `tools`, and messages that hold calls.
     takes_calls: bool = False
     #: The user's own closing mark of thinking.
@@ -35,17 +39,25 @@ PAYLOAD_NAMES = {
 }
 #: From a name in a payload to the name that it is sent under instead, or to None where it is left out.
 Adjustments = dict[str, str | None]
+#: In place of another name: the setting is sent with the value "none".
+TURNED_OFF = "=none"
+#: These are adjusted only in a request that has a function.
+OF_CALLS = ("tool_choice", "parallel_tool_calls", "reasoning_effort")
 
 
 def adjusted_payload(payload: Settings, adjustments: Adjustments) -> Settings:
     if "sampling_params" in payload:
         return payload | {"sampling_params": adjusted_payload(payload["sampling_params"], adjustments)}
     names = ((adjustments.get(name, name), value) for name, value in payload.items())
-    return {name: value for name, value in names if name is not None}
+    return {name: value for name, value in names if name and name != TURNED_OFF} | _turned_off(adjustments)
+
+
+def _turned_off(adjustments: Adjustments) -> Settings:
+    return {name: "none" for name, other in adjustments.items() if other == TURNED_OFF}
 
 
 def adjusted_settings(used: Settings, adjustments: Adjustments) -> Settings:
     """With no temperature, a server samples at its own."""
     dropped = {name for name, other in adjustments.items() if other is None}
     left = {ours: None if dropped & set(PAYLOAD_NAMES.get(ours, (ours,))) else value for ours, value in used.items()}
-    return left | ({"do_sample": True} if "temperature" in dropped else {})
+    return left | _turned_off(adjustments) | ({"do_sample": True} if "temperature" in dropped else {})

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ from cocogen_tasks.core.conformance import instance_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import text_of_message
 from cocogen_tasks.core.shapes import BRIEF_KEY
+from cocogen_tasks.core.strictness import OPENAI
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
 from cocogen_tasks.formats.base import Message
+from cocogen_tasks.formats.notations.tool import AFTER_RESULT
+from cocogen_tasks.prompting.backend import Adjustments, adjusted_payload
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.prompting.settings import schema_settings
@@ -45,6 +49,8 @@ class Measured:
     input_fields: list[str] | None = None
     #: Whether it was measured before queries ended in their cue, and before a schema's bounds and defaults were told.
     is_first_wording: bool = False
+    #: What its server refused of a function call.
+    refused: Adjustments = field(default_factory=dict)
     #: For the reader: the model, the task, and the scores that it got.
     run: dict[str, Any] = field(default_factory=dict)
 
@@ -100,13 +106,12 @@ class Prompt:
         others = [shot for shot in measured.frame.shots if shot.query.casefold() != query.casefold()]
         frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
         preamble = self._format.preamble(given) if measured.preamble is None else measured.preamble
-        asked = (
-            {"messages": frame.messages(query, preamble)} if measured.chat else {"prompt": frame.text(query, preamble)}
-        )
-        request: dict[str, Any] = json.loads(
-            json.dumps(measured.settings | schema_settings(self._format, given, measured.constrained))
-        )
-        return asked | request
+        messages = [
+            one for one in frame.messages(query, preamble) if one != AFTER_RESULT or not measured.is_first_wording
+        ]
+        asked = {"messages": messages} if measured.chat else {"prompt": frame.text(query, preamble)}
+        settings = measured.settings | schema_settings(self._format, given, OPENAI if measured.constrained else None)
+        return asked | deepcopy(adjusted_payload(settings, measured.refused))
 
     def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:
         """The answer as it would be scored, or None if it is unreadable. `text` may be a provider's whole message.

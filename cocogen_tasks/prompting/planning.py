@@ -9,6 +9,7 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
+from cocogen_tasks.core.strictness import open_place
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.configured import ConfiguredTask
@@ -130,10 +131,15 @@ class Prompter:
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
             raise needs_calls(self.setup.spec.name)
-        if self.schema and not backend.constrain:
+        if self.schema and not backend.dialect:
             raise CocogenError(
                 f"cocogen_constrained does not work with {backend.name}. "
                 "Use hf-shared-prefix, vllm, or a chat server that takes a schema."
+            )
+        if self.schema and not backend.may_take_maps and (place := open_place(self.schema)):
+            raise CocogenError(
+                f"This provider can't hold an answer to the schema, which allows any names at {place}. "
+                "Make that a list of objects, or run without --constrained."
             )
         shots = {query.id: len(self.setup.shots(query, self.shots, self.seed)) for query in queries}
         plan = self._fitted(Plan(self.requested, shots, backend), queries)
@@ -193,7 +199,9 @@ class Prompter:
         backend, settings = plan.backend, dict(plan.generation)
         if settings["temperature"] is None:
             settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
-        settings |= schema_settings(self.setup.format, query.input, self.options.constrained, backend.constrain)
+        settings |= schema_settings(
+            self.setup.format, query.input, backend.dialect if self.options.constrained else None
+        )
         if "max_completion_tokens" in self.chosen and backend.takes_calls:
             settings["renamed"] = {"max_tokens": "max_completion_tokens"}
         votes = [deepcopy(settings) for _ in range(self.options.votes)]

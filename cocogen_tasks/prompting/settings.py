@@ -1,11 +1,10 @@
 """The generation settings that a task asks for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.shapes import Schema
-from cocogen_tasks.core.strictness import for_servers
+from cocogen_tasks.core.strictness import LOCAL, SHOWN, Dialect, for_servers
 from cocogen_tasks.formats import Format
 from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Settings
@@ -46,24 +45,16 @@ def _sampling(chosen: Mapping[str, Any], votes: int) -> Settings:
     return {"do_sample": sampled, "temperature": float(temperature) if sampled else 0.0}
 
 
-def response_format(schema: Schema) -> Settings:
-    sent, is_strict = for_servers(schema)
-    return {
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "answer", "strict": is_strict, "schema": sent},
-        }
-    }
-
-
-def schema_settings(
-    form: Format[Any, Any],
-    given: Any,
-    constrained: bool,
-    constrain: Callable[[Schema], Settings] | None = response_format,
-) -> Settings:
-    if not (form.is_call or constrained) or (schema := form.schema(given)) is None:
+def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None) -> Settings:
+    """`dialect` is that of the back end, if the answer is to be held to its schema."""
+    if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
         return {}
-    if form.is_call:
-        return call_settings(schema, constrained)
-    return constrain(schema) if constrain else {}
+    if form.is_call or dialect is None:
+        return call_settings(schema, dialect or SHOWN)
+    sent = for_servers(schema, dialect)
+    if dialect == LOCAL:
+        return {"structured_outputs": {"json": sent}}
+    # Always strict, so that a server which can't hold an answer to this schema says so.
+    return {
+        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": sent}}
+    }

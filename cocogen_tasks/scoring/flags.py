@@ -9,6 +9,7 @@ from cocogen_tasks.scoring.scorer import Sample
 GLOSSARY = {
     "missing": "The file has no completion for the example.",
     "refused": "The model declined to answer, or a content filter blocked the prompt or the answer.",
+    "malformed_call": "The server rejected the model's function call or JSON. What it quoted of that is read.",
     "empty": "The model or its server sent no text.",
     "still_thinking": "The model never closed its thinking, so it gave no answer.",
     "repetition": "The model ended in a loop.",
@@ -46,6 +47,7 @@ _ALWAYS = {
 }
 _IF_COMMON = {
     "still_thinking": "ended while the model was thinking. Raise the budget with --gen_kwargs max_gen_toks=N.",
+    "malformed_call": "were rejected by the server as malformed, so a program would have got an error.",
     "repetition": "end in a loop: the model repeats itself, which a larger budget will not mend.",
     "unknown_mark": "hold a tag that is not a known mark. If it ends the model's thinking, give it in --model_args "
     "as think_end_token. If it is an end token, have the server stop at it.",

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, repeat
@@ -12,7 +13,9 @@ from cocogen_tasks.benchmarks.stored import content_of, structure_to_json
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Measurement, Statistic
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import MALFORMED, Reply
+from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.core.strictness import WRAPPER, is_wrapped
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Reading
@@ -85,6 +88,8 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
     if reply.refusal is not None:
         return Reading(None, complete=True, flags=("refused",))
     marked = in_known_marks(text, reply.opened, think_end_token)
+    if setup.options.constrained and not setup.format.is_call:
+        marked = _unwrapped(marked, setup.format.schema(given))
     try:
         reading = _within_limits(setup, setup.format.read(given, marked))
     except Exception as error:  # a user's own reader, which must not lose the other answers
@@ -109,7 +114,15 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
         flags.append("continued_input")
     if reply.prompt_cut:
         flags.append("prompt_cut")
+    if reply.finish_reason == MALFORMED:
+        flags, reading = [*flags, "malformed_call"], replace(reading, well_formed=False)
     return replace(reading, complete=complete, flags=tuple(flags))
+
+
+def _unwrapped(completion: str, schema: Schema | None) -> str:
+    """A server holds a list or a union to its schema only inside an object."""
+    found = re.fullmatch(rf'\s*{{\s*"{WRAPPER}"\s*:(.*?)(}}\s*)?', completion, re.DOTALL)
+    return found[1] if found and schema and is_wrapped(Shape.of(schema)) and _is_json(found[1]) else completion
 
 
 def _is_json(completion: str) -> bool:

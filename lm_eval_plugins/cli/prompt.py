@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.strictness import OPENAI
 from lm_eval_plugins.cli import flags, output
 
 
@@ -48,7 +49,7 @@ def prompt(
     if setup.format.is_call:
         prompter = replace(prompter, layout=ChatLayout(chat=True, turns=True), template=list)
     backend = tokenizer_only(tokenizer) if tokenizer else Backend()
-    plan = prompter.plan(replace(backend, constrain=dict, takes_calls=True), [query])
+    plan = prompter.plan(replace(backend, dialect=OPENAI, takes_calls=True), [query])
     output.warn(plan.cautions)
     text = prompter.prompt(query, plan.shots[query.id])
     if as_json:

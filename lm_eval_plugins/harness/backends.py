@@ -9,9 +9,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.strictness import for_servers
+from cocogen_tasks.core.strictness import ANTHROPIC, LOCAL, OPENAI
 from cocogen_tasks.prompting.backend import Backend, Settings
-from cocogen_tasks.prompting.settings import response_format
 from lm_eval_plugins.internals import kinds_of
 
 _API_DEFAULT_LENGTH = 2047  # the clients subtract 1 from their default of 2048
@@ -37,6 +36,7 @@ _OVERRIDES: dict[str, Callable[[Any], Settings]] = {
 _BASIC_SETTINGS_ONLY = {*_OVERRIDES, "AnthropicLM"}
 #: These derive from the OpenAI-style client, and lack some of its fields.
 _TAKE_NO_SEED, _TAKE_NO_SCHEMA = {"AnthropicChat", "SGLANGGENERATEAPI"}, {"OpenAICompletionsAPI", "SGLANGGENERATEAPI"}
+_TAKE_NO_MAPS = {"OpenAIChatCompletion", "AnthropicChat"}
 _CHATS = {"LocalChatCompletion", "AnthropicChat"}
 
 
@@ -61,9 +61,7 @@ def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
         holds_answer=getattr(model, "backend", None) != "seq2seq",
         seeds="request" if "VLLM" in kinds else "none",
         really_uses=partial(_really_uses, model),
-        constrain=(lambda schema: {"structured_outputs": {"json": for_servers(schema)[0]}})
-        if _constrains(model)
-        else None,
+        dialect=LOCAL if _constrains(model) else None,
     )
 
 
@@ -75,7 +73,8 @@ def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Ba
     if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SEED:
         backend = replace(backend, seeds="vote" if client.prompts_a_request > 1 else "request")
     if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SCHEMA:
-        backend = replace(backend, constrain=response_format)
+        dialect = ANTHROPIC if "AnthropicChat" in kinds else OPENAI
+        backend = replace(backend, dialect=dialect, may_take_maps=not kinds & _TAKE_NO_MAPS)
     if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
         return backend
     return replace(backend, limit=None, default_cut=backend.limit if model.tokenized_requests else None)

@@ -3,9 +3,6 @@
 import json
 from typing import Any
 
-_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
-_BOUNDS |= {"minLength", "maxLength", "maxItems"}
-
 
 def in_anthropics_layout(payload: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, Any]:
     """`messages` and the rest of the payload are in OpenAI's layout."""
@@ -19,11 +16,12 @@ def in_anthropics_layout(payload: dict[str, Any], messages: list[dict[str, Any]]
         blocks[-2]["cache_control"] = {"type": "ephemeral"}  # the end of the shots. Nothing is cached unasked
     sent: dict[str, Any] = payload | {"messages": turns}
     if form := sent.pop("response_format", None):
-        schema = _without_bounds(form["json_schema"]["schema"])
+        schema = form["json_schema"]["schema"]
         sent["output_config"] = sent.get("output_config", {}) | {"format": {"type": "json_schema", "schema": schema}}
     if "tools" in sent:
         sent["tools"] = [_tool(tool["function"]) for tool in sent["tools"]]
-        sent["tool_choice"] = {"type": "tool", "name": sent["tool_choice"]["function"]["name"]}
+        name, is_alone = sent["tool_choice"]["function"]["name"], not sent.pop("parallel_tool_calls", True)
+        sent["tool_choice"] = {"type": "tool", "name": name, "disable_parallel_tool_use": is_alone}
     return sent
 
 
@@ -39,17 +37,4 @@ def _blocks(message: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _tool(function: dict[str, Any]) -> dict[str, Any]:
-    schema = _without_bounds(function["parameters"]) if function.get("strict") else function["parameters"]
-    return {key: value for key, value in function.items() if key != "parameters"} | {"input_schema": schema}
-
-
-def _without_bounds(schema: Any) -> Any:
-    """Anthropic refuses a schema with a bound on a number or a length, except that a list has an item."""
-    if isinstance(schema, list):
-        return list(map(_without_bounds, schema))
-    if not isinstance(schema, dict):
-        return schema
-    kept = {
-        key: _without_bounds(value) for key, value in schema.items() if key not in _BOUNDS or isinstance(value, dict)
-    }
-    return kept | ({"minItems": min(kept["minItems"], 1)} if isinstance(kept.get("minItems"), int) else {})
+    return {"input_schema" if key == "parameters" else key: value for key, value in function.items()}

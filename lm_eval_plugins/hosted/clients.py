@@ -6,24 +6,47 @@ The clients' own loop runs only requests with equal settings side by side, and d
 import copy
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import requests
 from lm_eval.models.api_models import TemplateAPI
 
-from cocogen_tasks.core.redaction import scrubbed
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.redaction import redacted, scrubbed
 from cocogen_tasks.core.replies import Reply
-from cocogen_tasks.prompting.backend import PAYLOAD_NAMES, Adjustments, Settings, adjusted_payload
+from cocogen_tasks.prompting.backend import OF_CALLS, PAYLOAD_NAMES, Adjustments, Settings, adjusted_payload
 from lm_eval_plugins.hosted.anthropic import in_anthropics_layout
 from lm_eval_plugins.hosted.failures import Failure
 from lm_eval_plugins.hosted.replies import read_reply
 from lm_eval_plugins.internals import Client, as_subclass, kinds_of
 
 logger = logging.getLogger("lm_eval.cocogen")
+
+
+#: For these, None means to leave the setting out. For any other it is the harness's reading of the word "none".
+_MAY_BE_LEFT_OUT = re.compile(r"until|stop|seed|temperature|do_sample|(top|min|max)_\w+|\w+_penalty")
+#: LiteLLM takes these for itself.
+_LITELLMS_OWN = ("model", "messages", "drop_params", "api_key", "api_base", "max_tokens", "max_completion_tokens")
+_TOLD = {
+    "temperature": "refuses temperature, so it is left out, and the answers are sampled at the server's own",
+    "tool_choice": "refuses a forced function call, so the model may answer without one",
+    "reasoning_effort": "refuses a function together with thinking, so the format tool is sent reasoning_effort=none",
+}
+
+
+@dataclass
+class _Attempt:
+    """What one thread's request is sent with."""
+
+    session: requests.Session = field(default_factory=requests.Session)
+    adjustments: Adjustments = field(default_factory=dict)
+    sent: Settings = field(default_factory=dict)
 
 
 class Hosted(Client):
@@ -37,25 +60,31 @@ class Hosted(Client):
 
         def __getattr__(self, name: str) -> Any: ...
 
+    @property
+    def _attempt(self) -> _Attempt:
+        if not hasattr(self._threads, "attempt"):
+            self._threads.attempt = _Attempt()
+        attempt: _Attempt = self._threads.attempt
+        return attempt
+
     def payload(self, messages: Any, **named: Any) -> Settings:
         """The client's, without each setting that the user gave as None or that the server has refused."""
         asked = copy.deepcopy(named.pop("gen_kwargs", None) or {})
+        asked |= {name: "none" for name in asked if asked[name] is None and not _MAY_BE_LEFT_OUT.fullmatch(name)}
         omitted = {
             name: None for ours, value in asked.items() if value is None for name in PAYLOAD_NAMES.get(ours, (ours,))
         }
         renamed = asked.pop("renamed", {})
         payload = self._in_own_layout(self.clients_payload(messages, gen_kwargs=asked, **named), messages)
-        self._threads.sent = adjusted_payload(
-            adjusted_payload(payload, omitted | renamed), getattr(self._threads, "adjustments", {})
-        )
-        return dict(self._threads.sent)
+        self._attempt.sent = adjusted_payload(adjusted_payload(payload, omitted | renamed), self._attempt.adjustments)
+        return dict(self._attempt.sent)
 
     def _in_own_layout(self, payload: Settings, messages: Any) -> Settings:
         return payload
 
     def really_sends(self, asked: Settings) -> Settings:
         """By the payload that it makes before any refusal. An end token that it adds to the stops overrides nothing."""
-        self._threads.adjustments = {}
+        self._attempt.adjustments = {}
         payload = self.payload([{"role": "user", "content": "?"}], gen_kwargs=asked, generate=True, eos=None)
         sent = payload.get("sampling_params", payload)
         used = {
@@ -69,26 +98,28 @@ class Hosted(Client):
         return used | {"do_sample": used["temperature"] != 0}
 
     def ask(self, prompts: Sequence[Any], settings: Settings) -> list[tuple[str, Reply]]:
-        """A setting that is refused by name is changed, and a blocked prompt is an answer. All else is raised."""
+        """A setting that is refused by name is changed, and a row's own fault is an answer. All else is raised."""
         if self.tokenized_requests:
             prompts = self.tok_encode(list(prompts), add_special_tokens=self.add_bos_token)
         while True:
-            self._threads.adjustments = adjustments = dict(self.adjustments)
-            self._threads.sent, start = {}, time.monotonic()
+            attempt, start = self._attempt, time.monotonic()
+            known = dict(self.adjustments)
+            adjustments = {name: known[name] for name in known if name not in OF_CALLS or "tools" in settings}
+            attempt.adjustments, attempt.sent = adjustments, {}
             try:
-                body = self._post(list(prompts), settings)
+                body = self._in_time(list(prompts), settings)
                 answers = read_reply(self, body, len(prompts), "response_format" in settings or "tools" in settings)
             except Exception as error:
                 failure = Failure.of(error)
-                if refused := failure.refused_setting(self._threads.sent.get("sampling_params", self._threads.sent)):
-                    if refused[0] in adjustments.values():
-                        raise  # under both of its names
+                if own := failure.as_answer():
+                    refusal = own[1].refusal and self.without_keys(own[1].refusal)
+                    answers = [(own[0], replace(own[1], refusal=refusal))] * len(prompts)
+                else:
+                    refused = failure.refused_setting(attempt.sent.get("sampling_params", attempt.sent))
+                    if not refused or refused[0] in adjustments.values():  # or under both of its names
+                        raise
                     self._adjust(*refused)
                     continue
-                if not failure.is_blocked:
-                    raise
-                blocked = Reply(finish_reason="content_filter", prompt_tokens=0, answer_tokens=0)
-                answers = [("", replace(blocked, refusal=self.without_keys(failure.message)))] * len(prompts)
             seconds = round((time.monotonic() - start) / len(prompts), 3)
             return [(text, replace(reply, seconds=seconds, adjusted=adjustments or None)) for text, reply in answers]
 
@@ -96,17 +127,31 @@ class Hosted(Client):
         with self._adjusting:
             if name not in self.adjustments:
                 self.adjustments[name] = other
-                outcome = f"sent as {other}" if other else "left out"
-                sampled = ", and the answers are sampled at the server's own" * (name == "temperature")
-                logger.warning("The server of %s refuses %s, so it is %s%s.", self.model, name, outcome, sampled)
+                told = f"refuses {name}, so it is {f'sent as {other}' if other else 'left out'}"
+                logger.warning("The server of %s %s.", self.model, _TOLD.get(name, told))
+
+    def _in_time(self, prompts: list[Any], settings: Settings) -> Any:
+        """A library's own timeout starts anew with each byte, so the wait for the whole reply is timed here."""
+        attempt, reply = self._attempt, Future[Any]()
+
+        def post() -> None:
+            self._threads.attempt = attempt
+            try:
+                reply.set_result(self._post(prompts, settings))
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        if not wait([reply], self.timeout).done:
+            del self._threads.attempt  # its connection is still in use
+            raise TimeoutError(f"no whole reply within {self.timeout} s")
+        return reply.result()
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
         """As the harness would, but over one connection for each thread, and without logging the server's words."""
         if self.model_call.__func__ is not TemplateAPI.model_call:
             return self.model_call(messages=prompts, generate=True, gen_kwargs=settings)
-        if not hasattr(self._threads, "session"):
-            self._threads.session = requests.Session()
-        response = self._threads.session.post(
+        response = self._attempt.session.post(
             self.base_url,
             json=self._payload_for(prompts, settings),
             headers=self.header,
@@ -114,7 +159,10 @@ class Hosted(Client):
             timeout=self.timeout,
         )
         response.raise_for_status()
-        return response.json()
+        try:
+            return response.json()
+        except ValueError:
+            raise ValueError(f"the reply from {redacted(response.url)} is not JSON: {response.text[:200]}") from None
 
     def _payload_for(self, prompts: list[Any], settings: Settings) -> Settings:
         return self.payload(
@@ -143,13 +191,13 @@ class HostedLiteLLM(Hosted):
                     model=model, custom_llm_provider=provider, drop_params=True, **settings
                 )
 
-            return bool(passed({name: payload[name]}) != passed({}))
+            beside = {"tools": payload["tools"]} if name in OF_CALLS and "tools" in payload else {}
+            return bool(passed(copy.deepcopy(beside | {name: payload[name]})) != passed(copy.deepcopy(beside)))
 
-        return {
-            name: value
-            for name, value in payload.items()
-            if name not in ("temperature", "top_p", "stop", "seed") or is_passed_on(name)
-        }
+        dropped = [name for name in payload if name not in _LITELLMS_OWN and not is_passed_on(name)]
+        if needed := [name for name in dropped if name in ("tools", "response_format")]:
+            raise CocogenError(f"LiteLLM does not pass {needed[0]} on to {self.model}.")
+        return {name: value for name, value in payload.items() if name not in dropped}
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
         self.litellm.suppress_debug_info = True

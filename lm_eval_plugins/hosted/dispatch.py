@@ -7,12 +7,10 @@ from concurrent.futures import Future
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.replies import Reply
+from lm_eval_plugins.hosted.costs import cost_of, most_cost_of
 from lm_eval_plugins.hosted.failures import Failure, Outage, ServerError
 from lm_eval_plugins.hosted.queues import ModelQueue, PendingJob, SamePrefix
-
-_CHARACTERS_A_TOKEN = 3  # for a reply that counts none. Too few is on the safe side
 
 
 class CapReached(CocogenError):
@@ -66,43 +64,60 @@ class Dispatcher:
 
     def _work(self, server: str) -> None:
         while taken := self._take(self._queues[server]):
-            queue, group, batch = taken
+            queue, group, batch, reserved = taken
             outcome: Exception | Failure | float
             try:
-                outcome = self._send(queue, group.job, batch)
+                outcome = self._send(queue, group.job, batch, reserved)
             except Exception as error:  # such as a full disk
                 outcome = error
             with self._changed:
+                queue.reserved -= reserved
                 self._settle(queue, group, batch, outcome)
                 self._changed.notify_all()
 
-    def _take(self, queues: deque[ModelQueue]) -> tuple[ModelQueue, SamePrefix, Any] | None:
+    def _take(self, queues: deque[ModelQueue]) -> tuple[ModelQueue, SamePrefix, Any, float] | None:
         """The models of a server take turns."""
         with self._changed:
             while not self.is_closed:
                 for _ in range(len(queues)):
                     queues.rotate(-1)
-                    if (group := (queue := queues[0]).next_group()) and self._can_afford(queue):
+                    group = (queue := queues[0]).next_group()
+                    if group and (reserved := self._reserve(queue, group.batches[0])) is not None:
                         batch, group.is_led = group.batches.popleft(), True
                         queue.groups, queue.flying = [one for one in queue.groups if one.batches], queue.flying + 1
                         self._changed.notify_all()
-                        return queue, group, batch
+                        return queue, group, batch, reserved
                 self._changed.wait(min(filter(None, (queue.pause() for queue in queues)), default=None))
         return None
 
-    def _can_afford(self, queue: ModelQueue) -> bool:
-        """A model's first request goes alone, since nothing shows yet what one costs."""
+    def _reserve(self, queue: ModelQueue, batch: Any) -> float | None:
+        """Sets aside the most that a request can cost. None if it has to wait, or can never be paid for."""
         if self._most_cost is None:
-            return True
-        every = [one for queues in self._queues.values() for one in queues]
-        spent, held = sum(one.spent for one in every), sum(one.flying * (one.dearest or 0) for one in every)
-        if spent + (queue.dearest or 0) > self._most_cost or spent >= self._most_cost:
-            self._cancel(queue, CapReached(f"It stopped at the cap of ${self._most_cost:g}."))
+            return 0.0
+        most = max(sum(most_cost_of(queue.price, *request.args) for request in batch), queue.dearest or 0)
+        spent, reserved = self._money()
+        if spent + most > self._most_cost:
+            self._cancel(queue, self._at_the_cap(most))
             self._changed.notify_all()
-            return False
-        return spent + held + (queue.dearest or 0) <= self._most_cost and not (queue.dearest is None and queue.flying)
+        if queue.error or spent + reserved + most > self._most_cost or (queue.dearest is None and queue.flying):
+            return None
+        queue.reserved += most
+        return most
 
-    def _send(self, queue: ModelQueue, job: PendingJob, batch: Any) -> Failure | float:
+    def _money(self) -> tuple[float, float]:
+        every = [one for queues in self._queues.values() for one in queues]
+        return sum(one.spent for one in every), sum(one.reserved for one in every if one.flying)
+
+    def _can_try_again(self) -> bool:
+        with self._changed:
+            return sum(self._money()) <= (self._most_cost or 0)
+
+    def _at_the_cap(self, most: float) -> CapReached:
+        return CapReached(
+            f"It stopped at the cap of ${self._most_cost:g}, since the next request could cost ${most:.2g}."
+        )
+
+    def _send(self, queue: ModelQueue, job: PendingJob, batch: Any, reserved: float) -> Failure | float:
         """Its cost, or the limit that it met."""
         client, tries = queue.client, 0
         prompts, settings = [request.args[0] for request in batch], batch[0].args[1]
@@ -114,21 +129,26 @@ class Dispatcher:
                 failure, tries = Failure.of(error), tries + 1
                 if failure.is_limit:
                     return failure
+                if may_be_billed := failure.status is None and "connect" not in failure.message.lower():
+                    with self._changed:
+                        queue.spent += reserved
                 if isinstance(error, Outage) and not job.is_strict:
                     answers = [("", Reply(error=client.without_keys(failure.message)))] * len(prompts)
                     break
                 if (
-                    isinstance(error, AssertionError)
+                    isinstance(error, AssertionError | CocogenError)
                     or not failure.may_pass
                     or tries >= client.max_retries
                     or queue.error
                 ):
                     raise ServerError(client.without_keys(failure.message)) from None
+                if self._most_cost is not None and may_be_billed and not self._can_try_again():
+                    raise self._at_the_cap(reserved) from None
                 time.sleep(min(failure.retry_after or 2 ** (tries - 1), 60))
         with self.calling:
             for request, (text, reply) in zip(batch, answers, strict=True):
                 job.answered(request, text, reply)
-        return sum(_cost(queue.price, prompt, *answer) for prompt, answer in zip(prompts, answers, strict=True))
+        return sum(cost_of(queue.price, prompt, *answer) for prompt, answer in zip(prompts, answers, strict=True))
 
     def _settle(self, queue: ModelQueue, group: SamePrefix, batch: Any, outcome: Exception | Failure | float) -> None:
         job = group.job
@@ -166,10 +186,3 @@ class Dispatcher:
             job.ended.set_exception(job.error)
         elif not job.left:
             job.ended.set_result(None)
-
-
-def _cost(price: Price | None, prompt: Any, text: str, reply: Reply) -> float:
-    if price is None:
-        return 0.0
-    guess = Reply(prompt_tokens=len(str(prompt)) // _CHARACTERS_A_TOKEN, answer_tokens=len(text) // _CHARACTERS_A_TOKEN)
-    return known if (known := reply.cost(price)) is not None else guess.cost(price) or 0.0

@@ -10,10 +10,24 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.replies import MALFORMED, Reply
+from cocogen_tasks.prompting.backend import TURNED_OFF
 
 _LONGEST_MESSAGE = 600
 _NO_QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing_|usage limits", re.I)
-_BLOCKED = re.compile(r"content_filter|content_policy_violation|ContentPolicyViolation|invalid_prompt")
+_BLOCKED = re.compile(
+    r"content_filter|content_policy_violation|ContentPolicyViolation|invalid_prompt|was flagged|flagged_input"
+)
+#: In the words of Groq, llama.cpp, Ollama and Google.
+_MALFORMED = re.compile(
+    r"tool_use_failed|json_validate_failed|output_parse_failed|failed_generation|failed to parse (tool call|input at)"
+    r"|error parsing tool call|malformed_function_call|produced output that does not match",
+    re.I,
+)
+_OVERLOADED = re.compile(r"overloaded|over capacity|at capacity", re.I)
+_NO_THINKING = re.compile(r"tools?\b.*reasoning_effort|reasoning_effort.*\btools?\b", re.I)
+_NO_FORCING = re.compile(r"tool_choice|forced tool", re.I)
+_NO_SERVER_FOR_CALLS = re.compile(r"enable-auto-tool-choice|does not support tools|--jinja")
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|n't support|deprecated|unknown|unrecogni[sz]ed|not (permitted|allowed)|only the default",
     re.I,
@@ -28,6 +42,7 @@ _DROPPABLE = (
     "top_k",
     "frequency_penalty",
     "presence_penalty",
+    "parallel_tool_calls",
 )
 _OTHER_NAMES = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 #: What to change, by what the server's explanation speaks of. The first that matches counts.
@@ -37,7 +52,8 @@ _ADVICE = (
         "The account's quota or credit is used up. Add to it, and give the same command.",
     ),
     (r"status 40[13]\b|api.key|authenticat|unauthori", "Check the key, which the client reads from the environment."),
-    (r"status (429|529)", "Give the same command later, or with a lower --concurrency."),
+    (r"is not JSON", "Check base_url= in --model-args, and any proxy on the way."),
+    (r"status (429|503|529)", "Give the same command later, or with a lower --concurrency."),
     (
         _TOO_LONG := r"context|too long|too many tokens|max_(completion_|new_)?tokens|max_model_len",
         "Give the model's context as --context N, or lower --shots or --gen-kwargs max_gen_toks=N.",
@@ -57,12 +73,17 @@ _ADVICE = (
         r"\b404\b|model.*(not exist|not found|unknown)|(unknown|invalid) model",
         "Check model= and base_url= in --model-args.",
     ),
+    (r"no whole reply", "If the model needs longer, raise timeout= in --model-args."),
     (r"connect|timed out", "Check that the server runs, and base_url= in --model-args."),
 )
 
 
 class Outage(Exception):
     """The server sent no answer, though its status said that all was well. The text is its own."""
+
+    def __init__(self, said: str, body: str = "") -> None:
+        super().__init__(said)
+        self.body = body
 
 
 class ServerError(CocogenError):
@@ -88,7 +109,7 @@ class Failure:
         response = getattr(error, "response", None)
         if (status := getattr(error, "status_code", None) or getattr(response, "status_code", None)) is None:
             said = str(error) if isinstance(error, Outage) else f"{type(error).__name__}: {message_in(str(error))}"
-            return cls(None, said, said)
+            return cls(None, (isinstance(error, Outage) and error.body) or said, said)
         body = _body_behind(error) if hasattr(error, "status_code") else getattr(response, "text", "") or str(error)
         headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
         return cls(status, body, f"status {status}, {message_in(body)}", _retry_after(headers))
@@ -96,14 +117,19 @@ class Failure:
     @property
     def is_limit(self) -> bool:
         """One that waiting will lift."""
-        is_busy = self.status in (429, 529) or (self.status == 503 and self.retry_after is not None)
+        is_busy = self.status in (429, 503, 529) or bool(_OVERLOADED.search(self.body))
         # Google's limits for a minute have the words of OpenAI's exhausted quota.
         is_spent = _NO_QUOTA.search(self.body) and "RESOURCE_EXHAUSTED" not in self.body
         return is_busy and not is_spent
 
-    @property
-    def is_blocked(self) -> bool:
-        return self.status == 400 and bool(_BLOCKED.search(self.body))
+    def as_answer(self) -> tuple[str, Reply] | None:
+        """A malformed call or a blocked prompt is that row's own, whatever status it comes with."""
+        if _MALFORMED.search(self.body):
+            quoted = re.search(r'"failed_generation": ?("(?:[^"\\]|\\.)*")', self.body)
+            return json.loads(quoted[1], strict=False) if quoted else "", Reply(finish_reason=MALFORMED)
+        if _BLOCKED.search(self.body) and self.status != 401:
+            return "", Reply(finish_reason="content_filter", prompt_tokens=0, answer_tokens=0, refusal=self.message)
+        return None
 
     @property
     def may_pass(self) -> bool:
@@ -111,7 +137,13 @@ class Failure:
 
     def refused_setting(self, sent: dict[str, Any]) -> tuple[str, str | None] | None:
         """The setting that it refuses by name, and that setting's other name if it has one."""
-        if self.status not in (400, 422) or not _UNSUPPORTED.search(self.body):
+        if self.status not in (400, 404, 422):
+            return None
+        if "tools" in sent and _NO_THINKING.search(self.message) and sent.get("reasoning_effort") != "none":
+            return "reasoning_effort", TURNED_OFF
+        if "tool_choice" in sent and _NO_FORCING.search(self.message) and not _NO_SERVER_FOR_CALLS.search(self.message):
+            return "tool_choice", None
+        if not _UNSUPPORTED.search(self.body):
             return None
         param = re.search(r"""["']param["']: ?["'](\w+)""", self.body)
         named = [param[1]] if param else re.findall(r"\w+", self.message)

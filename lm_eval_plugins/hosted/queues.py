@@ -56,7 +56,9 @@ class ModelQueue:
     flying: int = 0
     error: Exception | None = None
     spent: float = 0.0
-    #: The dearest request so far, which is what is set aside for each in flight.
+    #: The most that its requests in flight can cost.
+    reserved: float = 0.0
+    #: Of its requests so far. A server may count tokens that no request shows.
     dearest: float | None = None
     _limit: float = 0.0
     _paused_until: float = 0.0

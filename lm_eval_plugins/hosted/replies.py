@@ -1,12 +1,14 @@
 """What a server's reply says beside its text, and whether it is an answer at all."""
 
+import json
 from typing import Any
 
-from cocogen_tasks.core.replies import Reply, completion_text, text_of_message
+from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, text_of_message
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
 _RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FAILED = ("error", "abort", "insufficient_system_resource")
+_WRITTEN = ("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
 _REFUSED = ("content_filter", "refusal")
 
 
@@ -17,7 +19,8 @@ def read_reply(client: Any, body: Any, count: int, has_schema: bool) -> list[tup
         for part in body if isinstance(body, list) else [body]:
             choices = _choices(part)
             if any(one.get("error") or _finish_reason(one) in _FAILED for one in (part, *choices)):
-                raise Outage(message_in(next((one for one in choices if one.get("error")), part)))
+                failed = next((one for one in choices if one.get("error")), part)
+                raise Outage(message_in(failed), json.dumps(failed, default=str))
             usage = part if len(choices) == 1 else {}  # that of a batch is a total
             for choice in choices:
                 reply, content = _reply(choice, usage, part.get("model")), _content(client, choice, has_schema)
@@ -55,6 +58,8 @@ def _content(client: Any, choice: dict[str, Any], has_schema: bool) -> Any:
 def _finish_reason(choice: dict[str, Any]) -> str | None:
     reason = choice.get("finish_reason", choice.get("stop_reason")) or choice.get("meta_info", {}).get("finish_reason")
     reason = reason.get("type") if isinstance(reason, dict) else reason
+    if "malformed" in str(reason).lower():
+        return MALFORMED
     return ("length" if reason in _RAN_OUT else completion_text(reason)) or None
 
 
@@ -73,7 +78,7 @@ def _reply(choice: dict[str, Any], counted: dict[str, Any], model: Any) -> Reply
     reason, message = _finish_reason(choice), choice.get("message")
     refusal = completion_text(message.get("refusal")) if isinstance(message, dict) else ""
     cached = number("prompt_tokens_details.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens")
-    written, prompt = number("cache_creation_input_tokens"), number("prompt_tokens")
+    written, prompt = number(*_WRITTEN), number("prompt_tokens")
     if prompt is None and (prompt := number("input_tokens")) is not None:
         prompt += (cached or 0) + (written or 0)  # Anthropic counts these apart
     thought = number("completion_tokens_details.reasoning_tokens", "output_tokens_details.thinking_tokens")

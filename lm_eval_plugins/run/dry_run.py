@@ -11,6 +11,7 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.strictness import OPENAI
 from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.cuts import guess_tokens, text_of
 from cocogen_tasks.runs.declared import Known
@@ -23,7 +24,7 @@ from lm_eval_plugins.run.plan import Planned
 from lm_eval_plugins.run.store import Store
 
 logger = logging.getLogger(__name__)
-_ANY = Backend(constrain=dict, takes_calls=True)
+_ANY = Backend(dialect=OPENAI, takes_calls=True)
 
 
 @dataclass

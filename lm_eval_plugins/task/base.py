@@ -12,6 +12,7 @@ from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.harness.specs import OWN_KEYS
 from lm_eval_plugins.internals import declare_metric
+from lm_eval_plugins.task.keys import protect_keys
 
 logger = logging.getLogger("lm_eval.cocogen")
 Doc = dict[str, Any]
@@ -77,6 +78,10 @@ class BaseTask(ConfigurableTask):
         """A model that was loaded beforehand may come with none, and then tells its own folder."""
         loaded_from = getattr(self._model, "pretrained", None)
         return ({"pretrained": loaded_from} if isinstance(loaded_from, str) else {}) | self._given_metadata
+
+    def set_fewshot_seed(self, seed: int | None = None) -> None:
+        """The harness calls this on every task, just before it evaluates them."""
+        protect_keys()
 
     def fewshot_docs(self) -> None:
         """None, which turns off the harness's sampler: it would draw anew for every query."""

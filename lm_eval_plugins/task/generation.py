@@ -94,6 +94,7 @@ class CocogenTask(BaseTask):
     # Prompts
 
     def set_fewshot_seed(self, seed: int | None = None) -> None:
+        super().set_fewshot_seed(seed)
         self._seed = DEFAULT_SEED if seed is None else seed
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:

@@ -16,7 +16,7 @@ from cocogen_tasks import CocogenError, Example, Prompt
 from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
-from cocogen_tasks.core.strictness import for_servers
+from cocogen_tasks.core.strictness import OPENAI, for_servers
 from cocogen_tasks.formats import DocumentFormat, notations
 from lm_eval_plugins import score
 from tests.support import orders, schemas
@@ -85,7 +85,7 @@ def test_what_it_takes_as_different_is_not(tmp_path, gold, answer, valid):
 
 
 def test_a_strict_schema_allows_a_time_with_no_zone():
-    strict, _ = for_servers({"properties": {"at": {"type": "string", "format": "date-time"}}, "required": ["at"]})
+    strict = for_servers({"properties": {"at": {"type": "string", "format": "date-time"}}, "required": ["at"]}, OPENAI)
     checker = jsonschema.Draft202012Validator(strict, format_checker=jsonschema.FormatChecker())
     assert [checker.is_valid({"at": at}) for at in ("2027-03-01T09:30:00", "2027-03-01T09:30:00Z", "soon")] == [
         True,

@@ -57,26 +57,43 @@ def test_a_price_given_later_prices_the_stored_answers(run, server, counting, tm
     assert (len(server.bodies), load(tmp_path).examples().cost.tolist()) == (4, pytest.approx([0.003] * 4))
 
 
-@pytest.mark.parametrize("concurrency", [1, 8])
-def test_the_cap_is_never_passed_and_the_same_command_goes_on(run, server, counting, tmp_path, concurrency):
-    flags = ("--models", "a,b", "--price", "2,10", "--max-cost", 0.05, "--concurrency", concurrency)
-    said = run(*flags, seeds="1,2,3", status=1).out
-    assert len(server.bodies) == 16
-    assert "spent $0.048" in said
-    assert "stopped at --max-cost 0.05" in said
-    run(*flags, seeds="1,2,3")
+@pytest.mark.parametrize("concurrency", [1, 64])
+def test_the_cap_is_never_passed_and_the_same_command_goes_on(run, server, gold, tmp_path, concurrency):
+    spent = []
+
+    def short_and_then_long(body):
+        spent.append(1000 * 2 + (tokens := 10 if len(spent) < 3 else body["max_tokens"]) * 10)
+        time.sleep(0.02)
+        return openai_reply(gold(body), usage={"completion_tokens": tokens})
+
+    server.answer = short_and_then_long
+    flags = ("--models", "a,b", "--price", "2,10", "--concurrency", concurrency)
+    assert "stopped at --max-cost 0.25" in run(*flags, "--max-cost", 0.25, seeds="1,2,3", status=1).out
+    assert 0.19 < sum(spent) / 1e6 <= 0.25
+    run(*flags, "--max-cost", 2, seeds="1,2,3")
     assert (len(server.bodies), load(tmp_path).examples().edge_f1.tolist()) == (24, [1] * 24)
 
 
-def test_the_cap_holds_for_a_server_that_counts_nothing(run, server):
-    run("--price", "1000,1000", "--max-cost", 3, seeds="1,2,3", status=1)
-    assert 0 < len(server.bodies) < 4
+def test_a_cap_below_one_request_sends_nothing(run, server):
+    assert "next request could cost" in "".join(run("--price", "1000,1000", "--max-cost", 3, status=1))
+    assert not server.bodies
+
+
+def test_a_request_that_timed_out_may_have_been_billed(run, server):
+    server.answer = lambda body: time.sleep(1.3) or ""
+    run("--price", "2,10", "--max-cost", 0.08, status=1, timeout=1, max_retries=5)
+    assert len(server.bodies) == 1
+
+
+def test_openais_writes_to_its_cache_are_charged(run, server, gold):
+    server.answer = lambda body: openai_reply(gold(body), usage={"prompt_tokens_details": {"cache_write_tokens": 800}})
+    assert run("--price", "2,10,0.2,2.5", "--json").json["cost"] == pytest.approx(4 * (400 + 2000 + 1000) / 1e6)
 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [(("--max-cost", 1), "needs the price of mock"), (("--max-cost", -1), "max_cost")]
-    + [(("--price", price), "A price is") for price in ("2", "a,b", "-1,2", "nan,1", "1,2,3,4")],
+    + [(("--price", price), "A price is") for price in ("2", "a,b", "-1,2", "nan,1", "1,2,3,4,5")],
 )
 def test_bad_money_is_refused_before_any_request(run, server, flags, cause):
     assert cause in run(*flags, status=2).err

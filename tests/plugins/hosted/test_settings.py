@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from cocogen_tasks import Prompt
 from tests.support.harness import evaluate, signature
 from tests.support.providers import anthropic_error, anthropic_reply, openai_error
 from tests.support.tasks import SAMPLE_EDGES
@@ -93,3 +94,43 @@ def test_what_litellm_would_drop_in_silence_is_signed_as_not_sent(run, server, t
     run(client="litellm-chat", model="openai/o3")
     assert "temperature" not in server.bodies[0]
     assert signatures(tmp_path)[0]["generation"]["do_sample"]
+
+
+@pytest.mark.parametrize("client", [CHAT, "openai-chat-completions"])
+def test_the_word_none_is_sent(run, server, tmp_path, client):
+    run("--gen-kwargs", "reasoning_effort=none,seed=None", client=client)
+    assert (server.bodies[0]["reasoning_effort"], "seed" in server.bodies[0]) == ("none", False)
+    assert signatures(tmp_path)[0]["generation"]["reasoning_effort"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("client", "said", "name", "other"),
+    [
+        (CHAT, "Function tools with reasoning_effort are not supported for this model.", "reasoning_effort", "=none"),
+        (CHAT, "Unsupported parameter: 'parallel_tool_calls'.", "parallel_tool_calls", None),
+        ("anthropic-chat", 'tool_choice: type "tool" and "any" are not supported for this model.', "tool_choice", None),
+        ("anthropic-chat", "Thinking may not be enabled when tool_choice forces tool use.", "tool_choice", None),
+    ],
+)
+def test_a_refused_call_is_adapted_for_calls_alone(cocogen, run, server, tmp_path, caplog, client, said, name, other):
+    def answer(body):
+        if "tools" in body and body.get(name) != (other and "none"):
+            return openai_error(400, said)
+        return "" if client == CHAT else anthropic_reply([])
+
+    server.answer = answer
+    run("--formats", "tool,json", "--concurrency", 1, client=client)
+    refused = {one["format"]: one["refused_settings"] for one in signatures(tmp_path)}
+    assert (refused, caplog.text.count("refuses")) == ({"tool": {name: other}, "json": None}, 1)
+    assert not any("reasoning_effort" in body for body in server.bodies if "tools" not in body)
+    cocogen("export", tmp_path, "--to", "prompt", "--format", "tool", "-o", tmp_path / "prompt.json")
+    request = Prompt.load(tmp_path / "prompt.json").request({"goal": "eat", "steps": ["cook", "chew"]})
+    assert request.get(name) == (other and "none")
+
+
+def test_a_call_is_asked_for_alone_and_no_user_follows_a_result(run, server):
+    server.answer = lambda body: ""
+    run("--formats", "tool")
+    roles = " ".join(message["role"] for message in server.bodies[0]["messages"])
+    assert ("tool assistant user" in roles, "tool user" in roles) == (True, False)
+    assert server.bodies[0]["parallel_tool_calls"] is False

@@ -11,7 +11,9 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.thinking import opened_by
 
-Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment"]
+Kind = Literal[
+    "signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment", "unlabelled"
+]
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
 VERSIONS: dict[Kind, int] = {
@@ -23,6 +25,7 @@ VERSIONS: dict[Kind, int] = {
     "prompt": 2,
     "ratings": 1,
     "experiment": 1,
+    "unlabelled": 1,
 }
 
 

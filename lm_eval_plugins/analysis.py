@@ -14,6 +14,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
 from cocogen_tasks.runs.completions import answers_in, entry_of
@@ -94,6 +95,12 @@ class Results:
                     for path, counts in field_totals([run]).items()
                 ]
         return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES])
+
+    def review(self) -> pd.DataFrame:
+        """A row for each label, the most doubtful first, and for each value of a row that has no gold."""
+        import pandas as pd
+
+        return pd.DataFrame(review_records(lines_to_review(self._series)), dtype=object).astype({"agreement": float})
 
     def breakdown(self, tag: str = "level", metric: str | None = None) -> pd.DataFrame:
         """A row for each model, task and value of a tag. By default of the task's main metric."""

@@ -13,7 +13,7 @@ from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.runs.declared import require_code
-from cocogen_tasks.runs.pairing import newest_versions_and_data
+from cocogen_tasks.runs.pairing import newest_versions
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Question
@@ -27,7 +27,7 @@ def best_series(found: list[Series], form: str | None) -> Series:
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
     boards = make_boards(
-        [series for series in newest_versions_and_data(found) if form in (None, series.signature.format)], Question()
+        [series for series in newest_versions(found) if form in (None, series.signature.format)], Question()
     )
     first, *others = [board for board in boards if board.metric == main_metric(board.run.benchmark)]
     if others:

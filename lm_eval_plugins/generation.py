@@ -12,6 +12,7 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
+from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
@@ -25,8 +26,10 @@ from cocogen_tasks.scoring.scorer import flags_of, read_answer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
+from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 
 logger = logging.getLogger("lm_eval.cocogen")
+NOT_ASKED = "not_asked"
 
 
 class UnreadableAnswer(CocogenError):
@@ -43,6 +46,8 @@ class Generated:
     cut_off: bool
     #: What is wrong with it, such as `cycle`, in the names of a log's flags.
     faults: tuple[str, ...] = ()
+    #: The input's own, if it had one.
+    id: str | None = None
 
     def require(self) -> Any:
         if self.structure is None:
@@ -57,6 +62,7 @@ class Generated:
     def to_json(self) -> dict[str, Any]:
         read = {"structure": _as_json(self.structure), "parsed": self.structure is not None, "cut_off": self.cut_off}
         return {
+            **({} if self.id is None else {"id": self.id}),
             "input": _as_json(self.input),
             **read,
             "faults": list(self.faults),
@@ -109,6 +115,8 @@ def generate(
     fewshot_as_multiturn: bool = True,
     system_instruction: str | None = None,
     include_path: Folders = (),
+    price: Any = None,
+    max_cost: float | None = None,
     **options: Any,
 ) -> list[Generated]:
     """One result for each input, in order. `model` is a back end's name, or a model that the harness has loaded.
@@ -123,6 +131,9 @@ def generate(
     among = benchmarks_for(catalog, task, metadata)
     queries = [as_query(one, among) for one in ([inputs] if is_one else inputs)]
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
+    spec = replace(spec, given_price=None if price is None else Price.of(price))
+    if max_cost is not None and not (spec.is_hosted and spec.price):
+        raise CocogenError(f"--max-cost needs a model behind a server, and its price. Give --price for {spec.name}.")
     chat = apply_chat_template or spec.backend in CHAT_CLIENTS
     layout = ChatLayout(chat, chat and fewshot_as_multiturn, system_instruction)
     settings = parse_arguments(gen_kwargs, "gen_kwargs")
@@ -136,11 +147,12 @@ def generate(
         _ = prompters[name].schema  # a format without one is refused before the model is loaded
     loaded = spec.load() if isinstance(model, str) and queries else model
     results: dict[int, Generated] = {}
-    for name, indices in kinds.items():
-        prompter = replace(prompters[name], template=loaded.apply_chat_template if layout.chat else None)
-        own = _ask(loaded, spec, prompter, [queries[index].input for index in indices])
-        results.update(zip(indices, own, strict=True))
-    return [results[index] for index in range(len(queries))]
+    with Dispatcher(max_cost) as dispatcher:
+        for name, indices in kinds.items():
+            prompter = replace(prompters[name], template=loaded.apply_chat_template if layout.chat else None)
+            own = _ask(loaded, spec, prompter, [queries[index].input for index in indices], dispatcher)
+            results.update(zip(indices, own, strict=True))
+    return [replace(results[index], id=query.id) for index, query in enumerate(queries)]
 
 
 def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> ConfiguredTask:
@@ -153,8 +165,10 @@ def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> Config
     return setup
 
 
-def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) -> list[Generated]:
-    from lm_eval_plugins.run.ask import ask_and_wait
+def _ask(
+    model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any], dispatcher: Dispatcher
+) -> list[Generated]:
+    from lm_eval_plugins.run.ask import Asker, ask_and_wait
     from lm_eval_plugins.run.plan import Planned
     from lm_eval_plugins.run.score import answers_of
 
@@ -169,11 +183,19 @@ def _ask(model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any]) 
         transformers.set_seed(prompter.seed)
     requests = Planned(prompter, plan, queries).requests()
     try:
-        ask_and_wait(model, requests, is_strict=True)
+        ask_and_wait(Asker(model, dispatcher, price=spec.price), requests)
+    except CapReached as reached:
+        logger.warning("%s The rest is marked %s.", reached, NOT_ASKED)
     except Exception as error:  # back ends raise anything
         raise CocogenError(f"The model failed: {spec.explain(error)}") from None
-    answers, results = {answer.example.id: answer for answer in answers_of(requests)}, []
-    for answer in (answers[query.id] for query in queries):
+    answers, results = (
+        {one.example.id: one for one in answers_of([own for own in requests if own.text is not None])},
+        [],
+    )
+    for query in queries:
+        if (answer := answers.get(query.id)) is None:
+            results.append(Generated(query.input, None, ("",), False, (NOT_ASKED,)))
+            continue
         one, reading = answer.example.input, read_answer(setup, answer, plan.backend.think_end_token)
         faults = flags_of(reading)
         if reading.structure is not None:

@@ -1,3 +1,4 @@
+import dataclasses
 import hashlib
 
 import pytest
@@ -23,7 +24,7 @@ def host(request, monkeypatch, tmp_path):
     monkeypatch.setattr(sources, "cache_folder", lambda: tmp_path)
     source = sources.Source("repo/dev.jsonl", request.param)
     for benchmark in BENCHMARKS.values():
-        monkeypatch.setattr(benchmark, "sources", {NAME: source})
+        monkeypatch.setattr(benchmark, "origin", dataclasses.replace(benchmark.origin, sources={NAME: source}))
     with Loopback(Files) as running:
         running.asked, running.content, running.source = [], CONTENT, source
         monkeypatch.setenv("COCOGEN_DATA_URL", running.url)

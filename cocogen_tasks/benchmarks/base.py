@@ -59,6 +59,8 @@ class Split(Generic[Input, Structure]):
     rules: Rules = field(default_factory=Rules)
     #: Ids that are never drawn as shots.
     flawed: frozenset[str] = frozenset()
+    #: Rows with no gold, which `cocogen run` asks for the sake of draft labels.
+    unlabelled: Sequence[Example[Input, Any]] = ()
 
     @cached_property
     def by_id(self) -> dict[str, Example[Input, Structure]]:
@@ -181,6 +183,8 @@ class Benchmark(ABC, Generic[Input, Structure]):
     formats: tuple[type[Format[Any, Any]], ...] = ()
     #: Whether an answer is read against its input, as edges are against their steps.
     needs_input: bool = True
+    #: Whether its structures are plain documents, whose labels can be reviewed value by value.
+    has_fields: bool = False
     #: The headline metric that `skill` rescales. By default the first.
     skill_from: str = ""
     learned: Learned | None = None
@@ -204,6 +208,10 @@ class Benchmark(ABC, Generic[Input, Structure]):
     def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Statistic:
         """`skill` asks for it of every floor on the whole split, so a benchmark may have a quicker way."""
         return self.measure(example, predicted, rules).statistics[main_metric(self).name]
+
+    def differences(self, gold: Structure, predicted: Structure) -> dict[str, Any]:
+        """If it `has_fields`: by path, what the answer has in place of the gold value."""
+        raise NotImplementedError
 
     def count_nodes(self, structure: Structure) -> int:
         """An answer with too many is not scored."""

@@ -76,7 +76,7 @@ class Options:
         "random", "answers", "Where the shots come from: random, released or retrieved.", word
     )
     prompts: Count = _option(
-        1, "answers", "PromptOfEach the examples out among this many draws of shots.", word, lambda own: own.prompts > 1
+        1, "answers", "Deal the examples out among this many draws of shots.", word, lambda own: own.prompts > 1
     )
     instructions: Literal["brief", "full"] | None = _option(
         None,

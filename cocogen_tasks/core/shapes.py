@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice, product
 from typing import Any
@@ -81,8 +81,8 @@ class Shape:
     def choices(self) -> list[Any]:
         return [value for option in self.options for value in option.get("enum", ())]
 
-    def has_required(self, document: dict[str, Any]) -> bool:
-        return any(document.keys() >= set(option.get("required", ())) for option in self.objects)
+    def has_required(self, names: Iterable[str]) -> bool:
+        return any(set(names) >= set(option.get("required", ())) for option in self.objects)
 
     def key_for(self, written: str) -> str | None:
         """The member that is meant, whatever the case and the spacing of its name."""

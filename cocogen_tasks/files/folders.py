@@ -6,8 +6,9 @@ from pathlib import Path
 
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.files import sources
+from cocogen_tasks.files.text import read_text
 
-SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
 class Folder(ABC):
@@ -100,7 +101,7 @@ class OwnFolder(LocalFolder):
     def check(self, split: str) -> None:
         if split not in self.splits:
             raise CocogenError(
-                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv, .tsv or .parquet"
+                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv, .tsv, .xlsx or .parquet"
                 + (f", or choose one of its splits: {', '.join(self.splits)}." if self.splits else ".")
             )
 
@@ -112,14 +113,14 @@ class OwnFolder(LocalFolder):
 
 
 class OwnFiles(OwnFolder):
-    """One file, or a folder of `train` and `test`. With no `train`, the tested examples are the shots too."""
+    """A file, or a folder of splits or of single examples. With no `train`, the tested are the shots too."""
 
     def __init__(self, root: Path, family: str) -> None:
         if not root.exists():
             raise CocogenError(f"The data {root} does not exist.")
         if root.is_dir():
             super().__init__(root, family)
-        else:
+        if not root.is_dir() or (not {"train", "dev", "test"} & set(self.splits) and _has_a_file_each(root)):
             self.root, self._files, self.unpublished, self.caveats = root.parent, {"test": [root]}, set(), set()
         if tested := self._files.get("test") or self._files.get("dev"):
             self._files = {"train": tested, "test": tested} | self._files
@@ -129,6 +130,16 @@ class OwnFiles(OwnFolder):
         """Those of a split and of its shots."""
         self.check(split or "test")
         return list(dict.fromkeys(self.split_file(name) for name in (split or "test", "train") if name in self.splits))
+
+
+def documents_in(folder: Path) -> list[Path]:
+    """Of a folder with a file for each example."""
+    files = (path for path in folder.glob("*.json") if path.name[0] != "." and not path.stem.endswith("schema"))
+    return sorted(files, key=lambda path: (len(path.name), path.name))
+
+
+def _has_a_file_each(folder: Path) -> bool:
+    return bool(files := documents_in(folder)) and read_text(files[0]).lstrip().startswith("{")
 
 
 class NoFiles(Folder):

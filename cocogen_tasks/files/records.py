@@ -1,9 +1,9 @@
-"""Files of records with named fields: JSON Lines, a JSON array, CSV, TSV or Parquet."""
+"""Files of records with named fields: JSON Lines, a JSON array, CSV, TSV, Excel or Parquet."""
 
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from itertools import islice
 from pathlib import Path
@@ -49,20 +49,15 @@ def _plain(value: Any) -> Any:
     return float(value) if isinstance(value, Decimal) else to_jsonable_python(value, fallback=str)
 
 
-def columns_of(path: Path) -> list[str]:
-    """Of a table whose columns nobody has named: those in its first row of two or more cells that look like names."""
-    if is_parquet(path) or is_json(path):
-        return []
-    return tables.column_names(path)
-
-
 def is_json(path: Path) -> bool:
-    if is_parquet(path):
+    if is_parquet(path) or tables.is_workbook(path):
         return False
     return next((line.lstrip()[0] in "{[" for _, line in numbered_lines(path)), False)
 
 
-def read_records(path: Path, columns: Sequence[str], problems: Problems | None = None) -> Iterator[tuple[int, Record]]:
+def read_records(
+    path: Path, columns: Sequence[str], problems: Problems | None = None, likely: Collection[str] = ()
+) -> Iterator[tuple[int, Record]]:
     """Each record with its line. A table's header is its first row that has all of `columns`.
 
     With `problems`, a bad line of JSON Lines is noted there and reading goes on.
@@ -71,7 +66,7 @@ def read_records(path: Path, columns: Sequence[str], problems: Problems | None =
         yield from _parquet(path)
         return
     if not is_json(path) and path.suffix.lower() not in (".json", ".jsonl"):
-        yield from tables.read_table(path, columns)
+        yield from tables.read_table(path, columns, likely)
         return
     first = next(numbered_lines(path), (0, ""))[1].strip()
     if first.startswith("[") or first == "{":

@@ -1,56 +1,81 @@
-"""CSV and TSV with a header, which may have a title above it."""
+"""CSV, TSV and Excel with a header, which may have a title above it."""
 
 import csv
+import datetime
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.files.text import numbered_lines, read_text
+from cocogen_tasks.files.text import read_text
 
 DELIMITERS = "\t,;"
 _MOST_LINES_ABOVE = 50
-_COLUMN = re.compile(r"[\w.:()#/%$]{1,60}")
+_SAMPLE = 20_000  # characters from which the delimiter is told
+#: A row's line, and its cells.
+Row = tuple[int, list[str]]
 
 
 def field_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower())
 
 
-def read_table(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = io.StringIO(read_text(path)).readlines()
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
-    above, delimiter, header = _header(path, lines, columns)
-    rows = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    line = above + 1
-    for cells in rows:
-        if above + rows.line_num > line:
-            _check_quotes(path, line, lines[line - 1 : above + rows.line_num], delimiter, len(header))
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
+
+
+def read_table(
+    path: Path, columns: Sequence[str], likely: Collection[str] = ()
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Its header is the row that has most of `columns`, which it must have, and of the `likely` names."""
+    known = {*columns, *likely}
+    rows = _sheet(path, known) if is_workbook(path) else list(_delimited(path))
+    above, cells = max(rows[:_MOST_LINES_ABOVE], key=lambda row: _as_header(row[1], known), default=(1, []))
+    header = list(map(field_name, cells))
+    if missing := [name for name in columns if name not in header]:
+        raise CocogenError(
+            f"{path}, line {above}: missing column: {', '.join(missing)}. The header must name {', '.join(columns)}."
+        )
+    if twice := sorted({name for name in header if name and header.count(name) > 1}):
+        raise CocogenError(f"{path}, line {above}: more than one column is named {', '.join(twice)}.")
+    for line, cells in (row for row in rows if row[0] > above):
         if any(cell.strip() for cell in cells[len(header) :]):
             raise CocogenError(
                 f"{path}, line {line}: {len(cells)} cells under {len(header)} headers. "
-                f"Put quotes around a cell that holds {delimiter!r}."
+                "Put quotes around a cell that holds the sign between the columns."
             )
         if any(cell.strip() for cell in cells) and list(map(field_name, cells)) != header:
             yield line, dict(zip(header, cells, strict=False))
-        line = above + rows.line_num + 1
-
-
-def column_names(path: Path) -> list[str]:
-    rows = ([name for name in names if name] for names in _first_rows(path))
-    return next((names for names in rows if len(names) > 1 and all(map(_COLUMN.fullmatch, names))), [])
 
 
 def has_header(path: Path, columns: Sequence[str]) -> bool:
-    return any(len(set(columns) & set(names)) >= min(len(columns), 2) for names in _first_rows(path))
+    rows = _sheet(path, columns) if is_workbook(path) else _delimited(path, checks_quotes=False)
+    return any(_as_header(cells, columns)[0] >= min(len(columns), 2) for _, cells in islice(rows, _MOST_LINES_ABOVE))
 
 
-def _first_rows(path: Path) -> Iterator[list[str]]:
-    lines = [line for _, line in islice(numbered_lines(path), _MOST_LINES_ABOVE)]
-    return (names for _, _, names in _possible_headers(lines))
+def _as_header(cells: list[str], known: Collection[str]) -> tuple[int, int]:
+    return len(set(map(field_name, cells)) & set(known)), sum(bool(cell.strip()) for cell in cells)
+
+
+def _delimited(path: Path, checks_quotes: bool = True) -> Iterator[Row]:
+    from clevercsv import Detector
+
+    text = read_text(path)
+    dialect = Detector().detect(text[:_SAMPLE], delimiters=list(DELIMITERS))
+    delimiter = (dialect and dialect.delimiter) or ("\t" if path.suffix.lower() == ".tsv" else ",")
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
+    lines, line, width = io.StringIO(text).readlines(), 1, 0
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    for cells in rows:
+        if checks_quotes and rows.line_num > line:
+            _check_quotes(path, line, lines[line - 1 : rows.line_num], delimiter, width)
+        yield line, cells
+        line, width = rows.line_num + 1, max(width, len(cells))
 
 
 def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width: int) -> None:
@@ -68,21 +93,31 @@ def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width
         )
 
 
-def _possible_headers(lines: list[str]) -> Iterator[tuple[int, str, list[str]]]:
-    for number, line in enumerate(lines[:_MOST_LINES_ABOVE], 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=delimiter != "\t"), [])
-            yield number, delimiter, list(map(field_name, cells))
+def _sheet(path: Path, known: Collection[str]) -> list[Row]:
+    """The one that has the best header. A formula counts by the value that was saved with it."""
+    from openpyxl import load_workbook
+
+    try:
+        book = load_workbook(path, data_only=True)
+    except (OSError, BadZipFile, LookupError, SyntaxError, ValueError) as error:
+        raise CocogenError(f"Cannot read {path} as an Excel workbook: {error}") from None
+    sheets = {
+        sheet.title: list(enumerate((list(map(_text, row)) for row in sheet.iter_rows(values_only=True)), 1))
+        for sheet in book.worksheets
+    }
+    fits = {
+        name: max((_as_header(cells, known) for _, cells in rows[:_MOST_LINES_ABOVE]), default=(0, 0))
+        for name, rows in sheets.items()
+    }
+    first, *others = [name for name in fits if fits[name] == max(fits.values())]
+    if others:
+        raise CocogenError(f"{path}: the sheets {first} and {others[0]} could both be the table. Keep one of them.")
+    return sheets[first]
 
 
-def _header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    number, delimiter, names = max(
-        _possible_headers(lines), key=lambda header: len(set(columns) & set(header[2])), default=(1, ",", [])
-    )
-    if missing := [name for name in columns if name not in names]:
-        raise CocogenError(
-            f"{path}, line {number}: missing column: {', '.join(missing)}. The header must name {', '.join(columns)}."
-        )
-    if twice := sorted({name for name in names if name and names.count(name) > 1}):
-        raise CocogenError(f"{path}, line {number}: more than one column is named {', '.join(twice)}.")
-    return number, delimiter, names
+def _text(value: Any) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        value = value.date()  # Excel has no dates without a time
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

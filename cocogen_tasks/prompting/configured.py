@@ -116,8 +116,14 @@ class ConfiguredTask:
         return [example for example in self.split.examples if self._ranks[example.id] < size]
 
     def draw_of(self, query: Shot) -> int:
-        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
-        return self._ranks.get(query.id, 0) % self.options.prompts if self.options.prompts > 1 else 0
+        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly.
+
+        A user's row is dealt by its input, so that it keeps its prompt when other rows come and go.
+        """
+        if self.options.prompts == 1:
+            return 0
+        rank = int(digest(query.input), 16) if self.options.data else self._ranks.get(query.id, 0)
+        return rank % self.options.prompts
 
     def shots_group_of(self, example: Shot) -> str:
         """What its shots share with it, such as a level."""
@@ -237,7 +243,10 @@ class ConfiguredTask:
         """The pool, in the order in which one of a seed's prompts takes its shots."""
         draw = f"{seed}/{number}" if number else str(seed)
         if draw not in self._orders:
-            self._orders[draw] = self.pool if self.options.examples == "released" else shuffled(self.pool, draw)
+            # The ids of a user's file may be mere positions, which move when a row is deleted.
+            by_input = bool(self.options.data) and all(one.id.isdecimal() for one in self.pool)
+            is_released = self.options.examples == "released"
+            self._orders[draw] = self.pool if is_released else shuffled(self.pool, draw, by_input)
         return self._orders[draw]
 
     def solved(self, shot: Shot) -> Solved:

@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.records import Record, has_columns, is_json, is_parquet, read_records
+from cocogen_tasks.files.records import Record, has_columns, is_json, is_parquet, read_id, read_records
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import numbered_lines
 
@@ -18,6 +18,7 @@ Benchmarks = Sequence[AnyBenchmark]
 class Query:
     benchmark: AnyBenchmark
     input: Any
+    id: str | None = None
 
 
 def as_query(given: Any, among: Benchmarks) -> Query:
@@ -36,7 +37,7 @@ def as_query(given: Any, among: Benchmarks) -> Query:
     if isinstance(given, str):
         given = {benchmark.input_fields[0]: given}
     if isinstance(given, Mapping):
-        return Query(benchmark, benchmark.read_input(dict(given)))
+        return Query(benchmark, benchmark.read_input(dict(given)), read_id(given["id"]) if "id" in given else None)
     if not isinstance(given, benchmark.input_type):
         raise CocogenError(
             f"An input of {benchmark.name} is a mapping or a {benchmark.input_type.__name__}, not {given!r}."

@@ -8,6 +8,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import Problems
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.reading.marks import STOP
 
@@ -15,9 +16,13 @@ Shot = Example[Any, Any]
 DEFAULT_SEED = 1234  # the harness's
 
 
-def shuffled(examples: Sequence[Shot], seed: int | str) -> list[Shot]:
+def shuffled(examples: Sequence[Shot], seed: int | str, by_input: bool = False) -> list[Shot]:
     """Ordered by a hash, which unlike `random.shuffle` is the same in every version of Python."""
-    return sorted(examples, key=lambda example: hashlib.sha256(f"{seed}:{example.id}".encode()).digest())
+
+    def place(example: Shot) -> bytes:
+        return hashlib.sha256(f"{seed}:{digest(example.input) if by_input else example.id}".encode()).digest()
+
+    return sorted(examples, key=place)
 
 
 def in_random_order(examples: Sequence[Shot]) -> list[Shot]:

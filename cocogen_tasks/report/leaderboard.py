@@ -1,6 +1,7 @@
 """A board for each test set and headline metric, with a row for each model and setting."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks import built_in_options
@@ -8,6 +9,7 @@ from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.verdicts import findings_json, standing_json
+from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.comparison import Comparison
@@ -145,6 +147,11 @@ class Board:
             return None
         merit = self.metric.merit
         return self.floor if merit(self.leader.value(self.metric.name)) <= merit(self.floor) + 1e-9 else None
+
+    @cached_property
+    def review(self) -> list[Line]:
+        """Only a user's own labels are theirs to mend."""
+        return review(self.logged) if self.run.benchmark.has_fields and self.logged else []
 
     @property
     def leader(self) -> Series | None:

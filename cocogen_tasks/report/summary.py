@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cocogen_tasks.report.failures import glossary, outcomes
+from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.numbers import dollars, listed
@@ -33,6 +34,7 @@ def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
             continue
         found[title] = [
             *decision(findings, board.floor_not_passed),
+            *label_notes(board),
             *_failures(leader, len(board.contestants) > 1),
             *_shares(leader),
             *narrower_answers(findings),

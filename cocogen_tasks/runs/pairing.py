@@ -42,24 +42,6 @@ def newest_versions(
     return kept
 
 
-def newest_versions_and_data(found: Sequence[Series]) -> list[Series]:
-    """As `newest_versions`, and of one command that was given again after its data was edited, the last."""
-
-    def command(series: Series) -> Hashable:
-        identity, data = series.identity, series.signature.options.get("data")
-        return (
-            (series.model, data, frozen(identity.settings, identity.wording, series.signature.split))
-            if data
-            else series
-        )
-
-    kept = []
-    for own in grouped(newest_versions(found), command).values():
-        newest = max(own, key=recency).signature.data_checksum
-        kept += [series for series in own if series.signature.data_checksum == newest]
-    return kept
-
-
 def _setting(series: Series) -> str:
     return series.identity.key(apart_from=MODEL_AND_FORMAT)
 

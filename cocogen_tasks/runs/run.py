@@ -1,6 +1,6 @@
 """One model's scored answers to one task, under one setting."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
@@ -60,6 +60,8 @@ class Run:
     race: Race | None = None
     #: Its first prompt, as `Prompter.first_prompt` gives it.
     prompt: dict[str, Any] | None = None
+    #: Its answers to rows with no gold, which have no statistics.
+    unlabelled: Sequence[Sample] = ()
     #: Those that were added after it was scored, such as one field's.
     more_metrics: tuple[Metric, ...] = ()
 

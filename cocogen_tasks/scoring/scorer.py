@@ -185,6 +185,12 @@ class Scorer:
                 sample.statistics[name] = value
         return samples
 
+    def unscored(self, answer: Answer) -> Sample:
+        """For a row with no gold."""
+        structure = read_answer(self.setup, answer, self._think_end_token).structure
+        prediction = None if structure is None else structure_to_json(self.setup.benchmark, structure)
+        return Sample(answer.example, answer.completions, {}, prediction=prediction, replies=answer.replies)
+
     def _sample(self, answer: Answer, reading: Reading[Any], measurement: Measurement) -> Sample:
         benchmark, parsed = self.setup.benchmark, reading.structure is not None
         statistics = measurement.statistics | dict.fromkeys(self._learned, 0.0)

@@ -19,6 +19,7 @@ from lm_eval_plugins.cli import (
     plot,
     prompt,
     report,
+    review,
     run,
     score,
     train,
@@ -34,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(run.run, generate.generate, prompt.prompt, compare.compare, gate.gate, score.score, judge.judge),
+    *(run.run, generate.generate, prompt.prompt, compare.compare, gate.gate, score.score, review.review, judge.judge),
     *(leaderboard.leaderboard, report.report, plot.plot, export.export, data.data, include_path.include_path),
 ):
     app.command(cls=compare.CompareCommand if command is compare.compare else Command)(command)

@@ -31,7 +31,8 @@ def _flag_type(option: str) -> Any:
 
 #: The options that can change the score of a file of completions, by name or by effect.
 OF_SCORING = ("of examples", "of scores", "votes", "prompts", "constrained")
-_OF_DATA = ("data", "split", "schema", "input_field", "answer_field", "level", "size", "data_seed", "stance")
+_PROTOCOLS = [name for name, option in every_option().items() if option.is_protocol]
+_OF_DATA = ("data", "split", "schema", "input_field", "answer_field", "level", "size", "data_seed", *_PROTOCOLS)
 _OF_SHOTS = ("examples", "instructions", "context", "retriever", "near_duplicates", "same_input")
 _OPTIONS_BY_COMMAND = {
     "run": ("of examples", "of answers", "of scores"),
@@ -95,6 +96,10 @@ OneMessage = Annotated[
     bool, typer.Option("--one-message", help="In a chat, send the shots in one message and not as turns.")
 ]
 System = Annotated[str | None, typer.Option(*spellings("system_instruction"), help="A system message.")]
+Price = Annotated[str | None, typer.Option(help="INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars for a million tokens.")]
+MaxCost = Annotated[
+    float | None, typer.Option(*spellings("max_cost"), min=0, help="The most dollars that this command may spend.")
+]
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
 Metric = Annotated[str | None, typer.Option(help="The metric of the verdict. By default the task's main one.")]
 Margin = Annotated[

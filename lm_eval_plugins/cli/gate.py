@@ -34,7 +34,7 @@ def gate(
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.runs.baseline import write_baseline
-    from cocogen_tasks.runs.pairing import newest_versions_and_data
+    from cocogen_tasks.runs.pairing import newest_versions
     from cocogen_tasks.statistics.gate import check, require_answers
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -48,12 +48,12 @@ def gate(
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
-    found, metrics = newest_versions_and_data(stored.series(run)), flags.listed(metric)
+    found, metrics = newest_versions(stored.series(run)), flags.listed(metric)
     if save_baseline:
         require_answers(found)
     if baseline:
         verdict = check(
-            found, newest_versions_and_data(stored.series(baseline, baseline_of=found)), metrics, tolerance, max_drop
+            found, newest_versions(stored.series(baseline, baseline_of=found)), metrics, tolerance, max_drop
         )
         checked = {one.comparison.a.first.source + one.comparison.a.signature.task for one in verdict.checks}
         output.warn(

@@ -14,7 +14,7 @@ from lm_eval_plugins.cli import flags, output
 if TYPE_CHECKING:
     from lm_eval_plugins.generation import Generated
 
-_BY_SUFFIX = {".json": "json", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
+_BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
 _VERSION_MARKS = {"dot": "// {}\n", "mermaid": "%% {}\n", "svg": "<!-- {} -->\n"}
 Text = str | None
 Texts = list[str] | None
@@ -35,7 +35,7 @@ def generate(
     argument: Annotated[Text, typer.Option(help="The argument, for --belief.")] = None,
     field: Annotated[Texts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")] = None,
     task: Annotated[Text, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
-    kind: Annotated[Text, typer.Option("--to", help="json, dot, mermaid or svg. By default json.")] = None,
+    kind: Annotated[Text, typer.Option("--to", help="json, jsonl, dot, mermaid or svg. By default json.")] = None,
     target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
     form: Annotated[Text, typer.Option("--format", help="The prompt's format. By default code.")] = None,
     shots: Annotated[
@@ -52,6 +52,8 @@ def generate(
     apply_chat_template: flags.Chat = False,
     one_message: flags.OneMessage = False,
     system_instruction: flags.System = None,
+    price: flags.Price = None,
+    max_cost: flags.MaxCost = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
@@ -65,7 +67,8 @@ def generate(
 
     if as_json and kind:
         raise CocogenError("Give --json or --to, and not both.")
-    chosen = "json" if as_json else (kind or _BY_SUFFIX.get(target.suffix.lower() if target else "", "json")).lower()
+    chosen = (kind or _BY_SUFFIX.get(target.suffix.lower() if target else "", "json")).lower()
+    chosen = "json" if as_json and chosen != "jsonl" else chosen
     if chosen not in _BY_SUFFIX.values():
         raise not_one_of("--to value", kind, dict.fromkeys(_BY_SUFFIX.values()))
     sentences = sentence or (paragraph and re.split(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])(?=.)", paragraph.strip()))
@@ -110,6 +113,8 @@ def generate(
             fewshot_as_multiturn=not one_message,
             system_instruction=system_instruction,
             include_path=include_path or (),
+            price=price,
+            max_cost=max_cost,
             **{name.removeprefix(PREFIX): value for name, value in metadata.items()},
         )
     _deliver(results, chosen, target)
@@ -128,10 +133,15 @@ def _fields(given: list[str]) -> dict[str, Any]:
 
 def _deliver(results: "list[Generated]", kind: str, target: Path | None) -> None:
     from cocogen_tasks.scoring.flags import cause_of
+    from lm_eval_plugins.generation import NOT_ASKED
 
     if kind == "json":
         output.deliver(output.json_text({"results": [result.to_json() for result in results]}), target)
+    elif kind == "jsonl":
+        output.deliver("".join(output.json_text(result.to_json(), indent=None) for result in results), target)
     for number, result in enumerate(results, 1):
+        if NOT_ASKED in result.faults:
+            continue
         if result.structure is None:
             output.warn([f"Answer {number} is unreadable. The model wrote:\n{result.completions[0]}"])
             continue
@@ -139,7 +149,7 @@ def _deliver(results: "list[Generated]", kind: str, target: Path | None) -> None
             output.warn([f"Answer {number} has faults: {', '.join(result.faults)}."])
         if cause_of(result.faults) == "cut_off":
             output.warn([f"Answer {number} ends early. If it ran out of tokens, raise --gen-kwargs max_gen_toks=N."])
-        if kind != "json":
+        if kind in _VERSION_MARKS:
             mark = _VERSION_MARKS[kind].format(f"format_version: {output.FORMAT_VERSION}") if target else ""
             path = target.with_stem(f"{target.stem}-{number}") if target and len(results) > 1 else target
             output.deliver(getattr(result, f"to_{kind}")() + mark, path)

@@ -8,7 +8,7 @@ from cocogen_tasks.benchmarks import every_option
 
 PURPOSES = {
     "Ask a model": ("run", "generate", "prompt"),
-    "Judge the answers": ("compare", "gate", "score", "judge"),
+    "Judge the answers": ("compare", "gate", "score", "review", "judge"),
     "Show and share the results": ("leaderboard", "report", "plot", "export"),
     "Data and training": ("data", "train", "include-path"),
 }
@@ -19,6 +19,7 @@ EXAMPLES = {
     "compare": "cocogen compare runs --formats code text",
     "gate": "cocogen gate runs --baseline baseline.json",
     "score": "cocogen score cocogen_propara answers.jsonl --partial",
+    "review": "cocogen review runs -o review.xlsx",
     "judge": "cocogen judge runs-old runs-new -o judge.html",
     "leaderboard": "cocogen leaderboard runs -o tables.tex",
     "report": "cocogen report runs -o report.html",
@@ -32,7 +33,7 @@ EXAMPLES = {
 _MODEL = ("backend", "model_args", "device", "batch_size", "gen_kwargs")
 _CHAT = ("apply_chat_template", "one_message", "system_instruction")
 _BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
-_READ_RUNS = ("compare", "gate", "judge", "leaderboard", "report", "plot", "export")
+_READ_RUNS = ("compare", "gate", "review", "judge", "leaderboard", "report", "plot", "export")
 _SECTIONS = ("Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
 
 

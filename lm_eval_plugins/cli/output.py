@@ -13,8 +13,10 @@ from cocogen_tasks.files.text import write_text
 FORMAT_VERSION = 1
 
 
-def json_text(content: dict[str, Any]) -> str:
-    return json.dumps({"format_version": FORMAT_VERSION, **content}, indent=2, allow_nan=False, default=_plain) + "\n"
+def json_text(content: dict[str, Any], indent: int | None = 2) -> str:
+    return (
+        json.dumps({"format_version": FORMAT_VERSION, **content}, indent=indent, allow_nan=False, default=_plain) + "\n"
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -43,10 +43,8 @@ def run(
     one_message: flags.OneMessage = False,
     system_instruction: flags.System = None,
     concurrency: Annotated[int | None, typer.Option(help="Requests in flight for each server. By default 4.")] = None,
-    price: Annotated[str | None, typer.Option(help="INPUT,OUTPUT[,CACHED] in dollars for a million tokens.")] = None,
-    max_cost: Annotated[
-        float | None, typer.Option(*flags.spellings("max_cost"), help="Stop before this command spends more dollars.")
-    ] = None,
+    price: flags.Price = None,
+    max_cost: flags.MaxCost = None,
     race: Annotated[
         bool, typer.Option("--race", help="Ask in rounds, and ask no further those that are beaten.")
     ] = False,

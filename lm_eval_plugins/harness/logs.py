@@ -20,6 +20,7 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.job_records import JobRecord
 from lm_eval_plugins.harness.sample_logs import sample_of
+from lm_eval_plugins.harness.unlabelled import read_unlabelled
 
 logger = logging.getLogger(__name__)
 # `results` is replaced by another stem where --output_path ends in .json.
@@ -148,6 +149,7 @@ def _with_samples(run: Run, results: Path, examples: dict[tuple[str, str, str], 
             examples[key] = Example(doc["id"], *run.benchmark.from_record(doc), doc.get("tags", {}))
         samples.append(sample_of(line, examples[key], names))
     whole = replace(run, samples=sorted(samples, key=lambda one: (len(one.example.id), one.example.id)), summary=None)
+    whole = replace(whole, unlabelled=[one for one, _ in read_unlabelled(results.parent)])
     if (whole.size, whole.identity.test_ids) != (run.size, run.identity.test_ids):
         raise CocogenError(
             f"{path} holds {whole.size} samples, which are not the {run.size} of {results.name}. "

@@ -53,6 +53,10 @@ def prompt_of(line: Record) -> Any:
     return line.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
 
 
+def settings_of(line: Record) -> Record:
+    return dict(line.get("arguments", {}).get("gen_args_0", {}).get("arg_1") or {})
+
+
 def logged_entry(place: str, line: Record) -> Entry:
     """By our own `id`, since the harness's `doc_id` is a position."""
     entry = entry_of(place, {"id": line["doc"].get("id"), "completion": line["filtered_resps"]})

@@ -23,6 +23,7 @@ from cocogen_tasks.scoring.flags import cautions
 from lm_eval_plugins.harness import older_runs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import arguments_beside, read_logs, results_files
+from lm_eval_plugins.harness.rescoring import OF_LABELS, current, on_given_labels
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
 
 logger = logging.getLogger(__name__)
@@ -50,8 +51,9 @@ class StoredRuns:
         kinds = {path: _kind(path) for path in {path.resolve(): path for path in paths}.values()}
         # Beside a completion file, whose task it names, --task leaves the folders whole.
         selects = "answers" not in kinds.values()
-        if self.metadata and selects and not self.has_other_file:
-            flag = next(iter(self.metadata)).removeprefix(PREFIX).replace("_", "-")
+        labels_given = self.metadata if selects and not self.has_other_file else {}
+        if idle := [name for name in labels_given if name not in OF_LABELS]:
+            flag = idle[0].removeprefix(PREFIX).replace("_", "-")
             raise CocogenError(f"--{flag} is for scoring a file of completions, and {paths[0]} is scored already.")
         for path, kind in kinds.items():
             if kind == "answers":
@@ -60,6 +62,8 @@ class StoredRuns:
                 logs = read_logs(results_files(path), self.catalog.benchmark)
                 losses += logs.losses
                 own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path, selects)
+                own = current(own, self.catalog, is_quiet=bool(labels_given))
+                own = [on_given_labels(run, self.catalog, labels_given) for run in own] if labels_given else own
             elif newer := [run for series in baseline_of for run in series.runs]:
                 kept = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
                 own = [older_runs.completed_baseline(run, newer) for run in kept]

@@ -98,27 +98,26 @@ class Asker:
             raise ServerError("the back end got a reply that it could not read.")
 
 
-def ask_and_wait(model: Any, requests: Sequence[Request], is_strict: bool) -> None:
+def ask_and_wait(asker: Asker, requests: Sequence[Request]) -> None:
     """For a caller with one model, which may have the harness's cache."""
-    with Dispatcher() as dispatcher:
-        asker = Asker(model, dispatcher, is_strict)
 
-        def keep(request: Request) -> None:
-            # The cache keeps only text, which could not say that an answer is none, or was sampled.
-            # It goes by a request's arguments, so under others the answer is never found again.
-            if (reply := request.reply) and (reply.error or reply.refusal or reply.adjusted):
-                request.arguments = (request.args[0], request.args[1] | {"cached": False})
-            elif asker.queue:
-                model.cache_hook.add_partial("generate_until", request.args, request.text)
-            bar.update()
+    def keep(request: Request) -> None:
+        # The cache keeps only text, which could not say that an answer is none, or was sampled.
+        # It goes by a request's arguments, so under others the answer is never found again.
+        if (reply := request.reply) and (reply.error or reply.refusal or reply.adjusted):
+            request.arguments = (request.args[0], request.args[1] | {"cached": False})
+        elif asker.queue:
+            asker.model.cache_hook.add_partial("generate_until", request.args, request.text)
+        bar.update()
 
-        with tqdm(desc="Requesting API", total=len(requests), disable=not asker.queue) as bar:
-            asker.ask(requests, keep).result()
+    with tqdm(desc="Requesting API", total=len(requests), disable=not asker.queue) as bar:
+        asker.ask(requests, keep).result()
 
 
 def generate_until(model: Any, requests: Sequence[Any], *more: Any, **named: Any) -> list[Any]:
     """What a plain `lm_eval` calls in place of the model's own. Other tasks' requests are passed on."""
     others = [request for request in requests if not isinstance(request, Request)]
     answers = iter(model.generate_until(others, *more, **named) if others else ())
-    ask_and_wait(model, [request for request in requests if isinstance(request, Request)], is_strict=False)
+    with Dispatcher() as dispatcher:
+        ask_and_wait(Asker(model, dispatcher, is_strict=False), [one for one in requests if isinstance(one, Request)])
     return [request.text if isinstance(request, Request) else next(answers) for request in requests]

@@ -106,6 +106,7 @@ def _to_send(job: Job, store: Store, backend: Backend, template: Callable[..., A
         yield from ((document, "", 0) for document in job.documents.values())
         return
     planned = Planned(job.prompter(job.setup, template), plan := job.plan(backend, template), job.queries)
-    for request in KnownAnswers(store, job, plan).fill_in(planned.requests()):
-        gold = job.setup.format.target(request.query.input, request.query.gold) if job.model.price else ""
+    for request in KnownAnswers(store, job, plan).fill_in(planned.requests([*job.queries, *job.unlabelled])):
+        like = job.queries[0] if request.query.gold is None else request.query
+        gold = job.setup.format.target(like.input, like.gold) if job.model.price else ""
         yield request.args[0], gold, plan.generation["max_gen_toks"]

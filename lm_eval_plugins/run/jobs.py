@@ -68,6 +68,11 @@ class GenerationJob:
         return [query for query in self.all_queries if query.id in ids]
 
     @property
+    def unlabelled(self) -> Sequence[Shot]:
+        """They are asked beside the whole split only, and not in a trial or a race's early round."""
+        return self.setup.split.unlabelled if len(self.queries) == len(self.setup.split.examples) else ()
+
+    @property
     def stopped_at(self) -> int | None:
         return self.round_size if self.round_size and self.round_size < len(self.all_queries) else None
 
@@ -77,7 +82,7 @@ class GenerationJob:
 
     @property
     def requests(self) -> int:
-        return len(self.queries) * self.setup.options.votes
+        return (len(self.queries) + len(self.unlabelled)) * self.setup.options.votes
 
     @cached_property
     def identity(self) -> Identity:
@@ -105,11 +110,13 @@ class GenerationJob:
 
     def plan(self, backend: Backend, template: Any) -> Plan:
         """With the most shots that fit in all of the formats. Each format is planned once."""
+        split = self.setup.split
+        every = [*self.all_queries, *(split.unlabelled if len(self.all_queries) == len(split.examples) else ())]
         for setup in self.setups:
             if setup.spec.name not in self.plans:
-                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, self.all_queries)
+                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, every)
         plan = self.plans[self.task].capped(list(self.plans.values()))
-        return replace(plan, shots={query.id: plan.shots[query.id] for query in self.queries})
+        return replace(plan, shots={query.id: plan.shots[query.id] for query in (*self.queries, *self.unlabelled)})
 
 
 @dataclass(frozen=True, eq=False)

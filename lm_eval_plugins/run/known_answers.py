@@ -14,12 +14,14 @@ from typing import Any
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.files.records import read_records
+from cocogen_tasks.prompting.backend import Settings
 from cocogen_tasks.prompting.planning import Plan
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.logs import log_beside
-from lm_eval_plugins.harness.sample_logs import logged_entry, prompt_of
+from lm_eval_plugins.harness.sample_logs import logged_entry, prompt_of, settings_of
+from lm_eval_plugins.harness.unlabelled import read_unlabelled
 from lm_eval_plugins.run.jobs import GenerationJob
 from lm_eval_plugins.run.plan import Request
 from lm_eval_plugins.run.store import Store
@@ -50,15 +52,16 @@ class KnownAnswers:
         for line in self.journal.read_bytes().splitlines() if self.journal.is_file() else ():
             with suppress(ValueError, LookupError, TypeError):
                 kept = json.loads(line)
-                known[kept["key"]] = kept["text"], Reply(**kept["reply"]), ""
+                if "error" not in kept["reply"] or "finish_reason" in kept["reply"]:
+                    known[":".join(kept["key"].split(":")[-2:])] = kept["text"], Reply(**kept["reply"]), ""
         for request in requests if known else ():
-            if found := known.get(_key(request.query.id, request.idx, request.args[0])):
+            if found := known.get(_key(request)):
                 request.text, request.reply, folder = found
                 self.taken[folder] += 1
         return [request for request in requests if request.text is None]
 
     def keep(self, request: Request) -> None:
-        key, reply = _key(request.query.id, request.idx, request.args[0]), request.reply or Reply()
+        key, reply = _key(request), request.reply or Reply()
         kept = {"format_version": FORMAT_VERSION, "key": key, "text": request.text, "reply": reply.to_json()}
         with self.journal.open("a", encoding="utf-8") as file:
             file.write(f"\n{json.dumps(kept)}")
@@ -84,7 +87,10 @@ def _logged(run: Run) -> Iterator[tuple[str, str, Reply]]:
     for _, line in read_records(log, ()) if log.is_file() else ():
         entry = logged_entry("", upgraded("sample", line, log, run.model.arguments))
         for vote, (text, reply) in enumerate(zip(entry.completions, entry.replies, strict=True)):
-            yield _key(entry.id, vote, prompt_of(line)), text, reply
+            yield f"{vote}:{checksum_of_request(prompt_of(line), settings_of(line))}", text, reply
+    for sample, request in read_unlabelled(log.parent):
+        for vote, (text, reply) in enumerate(zip(sample.completions, sample.replies, strict=True)):
+            yield f"{vote}:{request}", text, reply
 
 
 def _asked(signature: Signature) -> str:
@@ -94,5 +100,10 @@ def _asked(signature: Signature) -> str:
     return frozen(settings, signature.options.get("constrained"), used.get("do_sample") and signature.seed)
 
 
-def _key(name: str, vote: int, prompt: Any) -> str:
-    return f"{name}:{vote}:{digest(prompt)}"
+def checksum_of_request(prompt: Any, settings: Settings) -> str:
+    """No id is in it, since ids may be positions. A function's schema is, where each example may have its own."""
+    return digest(prompt, settings["tools"]) if "tools" in settings else digest(prompt)
+
+
+def _key(request: Request) -> str:
+    return f"{request.idx}:{checksum_of_request(*request.args)}"

@@ -162,7 +162,7 @@ class Runner:
                 return
             planned = Planned(job.prompter(job.setup, template), plan, job.queries, job.model.identity.weights)
             planned.announce(len(job.all_queries) < len(job.setup.examples))
-            requests, known = planned.requests(), KnownAnswers(store, job, plan)
+            requests, known = planned.requests([*job.queries, *job.unlabelled]), KnownAnswers(store, job, plan)
             unanswered = known.fill_in(requests)
         if job.setup.options.learned:
             _ = planned.scorer  # so that a missing model fails before anything is paid for
@@ -195,13 +195,15 @@ class Runner:
     def _score_and_write(
         self, job: GenerationJob, model: Any, requests: list[Request], known: KnownAnswers, asked: Future[None]
     ) -> Outcome:
-        from lm_eval_plugins.run.write import scored_results, write
+        from lm_eval_plugins.run.write import scored_results, write, write_drafts
 
         asked.result()
         store, replaces = self.store(job), known.scored_again
-        results = scored_results(job, self.catalog, requests)
+        unlabelled = {row.id for row in job.unlabelled}
+        results = scored_results(job, self.catalog, [one for one in requests if one.query.id not in unlabelled])
         with store.staging(job, store.folder(job, requests[0].planned.plan.shots), replaces) as folder:
             write(results, job, model, folder)
+            write_drafts([one for one in requests if one.query.id in unlabelled], folder)
         known.journal.unlink(missing_ok=True)
         store.remove_earlier_rounds(job, known.taken)
         return Outcome.of(job, "already done" if replaces else "done", scored_again=bool(replaces))

@@ -67,7 +67,9 @@ class Store:
 
     def confirm(self, job: Job) -> None:
         """After a rollback, a job that is already done is the current one again. A price that is given now counts."""
-        own = {folder: record for folder, record in self._records(job).items() if record.lineage == job.lineage}
+        # So it is after an edit of the data was undone.
+        is_own = not isinstance(job, LossJob) and job.setup.options.data
+        own = {folder: one for folder, one in self._records(job).items() if is_own or one.lineage == job.lineage}
         mine = {folder: record for folder, record in own.items() if record.key == job.key}
         by_date = sorted(own, key=lambda folder: own[folder].asked or 0)
         # Other seeds of the same series are no rivals.

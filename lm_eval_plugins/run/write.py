@@ -16,10 +16,13 @@ from lm_eval.loggers.utils import add_env_info, add_tokenizer_info
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.redaction import redacted
 from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.unlabelled import write_unlabelled
 from lm_eval_plugins.internals import results_of
 from lm_eval_plugins.run.jobs import GenerationJob, Job, LossJob
+from lm_eval_plugins.run.known_answers import checksum_of_request
 from lm_eval_plugins.run.plan import Request
 from lm_eval_plugins.run.progress import without_bars
+from lm_eval_plugins.run.score import answers_of
 
 
 def scored_results(job: GenerationJob, catalog: Catalog, requests: Sequence[Request]) -> dict[str, Any]:
@@ -33,6 +36,13 @@ def scored_results(job: GenerationJob, catalog: Catalog, requests: Sequence[Requ
     task.apply_filters()
     by_query = grouped(requests, lambda request: request.query.id)
     return results_of(task, ((positions[one.id], task.doc_of(one), by_query[one.id]) for one in job.queries))
+
+
+def write_drafts(requests: Sequence[Request], folder: Path) -> None:
+    """The answers to rows with no gold."""
+    keys = {request.query.id: checksum_of_request(*request.args) for request in requests}
+    samples = (requests[0].planned.scorer.unscored(answer) for answer in answers_of(requests))
+    write_unlabelled(folder, ((one, keys[one.example.id]) for one in samples))
 
 
 def loss_results(job: LossJob, catalog: Catalog, model: Any) -> dict[str, Any]:

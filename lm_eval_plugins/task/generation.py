@@ -33,7 +33,7 @@ class CocogenTask(BaseTask):
         spec = spec_of(config)
         self.setup = setup = setup or ConfiguredTask(spec, spec.options(own_metadata(config)))
         self._given: dict[str, Any] = {}
-        self._seed = DEFAULT_SEED
+        self._shots_seed = DEFAULT_SEED
         self._restore: Callable[[], None] = lambda: None
         self._planned: Planned | None = None
         self._answers: dict[str, Answer] = {}
@@ -95,7 +95,7 @@ class CocogenTask(BaseTask):
 
     def set_fewshot_seed(self, seed: int | None = None) -> None:
         super().set_fewshot_seed(seed)
-        self._seed = DEFAULT_SEED if seed is None else seed
+        self._shots_seed = DEFAULT_SEED if seed is None else seed
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "generation_kwargs":
@@ -124,7 +124,7 @@ class CocogenTask(BaseTask):
         layout = ChatLayout(chat, chat and bool(fewshot_as_multiturn), system_instruction or None)
         template = chat_template if chat else None
         return Prompter(
-            self.setup, shots, self._seed, layout, template, self._given, is_fine_tuned(self._model_arguments)
+            self.setup, shots, self._shots_seed, layout, template, self._given, is_fine_tuned(self._model_arguments)
         )
 
     def fewshot_context(self, doc: Doc, num_fewshot: int, **layout: Any) -> Any:

@@ -162,7 +162,7 @@ def test_the_jackknife_of_clusters_is_the_error_of_their_means():
     values, clusters = np.array([1.0, 3, 4, 8, 0, 2]), [5, 5, 7, 7, 9, 9]
     assert np.linalg.norm(jackknife_deviations(values, clusters)) == pytest.approx(stats.sem([2, 6, 1]))
     assert np.linalg.norm(jackknife_deviations(values, [1] * 6)) == pytest.approx(stats.sem(values))
-    tested = Estimate.of(3, values[None], deal=tuple(clusters)).test()
+    tested = Estimate.of(3, values[None], clusters=tuple(clusters)).test()
     assert (tested.freedom, tested.p_value) == pytest.approx((2, stats.ttest_1samp([2, 6, 1], 0).pvalue))
 
 
@@ -210,12 +210,16 @@ def test_a_difference_is_paired_and_keeps_its_clusters(deal):
     a, b = np.array([[1.0, 3, 4, 8]]), np.array([[0.0, 1, 1, 2]])
     expected = stats.ttest_1samp([1.5, 4.5] if deal else [1, 2, 3, 6], 0).pvalue
     for ours, theirs in ((deal, deal), (deal, ()), ((), deal)):
-        assert (Estimate.of(4, a, deal=ours) - Estimate.of(1, b, deal=theirs)).test().p_value == pytest.approx(expected)
+        assert (Estimate.of(4, a, clusters=ours) - Estimate.of(1, b, clusters=theirs)).test().p_value == pytest.approx(
+            expected
+        )
 
 
 def test_two_seeds_and_two_examples_are_enough():
     rows = np.array([[0.0, 2], [4, 6]])
-    assert Estimate.of(3, rows).test().error == Estimate.of(3, rows, deal=(0, 0)).test().error == pytest.approx(5**0.5)
+    assert (
+        Estimate.of(3, rows).test().error == Estimate.of(3, rows, clusters=(0, 0)).test().error == pytest.approx(5**0.5)
+    )
 
 
 def test_a_mean_and_a_corpus_metric():

@@ -14,8 +14,10 @@ from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
 from cocogen_tasks.benchmarks.schema.canonical import canonical
+from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
+from cocogen_tasks.benchmarks.schema.lookup import Lookup
 from cocogen_tasks.benchmarks.schema.options import OPTIONS
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
@@ -23,8 +25,8 @@ from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import adapter
-from cocogen_tasks.files.checksums import checksum_of_files, digest
-from cocogen_tasks.files.folders import Folder, OwnFiles
+from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
+from cocogen_tasks.files.folders import Folder, OwnFiles, documents_in
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.files.tables import field_name
@@ -32,6 +34,8 @@ from cocogen_tasks.formats import Codec
 
 _LONGEST_ANSWER = 500_000  # characters
 _LONG_EXAMPLE = 8_000  # characters, from which one shot will do
+#: A row that is longer than both of these is never a shot, which every prompt would pay for.
+_USUAL_EXAMPLE, _TIMES_THE_MEDIAN = 2_000, 5
 _CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is about the worst
 #: From this many examples, one pass that is dealt out among many prompts finds more than three seeds do.
 _ENOUGH_TO_DEAL, _PROMPTS = 320, 32
@@ -69,14 +73,15 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     version = 2
     options = OPTIONS
     structure_type = object
-    input_fields: tuple[str, ...] = (rows.INPUT,)
-    answer_fields = (rows.OUTPUT,)
+    input_fields: tuple[str, ...] = (INPUT,)
+    answer_fields = (OUTPUT,)
     statement = "Give only what the input says, and leave out any field that it does not settle."
     shots = 3
     metrics = scores.METRICS
     headline = ("field_f1",)
     glossary = scores.MISTAKES
     needs_input = False
+    has_fields = True
 
     def __init__(
         self,
@@ -93,6 +98,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
         self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
         self._splits: dict[Path, list[Example[Any, Any]]] = {}
+        self._unlabelled: dict[Path, list[Example[Any, Any]]] = {}
         self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
         if data:
             self._read(OwnFiles(data, self.name), *fields)
@@ -106,7 +112,10 @@ class SchemaBenchmark(Benchmark[Any, Any]):
                 "Under lm_eval, they are cocogen_schema and cocogen_data in --metadata."
             )
         data = Path(chosen["data"]).expanduser() if chosen["data"] else None
-        content = checksum_of_files(OwnFiles(data, self.name).files(chosen["split"])) if data else None
+        paths = OwnFiles(data, self.name).files(chosen["split"]) if data else []
+        content = checksum_of_files(
+            file for path in paths for file in (documents_in(path) if path.is_dir() else [path])
+        )
         schema, kind = schema_of(chosen["schema"])
         return _made(
             json.dumps(schema),
@@ -122,7 +131,9 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         problems = Problems()
         for path in folder.files(split):
             with problems.at():
-                self._splits[path], layout = rows.read_examples(path, self._shape, input_field, answer_field)
+                examples, layout = rows.read_examples(path, self._shape, input_field, answer_field)
+                self._splits[path] = [one for one in examples if one.gold is not None]
+                self._unlabelled[path] = [one for one in examples if one.gold is None]
                 self.input_fields = layout.inputs
                 self._settled["input_field"] = ",".join(layout.inputs)
         problems.raise_any()
@@ -130,20 +141,23 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
         # A power of two, so that it seldom changes as the data grows.
         self.budget = max(256, 2 ** (longest // _CHARACTERS_A_TOKEN).bit_length())
-        self.shots = (
-            1 if median(len(str(one.input)) + len(str(one.gold)) for one in every) > _LONG_EXAMPLE else self.shots
-        )
+        self.shots = 1 if median(map(_length, every)) > _LONG_EXAMPLE else self.shots
+        if unlabelled := [(one.id, one.input) for one in next(iter(self._unlabelled.values()))]:
+            self.origin = replace(self.origin, checksums={**self.origin.checksums, "unlabelled": digest(unlabelled)})
         if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL:
             self.origin = replace(self.origin, prompts=_PROMPTS)
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
-        return Split(self._splits[folder.split_file(split)], Rules(tuple(self._settled.items())))
+        examples = self._splits[path := folder.split_file(split)]
+        longest = max(_USUAL_EXAMPLE, _TIMES_THE_MEDIAN * median(map(_length, examples)))
+        too_long = frozenset(one.id for one in examples if _length(one) > longest)
+        return Split(examples, Rules(tuple(self._settled.items())), too_long, self._unlabelled[path])
 
     def from_record(self, record: Record) -> tuple[Any, Any]:
-        return record[rows.INPUT], record[rows.OUTPUT]
+        return record[INPUT], record[OUTPUT]
 
     def to_record(self, given: Any, structure: Any) -> Record:
-        return {rows.INPUT: given, rows.OUTPUT: structure}
+        return {INPUT: given, OUTPUT: structure}
 
     def fingerprint(self, example: Example[Any, Any]) -> str:
         """Of the input alone, since a row with the same input would give the answer away."""
@@ -183,6 +197,9 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         measurement = scores.measured(self._leaves(example.gold, None), True, True)
         return replace(measurement, statistics=dict.fromkeys(measurement.statistics, 0.0))
 
+    def differences(self, gold: Any, predicted: Any) -> dict[str, Any]:
+        return {leaf.path: leaf.answer for leaf in self._leaves(gold, predicted) if leaf.outcome != "right"}
+
     def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
         return ["breaks_schema"] if validity.faults(structure, self._shape) else []
 
@@ -191,12 +208,30 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return {f"{outcome}_value": count for outcome, count in sorted(outcomes.items()) if outcome != "right"}
 
     def floors(self, given: Any) -> dict[str, Any]:
-        return {"the empty document": self.nothing(given), "the commonest value of each field": self._commonest}
+        floors = {"the empty document": self.nothing(given)}
+        if not self._splits:
+            return floors
+        looked_up = self._lookup.answer(self.input_text(given), self._gold_by_input.get(frozen(given)))
+        return floors | {
+            "the commonest value of each field": self._commonest,
+            "known values that stand in the input": looked_up or self.nothing(given),
+        }
+
+    @cached_property
+    def _training(self) -> list[Example[Any, Any]]:
+        return list(self._splits.values())[-1]
+
+    @cached_property
+    def _gold_by_input(self) -> dict[str, Any]:
+        return {frozen(one.input): one.gold for one in self._training}
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(self._gold_by_input.values())
 
     @cached_property
     def _commonest(self) -> Any:
-        golds = [example.gold for example in list(self._splits.values())[-1]]  # those of the shots
-        return scores.commonest(golds, Place.top(self._shape)) or self.nothing(None)
+        return scores.commonest([one.gold for one in self._training], Place.top(self._shape)) or self.nothing(None)
 
     def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
         """The vote that the others agree with most."""
@@ -221,6 +256,10 @@ class SchemaBenchmark(Benchmark[Any, Any]):
 
     def view(self, example: Example[Any, Any], predicted: Any) -> tuple[Figure, Figure]:
         return self.figure(example.input, example.gold), scores.difference(self._leaves(example.gold, predicted))
+
+
+def _length(example: Example[Any, Any]) -> int:
+    return len(str(example.input)) + len(str(example.gold))
 
 
 def _has_validators(kind: type) -> bool:

@@ -1,5 +1,6 @@
 """An answer beside its gold document, leaf by leaf. A leaf is a path with a plain value."""
 
+import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from cocogen_tasks.benchmarks.schema.values import Rule, are_near, is_absent, is_loose, key_of, rule_of
+from cocogen_tasks.core.paths import member_path
 from cocogen_tasks.core.shapes import Shape
 
 
@@ -31,6 +33,8 @@ class Place:
     rule: Rule
     path: str = ""
     field: str = ""
+    #: By the items of two lists, their matching. Without it, each level would match all below it twice.
+    matchings: dict[Any, dict[int, int]] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def top(cls, shape: Shape) -> "Place":
@@ -39,12 +43,12 @@ class Place:
     def member(self, key: str) -> "Place":
         shape = self.shape.member(key)
         name = "*" if self.shape.objects and self.shape.is_map and key not in self.shape.keys else key
-        path, field = (f"{above}.{own}" if above else own for above, own in ((self.path, key), (self.field, name)))
-        return Place(shape, rule_of(shape, self.rule), path, field)
+        field = f"{self.field}.{name}" if self.field else name
+        return Place(shape, rule_of(shape, self.rule), member_path(self.path, key), field, self.matchings)
 
     def item(self, index: int) -> "Place":
         shape = self.shape.item(index)
-        return Place(shape, rule_of(shape, self.rule), f"{self.path}[{index}]", self.field)
+        return Place(shape, rule_of(shape, self.rule), f"{self.path}[{index}]", self.field, self.matchings)
 
     @property
     def is_ordered(self) -> bool:
@@ -91,7 +95,10 @@ def _lists(gold: list[Any], answer: list[Any], place: Place) -> list[Leaf]:
         pairs = {index: index for index in range(min(len(gold), len(answer)))}
     else:
         gold, answer = ([item for item in side if not is_absent(item)] for side in (gold, answer))
-        pairs = _matching(gold, answer, place.item(0))
+        key = (tuple(map(id, gold)), tuple(map(id, answer)), place.shape, place.rule)
+        if key not in place.matchings:
+            place.matchings[key] = _matching(gold, answer, place.item(0))
+        pairs = place.matchings[key]
     leaves = [
         leaf
         for index, item in enumerate(gold)

@@ -1,128 +1,73 @@
-"""A user's file as examples: which fields are the input and the answer, and whether each answer fits the schema."""
+"""A user's file as examples, and whether each answer fits the schema."""
 
-import ast
-import json
 import logging
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.benchmarks.schema.columns import INPUT, Columns, columns_in, decoded
+from cocogen_tasks.benchmarks.schema.layouts import records_in
+from cocogen_tasks.benchmarks.schema.leaves import Place, compared
 from cocogen_tasks.benchmarks.schema.validity import faults
 from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.files.examples import gather_examples
 from cocogen_tasks.files.fields import as_text, require
-from cocogen_tasks.files.records import Record, columns_of, read_records
+from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats.reading.documents import Bare, typed
 
 logger = logging.getLogger(__name__)
-INPUT, OUTPUT = "input", "output"
-#: The row numbers that a data frame writes, and fields of ours.
-_NO_INPUT = re.compile(r"|id|index|tags|unnamed:_\d+|__index_level_\d+__")
 _MOST_FAULTS_A_ROW = 5
-
-
-@dataclass(frozen=True)
-class Columns:
-    inputs: tuple[str, ...]
-    #: One field that holds the whole answer, or else a column for each of its members.
-    answers: tuple[str, ...]
-    is_spread: bool = False
+_MOST_NAMED = 5
 
 
 def read_examples(
     path: Path, shape: Shape, input_field: str | None, answer_field: str | None
 ) -> tuple[list[Example[Any, Any]], Columns]:
+    """A row with no gold has None."""
     problems = Problems()
-    records = list(read_records(path, columns_of(path), problems))
-    if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
-        records = [(records[0][0], {field_name(name): value for name, value in row.items()}) for row in inner]
+    inputs = [field_name(name) for name in input_field.split(",")] if input_field else []
+    answers = [field_name(answer_field)] if answer_field else []
+    records, is_settled = records_in(path, shape, [name for name in inputs + answers if name != INPUT], problems)
     if not records:
         problems.raise_any()
         raise CocogenError(f"{path} holds no examples.")
     try:
-        layout = _layout([record for _, record in records], shape, input_field, answer_field)
+        columns = columns_in([record for _, record in records], shape, *([[], []] if is_settled else [inputs, answers]))
     except CocogenError as error:
         raise CocogenError("\n".join([*problems.found, f"{path}: {error}"])) from None
 
-    if not input_field and layout.inputs != (INPUT,):
-        logger.warning("%s: the input is %s. --input-field chooses other fields.", path, " and ".join(layout.inputs))
-
     def convert(record: Record) -> tuple[Any, Any]:
-        return read_input(record, layout.inputs), _gold(record, layout, shape)
+        return read_input(record, columns.inputs), _gold(record, columns, shape)
 
-    return gather_examples(path, records, convert, problems), layout
+    examples = gather_examples(path, records, convert, problems, columns.tags)
+    labelled = [one for one in examples if one.gold is not None]
+    if not labelled:
+        raise CocogenError(f"No row of {path} has gold. For answers alone, use `cocogen generate`.")
+    if not inputs and columns.inputs != (INPUT,):
+        logger.warning("%s: the input is %s, and no other field is sent.", path, columns.inputs[0])
+    if len(labelled) < len(examples):
+        logger.warning("%s: %d rows have no gold, and are not scored.", path, len(examples) - len(labelled))
+    _warn_of_conflicts(path, labelled, shape)
+    return examples, columns
 
 
-def _rows_within(record: Record, shape: Shape) -> list[Record]:
-    """As in `{"examples": [...]}`."""
-    lists = [
-        own for own in record.values() if isinstance(own, list) and own and all(isinstance(row, dict) for row in own)
+def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Shape) -> None:
+    conflicts = [
+        f"{first.id} and {other.id}"
+        for first, *others in grouped(examples, lambda one: frozen(one.input).casefold()).values()
+        for other in others
+        if any(leaf.outcome != "right" for leaf in compared(first.gold, other.gold, Place.top(shape)))
     ]
-    return lists[0] if len(lists) == 1 and any(_fits(value, shape) for value in lists[0][0].values()) else []
-
-
-def _layout(records: Sequence[Record], shape: Shape, input_field: str | None, answer_field: str | None) -> Columns:
-    names = list(dict.fromkeys(name for record in records for name in record))
-    inputs = [field_name(name) for name in input_field.split(",")] if input_field else [INPUT] * (INPUT in names)
-    answers = [field_name(answer_field)] if answer_field else [OUTPUT] * (OUTPUT in names)
-    if unknown := [name for name in (*inputs, *answers) if name not in names]:
-        raise CocogenError(f"it has no field {unknown[0]}. Its fields are: {', '.join(names)}.")
-
-    def most(name: str, holds: Any) -> bool:
-        values = [record[name] for record in records if not is_absent(record.get(name))]
-        return 2 * sum(map(holds, values)) > len(values)
-
-    free = [name for name in names if name not in inputs and not _NO_INPUT.fullmatch(name)]
-    answers = answers or [name for name in free if most(name, lambda value: _fits(value, shape))]
-    if len(answers) > 1:
-        raise CocogenError(
-            f"both {answers[0]} and {answers[1]} fit the schema. Name the right answer with --answer-field."
-        )
-    if is_spread := not answers:
-        answers = [name for name in names if name not in inputs and shape.key_for(name) is not None]
-        if not answers or not shape.has_required({str(shape.key_for(name)): None for name in answers}):
-            raise CocogenError(
-                f"none of its fields ({', '.join(names)}) holds answers that fit the schema. "
-                f"Call that field {OUTPUT}, or name it with --answer-field, and the input with --input-field."
-            )
-    inputs = inputs or [
-        name for name in free if name not in answers and most(name, lambda value: isinstance(value, str))
-    ]
-    if not inputs:
-        raise CocogenError(f"it has no text to be the input. Name one of {', '.join(names)} with --input-field.")
-    return Columns(tuple(inputs), tuple(answers), is_spread)
-
-
-def _fits(value: Any, shape: Shape) -> bool:
-    """Loosely, since much gold breaks its schema."""
-    with suppress(CocogenError):
-        value = _decoded(value)
-    if isinstance(value, list):
-        return "array" in shape.types and (not value or shape.item().is_scalar or _fits(value[0], shape.item()))
-    return (
-        isinstance(value, dict)
-        and "object" in shape.types
-        and (shape.is_map or any(map(shape.key_for, map(str, value))))
-    )
-
-
-def _decoded(value: Any) -> Any:
-    """A cell holds a document as JSON, or as Python prints it, which is what pandas writes."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
-        return value
-    try:
-        return json.loads(value)
-    except (ValueError, RecursionError) as error:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return json.loads(json.dumps(ast.literal_eval(value.strip())))
-        raise CocogenError(f"the answer is not valid JSON ({error}).") from None
+    if conflicts:
+        more = f", and {len(conflicts) - _MOST_NAMED} more" * (len(conflicts) > _MOST_NAMED)
+        named = "; ".join(conflicts[:_MOST_NAMED]) + more
+        logger.warning("%s: these ids have the same input and different gold: %s.", path, named)
 
 
 def read_input(record: Record, names: Sequence[str]) -> Any:
@@ -139,12 +84,14 @@ def read_input(record: Record, names: Sequence[str]) -> Any:
 
 
 def _gold(record: Record, layout: Columns, shape: Shape) -> Any:
+    if all(record.get(name) is None or not str(record[name]).strip() for name in layout.answers):
+        return None
     if layout.is_spread:
         keys = {str(shape.key_for(name)): record[name] for name in layout.answers if name in record}
         gold: Any = {key: _cell(value, shape.member(key)) for key, value in keys.items()}
+        gold = {key: value for key, value in gold.items() if value != "" or not shape.has_required(gold.keys() - {key})}
     else:
-        require(record, *layout.answers)
-        gold = _decoded(record[layout.answers[0]])
+        gold = decoded(record[layout.answers[0]])
     gold = _tidied(gold, shape)
     if found := faults(gold, shape):
         rest = [f"and {len(found) - _MOST_FAULTS_A_ROW} more faults."] * (len(found) > _MOST_FAULTS_A_ROW)
@@ -156,7 +103,7 @@ def _cell(value: Any, shape: Shape) -> Any:
     if not isinstance(value, str):
         return value
     if not shape.is_scalar and value.lstrip().startswith(("{", "[")):
-        return _decoded(value)
+        return decoded(value)
     return value if value and "string" in shape.types else typed(Bare(value), shape)
 
 
@@ -173,6 +120,8 @@ def _tidied(value: Any, shape: Shape) -> Any:
         return [_tidied(item, shape.item(index)) for index, item in enumerate(value)]
     if isinstance(value, float):
         return None if value != value else int(value) if value.is_integer() and "number" not in shape.types else value
+    if isinstance(value, str) and value not in shape.choices and value.strip() in shape.choices:
+        return value.strip()
     if isinstance(value, str) and shape.note("format") == "date" and (day := as_time(value, "date")):
         return str(day)  # as the prompt asks for it
     return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -29,4 +29,5 @@ def test_run_shows_every_option_and_a_report_none_though_it_takes_them(cocogen):
     for name in every_option():
         flag = f"--{name.replace('_', '-')} "
         assert (flag in run, flag in report) == (True, False)
-        assert {flag.strip(), f"--{name}"} <= {spelling for one in COMMANDS["report"].params for spelling in one.opts}
+        taken = {spelling for one in COMMANDS["report"].params for spelling in one.opts}
+        assert {flag.strip(), f"--{name}"} <= taken or every_option()[name].effect == "answers"

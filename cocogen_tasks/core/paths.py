@@ -1,0 +1,60 @@
+"""A document as its values, each under a path such as `items[2].price`, and the way back."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.shapes import Shape
+
+_STEP = re.compile(r'\[(?P<index>\d+)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*")\]|\.?(?P<name>[^.\[\]]+)')
+
+
+def member_path(above: str, key: str) -> str:
+    if not re.fullmatch(r"\w([^.\[\]]*[^.\[\]\s])?", key):
+        return f"{above}[{json.dumps(key, ensure_ascii=False)}]"
+    return f"{above}.{key}" if above else key
+
+
+def values_of(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict) and value:
+        for key, member in value.items():
+            yield from values_of(member, member_path(path, key))
+    elif isinstance(value, list) and value:
+        for index, item in enumerate(value):
+            yield from values_of(item, f"{path}[{index}]")
+    else:
+        yield path, value
+
+
+def steps_of(path: str) -> list[str | int]:
+    found = list(_STEP.finditer(path))
+    if "".join(step[0] for step in found) != path:
+        raise CocogenError(f"{path} is no field. Write one as customer, or as items[0].price.")
+    return [int(one["index"]) if one["index"] else one["name"] or json.loads(one["quoted"]) for one in found]
+
+
+def shape_at(path: str, shape: Shape) -> Shape:
+    for step in steps_of(path):
+        shape = shape.item(step) if isinstance(step, int) else shape.member(step)
+    return shape
+
+
+def document_of(values: Mapping[str, Any]) -> Any:
+    """A list's gaps are closed, and an empty value gives way to those below it."""
+    top: dict[Any, Any] = {}
+    for path in sorted(values, key=lambda one: any(other.startswith((f"{one}.", f"{one}[")) for other in values)):
+        holder, (*above, last) = top, ["", *steps_of(path)]
+        for step in above:
+            if not isinstance(holder.get(step), dict):
+                holder[step] = {}
+            holder = holder[step]
+        holder.setdefault(last, {} if values[path] == {} else values[path])
+    return _with_lists(top.get(""))
+
+
+def _with_lists(value: Any) -> Any:
+    if isinstance(value, dict) and value and all(isinstance(step, int) for step in value):
+        return [_with_lists(value[index]) for index in sorted(value)]
+    return {str(key): _with_lists(member) for key, member in value.items()} if isinstance(value, dict) else value

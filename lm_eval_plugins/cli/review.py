@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cocogen_tasks.core.errors import CocogenError
+from lm_eval_plugins.cli import flags, output
+
+_MOST_SHOWN = 10
+
+
+@flags.with_task_options
+def review(
+    paths: Annotated[list[Path], typer.Argument(help="Output folders.")],
+    file: Annotated[Path | None, typer.Option("--output", "-o", help="A .xlsx, .csv or .tsv file to edit.")] = None,
+    task: flags.Tasks = None,
+    as_json: flags.Json = False,
+    include_path: flags.IncludePaths = None,
+    *,
+    metadata: flags.Metadata,
+) -> None:
+    """List the labels that the answers agree against, and draft labels for rows that have none."""
+    from cocogen_tasks.files.spreadsheets import write_table
+    from cocogen_tasks.report.labels import lines_to_review, review_cells, review_records
+    from cocogen_tasks.report.numbers import counted
+    from cocogen_tasks.runs.review import DRAFT, SUSPECT
+    from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.stored_runs import StoredRuns
+
+    if file and file.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
+        raise CocogenError(f"A review is a .xlsx, .csv or .tsv file, and not {file.name}. For JSON, give --json.")
+    if file and file.exists():
+        raise CocogenError(f"{file} exists, and may hold your edits. Delete it, or choose another name.")
+    found = StoredRuns(Catalog(include_path), flags.listed(task), metadata).series(*paths)
+    lines = lines_to_review(found)
+    cells = review_cells(lines, found[0])
+    if sum(len(series.runs) for series in found) < 2:
+        output.warn(["One run has nobody to agree with. Run more formats or models."])
+    if file:
+        write_table(file, cells)
+        output.tell(f"Wrote {file}. Edit its column gold, and then give it as --data.")
+    if as_json:
+        output.print_json({"values": review_records(lines)})
+        return
+    suspects, drafts = ([row for row in cells if row["note"] == note] for note in (SUSPECT, DRAFT))
+    drafted = f" {counted(len({row['id'] for row in drafts}), 'row')} with no gold got a {DRAFT}." * bool(drafts)
+    print(f"Suspect labels: {len(suspects):,} of {len(cells) - len(drafts):,}.{drafted}")
+    if shown := [*suspects, *drafts][:_MOST_SHOWN]:
+        columns = ("id", "field", "gold", "suggested", "agreement", "input")
+        output.print_table(columns, ([row[name][:70] for name in columns] for row in shown))
+    if not file:
+        output.tell("For all of them in a spreadsheet, add -o review.xlsx.")

@@ -11,9 +11,7 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.thinking import opened_by
 
-Kind = Literal[
-    "signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment", "unlabelled"
-]
+Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment", "unlabelled"]
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
 VERSIONS: dict[Kind, int] = {

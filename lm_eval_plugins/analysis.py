@@ -17,7 +17,7 @@ from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
-from cocogen_tasks.runs.completions import answers_in, entry_of
+from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.labels import describe_settings
 from cocogen_tasks.runs.pairing import pair_runs
@@ -161,7 +161,7 @@ def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = 
     """Of a mapping from id to completion, on those ids alone. `options` are named without `cocogen_`."""
     stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
     entries = [entry_of(f"key {name!r}", {"id": name, "completion": text}) for name, text in completions.items()]
-    answers = answers_in(stored.configure(task), entries, "the mapping", partial=True)
+    answers = stored.answers_to(task, entries, "the mapping", partial=True)
     return Results([Series((answers.scored("completions"),))])
 
 

@@ -9,8 +9,9 @@ from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.formats import DocumentFormat, notations
 from cocogen_tasks.prompting.backend import OF_CALLS, adjusted_payload
-from cocogen_tasks.prompting.exported import Measured
+from cocogen_tasks.prompting.exported import Measured, Prompt
 from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.portable import template_of
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.pairing import newest_versions
@@ -19,6 +20,7 @@ from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins.harness.older_runs import first_prompt, has_first_wording
 from lm_eval_plugins.harness.stored_runs import StoredRuns
+from lm_eval_plugins.hosted.function import FUNCTION
 
 
 def best_series(found: list[Series], form: str | None) -> Series:
@@ -26,9 +28,9 @@ def best_series(found: list[Series], form: str | None) -> Series:
     formats = dict.fromkeys(series.signature.format for series in found)
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
-    boards = make_boards(
-        [series for series in newest_versions(found) if form in (None, series.signature.format)], Question()
-    )
+    found = [series for series in newest_versions(found) if form in (None, series.signature.format)]
+    prompts = [one for one in found if one.signature.shots is not None and one.first.model.backend != FUNCTION]
+    boards = make_boards(prompts or found, Question())
     first, *others = [board for board in boards if board.metric == main_metric(board.run.benchmark)]
     if others:
         tasks = dict.fromkeys(series.signature.task for board in (first, *others) for series in board.series)
@@ -43,7 +45,7 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
     run = series.first
     require_code(run.benchmark)
     signature, used = run.signature, run.signature.shots_used
-    if signature.shots is None or used is None:
+    if signature.shots is None or used is None or run.model.backend == FUNCTION:
         raise CocogenError(f"{run.source} holds only completions, and not the prompts that gave them.")
     if signature.options.get("examples") == "retrieved":
         raise CocogenError(
@@ -53,6 +55,14 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
     if not kept.get("is_one", True):
         tag = run.benchmark.shots_by
         raise CocogenError(f"This run had other shots for each {tag}, so it has no one prompt. Run one {tag} alone.")
+    about = {
+        "model": run.model.name,
+        "task": signature.task,
+        "task_version": signature.task_version,
+        "scores": run.values,
+    }
+    if "exported" in kept:
+        return replace(validated(Measured, kept["exported"]), run=about)
     measured = Measured(
         signature.benchmark,
         {
@@ -60,7 +70,7 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
             for name in (one.name for one in run.benchmark.options)
             if name in signature.options
         },
-        signature.format,
+        signature.own_prompt["notation"] if signature.own_prompt else signature.format,
         validated(Frame, kept["frame"]),
         kept["shots"],
         bool(signature.chat_template),
@@ -68,14 +78,15 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         bool(signature.options.get("constrained")),
         refused={name: other for name, other in (signature.refused_settings or {}).items() if name in OF_CALLS},
         is_first_wording=has_first_wording(run),
-        run={
-            "model": run.model.name,
-            "task": signature.task,
-            "task_version": signature.task_version,
-            "scores": run.values,
-        },
+        own=kept.get("own"),
+        run=about,
     )
-    return _without_users_code(measured, run, stored)
+    measured = _without_users_code(measured, run, stored)
+    if BENCHMARKS[measured.benchmark].needs_input:
+        return measured
+    given = run.samples[0].example.input if run.samples else ""
+    fields = measured.input_fields or (list(given) if isinstance(given, dict) else ["input"])
+    return replace(measured, template=template_of(Prompt(measured), fields))
 
 
 def _settings(run: Run) -> dict[str, Any]:

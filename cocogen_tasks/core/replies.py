@@ -1,13 +1,17 @@
 """What is known of a completion beside its text, and that text from whatever a back end returns."""
 
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from cocogen_tasks.core.prices import Price
 
 #: Our finish reason for a function call or a document that the server could not parse.
 MALFORMED = "malformed"
+#: And for a user's function that raised an exception.
+RAISED = "exception"
+_WRITTEN = ("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
+_PARTS = ("text", "output_text", "thinking", "reasoning", "message", "tool_use", "function_call")
 #: Anthropic's, and that of OpenAI's Responses.
 _CALL_BLOCKS = ("tool_use", "function_call")
 
@@ -38,6 +42,10 @@ class Reply:
     model: str | None = None
     #: What the server sent in place of an answer.
     error: str | None = None
+    #: True if that is the exception of a user's function.
+    raised: bool | None = None
+    #: What a log says that it cost.
+    dollars: float | None = None
 
     def cost(self, price: Price) -> float | None:
         if self.prompt_tokens is None or self.answer_tokens is None:
@@ -84,3 +92,55 @@ def text_of_message(message: Any) -> str:
         )
     inner_messages = [block["content"] for block in blocks if block.get("type") == "message"]
     return completion_text(inner_messages or content)
+
+
+def is_message(value: Any) -> bool:
+    """Whether it is a provider's reply, message or list of parts, and not a document that was parsed from one."""
+    if isinstance(value, list):
+        return bool(value) and all(
+            isinstance(one, dict)
+            and one.get("type") in _PARTS
+            and one.keys() & {*_PARTS, "input", "arguments", "content"}
+            for one in value
+        )
+    if not isinstance(value, dict):
+        return False
+    choices = value.get("choices")
+    has_choices = isinstance(choices, list) and any(
+        isinstance(one, dict) and one.keys() & {"message", "finish_reason"} for one in choices
+    )
+    is_turn = value.get("role") == "assistant" and bool(value.keys() & {"content", "tool_calls"})
+    is_bare = "tool_calls" in value and value.keys() <= {"tool_calls", "content"}
+    return has_choices or is_turn or is_bare or value.get("object") == "response" or is_message(value.get("message"))
+
+
+def answer_in(value: Any) -> tuple[str, Reply]:
+    """Of what a program has returned or logged: text, a provider's message, or a parsed document."""
+    if not is_message(value):
+        is_text = value is None or isinstance(value, str)
+        return completion_text(value if is_text else json.dumps(value, ensure_ascii=False, default=str)), Reply()
+    whole = value if isinstance(value, dict) else {"content": value}
+    return text_of_message(whole), counted(Reply(), whole.get("usage"))
+
+
+def counted(reply: Reply, usage: Any) -> Reply:
+    """With the tokens of a provider's `usage`."""
+
+    def number(*paths: str) -> int | None:
+        for path in paths:
+            value = usage
+            for step in path.split("."):
+                value = value.get(step) if isinstance(value, dict) else None
+            if type(value) is int and value >= 0:
+                return value
+        return None
+
+    cached = number("prompt_tokens_details.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens")
+    written, prompt = number(*_WRITTEN), number("prompt_tokens")
+    if prompt is None and (prompt := number("input_tokens")) is not None:
+        prompt += (cached or 0) + (written or 0)  # Anthropic counts these apart
+    thought = number("completion_tokens_details.reasoning_tokens", "output_tokens_details.thinking_tokens")
+    if (answer := number("completion_tokens", "output_tokens")) is not None and prompt is not None:
+        answer = max(answer, (number("total_tokens") or 0) - prompt)  # some count thinking in the total alone
+    tokens = {"prompt_tokens": prompt, "answer_tokens": answer, "reasoning_tokens": thought}
+    return replace(reply, **tokens, cached_tokens=cached, cache_write_tokens=written)  # type: ignore[arg-type]

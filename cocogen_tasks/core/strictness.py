@@ -32,6 +32,7 @@ class Dialect:
 
 
 SHOWN = Dialect()
+AS_WRITTEN = Dialect(needs_an_object=False)
 OPENAI = Dialect((*_STRUCTURE, *_NOTES, *_BOUNDS, *_LENGTHS), requires_all=True)
 ANTHROPIC = Dialect((*_STRUCTURE, *_NOTES))
 LOCAL = replace(OPENAI, keywords=(*_STRUCTURE, *_NOTES, *_BOUNDS, *_LENGTHS, "prefixItems"), needs_an_object=False)

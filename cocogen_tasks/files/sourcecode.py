@@ -1,7 +1,7 @@
 """A checksum of the user's own code behind a format or a benchmark, so that no score outlives it."""
 
 import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,16 @@ from cocogen_tasks.files.checksums import checksum_of_files
 _OURS = ("cocogen_tasks", "lm_eval_plugins", "abc", "builtins", "typing", "pydantic")
 
 
-def checksum_of_code(objects: Iterable[object]) -> str | None:
-    """Of the files that define their classes, and of the neighbours that those import. None if all are ours."""
+def checksum_of_code(objects: Sequence[object]) -> str | None:
+    """Of modules or the files that define objects' classes, and the neighbours that those import. None if ours."""
     kinds = [
         kind
         for one in objects
         for kind in (one if isinstance(one, type) else type(one)).__mro__
         if kind.__module__.partition(".")[0] not in _OURS
     ]
-    waiting = [namespace for kind in kinds for namespace in _namespaces(kind)]
+    modules = [one for one in objects if inspect.ismodule(one)]
+    waiting = [namespace for kind in (*kinds, *modules) for namespace in _namespaces(kind)]
     folders, seen = {Path(namespace["__file__"]).parent for namespace in waiting}, set[Path]()
     while waiting:
         file = Path((namespace := waiting.pop())["__file__"])

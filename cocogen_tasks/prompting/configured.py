@@ -18,6 +18,7 @@ from cocogen_tasks.files.folders import Folder, NoFiles, PublishedFolder
 from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.frame import Solved
+from cocogen_tasks.prompting.own import OwnPrompt
 from cocogen_tasks.prompting.retrieval import Retriever, load_encoder
 from cocogen_tasks.prompting.shots import Shot, in_random_order, read_released, shuffled
 
@@ -34,6 +35,16 @@ class TaskSpec:
     #: Text that stands before the examples.
     description: str = ""
     generation: Mapping[str, Any] = field(default_factory=dict)
+    #: If its messages are the user's own. `format` then only reads the answers, and writes the shots.
+    prompt: OwnPrompt | None = None
+
+    @property
+    def format_name(self) -> str:
+        return self.prompt.name if self.prompt else self.format.name
+
+    @property
+    def takes_shots(self) -> bool:
+        return not self.prompt or "shots" in self.prompt.variables
 
     @cached_property
     def code_checksum(self) -> str | None:
@@ -190,6 +201,8 @@ class ConfiguredTask:
 
     @property
     def default_shots(self) -> int:
+        if not self.spec.takes_shots:
+            return 0
         if self.options.examples == "released":
             return len(self.pool)
         usual = self.benchmark.shots if self.spec.shots is None else self.spec.shots

@@ -14,7 +14,7 @@ from cocogen_tasks.core.conformance import instance_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import text_of_message
 from cocogen_tasks.core.shapes import BRIEF_KEY
-from cocogen_tasks.core.strictness import OPENAI
+from cocogen_tasks.core.strictness import AS_WRITTEN, OPENAI, for_servers
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
@@ -26,7 +26,7 @@ from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.prompting.settings import schema_settings
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
-_KIND = "cocogen prompt"
+KIND = "cocogen prompt"
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,22 @@ class Measured:
     is_first_wording: bool = False
     #: What its server refused of a function call.
     refused: Adjustments = field(default_factory=dict)
+    #: If the prompt was the user's own: its `name`, its `messages` as templates, and its `shots`.
+    own: dict[str, Any] | None = None
+    #: For a program in another language: the whole `request`, with a gap for each of the input's `fields`.
+    template: dict[str, Any] | None = None
     #: For the reader: the model, the task, and the scores that it got.
     run: dict[str, Any] = field(default_factory=dict)
 
     def to_text(self) -> str:
-        content = {"kind": _KIND, "format_version": VERSIONS["prompt"], **asdict(self)}
+        content = {"kind": KIND, "format_version": VERSIONS["prompt"], **asdict(self)}
         return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
+
+
+def measured_in(content: Any, path: str | Path) -> Measured:
+    if not isinstance(content, dict) or content.get("kind") != KIND:
+        raise CocogenError(f"{path} is not a prompt. Write one with: cocogen export RUNS --to prompt -o FILE")
+    return validated(Measured, upgraded("prompt", content, path), lambda name: f"In {path}, {name}")
 
 
 class Prompt:
@@ -73,18 +83,15 @@ class Prompt:
         options = dict(measured.options)
         if measured.is_first_wording and (schema := options.get("schema")):
             options["schema"] = (json.loads(schema) if isinstance(schema, str) else schema) | {BRIEF_KEY: True}
-        self._benchmark = restored(BENCHMARKS[measured.benchmark], options)
-        self._format = built_in_format(self._benchmark, measured.format)
+        self.benchmark = restored(BENCHMARKS[measured.benchmark], options)
+        self._format = built_in_format(self.benchmark, measured.format, by_hand=not measured.own)
         #: By their query, the inputs that wait for an answer, and then the last that was answered.
         self._waiting: dict[str, Any] = {}
         self._last: Any = None
 
     @classmethod
     def load(cls, path: str | Path) -> "Prompt":
-        content = read_json(Path(path))
-        if not isinstance(content, dict) or content.get("kind") != _KIND:
-            raise CocogenError(f"{path} is not a prompt. Write one with: cocogen export RUNS --to prompt -o FILE")
-        return cls(validated(Measured, upgraded("prompt", content, path), lambda name: f"In {path}, {name}"))
+        return cls(measured_in(read_json(Path(path)), path))
 
     @property
     def model(self) -> str | None:
@@ -103,15 +110,28 @@ class Prompt:
         query = query.removesuffix(self._format.cue(given)) if measured.is_first_wording else query
         if len(self._waiting) < 2:
             self._waiting[query] = given
+        asked = self._own(measured.own, given) if measured.own else self._framed(given, query)
+        settings = measured.settings | schema_settings(self._format, given, OPENAI if measured.constrained else None)
+        return asked | deepcopy(adjusted_payload(settings, measured.refused))
+
+    def _framed(self, given: Any, query: str) -> dict[str, Any]:
+        measured = self._measured
         others = [shot for shot in measured.frame.shots if shot.query.casefold() != query.casefold()]
         frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
         preamble = self._format.preamble(given) if measured.preamble is None else measured.preamble
-        messages = [
-            one for one in frame.messages(query, preamble) if one != AFTER_RESULT or not measured.is_first_wording
-        ]
-        asked = {"messages": messages} if measured.chat else {"prompt": frame.text(query, preamble)}
-        settings = measured.settings | schema_settings(self._format, given, OPENAI if measured.constrained else None)
-        return asked | deepcopy(adjusted_payload(settings, measured.refused))
+        if not measured.chat:
+            return {"prompt": frame.text(query, preamble)}
+        messages = frame.messages(query, preamble)
+        return {"messages": [one for one in messages if one != AFTER_RESULT or not measured.is_first_wording]}
+
+    def _own(self, own: dict[str, Any], given: Any) -> dict[str, Any]:
+        from cocogen_tasks.prompting.own import OwnPrompt, as_one_text
+
+        codec, prompt = self.benchmark.codec, OwnPrompt(own["name"], self._measured.format, own["messages"])
+        document, schema = codec.input_document(given), for_servers(codec.schema(given), AS_WRITTEN)
+        shots = [shot for shot in own["shots"] if shot["input"] != document][: self._measured.shots]
+        messages = prompt.messages(given, document, shots, schema)
+        return {"messages": messages} if self._measured.chat else {"prompt": as_one_text(messages)}
 
     def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:
         """The answer as it would be scored, or None if it is unreadable. `text` may be a provider's whole message.
@@ -121,7 +141,7 @@ class Prompt:
         """
         written = text_of_message(text)
         structure = self._format.read(self._answered(input), written).structure
-        document = None if structure is None else structure_to_json(self._benchmark, structure)
+        document = None if structure is None else structure_to_json(self.benchmark, structure)
         if into is not None and document is None:
             raise CocogenError(f"No answer could be read in: {written[:200]!r}")
         return document if into is None else instance_of(into, document)
@@ -132,25 +152,25 @@ class Prompt:
             if missing := [name for name in names if name not in record]:
                 raise CocogenError(f"The input lacks {', '.join(missing)}.")
             return {name: record[name] for name in names}
-        return as_query(input, [self._benchmark]).input
+        return as_query(input, [self.benchmark]).input
 
     def _answered(self, input: Any) -> Any:
         if input is not None:
             return self._given(input)
-        if not self._benchmark.needs_input:
+        if not self.benchmark.needs_input:
             waiting, self._waiting = list(self._waiting.values()), {}
             return waiting[0] if len(waiting) == 1 else ""
         if len(self._waiting) == 1:
             self._last = self._waiting.popitem()[1]
         if self._waiting or self._last is None:
             raise CocogenError(
-                f"An answer of {self._benchmark.name} is read against its input. Call parse(text, input)."
+                f"An answer of {self.benchmark.name} is read against its input. Call parse(text, input)."
             )
         return self._last
 
 
-def built_in_format(benchmark: AnyBenchmark, name: str) -> Format[Any, Any]:
-    by_hand = {form.name: form for form in (kind() for kind in benchmark.formats)}
-    if name not in by_hand and name not in notations.built_in():
+def built_in_format(benchmark: AnyBenchmark, name: str, by_hand: bool = True) -> Format[Any, Any]:
+    own = {form.name: form for form in (kind() for kind in benchmark.formats if by_hand)}
+    if name not in own and name not in notations.built_in():
         raise CocogenError(f"This release has no format {name} of {benchmark.name}. If a later one has, upgrade.")
-    return by_hand.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])
+    return own.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])

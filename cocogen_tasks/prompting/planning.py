@@ -9,12 +9,13 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
-from cocogen_tasks.core.strictness import open_place
+from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, open_place
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.context import Window, fit
 from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions
+from cocogen_tasks.prompting.own import OwnShot, as_one_text
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
 
@@ -66,8 +67,8 @@ class Prompter:
     def options(self) -> Options:
         """The task's, with those settled that depend on the shots."""
         options = self.setup.options
-        usual = "brief" if self.shots or self.fine_tuned else "full"
-        settled: dict[str, Any] = {"instructions": options.instructions or usual}
+        usual = options.instructions or ("brief" if self.shots or self.fine_tuned else "full")
+        settled: dict[str, Any] = {"instructions": "brief" if self.setup.spec.prompt else usual}
         return replace(options, **settled, prompts=options.prompts if self.shots else 1)
 
     @cached_property
@@ -116,8 +117,17 @@ class Prompter:
             tuple(map(setup.solved, shots)), system, self.instructions, self.layout.turns, setup.format.is_call
         )
 
+    def _for_own_prompt(self, shots: Sequence[Shot]) -> list[OwnShot]:
+        document, solved = self.setup.benchmark.codec.input_document, self.setup.solved
+        return [{"input": document(shot.input), "output": solved(shot).target.strip()} for shot in shots]
+
     def prompt(self, query: Shot, shots: int) -> Any:
-        frame, form = self._frame(self.setup.shots(query, shots, self.seed)), self.setup.format
+        drawn, codec = self.setup.shots(query, shots, self.seed), self.setup.benchmark.codec
+        if own := self.setup.spec.prompt:
+            schema = for_servers(codec.schema(query.input), AS_WRITTEN)
+            messages = own.messages(query.input, codec.input_document(query.input), self._for_own_prompt(drawn), schema)
+            return as_one_text(messages) if self.template is None else self.template(messages)
+        frame, form = self._frame(drawn), self.setup.format
         texts = form.query(query.input), form.preamble(query.input)
         return frame.text(*texts) if self.template is None else self.template(frame.messages(*texts))
 
@@ -126,7 +136,9 @@ class Prompter:
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
         first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
         drawn = [shot for shot in setup.drawn(self.seed, 0) if setup.shots_group_of(shot) == first] if has_shots else []
-        return {"shots": shots, "frame": asdict(self._frame(drawn[: shots + 1])), "is_one": not (others and shots)}
+        own = setup.spec.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.spec.prompt else {}
+        frame = Frame() if own else self._frame(drawn[: shots + 1])
+        return {"shots": shots, "frame": asdict(frame), "is_one": not (others and shots)} | own
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):

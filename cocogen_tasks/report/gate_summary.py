@@ -17,6 +17,9 @@ def gate_summary(verdict: Verdict) -> str:
         task = one.task if one.seed is None else f"{one.task}, seed {one.seed}"
         values = score(one.before), score(one.after), f"{one.after - one.before:+.3f}"
         rows.append([task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
+    for level in verdict.levels:
+        said = f"ok (--min {level.least:g})" if level.passed else f"FAILED (--min {level.least:g})"
+        rows.append([f"{level.task} by {level.model}", level.metric, "", score(level.score), "", "", "", "", said])
     headers = ["task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "could miss", "verdict"]
     table = Table(f"CoCoGen gate: {'passed' if verdict.passed else 'failed'}", headers, rows, _notes(verdict))
     return "\n".join(map(markdown, [table, *(_worse(check) for check in verdict.checks if check.worse)]))
@@ -33,12 +36,15 @@ def _row(check: Check, tolerance: float) -> list[str]:
 
 
 def _notes(verdict: Verdict) -> list[str]:
+    if not verdict.checks:
+        return []
     rule = (
         f"A regression is a fall of more than {verdict.tolerance:g} that is also more than noise (p below 0.05), "
         "in one check or in all together. So is a collapse of parsed to half or less"
     )
     notes = [f"{rule}." if verdict.max_drop is None else f"{rule}, and any fall of more than {verdict.max_drop:g}."]
     notes.append(f'A fall below "could miss" could have been missed. One that large is caught {POWER:.0%} of the time.')
+    notes += [f"The baseline also has {name}, which was not run and is not checked." for name in verdict.left_out]
     for rows in verdict.rows:
         notes.append(
             f"{rows.task}: the data has changed since the baseline. Compared were the {rows.compared:,} rows that "

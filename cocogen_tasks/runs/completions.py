@@ -1,32 +1,29 @@
 """Answers that were generated elsewhere: a mapping, a file of completions, a sample log, or a leaderboard's file."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.core.replies import Reply, completion_text
-from cocogen_tasks.files.records import Record, has_columns, is_json, read_id, read_records
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.records import has_columns, is_json, read_records
 from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.runs.entries import ANSWERS, Entry, entry_of, input_fields_of
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.floors import compute_floors
 from cocogen_tasks.scoring.scorer import Answer, Scorer
 
+logger = logging.getLogger(__name__)
 COLUMNS = ("id", "completion")
+_MOST_NAMED = 10
 #: From `cocogen_` options to the task under them.
 Configure = Callable[[Mapping[str, Any]], ConfiguredTask]
-
-
-@dataclass(frozen=True)
-class Entry:
-    #: Where it stands, such as `line 3`.
-    place: str
-    id: str
-    completions: tuple[str, ...]
-    replies: tuple[Reply, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,31 +39,21 @@ class Answers:
         return Run(setup.benchmark, self.signature, samples, Model(name), floors=floors, source=source)
 
 
-def entry_of(place: str, record: Record) -> Entry:
-    if missing := [name for name in COLUMNS if name not in record]:
-        raise CocogenError(f"no {' and no '.join(missing)}. Its fields are: {', '.join(record)}.")
-    given = record["completion"]
-    is_votes = isinstance(given, list | tuple) and not any(isinstance(part, dict) for part in given)
-    votes = given if is_votes else [given]
-    if not all(vote is None or isinstance(vote, str | list) for vote in votes):
-        raise CocogenError(f"the completion must be text, not {str(given)[:40]}.")
-    return Entry(place, read_id(record["id"]), tuple(map(completion_text, votes)))
-
-
-def answers_in_file(configure: Configure, path: Path, partial: bool) -> Answers:
-    """With `partial`, an example that the file lacks is left out. Without, it counts as unanswered."""
-    submission = configure({}).benchmark.origin.submission
+def entries_in(setup: ConfiguredTask, path: Path) -> list[Entry] | None:
+    """None for a leaderboard's file."""
+    submission = setup.benchmark.origin.submission
     if submission and submission.is_one(path) and (is_json(path) or not has_columns(path, COLUMNS)):
-        return _submitted(configure({}), path, partial)
+        return None
     entries, problems = [], Problems()
-    for line, record in read_records(path, COLUMNS, problems):
+    for line, record in read_records(path, (), problems, ("id", "input", *ANSWERS)):
         with problems.at(f"{path}, line {line}"):
             entries.append(entry_of(f"line {line}", record))
     problems.raise_any()
-    return answers_in(configure, entries, str(path), partial)
+    return entries
 
 
 def answers_in(configure: Configure, entries: list[Entry], source: str, partial: bool) -> Answers:
+    """With `partial`, an example that has no entry is left out. Without, it counts as unanswered."""
     if not entries:
         raise CocogenError(f"{source} holds no completions.")
     setup = configure({"cocogen_votes": max(1, *(len(entry.completions) for entry in entries))})
@@ -78,19 +65,51 @@ def answers_in(configure: Configure, entries: list[Entry], source: str, partial:
 
 
 def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dict[str, Answer]:
-    problems, split = Problems(), setup.split
+    """By id, or else by input. A log of a user's own may have more rows than their labels cover."""
+    problems, split, is_own = Problems(), setup.split, bool(setup.options.data or setup.benchmark.data)
+    by_input = grouped(split.examples, lambda one: digest(one.input))
     firsts: dict[str, Entry] = {}
+    strangers, repeats = [], []
     for entry in entries:
+        alike = [one.id for one in by_input.get(given, ())] if (given := _input_of(setup, entry)) else []
+        # A row's id may be a mere position, which says nothing where the inputs differ.
+        is_by_id = entry.id in split.by_id and (entry.id in alike or not (given and is_own and entry.id.isdecimal()))
         with problems.at(f"{source}, {entry.place}"):
-            if entry.id not in split.by_id:
-                protocol = "".join(
-                    f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items()
-                )
-                raise CocogenError(f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}.")
-            if (first := firsts.setdefault(entry.id, entry)) is not entry:
+            if is_by_id and (first := firsts.setdefault(str(entry.id), entry)) is not entry:
                 raise CocogenError(f"repeated id {entry.id!r}, which is on {first.place} too.")
+            if not is_by_id and alike:
+                if free := next((name for name in alike if name not in firsts), None):
+                    firsts[free] = entry
+                repeats += [entry.place] * (not free)
+            elif not is_by_id and is_own and (given or entry.id):
+                strangers.append(entry.place if entry.id is None else f"id {entry.id}")
+            elif not is_by_id:
+                raise CocogenError(_unknown(setup, entry))
     problems.raise_any()
+    if not firsts:
+        raise CocogenError(
+            f"No row of {source} has the id or the input of a row with gold. The first is {strangers[0]}."
+        )
+    for places, what in ((strangers, "have no gold"), (repeats, "repeat an earlier input")):
+        if places:
+            named = ", ".join(places[:_MOST_NAMED]) + " and more" * (len(places) > _MOST_NAMED)
+            logger.warning("%s: %d rows %s, and are not scored: %s.", source, len(places), what, named)
     return {name: Answer(split.by_id[name], one.completions, replies=one.replies) for name, one in firsts.items()}
+
+
+def _input_of(setup: ConfiguredTask, entry: Entry) -> str | None:
+    names = setup.benchmark.input_fields
+    if names and (record := input_fields_of(entry, names[0])).keys() & set(names):
+        with suppress(CocogenError):
+            return digest(setup.benchmark.read_input(record))
+    return None
+
+
+def _unknown(setup: ConfiguredTask, entry: Entry) -> str:
+    if entry.id is None:
+        return f"no id, and no input of the {setup.split_name} split. Its other fields are: {', '.join(entry.record)}."
+    protocol = "".join(f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items())
+    return f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}."
 
 
 def under_leaderboard_protocol(setup: ConfiguredTask) -> ConfiguredTask:
@@ -102,7 +121,7 @@ def under_leaderboard_protocol(setup: ConfiguredTask) -> ConfiguredTask:
     return whole
 
 
-def _submitted(setup: ConfiguredTask, path: Path, partial: bool) -> Answers:
+def submitted(setup: ConfiguredTask, path: Path, partial: bool) -> Answers:
     setup = under_leaderboard_protocol(setup)
     assert setup.benchmark.origin.submission
     given = setup.benchmark.origin.submission.read(path, setup.split, setup.split_name)

@@ -77,7 +77,8 @@ class Identity:
     @cached_property
     def wording(self) -> Facts:
         """What sets it apart from the other formats."""
-        return {"task": self.signature.task, "until": (self.signature.requested or {}).get("until")}
+        own = {"file": self.signature.own_prompt["checksum"][:6]} if self.signature.own_prompt else {}
+        return {"task": self.signature.task, "until": (self.signature.requested or {}).get("until"), **own}
 
     @cached_property
     def revision(self) -> Facts:

@@ -119,7 +119,10 @@ class Run:
 
     def cost(self, sample: Sample) -> float | None:
         """In dollars, of all its votes. None without a price, or without the server's counts."""
-        return known_sum([reply.cost(self.price) for reply in sample.replies]) if self.price else None
+        each = (
+            one.dollars if one.dollars is not None or not self.price else one.cost(self.price) for one in sample.replies
+        )
+        return known_sum(list(each))
 
     def structure(self, sample: Sample) -> Any:
         """The one that was scored, or None."""

@@ -44,6 +44,8 @@ class Signature:
     model_checksums: dict[str, str] = field(default_factory=dict)
     #: Of the user's own code that read and scored it.
     code_checksum: str | None = None
+    #: If the prompt was the user's own: the `notation` in which it was read, and its file's `checksum`.
+    own_prompt: dict[str, str] | None = None
     shots: int | None = None
     #: How many queries got each number of shots, which a short context lowers.
     shots_used: dict[str, int] | None = None
@@ -71,12 +73,12 @@ class Signature:
 
     @classmethod
     def of(cls, setup: ConfiguredTask) -> "Signature":
-        checksum = setup.data_checksum
+        checksum, own = setup.data_checksum, setup.spec.prompt
         return cls(
             task=setup.spec.name,
             task_version=setup.spec.version,
             benchmark=setup.benchmark.name,
-            format=setup.format.name,
+            format=setup.spec.format_name,
             split=setup.split_name,
             data_checksum=checksum,
             published_data=not setup.unpublished_files,
@@ -85,9 +87,10 @@ class Signature:
             reading_version=READING_VERSION,
             sample=setup.spec.sample,
             caveats=setup.caveats,
-            omits=list(setup.format.omits(setup.split.examples[0].input)),
+            omits=[] if setup.spec.prompt else list(setup.format.omits(setup.split.examples[0].input)),
             model_checksums=setup.model_checksums,
             code_checksum=setup.spec.code_checksum,
+            own_prompt={"notation": own.format, "checksum": own.checksum} if own else None,
         )
 
     @classmethod

@@ -9,6 +9,7 @@ from cocogen_tasks.scoring.scorer import Sample
 GLOSSARY = {
     "missing": "The file has no completion for the example.",
     "refused": "The model declined to answer, or a content filter blocked the prompt or the answer.",
+    "exception": "Your function raised an exception.",
     "malformed_call": "The server rejected the model's function call or JSON. What it quoted of that is read.",
     "empty": "The model or its server sent no text.",
     "still_thinking": "The model never closed its thinking, so it gave no answer.",
@@ -37,6 +38,7 @@ _ALWAYS = {
     "empty": "got an empty answer, and count as unparsed. That is often an outage: check the server, and run them "
     "again without any --use_cache file or job folder that holds them.",
     "refused": "were refused by the model or blocked by a content filter, and count as unparsed.",
+    "exception": "made your function raise an exception, and count as unparsed. The report has the messages.",
     "prompt_cut": "had their prompt cut by the server. Raise the server's context, or lower --shots.",
     "over_limit": "are past a limit on length, nesting or nodes, and count as unparsed.",
     "undecoded_tokens": "hold tokens that were not decoded, such as Ġ for a space. Check the server's tokenizer.",

@@ -87,6 +87,8 @@ def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | No
 def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
     if reply.refusal is not None:
         return Reading(None, complete=True, flags=("refused",))
+    if reply.raised:
+        return Reading(None, complete=True, flags=("exception",))
     marked = in_known_marks(text, reply.opened, think_end_token)
     if setup.options.constrained and not setup.format.is_call:
         marked = _unwrapped(marked, setup.format.schema(given))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
@@ -63,6 +64,18 @@ class Collapse:
 
 
 @dataclass(frozen=True)
+class Level:
+    """A score beside the least that was asked for."""
+
+    task: str
+    model: str
+    metric: str
+    score: float
+    least: float
+    passed: bool
+
+
+@dataclass(frozen=True)
 class Verdict:
     checks: list[Check]
     #: The mean change over the checks, turned so that a fall is negative. None for a single check.
@@ -72,6 +85,9 @@ class Verdict:
     max_drop: float | None
     #: For each task whose data has changed since the baseline.
     rows: list[Rows]
+    levels: Sequence[Level] = ()
+    #: The baseline's other contestants, which were not run again.
+    left_out: Sequence[str] = ()
 
     @property
     def fell_together(self) -> bool:
@@ -79,7 +95,8 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
-        return not (self.fell_together or self.collapses or any(one.regression for one in self.checks))
+        fell = self.fell_together or self.collapses or any(one.regression for one in self.checks)
+        return not fell and all(one.passed for one in self.levels)
 
     def to_json(self) -> dict[str, Any]:
         together = self.together and {
@@ -96,6 +113,8 @@ class Verdict:
             "together": together,
             "collapses": list(map(vars, self.collapses)),
             "rows": list(map(vars, self.rows)),
+            "levels": list(map(vars, self.levels)),
+            "left_out": list(self.left_out),
         }
 
 
@@ -106,7 +125,8 @@ def check(
     usable: Sequence[str] = () if metrics else USABLE
     metrics = metrics or ["headline"]
     fields = [name for name in metrics if name in field_names([*run, *baseline])]
-    both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in _pairs(run, baseline, metrics)]
+    matched = _pairs(run, baseline, metrics)
+    both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in matched]
     pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
     refuse_unknown(
         "metric",
@@ -145,7 +165,23 @@ def check(
     scaled = [change * (1 / metric.scale) for change, (_, _, metric) in zip(changes, tests, strict=True)]
     collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
     rows = list(dict.fromkeys(own for _, _, own in both if own))
-    return Verdict(checks, mean_of(scaled).test() if len(scaled) > 1 else None, collapses, tolerance, max_drop, rows)
+    together = mean_of(scaled).test() if len(scaled) > 1 else None
+    left_out = [str(series) for series in baseline if all(series is not old for _, old in matched)]
+    return Verdict(checks, together, collapses, tolerance, max_drop, rows, left_out=left_out)
+
+
+def levels(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Level]:
+    """In each metric that was named, or else in the main one. Where less is better, `least` is the most."""
+    found, fields = [], [name for name in metrics if name in field_names(run)]
+    refuse_unknown("metric", metrics, ["headline", *{name: 0 for one in run for name in one.first.values}, *fields])
+    for series in (with_fields(one, fields) for one in run):
+        series.require_whole()
+        names = [*metrics, *series.benchmark.headline * ("headline" in metrics)] or [main_metric(series.benchmark).name]
+        for metric in (one for one in series.first.metrics if one.name in names):
+            score = series.value(metric.name)
+            passed = metric.merit(score) >= metric.merit(least) - 1e-9
+            found.append(Level(series.signature.task, series.model, metric.name, score, least, passed))
+    return found
 
 
 def require_answers(baseline: Sequence[Series]) -> None:
@@ -163,9 +199,13 @@ def require_answers(baseline: Sequence[Series]) -> None:
 
 def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
     pairs = pair_up(run, baseline, same_task=True)
-    if missing := [series for series in baseline if all(series is not old for _, old in pairs)]:
+    # On a user's own data the baseline may be a whole contest, of which only the winner is run again.
+    rerun = {old.benchmark.name for _, old in pairs if old.benchmark.has_fields}
+    unmatched = [series for series in baseline if all(series is not old for _, old in pairs)]
+    if missing := [series for series in unmatched if series.benchmark.name not in rerun]:
         raise CocogenError(
             "\n".join(f"The baseline has {series}, which is missing from the run." for series in missing)
+            + "\nTo guard one contestant alone, name it as you save: cocogen gate RUNS NAME --save-baseline FILE"
         )
     for new, old in pairs:
         if lost := [name for name in metrics if name in old.first.values and name not in new.first.values]:

@@ -30,7 +30,9 @@ class CompareCommand(Command):
 
 @flags.with_task_options
 def compare(
-    paths: Annotated[list[Path], typer.Argument(help="A and B: output folders, or completion files with --task.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="A and B: folders or files. Or a folder and two contestants in it.")
+    ],
     formats: Annotated[
         list[str] | None, typer.Option(help="Two or more formats. For each model, each is compared with the first.")
     ] = None,
@@ -46,9 +48,11 @@ def compare(
     from cocogen_tasks.runs.pairing import newest_versions, pair_formats
     from cocogen_tasks.statistics import named_pairs
     from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.names import within
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     stored, names = StoredRuns(Catalog(include_path), flags.listed(task), metadata), flags.listed(formats)
+    paths = within(*paths) if len(paths) == 3 and not names else paths
     if len(names) > 1:
         every, pairs = newest_versions(stored.read(paths)[0], of_each_checkpoint=True), []
         for other in dict.fromkeys(names[1:]):

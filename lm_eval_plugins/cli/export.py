@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.validation import refuse_unknown
 from lm_eval_plugins.cli import flags, output
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
 @flags.with_task_options
 def export(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
+    contestant: flags.Contestant = None,
     target: Annotated[
         Path, typer.Option("--output", "-o", help="A folder, or one .tsv or .jsonl file. For a prompt, its file.")
     ] = Path(),
@@ -38,7 +38,7 @@ def export(
 
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
     refuse_unknown("--to value", [kind], ("submission", "prompt"))
-    every = inputs.series(run)
+    every = inputs.series(run / (contestant or ""))
     if kind == "prompt":
         _export_prompt(every, form, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
         return
@@ -89,6 +89,7 @@ def export(
 
 
 def _export_prompt(found: "list[Series]", form: str | None, stored: "StoredRuns", path: Path, as_json: bool) -> None:
+    from cocogen_tasks.benchmarks.base import main_metric
     from cocogen_tasks.files.text import write_text
     from lm_eval_plugins.exporting import best_series, measured_prompt
 

@@ -100,6 +100,7 @@ Price = Annotated[str | None, typer.Option(help="INPUT,OUTPUT[,CACHED[,CACHE_WRI
 MaxCost = Annotated[
     float | None, typer.Option(*spellings("max_cost"), min=0, help="The most dollars that this command may spend.")
 ]
+Contestant = Annotated[str | None, typer.Argument(help="Only this one in it: a model, a format, or MODEL/FORMAT.")]
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
 Metric = Annotated[str | None, typer.Option(help="The metric of the verdict. By default the task's main one.")]
 Margin = Annotated[

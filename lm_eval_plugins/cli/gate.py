@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from lm_eval_plugins.cli import flags, output
 @flags.with_task_options
 def gate(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
+    contestant: flags.Contestant = None,
     baseline: Annotated[Path | None, typer.Option(help="Another run, or a file from --save-baseline.")] = None,
     save_baseline: Annotated[Path | None, typer.Option(help="Write the run as a baseline file, if it passes.")] = None,
     tolerance: Annotated[
@@ -18,6 +20,9 @@ def gate(
     ] = None,
     max_drop: Annotated[
         float | None, typer.Option(*flags.spellings("max_drop"), min=0, help="A larger fall fails, whatever the noise.")
+    ] = None,
+    least: Annotated[
+        float | None, typer.Option("--min", help="A score below this fails. It needs no baseline.")
     ] = None,
     summary: Annotated[Path | None, typer.Option(help="Write the Markdown summary here too.")] = None,
     task: flags.Tasks = None,
@@ -35,22 +40,24 @@ def gate(
     from cocogen_tasks.report.gate_summary import gate_summary
     from cocogen_tasks.runs.baseline import write_baseline
     from cocogen_tasks.runs.pairing import newest_versions
-    from cocogen_tasks.statistics.gate import check, require_answers
+    from cocogen_tasks.statistics.gate import Verdict, check, levels, require_answers
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    if not (baseline or save_baseline):
-        raise CocogenError("Give --baseline to check the run, or --save-baseline to make it one.")
-    if not baseline and (max_drop is not None or summary or as_json or tolerance is not None):
+    run, is_checked = run / (contestant or ""), baseline or least is not None
+    if not (is_checked or save_baseline):
+        raise CocogenError("Give --baseline or --min to check the run, or --save-baseline to make it one.")
+    if (not baseline and (max_drop is not None or tolerance is not None)) or (not is_checked and (summary or as_json)):
         raise CocogenError("--tolerance, --max-drop, --summary and --json are for a check, which needs --baseline.")
     tolerance = 0.01 if tolerance is None else tolerance
-    for name, value in (("--tolerance", tolerance), ("--max-drop", max_drop or 0)):
+    for name, value in (("--tolerance", tolerance), ("--max-drop", max_drop or 0), ("--min", least or 0)):
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
     found, metrics = newest_versions(stored.series(run)), flags.listed(metric)
     if save_baseline:
         require_answers(found)
+    verdict = Verdict([], None, [], tolerance, max_drop, [])
     if baseline:
         verdict = check(
             found, newest_versions(stored.series(baseline, baseline_of=found)), metrics, tolerance, max_drop
@@ -61,6 +68,8 @@ def gate(
             for series in found
             if series.first.source + series.signature.task not in checked
         )
+    if is_checked:
+        verdict = verdict if least is None else replace(verdict, levels=levels(found, metrics, least))
         text = gate_summary(verdict)
         if summary:
             write_text(summary, text)

@@ -10,7 +10,7 @@ from lm_eval_plugins.cli import flags, output
 @flags.with_task_options
 def judge(
     a: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    b: Annotated[Path, typer.Argument(help="The other run.")],
+    b: Annotated[Path, typer.Argument(help="The other run. Or else A is a folder, and two contestants in it follow.")],
     ratings: Annotated[list[Path] | None, typer.Argument(help="Raters' saved files. With them, the tally.")] = None,
     file: Annotated[Path, typer.Option("--output", "-o", help="The rating page.")] = Path("judge.html"),
     size: Annotated[int, typer.Option("--size", "-n", min=1, help="The number of examples to rate.")] = 20,
@@ -28,9 +28,12 @@ def judge(
     from cocogen_tasks.runs.pairing import require_comparable
     from cocogen_tasks.runs.ratings import Sheet, read_raters, tally
     from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.names import within
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     output.require_page_name(file)
+    if a.is_dir() and not b.exists() and ratings and not ratings[0].exists():
+        (a, b), ratings = within(a, b, ratings[0]), ratings[1:]
     if as_json and not ratings:
         raise CocogenError("--json is for the tally, which needs the raters' files.")
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)

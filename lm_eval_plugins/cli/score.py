@@ -3,25 +3,36 @@ from typing import Annotated
 
 import typer
 
+from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
 
 
 @flags.with_task_options
 def score(
     task: flags.Task,
-    file: Annotated[Path, typer.Argument(help='{"id", "completion"} JSON Lines, a sample log, or a leaderboard TSV.')],
+    file: Annotated[
+        Path, typer.Argument(help="A log with an id or an input and an output, a sample log, or a leaderboard's file.")
+    ],
     partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
+    folder: Annotated[Path | None, typer.Option("--output", "-o", help="Store it as a run in this folder.")] = None,
+    name: Annotated[str | None, typer.Option(help="The run's name. By default the file's.")] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Score completions, without a model."""
+    """Score a log or a file of completions, without a model."""
     from cocogen_tasks.scoring.flags import cautions, count_flags
     from lm_eval_plugins.harness.catalog import Catalog
+    from lm_eval_plugins.harness.logged_runs import store_run
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    run = StoredRuns(Catalog(include_path), [task], metadata).answers(task, file, partial).scored(file.stem)
+    if name and not folder:
+        raise CocogenError("--name is that of a stored run. Give the folder to store it in, as in -o runs.")
+    answers = StoredRuns(Catalog(include_path), [task], metadata).answers(task, file, partial)
+    run = answers.scored(name or file.stem, with_floors=bool(folder))
+    if folder:
+        output.tell(f"Stored {run.model.name} in {store_run(run, folder)}")
     counts, size = count_flags(run.samples), len(run.samples)
     errors = {metric.name: run.stderr(metric) for metric in run.metrics}
     output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples], run.benchmark)])

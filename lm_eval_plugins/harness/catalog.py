@@ -1,6 +1,7 @@
 """The tasks and groups by name. The harness's own index takes seconds to import and to build."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -11,10 +12,14 @@ from cocogen_tasks.benchmarks import BENCHMARKS, built_in_options
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.options import Options
+from cocogen_tasks.core.options import PREFIX, Options
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Notation, notations
 from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
+from cocogen_tasks.prompting.own import OwnPrompt
+from cocogen_tasks.prompting.prompt_files import Shipped
 from cocogen_tasks.runs import loss
+from cocogen_tasks.runs.signature import Signature
 from lm_eval_plugins.harness.specs import named_benchmark, spec_of
 from lm_eval_plugins.harness.task_files import read_yaml, resolved
 from lm_eval_plugins.hook import TASKS
@@ -74,7 +79,39 @@ class Catalog:
         ]
         return {
             form: max(own, key=lambda one: (one.name == task, self._settings(one.name) == self._settings(task))).name
-            for form, own in grouped(alike, lambda one: one.format.name).items()
+            for form, own in grouped(alike, lambda one: one.format_name).items()
+        }
+
+    def with_prompt(self, task: str, prompt: OwnPrompt) -> str:
+        """Adds the task that asks the benchmark of `task` with the user's own messages, and gives its name."""
+        twins = self.in_formats(task)
+        usual = {name: twin for name, twin in twins.items() if "own_prompt" not in self.tasks[twin]}
+        if prompt.name.lower() in usual:
+            raise CocogenError(f"A prompt's file can't be called {prompt.name}, as a format is. Rename it.")
+        stem = min(usual.values(), key=len)
+        name = f"{stem}_{re.sub(r'[^A-Za-z0-9]+', '_', prompt.name).strip('_').lower() or digest(prompt.name)}"
+        if name in self.tasks and getattr(self.tasks[name].get("own_prompt"), "checksum", None) != prompt.checksum:
+            raise CocogenError(f"Two prompts, or a prompt and a task, would both be {name}. Rename {prompt.name}.")
+        self._add_prompt(name, usual.get(prompt.format) if isinstance(prompt, Shipped) else None, stem, prompt)
+        return name
+
+    def adopt(self, signature: Signature) -> None:
+        """So that the stored answers to a user's own prompt can be read again without its file."""
+        stems = [name for name in self.generation_tasks if signature.task.startswith(f"{name}_")]
+        if (own := signature.own_prompt) and signature.task not in self.tasks and stems:
+            stem, notation = max(stems, key=len), own["notation"]
+            twin = None if notation in notations.built_in() else self.in_formats(stem).get(notation)
+            self._add_prompt(signature.task, twin, stem, OwnPrompt(signature.format, notation, (), own["checksum"]))
+
+    def _add_prompt(self, name: str, twin: str | None, stem: str, prompt: OwnPrompt) -> None:
+        """It is read as the task `twin` is, or else in the notation that it names."""
+        config: dict[str, Any] = self.tasks[twin] if twin else self.tasks[stem] | {"format": prompt.format}
+        options = {f"{PREFIX}constrained": True} if prompt.constrained else {}
+        self.tasks[name] = config | {
+            "task": name,
+            "own_prompt": prompt,
+            "generation_kwargs": dict(prompt.generation),
+            "metadata": config.get("metadata", {}) | options,
         }
 
     @property
@@ -98,8 +135,10 @@ class Catalog:
             return CocogenError(f"{name} is a group. Name one of its tasks: {', '.join(self.expand([name]))}.")
         close = difflib.get_close_matches(name, self.generation_tasks, n=1)
         guess = f" Did you mean {close[0]}?" if close else ""
+        stems = [task for task in self.generation_tasks if task.rpartition("_")[0] not in self.tasks]
         return CocogenError(
-            f"{not_one_of('task', name, self.generation_tasks)}{guess} A task of your own needs --include-path."
+            f"{not_one_of('task', name, stems)} Each also has a task for every other format, with an ending such as "
+            f"_json.{guess} A task of your own needs --include-path."
         )
 
     def spec(self, task: str) -> TaskSpec:
@@ -129,7 +168,7 @@ class Catalog:
 
     def task_of(self, benchmark: str, form: str, sample: bool = False) -> str:
         specs = [self.spec(name) for name in self.generation_tasks if self._benchmark_of(name).name == benchmark]
-        names = {spec.format.name: spec.name for spec in reversed(specs) if spec.sample == sample}
+        names = {spec.format_name: spec.name for spec in reversed(specs) if spec.sample == sample}
         if form not in names:
             raise not_one_of(f"format of {benchmark}:", form, sorted(names))
         return names[form]

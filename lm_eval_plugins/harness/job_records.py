@@ -33,6 +33,8 @@ class JobRecord:
     race: Race | None = None
     #: The number of examples that it has, if a race has not come to all of them.
     stopped_at: int | None = None
+    #: What the user calls its model.
+    name: str | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "JobRecord | None":

@@ -15,6 +15,7 @@ from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import scrubbed
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.runs.models import Model, checksum_of_weights
+from lm_eval_plugins.hosted.function import FUNCTION, FunctionClient, checksum_of_function, function_named
 from lm_eval_plugins.hosted.price_table import listed_price
 from lm_eval_plugins.models import register
 
@@ -60,6 +61,8 @@ class ModelSpec:
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
     layout: ChatLayout = field(default_factory=ChatLayout)
     given_price: Price | None = None
+    #: What the user calls it.
+    label: str | None = None
 
     def named(self, name: str) -> "ModelSpec":
         key = "pretrained" if self.backend in _LOCAL_WEIGHTS else "model"
@@ -67,6 +70,8 @@ class ModelSpec:
 
     @cached_property
     def identity(self) -> Model:
+        if self.backend == FUNCTION:
+            return Model.of(self.backend, self.arguments, checksum_of_function(self.name))
         return Model.of(self.backend, self.arguments, checksum_of_weights(self.arguments))
 
     @property
@@ -75,7 +80,9 @@ class ModelSpec:
 
     @cached_property
     def is_hosted(self) -> bool:
-        """Whether it is one of the harness's API clients."""
+        """Whether it is asked as a server is: one of the harness's API clients, or a user's function."""
+        if self.backend == FUNCTION:
+            return True
         from lm_eval.api.registry import get_model
 
         if self.backend in _LOCAL_WEIGHTS:
@@ -91,6 +98,9 @@ class ModelSpec:
     def check(self) -> None:
         from lm_eval.api.registry import model_registry
 
+        if self.backend == FUNCTION:
+            function_named(self.name)
+            return
         register()
         if self.backend not in model_registry:
             raise CocogenError(
@@ -104,6 +114,8 @@ class ModelSpec:
         from lm_eval.api.registry import get_model
 
         self.check()
+        if self.backend == FUNCTION:
+            return FunctionClient(self.name)
         if not self.layout.chat and re.search("instruct|chat", self.name, re.I):
             logger.warning("%s seems to be a chat model. To ask it in a chat, give --apply-chat-template.", self.name)
         arguments = dict(self.arguments)

@@ -87,7 +87,11 @@ def read_logs(files: Iterable[Path], known: Known = BENCHMARKS.get, with_samples
                     if isinstance(run, LossRun):
                         logs.losses.append(run)
                     else:
-                        run = replace(run, price=record.price, race=record.race) if record else run
+                        run = (
+                            replace(run, price=record.price, race=record.race, label=record.name or "")
+                            if record
+                            else run
+                        )
                         logs.runs.append(_with_samples(run, path, examples) if with_samples else run)
             except (AttributeError, LookupError, TypeError) as error:
                 raise CocogenError(f"{path} or its sample log is not as the harness wrote it: {error!r}.") from None

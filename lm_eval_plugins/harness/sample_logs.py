@@ -10,7 +10,8 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_records
-from cocogen_tasks.runs.completions import Answers, Configure, Entry, entry_of, matched
+from cocogen_tasks.runs.completions import Answers, Configure, matched
+from cocogen_tasks.runs.entries import Entry, entry_of
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.upgrading import upgraded

@@ -12,7 +12,7 @@ from cocogen_tasks.formats import Format, Notation, notations
 from cocogen_tasks.prompting.configured import TaskSpec
 
 #: The keys of a task's YAML that are ours, and not the harness's.
-OWN_KEYS = ("benchmark", "format", "sample", "loss")
+OWN_KEYS = ("benchmark", "format", "sample", "loss", "own_prompt")
 
 
 def spec_of(config: Mapping[str, Any]) -> TaskSpec:
@@ -29,6 +29,7 @@ def spec_of(config: Mapping[str, Any]) -> TaskSpec:
         bool(config.get("sample")),
         description,
         dict(config.get("generation_kwargs") or {}),
+        config.get("own_prompt"),
     )
 
 

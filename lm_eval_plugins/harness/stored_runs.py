@@ -13,7 +13,8 @@ from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.configured import ConfiguredTask, refuse_idle_options
 from cocogen_tasks.runs.baseline import is_baseline, read_baseline
-from cocogen_tasks.runs.completions import Answers, Configure, answers_in_file
+from cocogen_tasks.runs.completions import Answers, Configure, answers_in, entries_in, submitted
+from cocogen_tasks.runs.entries import Entry, are_json
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import labels
 from cocogen_tasks.runs.pairing import Pair, newest_versions, pair_runs
@@ -23,6 +24,7 @@ from cocogen_tasks.scoring.flags import cautions
 from lm_eval_plugins.harness import older_runs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import arguments_beside, read_logs, results_files
+from lm_eval_plugins.harness.names import folder_and_names, named
 from lm_eval_plugins.harness.rescoring import OF_LABELS, current, on_given_labels
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
 
@@ -48,7 +50,8 @@ class StoredRuns:
         """A baseline file is taken only as the baseline of some runs."""
         runs: list[Run] = []
         losses: list[LossRun] = []
-        kinds = {path: _kind(path) for path in {path.resolve(): path for path in paths}.values()}
+        places = {path: folder_and_names(path) for path in {path.resolve(): path for path in paths}.values()}
+        kinds = {path: _kind(path) for path in places}
         # Beside a completion file, whose task it names, --task leaves the folders whole.
         selects = "answers" not in kinds.values()
         labels_given = self.metadata if selects and not self.has_other_file else {}
@@ -59,10 +62,14 @@ class StoredRuns:
             if kind == "answers":
                 own = [self._scored(path, paths)]
             elif kind == "results":
-                logs = read_logs(results_files(path), self.catalog.benchmark)
+                folder, parts = places[path]
+                logs = read_logs(results_files(folder), self.catalog.benchmark)
+                for run in logs.runs:
+                    self.catalog.adopt(run.signature)
                 losses += logs.losses
                 own = [] if logs.losses and not logs.runs else self._selected(logs.runs, path, selects)
                 own = current(own, self.catalog, is_quiet=bool(labels_given))
+                own = named(own, parts, path) if parts else own
                 own = [on_given_labels(run, self.catalog, labels_given) for run in own] if labels_given else own
             elif newer := [run for series in baseline_of for run in series.runs]:
                 kept = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
@@ -72,7 +79,10 @@ class StoredRuns:
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
             runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
         names = iter(labels([run.model for run in runs] + [run.model for run in losses]))
-        found = gather([replace(older_runs.completed(run, self.catalog), label=next(names)) for run in runs])
+        # A name that was chosen for a model holds for its earlier runs too.
+        chosen = {repr(run.model): run.label for run in sorted(runs, key=lambda run: run.date) if run.label}
+        runs = [replace(run, label=chosen.get(repr(run.model), name)) for run, name in zip(runs, names, strict=False)]
+        found = gather([older_runs.completed(run, self.catalog) for run in runs])
         for series in newest_versions(found, of_each_checkpoint=True, quietly=True):
             self._warn_if_stale(series)
         return found, [replace(run, label=next(names)) for run in losses]
@@ -98,11 +108,21 @@ class StoredRuns:
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
         if is_json(path) and (logged := logged_signature(path)):
+            self.catalog.adopt(logged)
             found = answers_in_log(self.configure(task), path, logged, arguments_beside(path))
+        elif (entries := entries_in(setup := self.configure(task)({}), path)) is None:
+            found = submitted(setup, path, partial)
         else:
-            found = answers_in_file(self.configure(task), path, partial)
+            found = self.answers_to(task, entries, str(path), partial)
         refuse_idle_options(self.metadata, [found.setup])
         return found
+
+    def answers_to(self, task: str, entries: list[Entry], source: str, partial: bool) -> Answers:
+        """Parsed objects and the arguments of calls are JSON, whichever of a benchmark's tasks was named."""
+        twins = self.catalog.in_formats(task)
+        if self.catalog.spec(task).format.name == "code" and "json" in twins and are_json(entries):
+            task = twins["json"]
+        return answers_in(self.configure(task), entries, source, partial)
 
     def setup_of(self, run: Run) -> ConfiguredTask:
         return self.catalog.setup(run.signature.task, run.signature.metadata())
@@ -144,9 +164,7 @@ class StoredRuns:
 
 def _kind(path: Path) -> str:
     """`results`, `baseline` or `answers`. A file is told by what it holds, since `results.json` may be any of them."""
-    if not path.exists():
-        raise CocogenError(f"{path} does not exist.")
-    if path.is_dir():
+    if folder_and_names(path)[0].is_dir():
         return "results"
     if is_baseline(path):
         return "baseline"

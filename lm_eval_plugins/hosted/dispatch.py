@@ -126,6 +126,8 @@ class Dispatcher:
                 answers = client.ask(prompts, settings)
                 break
             except Exception as error:
+                if isinstance(error, CocogenError):
+                    raise
                 failure, tries = Failure.of(error), tries + 1
                 if failure.is_limit:
                     return failure
@@ -136,7 +138,7 @@ class Dispatcher:
                     answers = [("", Reply(error=client.without_keys(failure.message)))] * len(prompts)
                     break
                 if (
-                    isinstance(error, AssertionError | CocogenError)
+                    isinstance(error, AssertionError)
                     or not failure.may_pass
                     or tries >= client.max_retries
                     or queue.error

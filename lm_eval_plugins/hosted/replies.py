@@ -3,12 +3,11 @@
 import json
 from typing import Any
 
-from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, text_of_message
+from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, counted, text_of_message
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
 _RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FAILED = ("error", "abort", "insufficient_system_resource")
-_WRITTEN = ("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens")
 _REFUSED = ("content_filter", "refusal")
 
 
@@ -63,34 +62,9 @@ def _finish_reason(choice: dict[str, Any]) -> str | None:
     return ("length" if reason in _RAN_OUT else completion_text(reason)) or None
 
 
-def _reply(choice: dict[str, Any], counted: dict[str, Any], model: Any) -> Reply:
-    usage = counted.get("usage") or counted.get("meta_info") or {}
-
-    def number(*paths: str) -> int | None:
-        for path in paths:
-            value: Any = usage
-            for step in path.split("."):
-                value = value.get(step) if isinstance(value, dict) else None
-            if type(value) is int and value >= 0:
-                return value
-        return None
-
+def _reply(choice: dict[str, Any], whole: dict[str, Any], model: Any) -> Reply:
     reason, message = _finish_reason(choice), choice.get("message")
     refusal = completion_text(message.get("refusal")) if isinstance(message, dict) else ""
-    cached = number("prompt_tokens_details.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens")
-    written, prompt = number(*_WRITTEN), number("prompt_tokens")
-    if prompt is None and (prompt := number("input_tokens")) is not None:
-        prompt += (cached or 0) + (written or 0)  # Anthropic counts these apart
-    thought = number("completion_tokens_details.reasoning_tokens", "output_tokens_details.thinking_tokens")
-    if (answer := number("completion_tokens", "output_tokens")) is not None and prompt is not None:
-        answer = max(answer, (number("total_tokens") or 0) - prompt)  # some count thinking in the total alone
-    return Reply(
-        finish_reason=reason,
-        prompt_tokens=prompt,
-        answer_tokens=answer,
-        reasoning_tokens=thought,
-        cached_tokens=cached,
-        cache_write_tokens=written,
-        model=completion_text(model) or None,
-        refusal=refusal or (reason if reason in _REFUSED else None),
-    )
+    refusal = refusal or (reason if reason in _REFUSED else None) or ""
+    reply = Reply(finish_reason=reason, model=completion_text(model) or None, refusal=refusal or None)
+    return counted(reply, whole.get("usage") or whole.get("meta_info"))

@@ -40,8 +40,9 @@ class Asker:
         if "TemplateAPI" in kinds_of(model):
             from lm_eval_plugins.hosted.clients import hosted
 
-            self.model = client = hosted(model)
-            self.queue = ModelQueue(client, concurrency or client.own_concurrency, price)
+            self.model = hosted(model)
+        if hasattr(self.model, "own_concurrency"):
+            self.queue = ModelQueue(self.model, concurrency or self.model.own_concurrency, price)
             dispatcher.add(self.queue)
 
     def ask(self, requests: Sequence[Request], keep: Keep) -> Future[None]:

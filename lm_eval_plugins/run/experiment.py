@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,12 +19,16 @@ from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.frame import ChatLayout
+from cocogen_tasks.prompting.own import OwnPrompt
+from cocogen_tasks.prompting.prompt_files import is_prompt_file, read_prompt
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
+from lm_eval_plugins.hosted.function import FUNCTION
 
 SHIPPED = Path(__file__).with_name("shipped")
 SEEDS = (1, 2, 3)
+_FUNCTION_NAME = re.compile(r".+\.py:\w+")
 
 
 def _items(value: Any) -> list[Any]:
@@ -64,7 +68,7 @@ class _Settings(_ModelSettings):
     format_version: Any = VERSIONS["experiment"]
     models: Annotated[list[Any], Listed] = []
     tasks: Names = []
-    formats: Names = []
+    formats: Annotated[list[str], Listed] = []
     #: `usual` is each task's own number.
     shots: Annotated[list[Annotated[int, Field(ge=0)] | Literal["usual"]], Listed, AfterValidator(_distinct)] = []
     seeds: Numbers = []
@@ -88,6 +92,8 @@ class Experiment:
     limit: int | None
     generation: dict[str, Any]
     metadata: dict[str, Any]
+    #: The user's own, which stand among the formats.
+    prompts: list[OwnPrompt] = field(default_factory=list)
     #: Whether nobody named the formats, so that a model is run in those that it can take.
     has_usual_formats: bool = False
     #: Whether nobody gave seeds or prompts, so that a benchmark may choose.
@@ -130,6 +136,10 @@ def read_file(path: Path) -> dict[str, Any]:
             name == "data" or re.search(r"\.(py|json|ya?ml)(:[\w.]+)?$", own)
         ):
             settings[name] = str(path.parent / Path(own).expanduser())
+    if "formats" in settings:
+        settings["formats"] = [
+            str(path.parent / one) if is_prompt_file(str(one)) else one for one in _items(settings["formats"])
+        ]
     return settings
 
 
@@ -142,16 +152,24 @@ def _keyed(content: Any, valid: tuple[str, ...], where: str) -> dict[str, Any]:
 
 
 def model_of(common: Mapping[str, Any], entry: Any = None) -> ModelSpec:
-    """An entry of `models` is a name, or settings that replace the common ones."""
-    keys = ("name", *_ModelSettings.model_fields)
+    """An entry of `models` is a name, `LABEL=NAME`, or settings that replace the common ones."""
+    keys = ("name", "label", *_ModelSettings.model_fields)
     own = _keyed(entry, keys, "models") if isinstance(entry, dict) else {"name": entry}
+    if labelled := re.fullmatch(r"([^=/\\]+)=(.+)", str(own.get("name"))):
+        own |= {"label": labelled[1].strip(), "name": labelled[2].strip()}
+    if _FUNCTION_NAME.fullmatch(str(own.get("name"))) and "model" not in own:
+        common = {
+            name: common[name] for name in ("price", "model_args") if common.get("model") == FUNCTION and name in common
+        }
+        own["model"] = FUNCTION
     settings = validated(_ModelSettings, {**common, **own})
     arguments = settings.model_dump(include={"device", "batch_size"}, exclude_none=True)
     for source in (common, own):
         arguments |= parse_arguments(source.get("model_args"), "model_args")
-    chat = settings.apply_chat_template or settings.model in CHAT_CLIENTS
+    chat = (settings.apply_chat_template and settings.model != FUNCTION) or settings.model in CHAT_CLIENTS
     layout = ChatLayout(chat, chat and settings.fewshot_as_multiturn, settings.system_instruction or None)
     spec = ModelSpec(settings.model, arguments, layout, None if settings.price is None else Price.of(settings.price))
+    spec = replace(spec, label=str(own["label"]) if "label" in own else None)
     return spec.named(str(own["name"])) if own.get("name") else spec
 
 
@@ -166,10 +184,16 @@ def experiment_of(given: Mapping[str, Any]) -> Experiment:
         raise CocogenError("Name the models, as in --models HuggingFaceTB/SmolLM2-135M.")
     usual_tasks = ["cocogen"] if settings.formats else ["cocogen", "cocogen_text"]
     implied = [] if settings.tasks else implied_tasks(metadata)
+    models = [model_of(given, entry) for entry in settings.models or [None]]
+    if twice := [one.label for one in models if one.label and sum(one.label == other.label for other in models) > 1]:
+        raise CocogenError(f"Two models are called {twice[0]}.")
     return Experiment(
-        models=[model_of(given, entry) for entry in settings.models or [None]],
+        models=models,
         tasks=settings.tasks or implied or usual_tasks,
-        formats=settings.formats or list(USUAL if implied else ()),
+        formats=[one.lower() for one in settings.formats if not is_prompt_file(one)]
+        if settings.formats
+        else list(USUAL if implied else ()),
+        prompts=[read_prompt(Path(one).expanduser()) for one in dict.fromkeys(settings.formats) if is_prompt_file(one)],
         has_usual_formats=not settings.formats and bool(implied),
         has_usual_draws=not settings.seeds and f"{PREFIX}prompts" not in metadata,
         shots=[None if count == "usual" else count for count in settings.shots] or [None],

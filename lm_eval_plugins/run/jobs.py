@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.benchmarks import every_option
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
@@ -21,6 +22,7 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.floors import metrics_of
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
+from lm_eval_plugins.hosted.function import FUNCTION, as_prompt
 from lm_eval_plugins.run.experiment import Experiment
 
 
@@ -153,11 +155,12 @@ Job = GenerationJob | LossJob
 def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
     """With `formats`, a task stands for its benchmark, in those of the formats that it has."""
     names = catalog.expand(experiment.tasks)
-    if not experiment.formats:
+    if not experiment.formats and not experiment.prompts:
         return names
     by_format = [catalog.in_formats(name) for name in names if name in catalog.generation_tasks]
     refuse_unknown("format", experiment.formats, sorted({form for own in by_format for form in own}))
     tasks = [task for own in by_format for form, task in own.items() if form in experiment.formats]
+    tasks += [catalog.with_prompt(next(iter(own.values())), one) for own in by_format for one in experiment.prompts]
     return list(dict.fromkeys(tasks + [name for name in names if name not in catalog.generation_tasks]))
 
 
@@ -176,12 +179,25 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
             corpora[name] = dict(list(documents.items())[: experiment.limit])
     jobs: list[Job] = []
     for model in experiment.models:
+        if model.backend == FUNCTION:
+            prompt = as_prompt(model.arguments.get("format", "json"))
+            tasks = dict.fromkeys(catalog.with_prompt(setup.spec.name, prompt) for setup in setups)
+            own = replace(experiment, generation={}, metadata=_of_examples(experiment.metadata))
+            jobs += _generation_jobs(own, model, _setups(own, catalog, list(tasks)))
+            continue
         jobs += _generation_jobs(experiment, model, _suited(experiment, model, setups))
         for name, documents in corpora.items():
             jobs.append(
                 LossJob(experiment, model, name, catalog.tasks[name].get("metadata", {}).get("version", 1), documents)
             )
     return jobs
+
+
+def _of_examples(metadata: dict[str, Any]) -> dict[str, Any]:
+    """A function asks in its own way."""
+    return {
+        key: value for key, value in metadata.items() if every_option()[key.removeprefix(PREFIX)].effect != "answers"
+    }
 
 
 def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[ConfiguredTask]:
@@ -215,16 +231,22 @@ def _suited(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTas
     return setups
 
 
+def _peer_key(setup: ConfiguredTask) -> tuple[Any, ...]:
+    return setup.benchmark.name, setup.data_checksum, setup.default_shots, setup.spec.takes_shots
+
+
 def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[GenerationJob]:
     """Seeds that would send the same requests are one job."""
     jobs: dict[str, GenerationJob] = {}
     # Seed by seed, so that an experiment that is stopped early has whole comparisons.
     for seed in experiment.seeds:
-        for peers in grouped(setups, lambda one: (one.benchmark.name, one.data_checksum, one.default_shots)).values():
+        for peers in grouped(setups, _peer_key).values():
             is_dealt = experiment.has_usual_draws and peers[0].benchmark.origin.prompts > 1
             for count in () if is_dealt and seed != experiment.seeds[0] else experiment.shots:
                 shots, plans = peers[0].default_shots if count is None else count, dict[str, Plan]()
                 for setup in peers:
-                    job = GenerationJob(experiment, model, setup, tuple(peers), shots, seed, plans)
+                    job = GenerationJob(
+                        experiment, model, setup, tuple(peers), shots * setup.spec.takes_shots, seed, plans
+                    )
                     jobs.setdefault(job.key, job)
     return list(jobs.values())

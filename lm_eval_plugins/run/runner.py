@@ -24,6 +24,7 @@ from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
+from lm_eval_plugins.hosted.function import FUNCTION
 from lm_eval_plugins.run.ask import Asker
 from lm_eval_plugins.run.experiment import Experiment
 from lm_eval_plugins.run.jobs import GenerationJob, Job, LossJob
@@ -132,7 +133,7 @@ class Runner:
                 for other in [one for one in list(self._askers) if not one.model.is_hosted]:
                     del self._askers[other]
                 gc.collect()  # frees the weights before the next model is loaded
-            is_chosen = given or "num_concurrent" in spec.arguments
+            is_chosen = given or "num_concurrent" in spec.arguments or spec.backend == FUNCTION
             with self._dispatcher.calling if spec.is_hosted else nullcontext():
                 asker = Asker(
                     spec.load(), self._dispatcher, True, given if is_chosen else USUAL_CONCURRENCY, spec.price

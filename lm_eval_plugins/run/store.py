@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import re
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +19,7 @@ from cocogen_tasks.runs.declared import Known
 from cocogen_tasks.runs.run import Run
 from lm_eval_plugins.harness.job_records import NAME, JobRecord
 from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.harness.logged_runs import folder_name
 from lm_eval_plugins.harness.logs import Logs, read_logs, results_files
 from lm_eval_plugins.harness.older_runs import as_asked_of, model_behind
 from lm_eval_plugins.run.jobs import Job, LossJob
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 class Store:
     def __init__(self, output: Path, model: ModelSpec, known: Known) -> None:
         self.model, self._known = model, known
-        self.root = output / (re.sub(r"[^\w.-]+", "__", model.name)[-100:].strip("._") or "model")
+        self.root = output / folder_name(model.name)
         self.work = self.root / f".work-{digest(asdict(model.identity))}"
 
     @contextmanager
@@ -80,7 +80,14 @@ class Store:
         for folder, record in mine.items():
             # A whole run that is asked for outside of a race is judged as any other.
             race = record.race if job.race or record.stopped_at else None
-            if (now := replace(record, price=self.model.given_price or record.price, race=race)) != record:
+            if (
+                now := replace(
+                    record,
+                    price=self.model.given_price or record.price,
+                    race=race,
+                    name=self.model.label or record.name,
+                )
+            ) != record:
                 now.write(folder)
 
     def _finished(self, job: Job) -> Logs:
@@ -99,7 +106,9 @@ class Store:
         before = JobRecord.read(folder)
         replaced = sorted({*replaces, *(before.replaces if before else ())})
         keys = job.key, job.series, job.lineage
-        JobRecord(job.peers, *keys, time.time(), replaced, self.model.price, job.race, job.stopped_at).write(folder)
+        JobRecord(
+            job.peers, *keys, time.time(), replaced, self.model.price, job.race, job.stopped_at, self.model.label
+        ).write(folder)
 
     def remove_earlier_rounds(self, job: Job, taken_from: Mapping[str | None, int]) -> None:
         """Those whose answers the job has all taken into its own log. `taken_from` counts them by folder."""

@@ -169,7 +169,7 @@ class CocogenTask(BaseTask):
         assert planned
         self._answers = {answer.example.id: answer for answer in answers}
         self.config.metadata.update(metadata_of(planned, answers))
-        errors = [reply.error for answer in answers for reply in answer.replies if reply.error]
+        errors = [reply.error for answer in answers for reply in answer.replies if reply.error and not reply.raised]
         planned.warn(f"The server failed on {len(errors)} requests, and said: {error}" for error in errors[:1])
         if predicts_only(self):
             return

@@ -1,0 +1,85 @@
+"""A prompt of the user's own: messages that are sent as they are written, with the input filled in."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import StrictUndefined, Template, meta
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.formats.base import Message
+
+#: A shot's `input`, and its `output` as the prompt's notation writes it.
+OwnShot = dict[str, Any]
+
+
+class _Shots(list[OwnShot]):
+    def __str__(self) -> str:
+        return "\n\n".join(f"Input: {_as_text(one['input'])}\nOutput: {one['output']}" for one in self)
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """So that `input.items` is the input's field, and not the method of that name."""
+        return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
+
+
+def _as_text(value: Any) -> Any:
+    is_data = isinstance(value, dict | list | tuple) and not isinstance(value, _Shots)
+    return json.dumps(value, ensure_ascii=False) if is_data else value
+
+
+# It has no comments, which would swallow a `{#` that is meant as text.
+_JINJA = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True, finalize=_as_text, comment_start_string="\0")
+
+
+@dataclass(frozen=True, eq=False)
+class OwnPrompt:
+    name: str
+    #: The notation in which its answers are read.
+    format: str
+    templates: Sequence[Message] = ()
+    #: Of its file's content, so that an edit makes a new contestant.
+    checksum: str = ""
+    #: What it is sent with, beside its messages.
+    generation: Mapping[str, Any] = field(default_factory=dict)
+    constrained: bool = False
+
+    @property
+    def variables(self) -> set[str]:
+        parsed = (_JINJA.parse(one["content"]) for one in self.templates)
+        return {name for tree in parsed for name in meta.find_undeclared_variables(tree)}
+
+    def check(self) -> None:
+        try:
+            refuse_unknown("variable", sorted(self.variables), ("input", "shots", "schema"))
+        except Exception as error:  # Jinja's, or ours
+            raise CocogenError(f"{error} To write {{{{ as text, put it in {{% raw %}}...{{% endraw %}}.") from None
+        if "input" not in self.variables:
+            raise CocogenError("no message has {{ input }}, so every row would be asked the same.")
+
+    def messages(self, given: Any, document: Any, shots: Sequence[OwnShot], schema: Any) -> list[Message]:
+        """`document` is the input as plain data."""
+        values = {"input": document, "shots": _Shots(shots), "schema": schema}
+        try:
+            return [one | {"content": _compiled(one["content"]).render(values)} for one in self.templates]
+        except Exception as error:  # a template can divide by zero too
+            raise CocogenError(f"The prompt {self.name} can't be filled in: {error}.") from None
+
+    def kept(self, shots: Sequence[OwnShot]) -> dict[str, Any]:
+        """What a run keeps, so that the prompt can be exported."""
+        return {"own": {"name": self.name, "messages": list(self.templates), "shots": list(shots)}}
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: str) -> Template:
+    return _JINJA.from_string(source)
+
+
+def as_one_text(messages: Sequence[Message]) -> str:
+    """For a model that is asked with no chat template."""
+    return "\n\n".join(one["content"] or "" for one in messages)

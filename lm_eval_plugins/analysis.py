@@ -160,7 +160,11 @@ def load(*paths: str | Path, include_path: Folders = ()) -> Results:
 def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = (), **options: Any) -> Results:
     """Of a mapping from id to completion, on those ids alone. `options` are named without `cocogen_`."""
     stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
-    entries = [entry_of(f"key {name!r}", {"id": name, "completion": text}) for name, text in completions.items()]
+    records, with_names = (
+        ({"id": name, "completion": text} for name, text in completions.items()),
+        stored.configure(task)({}).answers_with_calls,
+    )
+    entries = [entry_of(f"key {record['id']!r}", record, with_names) for record in records]
     answers = stored.answers_to(task, entries, "the mapping", partial=True)
     return Results([Series((answers.scored("completions"),))])
 

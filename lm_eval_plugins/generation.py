@@ -142,7 +142,7 @@ def generate(
     for name in kinds:
         own_task = task if task and not format else catalog.task_of(name, format or "code")
         setup = _setup(catalog.spec(own_task), metadata, bundled)
-        count = min(setup.default_shots, len(setup.pool)) if shots is None else shots
+        count = min(setup.usual_shots(layout.chat), len(setup.pool)) if shots is None else shots
         prompters[name] = Prompter(setup, count, seed, layout, None, settings, is_fine_tuned(spec.arguments))
         _ = prompters[name].schema  # a format without one is refused before the model is loaded
     loaded = spec.load() if isinstance(model, str) and queries else model

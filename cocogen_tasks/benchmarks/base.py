@@ -183,6 +183,8 @@ class Benchmark(ABC, Generic[Input, Structure]):
     formats: tuple[type[Format[Any, Any]], ...] = ()
     #: Whether an answer is read against its input, as edges are against their steps.
     needs_input: bool = True
+    #: If a chat model gets another number of shots than `shots`.
+    shots_in_chat: int | None = None
     #: Whether its structures are plain documents, whose labels can be reviewed value by value.
     has_fields: bool = False
     #: The headline metric that `skill` rescales. By default the first.

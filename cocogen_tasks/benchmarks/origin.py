@@ -43,13 +43,13 @@ class Submission(ABC):
         """Of a file that is no table of completions."""
         return not is_json(path)
 
-    @abstractmethod
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
-        """By id, the structure, or None for a row that holds none."""
+        """Of a file that `is_one`: by id, the structure, or None for a row that holds none."""
+        raise NotImplementedError
 
     @abstractmethod
-    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
-        """With a row for every example of the split."""
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str | dict[str, str]:
+        """With a row for every example of the split. For a folder of files, their texts by name."""
 
     def objections(self, options: Chosen) -> list[str]:
         """Why the leaderboard would not take a run with these options."""

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from cocogen_tasks.core.calls import calls_in
 from cocogen_tasks.core.prices import Price
 
 #: Our finish reason for a function call or a document that the server could not parse.
@@ -72,8 +73,8 @@ def completion_text(content: Any) -> str:
     return "".join(texts).encode(errors="replace").decode()
 
 
-def text_of_message(message: Any) -> str:
-    """The arguments of its function calls, one on each line, or else its text.
+def text_of_message(message: Any, with_names: bool = False) -> str:
+    """The arguments of its function calls, one on each line or `with_names` as one list, or else its text.
 
     It is text, or a provider's message or whole reply, as plain data or as an object of that provider's SDK.
     """
@@ -81,12 +82,14 @@ def text_of_message(message: Any) -> str:
     if not isinstance(message, dict):
         return completion_text(message)
     if inner := (message.get("choices") or [None])[0] or message.get("message"):
-        return text_of_message(inner)
+        return text_of_message(inner, with_names)
     content = message.get("content", message.get("text", message.get("output")))
     blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    calls = [call.get("function", call).get("arguments") or "" for call in message.get("tool_calls") or ()]
-    calls += [block.get("input", block.get("arguments")) for block in blocks if block.get("type") in _CALL_BLOCKS]
-    if calls:
+    made = [call.get("function", call) for call in message.get("tool_calls") or ()]
+    made += [block for block in blocks if block.get("type") in _CALL_BLOCKS]
+    if made and with_names:
+        return completion_text(json.dumps(calls_in(made), ensure_ascii=False))
+    if calls := [call.get("input", call.get("arguments") or "") for call in made]:
         return completion_text(
             "\n".join(one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in calls)
         )
@@ -114,13 +117,14 @@ def is_message(value: Any) -> bool:
     return has_choices or is_turn or is_bare or value.get("object") == "response" or is_message(value.get("message"))
 
 
-def answer_in(value: Any) -> tuple[str, Reply]:
+def answer_in(value: Any, with_names: bool = False) -> tuple[str, Reply]:
     """Of what a program has returned or logged: text, a provider's message, or a parsed document."""
     if not is_message(value):
+        value = (calls_in(value) or value) if with_names else value
         is_text = value is None or isinstance(value, str)
         return completion_text(value if is_text else json.dumps(value, ensure_ascii=False, default=str)), Reply()
     whole = value if isinstance(value, dict) else {"content": value}
-    return text_of_message(whole), counted(Reply(), whole.get("usage"))
+    return text_of_message(whole, with_names), counted(Reply(), whole.get("usage"))
 
 
 def counted(reply: Reply, usage: Any) -> Reply:

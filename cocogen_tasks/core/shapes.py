@@ -111,6 +111,15 @@ class Shape:
             self._below[name] = Shape([_member(option, key) for option in owners], self.root)
         return self._below[name]
 
+    def narrowed(self, document: Any) -> "Shape":
+        """Of a union, the options that the document's constants leave, such as a call's `name`."""
+        if not isinstance(document, dict) or len(self.objects) < 2:
+            return self
+        left = tuple(at for at, option in enumerate(self.objects) if _has_constants_of(document, option))
+        if (name := ("options", left)) not in self._below:
+            self._below[name] = Shape([self.objects[at] for at in left], self.root) if left else self
+        return self._below[name]
+
     def item(self, index: int = 0) -> "Shape":
         name = ("item", min(index, self._longest_tuple))
         if name not in self._below:
@@ -154,6 +163,13 @@ class Shape:
 def _shape_of(written: str) -> Shape:
     schema = json.loads(written)
     return Shape([schema], schema)
+
+
+def _has_constants_of(document: dict[str, Any], option: Schema) -> bool:
+    members = {key.lower(): value for key, value in document.items() if isinstance(key, str)}
+    choices = {key: own.get("enum", ()) for key, own in option.get("properties", {}).items() if isinstance(own, dict)}
+    constants = {key.lower(): own[0] for key, own in choices.items() if len(own) == 1 and isinstance(own[0], str)}
+    return bool(constants) and all(members.get(key) == value for key, value in constants.items())
 
 
 def _loosely(key: str) -> str:

@@ -5,9 +5,10 @@ import json
 import keyword
 import re
 import unicodedata
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -34,6 +35,9 @@ class Class:
 
 
 class Classes:
+    #: Whether a name that nothing defines is taken as text.
+    takes_any_name = False
+
     def __init__(self, shape: Shape) -> None:
         self._root = shape.root
         self._is_brief = BRIEF_KEY in shape.root
@@ -70,11 +74,9 @@ class Classes:
             for key, own in choices.items()
             if key in option.get("required", ()) and len(own) == 1 and len(own[0].get("enum", ())) == 1
         }
-        spelled = iter(distinct_identifiers([key for key in members if not _is_name(key)], reserved=members))
-        fields = {key: key if _is_name(key) else next(spelled) for key in members}
         from_path = identifier(path.rpartition(".")[2].removesuffix("s") or "answer").title().replace("_", "")
         name = self._free(_name(option.get("$name") or option.get("title") or from_path))
-        self._by_schema[_key(option)] = Class(name, option, fields, constants)
+        self._by_schema[_key(option)] = Class(name, option, python_names(members), constants)
 
     def class_for(self, document: dict[str, Any], shape: Shape) -> Class | None:
         """None for a map, or for an object with members that no class has."""
@@ -88,6 +90,7 @@ class Classes:
 
     def called(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
         """What a call stands for. A class that nobody defined is read as the one that has its fields."""
+        name = name.rpartition(".")[2]
         own = next((one for one in self._by_schema.values() if one.name == name), None)
         if own is None and name in _TIMES:
             with suppress(TypeError, ValueError, OverflowError):
@@ -161,9 +164,9 @@ class Classes:
         return self._kinds.get(option.get("$name", "")) or _HINTS.get(str(kind), "Any")
 
 
-@lru_cache(maxsize=256)
-def classes_of(shape: Shape) -> Classes:
-    return Classes(shape)
+def python_names(keys: Collection[str]) -> dict[str, str]:
+    spelled = iter(distinct_identifiers([key for key in keys if not _is_name(key)], reserved=keys))
+    return {key: key if _is_name(key) else next(spelled) for key in keys}
 
 
 def _key(option: Schema) -> str:

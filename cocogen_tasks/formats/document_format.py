@@ -8,6 +8,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from cocogen_tasks.core import limits
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.conformance import depth_of, validator
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
@@ -17,7 +18,7 @@ from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed
 from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, joined, sole_list
 from cocogen_tasks.formats.reading.finding import without_fence
-from cocogen_tasks.formats.reading.marks import STOP
+from cocogen_tasks.formats.reading.marks import KNOWN, STOP
 from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit, Reading
 from cocogen_tasks.formats.reading.texts import has_plain_markup
 
@@ -48,13 +49,18 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         return last[1]
 
     def query(self, given: Input) -> str:
-        return self.notation.query(_as_lists(self.codec.input_document(given)))
+        document, shape = _as_lists(self.codec.input_document(given)), self.shape(given)
+        if are_calls(shape.root):
+            return self.notation.query_with_functions(document, shape)
+        return self.notation.query(document)
 
     def target(self, given: Input, structure: Structure) -> str:
         document = _as_lists(self.codec.answer_document(given, structure))
         return f"\n{self.notation.write(document, self.shape(given))}\n"
 
     def preamble(self, given: Input) -> str:
+        if are_calls(self.codec.schema(given)):
+            return ""
         words = self.codec.context(given), "" if self.notation.shows_schema else self.codec.schema_in_words(given)
         return self.notation.preamble("\n".join(filter(None, words)), self.shape(given))
 
@@ -93,7 +99,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
     def search(self, given: Input, text: str) -> Iterator[Candidate]:
         shape, query = self.shape(given), self.query(given)
         found = self._found(text, shape)
-        if not found and (whole := sole_list(shape)[1]) and whole.item().keys:
+        if not found and not are_calls(shape.root) and (whole := sole_list(shape)[1]) and whole.item().keys:
             found = self._found(text, whole.item())  # items without their list
         every = [(one, is_standard, answers_in(one.value, shape)) for one, is_standard in found]
         # An echoed schema has the right names, and none of its values has a place under them.
@@ -118,7 +124,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         with suppress(ValueError):
             whole = self.notation.load(without_fence(text), shape)
             is_envelope = any(one.value is not whole and not one.is_part for one in answers_in(whole, shape))
-            if is_envelope and not _holds_prose(whole, shape, text):
+            if is_envelope and not KNOWN.match(text.lstrip()) and not _holds_prose(whole, shape, text):
                 return [(Found(0, len(text), whole), True)]
         found = list(islice(self.notation.find(text, shape), limits.CANDIDATES + 1))
         if len(found) > limits.CANDIDATES:
@@ -159,7 +165,9 @@ def _holds_prose(value: Any, shape: Shape, text: str) -> bool:
     if not isinstance(value, dict) or not value:
         return False
     strange = {key: member for key, member in value.items() if isinstance(member, Bare) and key not in shape.keys}
-    is_lead_in = strange.get(next(iter(value))) == "" and "<" not in text
+    is_lead_in = (
+        strange.get(next(iter(value))) == "" and "<" not in text and not (shape.is_map and " " not in next(iter(value)))
+    )
     is_remark = not shape.is_map and not all(re.fullmatch(r"[a-z_]\w*", key) for key in strange)
     return is_lead_in or is_remark or text.rstrip(" ").endswith((":", "\n-", " -"))
 

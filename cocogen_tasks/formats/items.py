@@ -107,7 +107,10 @@ class ItemFormat(SearchingFormat[Input, Structure]):
         if more[0].has("head") or len(run) > limits.NODES or _keys(run) & _keys(more):
             return False
         before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
-        return not (before and after and after[0] < before[-1]) and not self.is_complete(given, run)
+        is_anew = (before and after and after[0] < before[-1]) or (
+            more[0].kind == run[0].kind and self.is_complete(given, more)
+        )
+        return not is_anew and not self.is_complete(given, run)
 
     def _is_standard(self, given: Input, text: str) -> bool:
         if self.is_python:

@@ -1,10 +1,12 @@
 """A syntax in which any document can be written, given its schema."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
+from cocogen_tasks.core.calls import functions_of
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 from cocogen_tasks.formats.reading.readings import Found
@@ -48,6 +50,11 @@ class Notation(ABC):
     def query(self, document: Any) -> str:
         written = as_given(document) if isinstance(document, str) else self.write_input(document)
         return f"{self.input_label}\n{written}\n{self.output_label}"
+
+    def query_with_functions(self, question: str, shape: Shape) -> str:
+        """For an answer that is a list of calls, whose functions are the example's own."""
+        functions = (json.dumps(one, ensure_ascii=False) for one in functions_of(shape.root))
+        return self.query("\n".join(["Functions:", *functions, f"Question: {question}"]))
 
     def write_input(self, document: Any) -> str:
         return self.write(document, Shape.of({}))

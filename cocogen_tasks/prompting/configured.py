@@ -11,6 +11,7 @@ from typing import Any
 from cocogen_tasks.benchmarks import Split, built_in_options, every_option
 from cocogen_tasks.benchmarks.base import AnyBenchmark, family_of
 from cocogen_tasks.benchmarks.stored import checksum_of_examples
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import PREFIX, SHARED, Options
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
@@ -209,6 +210,15 @@ class ConfiguredTask:
         # A user's own training set may be smaller than the paper's number of shots.
         is_own = self.folder is not self._published and "train" in self.folder.splits
         return min(usual, len(self.pool)) if is_own else usual
+
+    def usual_shots(self, is_chat: bool) -> int:
+        own = self.benchmark.shots_in_chat if is_chat and self.spec.shots is None else None
+        return self.default_shots if own is None else own
+
+    @cached_property
+    def answers_with_calls(self) -> bool:
+        codec = self.format.codec if isinstance(self.format, DocumentFormat) else None
+        return bool(codec and are_calls(codec.schema(self.split.examples[0].input)))
 
     @cached_property
     def retriever(self) -> Retriever:

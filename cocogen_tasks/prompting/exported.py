@@ -10,6 +10,7 @@ from typing import Any
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import restored, structure_to_json
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.conformance import instance_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import text_of_message
@@ -139,8 +140,9 @@ class Prompt:
         With `into`, it is an instance of that class, or else `CocogenError` says which field is at fault.
         Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
         """
-        written = text_of_message(text)
-        structure = self._format.read(self._answered(input), written).structure
+        given = self._answered(input)
+        written = text_of_message(text, are_calls(self.benchmark.codec.schema(given)))
+        structure = self._format.read(given, written).structure
         document = None if structure is None else structure_to_json(self.benchmark, structure)
         if into is not None and document is None:
             raise CocogenError(f"No answer could be read in: {written[:200]!r}")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.formats.base import Format, Message
 from cocogen_tasks.formats.notations.tool import call_messages
@@ -69,6 +70,8 @@ def full_instructions(benchmark: AnyBenchmark, rules: Rules, form: Format[Any, A
     if rules.relations:
         statement += f" Each relation is one of these: {', '.join(sorted(rules.relations))}."
     shape = form.example(*benchmark.shape())
+    if form.is_call and are_calls(form.schema(benchmark.shape()[0])):
+        return statement
     if form.is_call:
         return f"{statement}\n\n{CALL_SHAPE}\n\n{shape.removesuffix(STOP).rstrip()}"
     return f"{statement}\n\n{SHAPE}\n\n{shape}"

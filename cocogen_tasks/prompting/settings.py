@@ -1,8 +1,10 @@
 """The generation settings that a task asks for."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.strictness import LOCAL, SHOWN, Dialect, for_servers
 from cocogen_tasks.formats import Format
@@ -49,9 +51,11 @@ def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None)
     """`dialect` is that of the back end, if the answer is to be held to its schema."""
     if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
         return {}
-    if form.is_call or dialect is None:
-        return call_settings(schema, dialect or SHOWN)
-    sent = for_servers(schema, dialect)
+    # To write an optional argument is another call than to leave it out.
+    own = replace(dialect, requires_all=False) if dialect and are_calls(schema) else dialect
+    if form.is_call or own is None:
+        return call_settings(schema, own or SHOWN)
+    sent = for_servers(schema, own)
     if dialect == LOCAL:
         return {"structured_outputs": {"json": sent}}
     # Always strict, so that a server which can't hold an answer to this schema says so.

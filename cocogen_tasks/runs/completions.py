@@ -47,7 +47,7 @@ def entries_in(setup: ConfiguredTask, path: Path) -> list[Entry] | None:
     entries, problems = [], Problems()
     for line, record in read_records(path, (), problems, ("id", "input", *ANSWERS)):
         with problems.at(f"{path}, line {line}"):
-            entries.append(entry_of(f"line {line}", record))
+            entries.append(entry_of(f"line {line}", record, setup.answers_with_calls))
     problems.raise_any()
     return entries
 

@@ -25,17 +25,18 @@ class Entry:
     record: Record = field(default_factory=dict)
 
 
-def entry_of(place: str, record: Record) -> Entry:
+def entry_of(place: str, record: Record, with_names: bool = False) -> Entry:
+    """`with_names` is for an answer that is a list of calls."""
     if not (name := next((name for name in ANSWERS if name in record), None)):
         raise CocogenError(f"no completion and no output. Its fields are: {', '.join(record)}.")
     given = record[name]
-    is_list = isinstance(given, list | tuple)
+    is_list = isinstance(given, list | tuple) and not (with_names and not given)
     is_votes = (
         name == "completion" and is_list and all(one is None or isinstance(one, str) or _is_parts(one) for one in given)
     )
     if isinstance(given, bool | int | float):
         raise CocogenError(f"the completion must be text, not {given}.")
-    answers = list(map(answer_in, given if is_votes else [given]))
+    answers = [answer_in(one, with_names) for one in (given if is_votes else [given])]
     replies = [reply for _, reply in answers] if is_votes else [_measured(answers[0][1], record)]
     rest = {key: value for key, value in record.items() if key not in (name, "id")}
     own_id = None if record.get("id") in (None, "") else read_id(record["id"])

@@ -73,10 +73,13 @@ def export(
         seed = "" if one.signature.seed is None else f"-seed-{one.signature.seed}"
         name = re.sub(r"[^\w.-]+", "_", f"{one.signature.task}-{one.label[-100:]}{seed}")
         path = target if is_file else target / f"{name}{one.benchmark.origin.submission.suffix}"
-        path = path.with_stem(f"{name}-{len(files)}") if path in files else path
+        path = path.with_stem(f"{name}-{len(files)}") if any(path in (old, old.parent) for old in files) else path
         if path.resolve() == run.resolve():
             raise CocogenError(f"{path} is the run itself. Choose another --output.")
-        files[path] = one.benchmark.origin.submission.write(whole.split, answers)
+        written = one.benchmark.origin.submission.write(whole.split, answers)
+        if isinstance(written, dict) and is_file:
+            raise CocogenError(f"The scorer of {one.benchmark.name} takes several files. Give a folder as --output.")
+        files |= {path / name: text for name, text in written.items()} if isinstance(written, dict) else {path: written}
         if absent := len(whole.split.examples) - len(one.samples):
             output.warn([f"{path}: {absent} of {len(whole.split.examples)} examples were not run, and are left empty."])
         output.warn(f"{path}: {note}." for note in one.benchmark.origin.submission.objections(one.signature.options))

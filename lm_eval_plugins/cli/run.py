@@ -144,6 +144,7 @@ def run(
         if counts["stopped"]:
             print(
                 f"It stopped at --max-cost {experiment.max_cost:g}. "
+                f"{next(outcome.error for outcome in outcomes if outcome.status == 'stopped')} "
                 "The answers are kept, and the same command goes on from here."
             )
         if counts["ended early"] and not counts["stopped"]:

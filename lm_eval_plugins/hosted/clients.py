@@ -108,7 +108,7 @@ class Hosted(Client):
             attempt.adjustments, attempt.sent = adjustments, {}
             try:
                 body = self._in_time(list(prompts), settings)
-                answers = read_reply(self, body, len(prompts), "response_format" in settings or "tools" in settings)
+                answers = read_reply(self, body, len(prompts), settings)
             except Exception as error:
                 failure = Failure.of(error)
                 if own := failure.as_answer():

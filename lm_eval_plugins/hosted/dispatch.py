@@ -113,9 +113,7 @@ class Dispatcher:
             return sum(self._money()) <= (self._most_cost or 0)
 
     def _at_the_cap(self, most: float) -> CapReached:
-        return CapReached(
-            f"It stopped at the cap of ${self._most_cost:g}, since the next request could cost ${most:.2g}."
-        )
+        return CapReached(f"The next request could cost ${most:.2g}, which is more than is left.")
 
     def _send(self, queue: ModelQueue, job: PendingJob, batch: Any, reserved: float) -> Failure | float:
         """Its cost, or the limit that it met."""

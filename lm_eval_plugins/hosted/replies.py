@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, counted, text_of_message
+from cocogen_tasks.prompting.backend import Settings
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
 _RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -11,7 +12,7 @@ _FAILED = ("error", "abort", "insufficient_system_resource")
 _REFUSED = ("content_filter", "refusal")
 
 
-def read_reply(client: Any, body: Any, count: int, has_schema: bool) -> list[tuple[str, Reply]]:
+def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[tuple[str, Reply]]:
     """The answers to `count` prompts. `Outage` if there are none."""
     found: list[tuple[str, Reply]] = []
     try:
@@ -22,7 +23,7 @@ def read_reply(client: Any, body: Any, count: int, has_schema: bool) -> list[tup
                 raise Outage(message_in(failed), json.dumps(failed, default=str))
             usage = part if len(choices) == 1 else {}  # that of a batch is a total
             for choice in choices:
-                reply, content = _reply(choice, usage, part.get("model")), _content(client, choice, has_schema)
+                reply, content = _reply(choice, usage, part.get("model")), _content(client, choice, settings)
                 if content is None and not reply.finish_reason and reply.refusal is None:
                     raise Outage(f"a reply with no content and no finish reason: {message_in(part)}")
                 found.append((completion_text(content), reply))
@@ -40,13 +41,15 @@ def _choices(part: dict[str, Any]) -> list[dict[str, Any]]:
     return [part]
 
 
-def _content(client: Any, choice: dict[str, Any], has_schema: bool) -> Any:
+def _content(client: Any, choice: dict[str, Any], settings: Settings) -> Any:
     """The arguments of its function calls, one on each line, or else its text."""
     message = choice["message"] if isinstance(choice.get("message"), dict) else choice
     if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not _finish_reason(choice):
         return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows
     content = message.get("content", message.get("text"))
-    if text := text_of_message(message):
+    has_schema = bool(settings.keys() & {"response_format", "tools"})
+    text = text_of_message(message, with_names="tools" in settings and "tool_choice" not in settings)
+    if text or message.get("tool_calls"):
         return text
     # Under a schema no thinking is possible, and some set-ups of vLLM take the whole answer for it.
     if not content and has_schema and _finish_reason(choice) != "length":

@@ -243,7 +243,7 @@ def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[Conf
         for peers in grouped(setups, _peer_key).values():
             is_dealt = experiment.has_usual_draws and peers[0].benchmark.origin.prompts > 1
             for count in () if is_dealt and seed != experiment.seeds[0] else experiment.shots:
-                shots, plans = peers[0].default_shots if count is None else count, dict[str, Plan]()
+                shots, plans = peers[0].usual_shots(model.layout.chat) if count is None else count, dict[str, Plan]()
                 for setup in peers:
                     job = GenerationJob(
                         experiment, model, setup, tuple(peers), shots * setup.spec.takes_shots, seed, plans

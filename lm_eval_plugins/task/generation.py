@@ -34,6 +34,7 @@ class CocogenTask(BaseTask):
         self.setup = setup = setup or ConfiguredTask(spec, spec.options(own_metadata(config)))
         self._given: dict[str, Any] = {}
         self._shots_seed = DEFAULT_SEED
+        self._has_usual_shots = True
         self._restore: Callable[[], None] = lambda: None
         self._planned: Planned | None = None
         self._answers: dict[str, Answer] = {}
@@ -100,6 +101,7 @@ class CocogenTask(BaseTask):
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         if key == "generation_kwargs":
             self._given = {**(self._given if update else {}), **value}
+        self._has_usual_shots &= key != "num_fewshot"
         super().set_config(key, value, update)
 
     def doc_to_text(self, doc: Doc, doc_to_text: Any = None) -> str:
@@ -132,6 +134,8 @@ class CocogenTask(BaseTask):
 
     def build_all_requests(self, *, rank: int = 0, world_size: int = 1, **arguments: Any) -> None:
         self._model = calling_model()
+        if self._has_usual_shots:
+            self.config.num_fewshot = self.setup.usual_shots(bool(arguments.get("apply_chat_template")))
         prompter = self._prompter(self.config.num_fewshot or 0, **arguments)
         selected = self.selected(arguments.get("limit"), arguments.get("samples"))
         queries = [example for _, example in selected]

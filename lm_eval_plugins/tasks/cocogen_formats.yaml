@@ -52,6 +52,16 @@ task:
   - cocogen_text2kg_tekgen_json
   - cocogen_text2kg_tekgen_yaml
   - cocogen_text2kg_tekgen_xml
+  - cocogen_bfcl
+  - cocogen_bfcl_text
+  - cocogen_bfcl_json
+  - cocogen_bfcl_yaml
+  - cocogen_bfcl_xml
+  - cocogen_bfcl_live
+  - cocogen_bfcl_live_text
+  - cocogen_bfcl_live_json
+  - cocogen_bfcl_live_yaml
+  - cocogen_bfcl_live_xml
   - cocogen_fresh_plans
   - cocogen_fresh_plans_text
   - cocogen_fresh_plans_json

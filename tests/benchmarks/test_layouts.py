@@ -69,4 +69,4 @@ def test_arguments_with_no_graphs_are_not_scored_and_can_be_generated_for(cocoge
     server.answer = lambda body: '\n        self.graph = "(parks; causes; calm)"\n'
     printed = json.dumps(cocogen("generate", file, "--stance", "counter", *server.flags()).json)
     assert printed.count('"parks"') >= 2
-    assert ['"counter"' in body["prompt"][-20:] for body in server.bodies] == [True, True]
+    assert ['"counter"' in body["prompt"][-40:] for body in server.bodies] == [True, True]

@@ -60,7 +60,7 @@ def test_what_the_schema_names_is_never_wrapping(notation, name):
         (
             "yaml",
             "order:\n  customer: >-\n    R&D\n    <lab>\n  items: [{sku: 010, quantity: 2}, {sku: NO, quantity: '1'}]",
-            (),
+            ("repaired",),
         ),
         ("yaml", json.dumps(EXPECTED, indent=2), ()),
         (
@@ -78,7 +78,7 @@ def test_what_the_schema_names_is_never_wrapping(notation, name):
             "{customer: 'R&D <lab>', items: [{sku: 010, quantity: 2.0,}, {'sku': 'NO', 'quantity': '1'}]}",
             ("repaired",),
         ),
-        ("tool", json.dumps({"name": "answer", "arguments": json.dumps(EXPECTED)}), ()),
+        ("tool", json.dumps({"name": "answer", "arguments": json.dumps(EXPECTED)}), ("repaired",)),
         ("code", "a = Item('010', 2)\nb = Item(sku='NO', quantity=1)\norder = Order('R&D <lab>', [a, b])", ()),
         ("code", "Order(customer='R&D <lab>', items=[Item('010', 2), {'sku': 'NO', 'quantity': 1}])", ()),
         (

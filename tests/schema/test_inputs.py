@@ -104,7 +104,9 @@ def test_ambiguous_fields_are_named_and_can_be_chosen(options, tmp_path):
     data = write_lines(tmp_path / "a.jsonl", rows)
     with pytest.raises(CocogenError, match=r"both gold and guess .* --answer-field"):
         examples(options, data)
-    assert examples(options, data, answer_field="guess") == [({"subject": "s", "body": "b"}, ROWS[1]["output"])]
+    assert examples(options, data, answer_field="guess", input_field="subject,body") == [
+        ({"subject": "s", "body": "b"}, ROWS[1]["output"])
+    ]
     assert examples(options, data, answer_field="gold", input_field="body") == [("b", ROWS[0]["output"])]
 
 

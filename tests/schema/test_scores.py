@@ -139,6 +139,6 @@ def test_the_floors_are_the_empty_document_and_the_commonest_values(tmp_path):
     golds = [{"a": "x", "b": None}, {"a": "X", "b": None}, {"a": "y", "b": "z"}]
     data = write_lines(tmp_path / "a.jsonl", [{"input": str(at), "output": gold} for at, gold in enumerate(golds)])
     schema = {"properties": {"a": TEXT, "b": TEXT}}
-    assert list(SchemaBenchmark(schema, data).floors("").values()) == [{}, {"a": "x"}]
+    assert list(SchemaBenchmark(schema, data).floors("").values()) == [{}, {"a": "x"}, {}]
     scores = score("cocogen_schema_yaml", dict.fromkeys("012", "a: x"), schema=schema, data=data).scores()
     assert scores.set_index("metric").value["skill"] == pytest.approx(0)

@@ -19,13 +19,16 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from cocogen_tasks.core import limits
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.calls import lists_of_calls
-from cocogen_tasks.formats.classes import Classes, classes_of
+from cocogen_tasks.formats.classes import Classes, python_names
+from cocogen_tasks.formats.functions import Functions, callee
 from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import literals
@@ -48,6 +51,10 @@ class Code(Notation):
     def query(self, document: Any) -> str:
         return super().query({"text": document} if isinstance(document, str) else document)
 
+    def query_with_functions(self, question: str, shape: Shape) -> str:
+        asked = self.write_input({"question": question})
+        return f"{self.input_label}\n{classes_of(shape).definitions}\n\n{asked}\n{self.output_label}"
+
     def write_input(self, document: Any) -> str:
         anything = Shape.of({})
         names = distinct_identifiers(document, reserved=[_NAME])
@@ -59,13 +66,18 @@ class Code(Notation):
         return "\n\n".join(filter(None, [comments, classes_of(shape).definitions]))
 
     def write(self, document: Any, shape: Shape) -> str:
-        return f"{_NAME} = {_written(document, shape, classes_of(shape), 0)}"
+        if isinstance(classes := classes_of(shape), Functions):
+            lines = "".join(f"\n    {_call(call, classes)}," for call in document)
+            return f"{_NAME} = [{lines}\n]" if lines else f"{_NAME} = []"
+        return f"{_NAME} = {_written(document, shape, classes, 0)}"
 
     def load(self, text: str, shape: Shape) -> Any:
         """The value of the last statement. Before it may be imports, classes, and values that it uses."""
         classes, names = classes_of(shape), dict[str, Any]()
 
         def named(name: str) -> Any:
+            if name not in names and classes.takes_any_name:
+                return Bare(name)
             if name not in names:
                 raise ValueError(f"nothing defines {name}")
             return names.pop(name)
@@ -76,14 +88,16 @@ class Code(Notation):
             match statement:
                 case ast.Assign([ast.Name(name)], node) | ast.AnnAssign(ast.Name(name), _, node) if name not in names:
                     names[name] = value_of(node, classes.called, named)
-                case ast.Expr(ast.Call(callee, [], keywords) as node) if (
-                    keywords and name_of(callee) not in classes.names
+                case ast.Expr(ast.Call(called, [], keywords) as node) if (
+                    keywords and name_of(called) not in classes.names and not classes.takes_any_name
                 ):
                     names[f" {len(names)}"] = {"arguments": value_of(node, classes.called, named)}  # a function's
                 case ast.Expr(node):
                     names[f" {len(names)}"] = value_of(node, classes.called, named)
                 case _:
                     raise ValueError("not a value")
+        if are_calls(shape.root):
+            return _calls(list(names.values()))
         if len(names) != 1:
             raise ValueError("not one value")
         return names.popitem()[1]
@@ -92,17 +106,37 @@ class Code(Notation):
         """A value that is assigned, a call of one of the classes, brackets that open a line, or a run of calls."""
         classes = classes_of(shape)
         members = "|".join(map(re.escape, shape.keys)) or "(?!)"
-        call = rf"(?<!class )\b(?:(?:{'|'.join(classes.names) or '(?!)'})\(|[^\W\d]\w{{0,80}}\((?=\s*(?:{members}) ?=))"
+        known, any_name = "|".join(classes.names) or "(?!)", rf"[^\W\d]\w{{0,80}}\((?=\s*(?:{members}) ?=)"
+        call = rf"(?<!class )(?<!def )(?<!\w\.)\b(?:\w{{1,80}}\.){{0,5}}?(?:(?:{known})\(|{any_name})"
         start = re.compile(rf"(?m)(?:{_ASSIGNED}|^[ \t]*|: |(?={call}))(?P<value>[{{\[]|{call}|(?<== )\w+\()")
         values = list(literals(text, start, classes.called))
         runs = [
             run
             for run in islice(lists_of_calls(text, shape, classes), limits.CANDIDATES + 1)
-            if not any(one.start < run.start < one.end for one in values)
+            if not classes.takes_any_name and not any(one.start < run.start < one.end for one in values)
         ]
         values = [one for one in values if not any(run.start <= one.start < run.end for run in runs)]
         for found in sorted(values + runs, key=lambda one: one.end):
             yield replace(found, value=_members_by_name(found.value))
+
+
+@lru_cache(maxsize=256)
+def classes_of(shape: Shape) -> Classes:
+    return Functions(shape) if are_calls(shape.root) else Classes(shape)
+
+
+def _calls(values: list[Any]) -> list[Any]:
+    """A list of them, or one on each line."""
+    calls = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    if not values or not all(isinstance(call, dict) for call in calls):
+        raise ValueError("not calls")
+    return calls
+
+
+def _call(call: dict[str, Any], functions: Functions) -> str:
+    names, anything = python_names(call["arguments"]) | functions.parameters(call["name"]), Shape.of({})
+    values = {key: _written(one, anything, classes_of(anything), 4) for key, one in call["arguments"].items()}
+    return f"{callee(call['name'])}({', '.join(f'{names[key]}={value}' for key, value in values.items())})"
 
 
 def _members_by_name(value: Any) -> Any:

@@ -67,6 +67,7 @@ class Text(Notation):
 def _plain(value: Any, shape: Shape) -> Any:
     """With the schema's names for the labels, and null for `none`."""
     if isinstance(value, dict):
+        shape = shape.narrowed(value)
         keys = [(None if shape.is_map else shape.key_for(label)) or label for label in value]
         return {key: _plain(member, shape.member(key)) for key, member in zip(keys, value.values(), strict=True)}
     if isinstance(value, list):

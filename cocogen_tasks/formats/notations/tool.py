@@ -4,10 +4,12 @@ user: Input: {"sentence": "Cows eat grass."}
 assistant: answer({"facts": [["cows", "eat", "grass"]]})
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from cocogen_tasks.core.calls import are_calls, as_tool_name, functions_of
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.strictness import WRAPPER, Dialect, for_servers, is_wrapped
 from cocogen_tasks.formats.base import Message
@@ -25,8 +27,11 @@ class Tool(Json):
     def query(self, document: Any) -> str:
         return super().query(document).removesuffix(f"\n{self.output_label}")
 
+    def query_with_functions(self, question: str, shape: Shape) -> str:
+        return question.strip()  # they are its tools
+
     def write(self, document: Any, shape: Shape) -> str:
-        return as_json({WRAPPER: document} if is_wrapped(shape) else document)
+        return as_json({WRAPPER: document} if is_wrapped(shape) and not are_calls(shape.root) else document)
 
     def load(self, text: str, shape: Shape) -> Any:
         return _unwrapped(super().load(text, shape), shape)
@@ -41,24 +46,35 @@ def _unwrapped(value: Any, shape: Shape) -> Any:
 
 
 def call_settings(schema: Schema, dialect: Dialect) -> dict[str, Any]:
-    """What a request needs to force one call, in OpenAI's layout."""
-    function = {"name": FUNCTION, "description": "Gives the answer.", "parameters": for_servers(schema, dialect)}
+    """In OpenAI's layout. One call is forced, unless the answer is calls of the example's own functions."""
+
+    def tool(name: str, description: str, parameters: Schema) -> dict[str, Any]:
+        function = {
+            "name": as_tool_name(name),
+            "description": description,
+            "parameters": for_servers(parameters, dialect),
+        }
+        return {"type": "function", "function": function | ({"strict": True} if dialect.keywords else {})}
+
+    if are_calls(schema):
+        return {"tools": [tool(**function) for function in functions_of(schema)]}
     return {
-        "tools": [{"type": "function", "function": function | ({"strict": True} if dialect.keywords else {})}],
+        "tools": [tool(FUNCTION, "Gives the answer.", schema)],
         "tool_choice": {"type": "function", "function": {"name": FUNCTION}},
         "parallel_tool_calls": False,
     }
 
 
-def call_messages(arguments: str, number: int) -> list[Message]:
+def call_messages(written: str, number: int) -> list[Message]:
     """Servers refuse a call that has no result. Mistral's also want an id of nine signs, and a reply to the result."""
-    name = f"call{number:05}"
-    call = {"id": name, "type": "function", "function": {"name": FUNCTION, "arguments": arguments}}
-    return [
-        {"role": "assistant", "content": None, "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": name, "content": "Recorded."},
-        dict(AFTER_RESULT),
+    own = json.loads(written) if written.startswith("[") else None
+    functions = [{"name": as_tool_name(one["name"]), "arguments": as_json(one["arguments"])} for one in own or ()]
+    calls = [
+        {"id": f"call{1000 * at + number:05}", "type": "function", "function": function}
+        for at, function in enumerate([{"name": FUNCTION, "arguments": written}] if own is None else functions)
     ]
+    results = [{"role": "tool", "tool_call_id": call["id"], "content": "Recorded."} for call in calls]
+    return [*[{"role": "assistant", "content": None, "tool_calls": calls}] * bool(calls), *results, dict(AFTER_RESULT)]
 
 
 NOTATION = Tool()

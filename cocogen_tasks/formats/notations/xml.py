@@ -209,7 +209,8 @@ def _value(element: _Element, shape: Shape) -> Any:
         return [_value(child, shape.item(index)) for index, child in enumerate(element.children)]
     members: dict[str, Any] = {name: Bare(value) for name, value in attributes.items() if not name.startswith("xmlns")}
     for name, child in zip(names, element.children, strict=True):
-        own = shape.member((None if shape.is_map else shape.key_for(name)) or name)
+        known = shape.narrowed(members)
+        own = known.member((None if known.is_map else known.key_for(name)) or name)
         is_item = own.types <= {"array", "null"} and _is_item(child, own)
         value = [_value(child, own.item())] if is_item else _value(child, own)
         is_more = isinstance(value, list) and isinstance(members.get(name), list)
@@ -257,12 +258,13 @@ def _is_free(name: str) -> bool:
 def _element(name: str, value: Any, shape: Shape, attributes: str = "", is_root: bool = False) -> list[str]:
     opening, closing = f"<{name}{attributes}>", f"</{name}>"
     if isinstance(value, dict) and value and not any(_ILLEGAL.search(key) for key in value):
-        children = [_member(key, member, shape) for key, member in value.items()]
+        children = [_member(key, member, shape.narrowed(value)) for key, member in value.items()]
     elif isinstance(value, list) and value and not (_ITEM in shape.keys and "object" in shape.types):
         children = [_element(_item_name(name, shape), item, shape.item(at)) for at, item in enumerate(value)]
     else:
         text = value if isinstance(value, str) else "" if isinstance(value, list | dict) else as_json(value)
-        if text == text.strip() and not _ILLEGAL.search(text) and reads_back(text, value, shape):
+        is_plain = text == text.strip() and not _ILLEGAL.search(text) and (value is not None or "null" in shape.types)
+        if is_plain and reads_back(text, value, shape):
             return [f"{opening}{_escaped(text)}{closing}"]
         written = _ILLEGAL.sub(lambda found: f"\\u{ord(found[0]):04x}", as_json(value))
         return [f'<{name}{attributes} type="json">{_escaped(written)}{closing}']

@@ -27,6 +27,7 @@ from cocogen_tasks.formats.reading.texts import without_markup
 _PLAIN = re.compile(r"(?!(?:In|Out)put$)\w[\w ./()'!?&+@%;,-]*(?<! )")
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _FLOW = re.compile(r"(?m)(?:^|: |>)[ \t]*(?P<value>[{\[])")
+_EXPONENT = re.compile(r"[-+]?[\d.]+[eE][-+]?\d+")
 _RESOLVER = yaml.resolver.Resolver()
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST_INLINE = 80
@@ -100,6 +101,8 @@ def _scalar(event: Any) -> str:
     kind = (tag if tag not in (None, "!") else _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))).removeprefix(
         _CORE
     )
+    if kind == "str" and _EXPONENT.fullmatch(text):
+        return Bare(text)  # a number since YAML 1.2
     scalar = Resolved(text)
     try:
         scalar.value = _BUILDERS[kind](yaml.ScalarNode(tag, text)) if kind in _BUILDERS else text

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.shapes import Shape, type_of
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,100}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?", re.ASCII)
@@ -60,10 +61,14 @@ class Typing:
         if isinstance(value, Resolved) and (value.value is None or type_of(value.value) in shape.types):
             return value.value if value or "null" in shape.types else _scalar("", shape)
         if isinstance(value, dict):
-            return self._object(value, shape)
+            return self._object(value, shape.narrowed(value))
         if isinstance(value, list | tuple):
             return [self.typed(item, shape.item(index)) for index, item in enumerate(value)]
-        if not isinstance(value, str) or ("string" in shape.types and not isinstance(value, Bare)):
+        if isinstance(value, float) and value.is_integer() and shape.types & {"integer", "number"} == {"integer"}:
+            return value if are_calls(shape.root) else int(value)
+        # A function gets its arguments as they are written, so "5" is no number there.
+        is_text = "string" in shape.types or are_calls(shape.root)
+        if not isinstance(value, str) or (is_text and not isinstance(value, Bare)):
             return value
         if "string" not in shape.types and value.lstrip().startswith(("{", "[")):
             with suppress(ValueError):
@@ -82,11 +87,16 @@ class Typing:
             ((name, member),) = value.items()
             if isinstance(member, Bare):  # a colon in a text
                 return self._repaired(f"{name}: {member}".rstrip())
-        if shape.types <= {"array", "null"} and value and all(map(shape.item().key_for, map(str, value))):
+        if (
+            shape.types <= {"array", "null"}
+            and not are_calls(shape.root)
+            and value
+            and all(map(shape.item().key_for, map(str, value)))
+        ):
             return self._repaired([self.typed(value, shape.item())])
         document = {}
         for written, member in value.items():
-            key = None if shape.is_map else shape.key_for(str(written))
+            key = None if shape.is_map or are_calls(shape.root) else shape.key_for(str(written))
             key = str(written) if key is None or key in value else self._repaired(key)
             document[key] = self.typed(member, shape.member(key))
         return document

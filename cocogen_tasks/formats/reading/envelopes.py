@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from cocogen_tasks.core.calls import are_calls, calls_in
 from cocogen_tasks.core.shapes import Shape
 
 #: What a call or an echoed schema holds its answer under. It wins a tie with the members around it.
@@ -29,6 +30,11 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
             value = json.loads(value)
     if not isinstance(value, dict | list) or depth > _DEEPEST:
         return []
+    if are_calls(shape.root):
+        calls = calls_in(value, shape.root)
+        return (
+            [] if calls is None else [Inside(value if calls == value else calls, len(calls), isinstance(value, dict))]
+        )
     own = _as_it_is(value, shape, depth)
     members = value.items() if isinstance(value, dict) else (("", item) for item in value)
     if own and isinstance(value, list) and not own.is_part and (own.fit or not shape.item().keys):
@@ -91,7 +97,7 @@ def _fit(value: Any, shape: Shape) -> int:
     return 1
 
 
-def joined(answers: Sequence[Inside], shape: Shape, are_calls: bool) -> Inside | None:
+def joined(answers: Sequence[Inside], shape: Shape, from_tools: bool) -> Inside | None:
     """Several in a row are one list, if each has one item of it or is a call, and no two have the same."""
     key, whole = sole_list(shape)
     if key is None and whole is None:
@@ -105,7 +111,7 @@ def joined(answers: Sequence[Inside], shape: Shape, are_calls: bool) -> Inside |
         return None
     each = [one.value.get(key) if key else one.value for one in answers]
     others = {repr({name: member for name, member in one.value.items() if name != key}) for one in answers if key}
-    if len(others) > 1 or not all(isinstance(own, list) and (are_calls or len(own) == 1) for own in each):
+    if len(others) > 1 or not all(isinstance(own, list) and (from_tools or len(own) == 1) for own in each):
         return None
     items = [item for own in each for item in own]
     if len(set(map(repr, items))) < len(items) and not all(one.is_part for one in answers):

@@ -58,7 +58,7 @@ class _Open:
 
     def value(self, call: Caller | None) -> Any:
         if len(self.opening) > 1 and call:
-            return call(self.opening[:-1].rpartition(".")[2], self.items, self.members)
+            return call(self.opening[:-1], self.items, self.members)
         if self.opening == "{":
             self.has_gaps |= bool(self.members and self.items)
             return self.members or self.items or {}  # braces with no names in them are a set, or a box

@@ -158,7 +158,7 @@ class _Reader:
             if rest:
                 found[name] = self._inline(rest, line.indent)
             elif below and below.indent + bool(below.bullet) > line.indent:
-                found[name] = self.value(line.indent, shape.member(shape.key_for(name) or name))
+                found[name] = self.value(line.indent, (own := shape.narrowed(found)).member(own.key_for(name) or name))
             else:
                 found[name], self.is_cut = Bare(""), below is None
         return found
@@ -206,6 +206,7 @@ def outline(
     """A document's lines. `label(key, shape)` writes a name, and `inline(value, shape)` a value or else None."""
     lines = []
     if isinstance(value, dict):
+        shape = shape.narrowed(value)
         for key, member in value.items():
             name, own = label(key, shape), shape.member(key)
             if (written := inline(member, own)) is not None:

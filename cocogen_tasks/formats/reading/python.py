@@ -1,14 +1,24 @@
 """Python's own parser, and the values of its syntax tree. Nothing is ever run."""
 
 import ast
+import math
+import operator
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from cocogen_tasks.formats.reading.documents import Bare
 
 #: From a callee's name, its arguments and its named arguments to a value.
 Caller = Callable[[str, list[Any], dict[str, Any]], Any]
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+}
 
 
 def parsed(code: str) -> list[ast.stmt] | None:
@@ -40,7 +50,7 @@ def name_of(node: ast.AST) -> str | None:
 
 
 def value_of(node: ast.expr | None, call: Caller, named: Callable[[str], Any]) -> Any:
-    """It raises `ValueError` for anything but literals, names and calls. `Colour.RED` is `RED`."""
+    """`named` is given the source of a name, and of all else that is no literal or call. `Colour.RED` is `RED`."""
 
     def value(part: ast.expr | None) -> Any:
         return value_of(part, call, named)
@@ -54,18 +64,29 @@ def value_of(node: ast.expr | None, call: Caller, named: Callable[[str], Any]) -
             return -number if isinstance(sign, ast.USub) else number
         case ast.JoinedStr(parts) if all(isinstance(part, ast.Constant) for part in parts):
             return "".join(map(value, parts))
-        case ast.BinOp(left, ast.Add(), right):
-            start, rest = value(left), value(right)
-            if type(start) is str and type(rest) is str:
-                return start + rest
+        case ast.BinOp(left, operation, right) if type(operation) in _ARITHMETIC:
+            if (result := _reckoned(value(left), _ARITHMETIC[type(operation)], value(right))) is not None:
+                return result
         case ast.List(items) | ast.Tuple(items) | ast.Set(items):
             return list(map(value, items))
         case ast.Dict(keys, members):
             return {str(value(key)): value(member) for key, member in zip(keys, members, strict=True)}
-        case ast.Call(callee, arguments, keywords) if (name := name_of(callee)) and all(one.arg for one in keywords):
-            return call(name, list(map(value, arguments)), {str(one.arg): value(one.value) for one in keywords})
+        case ast.Call(callee, arguments, keywords) if name_of(callee) and all(one.arg for one in keywords):
+            return call(
+                ast.unparse(callee), list(map(value, arguments)), {str(one.arg): value(one.value) for one in keywords}
+            )
         case ast.Attribute(ast.Name() | ast.Attribute(), member):
             return Bare(member)
-        case ast.Name(name):
-            return named(name)
-    raise ValueError("not a literal, a name or a call")
+    if node is None:
+        raise ValueError("no value")
+    return named(ast.unparse(node))
+
+
+def _reckoned(left: Any, operation: Callable[[Any, Any], Any], right: Any) -> Any:
+    """Of two numbers, as in `1 / 6`, or of two texts that are joined. None for anything else, or a vast result."""
+    if type(left) is str and type(right) is str and operation is operator.add:
+        return left + right
+    if type(left) in (int, float) and type(right) in (int, float):
+        with suppress(ArithmeticError, TypeError):
+            return operation(left, right) if math.isfinite(operation(float(left), float(right))) else None
+    return None

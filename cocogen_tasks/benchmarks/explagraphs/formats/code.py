@@ -22,7 +22,7 @@ _PART = r"(?:[^();\n]|\([^();\n]*\))*+"
 #: One that follows another directly is an edge even with no semicolon, and fails `stca`.
 _EDGE = rf"\((?P<key>{_PART}(?:;{_PART})+)\)|(?<=;{_PART}\))\((?P<key>[^()\n]*)\)"
 _GRAPH = r"(?P<head>\b(?:self\.)?graph(?:: ?str)?[ \t]*=[ \t]*)"
-_UNNAMED = r"""(?P<head>)(?<=^[ \t]*)(?=["'](?:\(|["']\s*$))"""
+_UNNAMED = r"""(?P<head>)(?<=(?:^|>)[ \t]*)(?=["'](?:\(|["']\s*$))"""
 _WHOLE = rf"""(?:{_GRAPH}|{_UNNAMED})(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\+\s*)?["']\()"""
 
 

@@ -66,7 +66,7 @@ class TableText(TableItems):
 
     def patterns(self, given: Paragraph) -> Mapping[str, str]:
         names = "|".join(map(regex.escape, _names(given)))
-        cell = rf"(?<=^(?:{BULLET}|[ \t]*)|: )(?i:(?:the )??(?P<name>{names}):? (?:{_WHERE})){_LINE_END}"
+        cell = rf"(?<=^(?:{BULLET}|[ \t]*)|: |> ?)(?i:(?:the )??(?P<name>{names}):? (?:{_WHERE})){_LINE_END}"
         return {"step": _QUESTION, "cell": cell, "frame": r"\b(?i:answers?):"}
 
     def document(self, given: Paragraph, items: Sequence[Item]) -> Any:

@@ -1,0 +1,8 @@
+# Written by scripts/write_tasks.py.
+task: cocogen_bfcl_yaml
+class: !function lm_eval_plugins.task.CocogenTask
+output_type: generate_until
+benchmark: bfcl
+format: yaml
+metadata:
+  version: 1

@@ -14,6 +14,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
@@ -59,7 +60,7 @@ class Results:
             for series in alike:
                 setting = described[series].copy()
                 if len({one.signature.shots for one in alike}) > 1:
-                    setting.insert(0, f"{series.signature.shots} shots")
+                    setting.insert(0, as_shots(series.signature.shots))
                 if series.is_stopped:
                     setting = [*setting * (len(alike) > 1), stopped_at(series.first.size)]
                 elif len({one.identity.test_ids for one in alike}) > 1:

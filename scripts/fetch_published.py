@@ -7,6 +7,7 @@ exactly what the recorded scores are of, and a repository that does not hold it 
 import argparse
 import hashlib
 import json
+import re
 import sys
 import tarfile
 from collections import defaultdict
@@ -27,6 +28,9 @@ COCOGEN = "reasoning-machines/CoCoGen", "bd38f89955fcb30eaf4f824191d5be902c72596
 ARISTO = "allenai/aristo-leaderboard", "60d5be31b5a7d36f29d13223ece29a8d2bfa8b5f"
 ENTAILMENT = "allenai/entailment_bank", "daac2fdb7ab52ec3ef8f2953f59288c1edd7c2f0"
 TEXT2KG = "cenguix/Text2KGBench", "50a3d255371b8817cdff70fd88459ac82b339cfe"
+GORILLA = "ShishirPatil/gorilla", "de8307b415d5e609be141e38f954a2850be4a4d5"
+BFCL_RESULTS = "HuanzhiMao/BFCL-Result", "b4adfc9be5e0c65e8dbb1340c689688eb92a9379"
+BFCL_CATEGORIES = ("simple", "multiple_function", "parallel_function", "parallel_multiple_function")
 Files = Iterable[tuple[PurePosixPath, str]]
 #: Where it stands in the repository, the text to write, and what the checksum is taken of.
 Candidate = tuple[PurePosixPath, str, list[Any]]
@@ -119,24 +123,58 @@ def checksum(content: list[Any]) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]
 
 
-def find(wanted: Wanted, host: str, archives: Path) -> tuple[PurePosixPath, str]:
-    repository, commit = wanted.repository
+def archive_of(place: tuple[str, str], host: str, archives: Path) -> Path:
+    repository, commit = place
     url, archive = f"{host.rstrip('/')}/{repository}/archive/{commit}.tar.gz", archives / f"{commit}.tar.gz"
     try:
         if not archive.is_file():
             print(f"Downloading {url}", flush=True)
             pooch.retrieve(url, None, archive.name, archives, downloader=pooch.HTTPDownloader(timeout=60))
-        for path, text, content in wanted.candidates(files_in(archive)):
-            if checksum(content) == wanted.checksum:
-                return path, text
+        with tarfile.open(archive) as opened:
+            opened.getmembers()
     except (OSError, EOFError, tarfile.TarError) as error:
         archive.unlink(missing_ok=True)
         raise CocogenError(f"{url} could not be downloaded ({error}). You can save it as {archive}.") from None
+    return archive
+
+
+def find(wanted: Wanted, host: str, archives: Path) -> tuple[PurePosixPath, str]:
+    for path, text, content in wanted.candidates(files_in(archive_of(wanted.repository, host, archives))):
+        if checksum(content) == wanted.checksum:
+            return path, text
+    repository, commit = wanted.repository
     raise CocogenError(f"nothing in {repository} at {commit} has the content that the scores were recorded on.")
+
+
+def bfcl_files(folder: Path, host: str) -> None:
+    """BFCL's leaderboard of 2024-08-11: its questions, the answers of the models that it asked both ways, and its scores."""
+    archives, names = folder.parent / "archives", "|".join(BFCL_CATEGORIES)
+    for path, text in files_in(archive_of(GORILLA, host, archives)):
+        if found := re.fullmatch(
+            rf"berkeley-function-call-leaderboard/(data/(possible_answer/)?\w+_test_({names})\.json)", str(path)
+        ):
+            write_text(folder / found[1], text)
+    answers, scores = defaultdict(dict), []
+    for path, text in files_in(archive_of(BFCL_RESULTS, host, archives)):
+        if found := re.fullmatch(rf"2024-08-11/result/([^/]+)/\w+_test_(?:{names})_result\.json", str(path)):
+            answers[found[1]][path.name] = text
+        elif found := re.fullmatch(rf"2024-08-11/score/([^/]+)/({names})_score\.json", str(path)):
+            total, *wrong = rows_of(text)
+            errors = {row["id"] - 1: row["error_type"] for row in wrong}
+            scores.append({"model": found[1], "category": found[2], "right": total["correct_count"], "wrong": errors})
+    both = {name: base for name in answers if (base := re.sub("-FC(-Auto)?$", "", name)) != name and base in answers}
+    if not both or not scores:
+        raise CocogenError(f"{BFCL_RESULTS[0]} at {BFCL_RESULTS[1]} does not hold the answers and their scores.")
+    for name in (*both, *both.values()):
+        for file, text in answers[name].items():
+            write_text(folder / "result" / name / file, text)
+    write_text(folder / "expected.jsonl", as_lines(scores))
 
 
 def fetch(folder: Path, host: str) -> None:
     problems = Problems()
+    with problems.at("bfcl_2024"):
+        bfcl_files(folder / "bfcl_2024", host)
     for name, wanted in WANTED.items():
         with problems.at(name):
             path, text = find(wanted, host, folder / "archives")

@@ -79,10 +79,9 @@ def main() -> None:
     print(pd.crosstab(table.official, table.score), end="\n\n")
     print(table[table.score > table.official].groupby(["error", "format"]).size().to_string(), end="\n\n")
     means = table.pivot_table(["official", "score"], "model", "format")
-    gaps = {name: means[name].code - means[name].tool for name in ("official", "score")}
-    means["published gap"], means["our gap"] = gaps["official"], gaps["score"]
-    means["the parser's"] = gaps["official"] - gaps["score"]
-    print(means.round(3).to_string(), end="\n\n")
+    gaps = {f"{name}, code - tool": means[name].code - means[name].tool for name in ("official", "score")}
+    means.columns = [", ".join(names) for names in means.columns]
+    print(means.assign(**gaps).round(3).to_string(), end="\n\n")
     print(winners(table).to_string(), end="\n\n")
     print(*verdict(load(given.output)).attrs["summary"], sep="\n")
 

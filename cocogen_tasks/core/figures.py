@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import networkx as nx
 
 from cocogen_tasks.core.graph import Graph
 
-Mark = Literal["", "right", "wrong", "missing", "extra"]
+Mark = Literal["", "right", "wrong", "missing", "extra", "unscored"]
+FAULTY = ("wrong", "missing", "extra")
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,21 @@ def marks_of(figure: Figure) -> list[Mark]:
     if isinstance(figure, ListFigure):
         return [part.mark for _, part, _ in figure.rows]
     return [cell.mark for _, cells in figure.rows for cell in cells]
+
+
+def has_faults(figure: Figure) -> bool:
+    return any(mark in FAULTY for mark in marks_of(figure))
+
+
+def without_faults(figure: Figure) -> Figure:
+    def plain(part: Any) -> Any:
+        return replace(part, mark="unscored") if part.mark in FAULTY else part
+
+    if isinstance(figure, GraphFigure):
+        return replace(figure, nodes=tuple(map(plain, figure.nodes)), edges=tuple(map(plain, figure.edges)))
+    if isinstance(figure, ListFigure):
+        return replace(figure, rows=tuple((path, plain(part), gold) for path, part, gold in figure.rows))
+    return replace(figure, rows=tuple((heading, tuple(map(plain, cells))) for heading, cells in figure.rows))
 
 
 def edge_mistakes(predicted: Collection[Edge], gold: Collection[Edge]) -> dict[str, int]:

@@ -17,7 +17,7 @@ _PARTS = ("text", "output_text", "thinking", "reasoning", "message", "tool_use",
 _CALL_BLOCKS = ("tool_use", "function_call")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reply:
     """None is unknown."""
 

@@ -124,7 +124,11 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         with suppress(ValueError):
             whole = self.notation.load(without_fence(text), shape)
             is_envelope = any(one.value is not whole and not one.is_part for one in answers_in(whole, shape))
-            if is_envelope and not KNOWN.match(text.lstrip()) and not _holds_prose(whole, shape, text):
+            if (
+                (is_envelope or are_calls(shape.root))
+                and not KNOWN.match(text.lstrip())
+                and not _holds_prose(whole, shape, text)
+            ):
                 return [(Found(0, len(text), whole), True)]
         found = list(islice(self.notation.find(text, shape), limits.CANDIDATES + 1))
         if len(found) > limits.CANDIDATES:

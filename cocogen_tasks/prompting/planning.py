@@ -47,6 +47,10 @@ def needs_calls(task: str) -> CocogenError:
     )
 
 
+def as_shots(count: object) -> str:
+    return f"{count} shot{'s' * (str(count) != '1')}"
+
+
 def span(counts: Sequence[int]) -> str:
     return " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
 

@@ -11,7 +11,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.prompting.planning import span
+from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, Gain, Row, format_order
 from cocogen_tasks.runs.identity import MODEL_AND_FORMAT
 from cocogen_tasks.runs.labels import describe_settings
@@ -89,7 +89,7 @@ def _rows(found: list[Series], formats: list[str], metric: Metric) -> list[Row]:
 def _setting(by_format: dict[str, Series], described: dict[Series, list[str]]) -> str:
     first = next(iter(by_format.values()))
     used = {name: span(series.shots_used) for name, series in by_format.items() if series.shots_used}
-    shots = [f"{count} shots" for count in set(used.values())]
+    shots = list(map(as_shots, set(used.values())))
     if len(shots) > 1:
         shots = [f"unequal shots ({', '.join(f'{name} {count}' for name, count in used.items())})"]
     elif used and first.shots_used != [first.signature.shots]:

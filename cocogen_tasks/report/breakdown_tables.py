@@ -39,14 +39,16 @@ class Breakdown:
 
     def table(self) -> Table:
         first, tag, metric = self.lines[0].parts, self.tag, self.board.metric.name
-        headers, notes = ["model", "format", "setting"], ["Brackets are 95% intervals."]
+        headers, notes = ["model", "format", "setting"], []
         rows = [[line.model, line.format, line.setting] for line in self.lines] + [["examples", "", ""]]
         if self.is_difficulty:
             headers.append("below a half from")
             for row, line in zip(rows, self.lines, strict=False):
                 row.append("never" if (value := self.below_half(line)) is None else f"{tag} {value}")
             rows[-1].append("")
-            notes.append(f"A model is below a half from the lowest {tag} at which its {metric} is under 0.5.")
+            notes.append(
+                f"A model is below a half from a {tag} if its {metric} is under 0.5 there, and at every higher one."
+            )
         for row, line in zip(rows, self.lines, strict=False):
             row += [with_interval(part.score) for part in line.parts]
         rows[-1] += [str(part.size) for part in first]
@@ -54,7 +56,14 @@ class Breakdown:
             rows.append(["best floor", "", "no model", "", *map(score, self.floors.values())])
         headers += [f"{tag} {part.value}" if self.is_difficulty else str(part.value) for part in first]
         name = self.board.run.benchmark.name
-        return Table(f"{name}: {metric} by {tag} ({self.board.where})", headers, rows, notes, f"{name}-by-{tag}")
+        return Table(
+            f"{name}: {metric} by {tag} ({self.board.where})",
+            headers,
+            rows,
+            notes,
+            f"{name}-by-{tag}",
+            legend=["Brackets are 95% intervals."],
+        )
 
     def to_json(self) -> dict[str, Any]:
         rows = [

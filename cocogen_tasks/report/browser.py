@@ -9,12 +9,14 @@ from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.shots import shuffled
 from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.report.failures import OTHER, UNSCORED, Outcomes, glossary, outcomes
+from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, Outcomes, glossary, outcomes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.pages import size_in_page
+from cocogen_tasks.report.views import view_of
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.scorer import Sample
 
 LONGEST_COMPLETION = 20_000
 #: For the answers that are shown in full. The scores of all of them, the tables and the plots come on top.
@@ -81,6 +83,9 @@ class TestSet:
             }
             for column in self.columns
         ]
+        fields = {
+            kind: "A value of this field is faulty." for own in combinations for kind in own if kind.startswith(FIELD)
+        }
         return {
             "key": self.key,
             "title": f"{benchmark.name} ({self.board.where})",
@@ -88,9 +93,12 @@ class TestSet:
             "ids": [sample.example.id for sample in first.samples],
             "titles": [drawings.text(benchmark.title(sample.example.input)) for sample in first.samples],
             "columns": columns,
-            "drawn": [*benchmark.glossary, OTHER, UNSCORED],
+            "drawn": [*benchmark.glossary, OTHER, UNSCORED, *fields],
+            "mistakes": sorted({name for own in self.columns for one in own.run.samples for name in one.mistakes}),
             "kinds": list(combinations),
-            "about": {one.name: one.about for own in self.columns for one in own.run.metrics} | glossary(benchmark),
+            "about": {one.name: one.about for own in self.columns for one in own.run.metrics}
+            | glossary(benchmark)
+            | fields,
             "details": self.details,
         }
 
@@ -134,13 +142,13 @@ class Browser:
             return
         if place not in one.details:
             one.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
-        gold, answer = benchmark.view(sample.example, benchmark.nothing(given) if structure is None else structure)
+        gold, answer = view_of(run, sample)
         form = self._formats[run.signature.task]
         shown = {
             "gold": drawings.add(gold),
             "answer": None if structure is None else drawings.add(answer),
-            "query": drawings.text(form.query(given)) if form else None,
-            "texts": [drawings.text(_shortened(text)) for text in sample.completions],
+            "query": drawings.text(form.query(given)) if form and not run.signature.own_prompt else None,
+            "texts": [drawings.text(_shortened(text)) for text in (*sample.completions, *_messages(sample))],
             "scores": [round(metric.own_value(sample.statistics[metric.name]), 3) for metric in _shown_metrics(run)],
         }
         one.details[place]["answers"][index] = shown
@@ -173,6 +181,11 @@ def _examples_of_each_kind(one: TestSet) -> Iterator[tuple[int, int]]:
             if new := {(column.series, kind) for kind in kinds} - seen:
                 seen |= new
                 yield index, place
+
+
+def _messages(sample: Sample) -> list[str]:
+    """What a server or a user's function said in place of an answer."""
+    return [text for reply in sample.replies if (text := reply.error or reply.refusal)]
 
 
 def _shortened(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from cocogen_tasks.core.figures import Figure, GraphFigure, ListFigure, marks_of
 from cocogen_tasks.report.pages import size_in_page
 
-_LETTERS = {"": "-", "right": "r", "wrong": "w", "missing": "m", "extra": "x"}
+_LETTERS = {"": "-", "right": "r", "wrong": "w", "missing": "m", "extra": "x", "unscored": "u"}
 
 
 class Drawings:

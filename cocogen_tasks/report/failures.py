@@ -4,13 +4,16 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, main_metric
-from cocogen_tasks.core.figures import marks_of
+from cocogen_tasks.core.figures import has_faults
+from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.scoring import flags as faults
 from cocogen_tasks.scoring.scorer import Sample
 
 RIGHT, WRONG, OTHER, UNSCORED = "right", "wrong", "other", "unscored_difference"
+#: Before a field's name, it is the kind of the answers that fail in that field.
+FIELD = "field: "
 
 
 def glossary(benchmark: AnyBenchmark) -> dict[str, str]:
@@ -33,17 +36,25 @@ class Outcomes:
     lost: dict[str, float]
 
 
+def loss_of(metric: Metric, sample: Sample) -> float:
+    value = metric.own_value(sample.statistics[metric.name])
+    return value if metric.better == "lower" else metric.scale - value
+
+
 def outcomes(run: Run) -> Outcomes:
     metric, found = main_metric(run.benchmark), Outcomes([], [], defaultdict(float))
     for sample in run.samples:
         value = metric.own_value(sample.statistics[metric.name])
-        loss = value if metric.better == "lower" else metric.scale - value
+        loss = loss_of(metric, sample)
         found.scores.append(value)
         if loss < 1e-9:
             found.kinds.append((*((WRONG, UNSCORED) if _has_marks(run, sample) else (RIGHT,)), *sample.flags))
             continue
         blamed = _blamed(run, sample)
-        found.kinds.append(tuple(dict.fromkeys((WRONG, *blamed, *sample.flags))))
+        fields = [
+            FIELD + name for name, counts in sample.fields.items() if any(counts[1:]) and sample.prediction is not None
+        ]
+        found.kinds.append(tuple(dict.fromkeys((WRONG, *blamed, *sample.flags, *fields))))
         total = sum(blamed.values())
         for kind, count in blamed.items():
             found.lost[kind] += loss * count / total
@@ -55,7 +66,8 @@ def _has_marks(run: Run, sample: Sample) -> bool:
     if isinstance(run.benchmark, WithoutCode) or sample.prediction in (None, run.gold(sample)):
         return False
     figures = run.benchmark.view(sample.example, run.structure(sample))
-    return any(mark not in ("", "right") for figure in figures for mark in marks_of(figure))
+    others = (one for one in run.benchmark.metrics if one.better != "nearer" and one.name in sample.statistics)
+    return any(map(has_faults, figures)) and any(loss_of(one, sample) > 1e-9 for one in others)
 
 
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:

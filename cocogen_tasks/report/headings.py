@@ -15,7 +15,7 @@ _MEANINGS = {
     "parsed": "The share of answers in which a structure could be read.",
     "tokens": "The length of a prompt and of an answer, in the pieces of text that a model reads and writes.",
     "cost": "Dollars for 1,000 examples.",
-    "below a half from": "The lowest level at which the score is under a half.",
+    "below a half from": "The lowest level from which the score stays under a half.",
     "field": "A value of the schema, by its path.",
     "loss per token": "How much the model is surprised by right answers. Lower is better.",
     "bits per byte": "The same, for each byte of the text.",

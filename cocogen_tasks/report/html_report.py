@@ -12,17 +12,18 @@ from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, TestSet
-from cocogen_tasks.report.failures import RIGHT, WRONG, glossary
+from cocogen_tasks.report.decisions import decisions, overview
+from cocogen_tasks.report.failures import FIELD, RIGHT, WRONG, glossary
 from cocogen_tasks.report.headings import meaning
+from cocogen_tasks.report.labels import review_cells
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
-from cocogen_tasks.report.summary import summary
 from cocogen_tasks.report.tables import Table, visible
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.run import Run
 
-_MOST_FIELDS = 15
+_MOST_FIELDS, _MOST_LABELS = 15, 30
 
 
 def html_report(
@@ -35,15 +36,25 @@ def html_report(
     browser = Browser(sets, format_of)
     browser.fill(math.inf if all_answers else MOST_BYTES)
     tables, plots = leaderboard.tables(), make_plots(leaderboard)
+    failures = list(map(_failures, sets))
     return pages.render(
         "report",
         visible=visible,
         meaning=meaning,
-        summary=summary(leaderboard),
-        overall=tables[: len(leaderboard.overall)],
-        tables=tables[len(leaderboard.overall) :],
+        decisions=decisions(leaderboard),
+        overview=overview(leaderboard),
+        labels=[table for one in sets if (table := _labels(one))],
+        tables=tables,
+        legend=dict.fromkeys(text for table in tables for text in table.legend),
+        headings={name: meaning(name) for table in tables for name in table.headers if meaning(name)},
         plots=[(plot, page_images(plot)) for plot in plots],
-        failures=list(map(_failures, sets)),
+        failures=failures,
+        kinds=dict.fromkeys(
+            (kind, one["about"][kind])
+            for one in failures
+            for kind in (*one["causes"], *one["flags"])
+            if kind in one["about"]
+        ),
         unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
         read_again=any(run.is_read_again for board in boards for one in board.series for run in one.runs),
         left_out=browser.left_out(),
@@ -55,12 +66,14 @@ def _fields(one: TestSet) -> Table | None:
     """The fields that fail most, over all runs, with each run's share of faulty values."""
     found = list(dict.fromkeys(column.series for column in one.columns))
     totals = field_totals(column.run for column in one.columns)
-    if not (names := [name for name, counts in totals.items() if any(counts[1:])][:_MOST_FIELDS]):
+    shares = {name: sum(counts[1:]) / sum(counts) for name, counts in totals.items() if any(counts[1:])}
+    if not (names := sorted(shares, key=lambda name: -shares[name])[:_MOST_FIELDS]):
         return None
     each = [field_totals(series.runs) for series in found]
     rows = [
         [
             name,
+            f"{shares[name]:.0%}",
             *map(str, totals[name]),
             *(f"{sum(own[name][1:]) / sum(own[name]):.0%}" if name in own else "" for own in each),
         ]
@@ -71,7 +84,36 @@ def _fields(one: TestSet) -> Table | None:
         for series in found
     ]
     note = "The counts are of all runs together. Each run has its share of values that are wrong, missing or extra."
-    return Table("The fields that fail most", ["field", *OUTCOMES, *headers], rows, [note])
+    firsts = {
+        kind: column for column in reversed(one.columns) for kinds in set(column.outcomes.kinds) for kind in kinds
+    }
+    links = {
+        (at, 0): _link(one, runs=firsts[kind].key, show=kind)
+        for at, name in enumerate(names)
+        if (kind := FIELD + name) in firsts
+    }
+    first = one.columns[0].run
+    whose = first.benchmark.codec.schema(first.samples[0].example.input).get("title", "the schema")
+    return Table(
+        f"The fields of {whose} that fail most", ["field", "fails", *OUTCOMES, *headers], rows, [note], links=links
+    )
+
+
+def _link(one: TestSet, **place: str) -> str:
+    return "#" + urlencode({"at": "examples", "set": one.key, **place})
+
+
+def _labels(one: TestSet) -> Table | None:
+    lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
+    headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
+    rows = [[cells[name][:200] for name in headers] for cells in review_cells(lines, one.columns[0].series)]
+    links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
+    notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
+    return (
+        Table(f"{one.board.run.benchmark.name} ({one.board.where})", headers, rows, notes, links=links)
+        if rows
+        else None
+    )
 
 
 def _failures(one: TestSet) -> dict[str, Any]:
@@ -87,9 +129,8 @@ def _failures(one: TestSet) -> dict[str, Any]:
             for kinds, count in Counter(column.outcomes.kinds).items():
                 counts.update(dict.fromkeys(kinds, count))
                 for kind in kinds:  # to the first seed that has it
-                    place = {"at": "examples", "set": one.key, "runs": column.key, "show": kind}
-                    links.setdefault(kind, f"#{urlencode(place)}")
-        seen |= counts.keys()
+                    links.setdefault(kind, _link(one, runs=column.key, show=kind))
+        seen |= {kind for kind in counts if not kind.startswith(FIELD)}
         size, total = len(own) * series.first.size, sum(lost.values())
         rows.append(
             {

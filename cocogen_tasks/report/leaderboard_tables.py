@@ -26,8 +26,12 @@ from cocogen_tasks.statistics.estimates import score_of
 _BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
 _TOKENS = "Tokens are for an example: prompt + answer."
 _COST = "Cost is in dollars for 1,000 examples."
+_SKILL = (
+    "Skill rescales a task's main score so that the best floor on its whole split is 0 and a perfect score is 1. "
+    "Each task has the same weight."
+)
 _RANKS = "A row's rank is one more than the number of rows that beat its best format."
-_MOST_CAUTIONS = 6
+_MOST_CAUTIONS, _TASKS_A_TABLE = 6, 4
 
 
 @dataclass(frozen=True)
@@ -52,12 +56,15 @@ class Leaderboard:
         return [one for board in self.boards for one in make_breakdowns(board)]
 
     def tables(self, for_paper: bool = False) -> list[Table]:
-        """A paper's have intervals in place of standard deviations, and one has all tasks side by side."""
+        """A paper's are narrow, and some have several tasks side by side."""
         tables = list(map(overall_table, self.overall))
-        if for_paper and self.boards:
-            tables.append(side_by_side(self.boards))
+        if for_paper:
+            tables = [replace(one, headers=one.headers[:6], rows=[row[:6] for row in one.rows]) for one in tables]
+            tables += [
+                side_by_side(self.boards[at : at + _TASKS_A_TABLE]) for at in range(0, len(self.boards), _TASKS_A_TABLE)
+            ]
         for board in self.boards:
-            tables += [*_verdict_tables(board), board_table(board, for_paper)]
+            tables += [*_verdict_tables(board), paper_table(board) if for_paper else board_table(board)]
         tables += [one.table() for one in self.breakdowns]
         if self.losses:
             tables.append(_loss_table(self.loss_records()))
@@ -106,38 +113,33 @@ def _verdict_tables(board: Board) -> list[Table]:
 
 
 def overall_table(overall: Overall) -> Table:
-    names = overall.benchmarks if len(overall.benchmarks) > 1 else []
-    has_tokens = any(entry.tokens("answer") is not None for entry in overall.entries)
-    has_costs = any(series.cost is not None for entry in overall.entries for series in entry.suite)
-    headers = ["rank", "model", "format", "setting", "skill [95% interval]", "standing", *names]
+    names, every = overall.benchmarks if len(overall.benchmarks) > 1 else [], [*overall.entries, *overall.left_out]
+    has_tokens = any(entry.tokens("answer") is not None for entry in every)
+    has_costs = any(series.cost is not None for entry in every for series in entry.suite)
+    headers = ["rank", "model", "format", "setting", "skill [95% interval]", "standing"]
     rows = []
-    for entry, place in overall.places.items():
-        row = [str(place.rank), entry.model, entry.format, entry.setting]
-        row += [_marked(with_interval(entry.skill), entry.skill.value < 0), place.standing]
-        row += [_marked(score(one.value(SKILL)), one.value(SKILL) < 0) for one in entry.suite[: len(names)]]
+    for entry in every:
+        place, skills = overall.places.get(entry), {one.benchmark.name: one.value(SKILL) for one in entry.suite}
+        row = [str(place.rank) if place else "", entry.model, entry.format, entry.setting]
+        row += (
+            [_marked(with_interval(entry.skill), entry.skill.value < 0), place.standing]
+            if place
+            else ["", "lacks tasks"]
+        )
         row += [tokens(entry.tokens("prompt"), entry.tokens("answer"))] * has_tokens
-        rows.append(row + [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs)
-    notes = [
-        "Skill rescales a task's main score so that the best floor on its whole split is 0 and a perfect score is 1. "
-        f"Each task has the same weight. A rank is one more than the number of rows that beat it. {_BELOW_FLOOR}"
-    ]
-    lead = []
-    if names and len(rows) > 1:
+        row += [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs
+        rows.append(row + [_marked(score(skills.get(name)), skills.get(name, 0) < 0) for name in names])
+    headers += ["tokens"] * has_tokens + ["cost"] * has_costs + names
+    legend = [_SKILL, _BELOW_FLOOR, *[_TOKENS] * has_tokens, *[_COST] * has_costs]
+    lead, notes = [], []
+    if names and len(overall.places) > 1:
         lead = [*decision(overall.findings, overall.floor_not_passed), *narrower_answers(overall.findings)]
         notes.append(method(overall.findings.whole))
-    if has_tokens:
-        headers.append("tokens")
-        notes.append(_TOKENS)
-    if has_costs:
-        headers.append("cost")
-        notes.append(_COST)
     if any(series.prompts == 1 for entry in overall.entries for series in entry.suite):
         notes.append("An interval from one prompt holds for that prompt only.")
-    if overall.left_out:
-        notes.append(f"Left out, for lack of some of these tasks: {counted(overall.left_out, 'row')}.")
     unbeaten = frozenset((at, 4) for at, place in enumerate(overall.places.values()) if place.standing != "beaten")
     title = f"Overall: skill on {', '.join(overall.benchmarks)} ({overall.where})"
-    return Table(title, headers, rows, notes, "overall", unbeaten, lead)
+    return Table(title, headers, rows, notes, "overall", unbeaten, lead, legend)
 
 
 def _cost(of_one: float | None) -> str:
@@ -166,7 +168,7 @@ def _by_format(row: Row, text_of: Callable[[Series], str]) -> str:
     return " / ".join(text_of(row.series[name]) if name in row.series else "-" for name in names)
 
 
-def board_table(board: Board, with_intervals: bool = False) -> Table:
+def board_table(board: Board) -> Table:
     pairs = sorted({pair for row in board.runs for pair in row.gains}, key=lambda pair: list(map(format_order, pair)))
     has_tokens = any(series.tokens("answer") is not None for series in board.series)
     has_costs = any(series.cost is not None for series in board.series)
@@ -174,15 +176,14 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
     rows, best = [], set()
     for number, row in enumerate(board.rows):
         cells = [str(row.rank or "") if row.kind == "run" else row.kind, row.model, row.setting, row.seeds]
-        cells += [_cell(board, row, name, with_intervals) for name in board.formats]
+        cells += [_cell(board, row, name, False) for name in board.formats]
         cells += [_gain(row, pair) for pair in pairs]
         cells.append(_by_format(row, lambda one: f"{one.value('parsed'):.0%}"))
         if has_tokens:
             cells.append(_by_format(row, lambda one: tokens(one.tokens("prompt"), one.tokens("answer"))))
         rows.append(cells + [_by_format(row, lambda one: _cost(one.cost))] * has_costs)
         best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_unbeaten(row, name)}
-    spread = "Brackets are 95% intervals." if with_intervals else "± is the standard deviation over seeds."
-    legend = [board.metric.about, _RANKS, spread]
+    legend, notes = [_RANKS, "± is the standard deviation over seeds."], [board.metric.about]
     if pairs:
         legend.append("A star says that one of the two beats the other in the verdict.")
     if any(gain.depends_on_reading for row in board.runs for gain in row.gains.values()):
@@ -196,9 +197,46 @@ def board_table(board: Board, with_intervals: bool = False) -> Table:
     if has_costs:
         headers.append("cost")
         prices = dict.fromkeys(f"{one.model} {one.first.price}" for one in board.series if one.first.price)
-        legend += [_COST, f"Prices for a million tokens: {'; '.join(prices)}."]
+        legend.append(_COST)
+        notes += [f"Prices for a million tokens: {'; '.join(prices)}."] * bool(prices)
     label = f"{board.run.benchmark.name}-{board.metric.name}"
-    return Table(board.title, headers, rows, [" ".join(legend).strip(), *_cautions(board)], label, frozenset(best))
+    return Table(board.title, headers, rows, [*notes, *_cautions(board)], label, frozenset(best), legend=legend)
+
+
+def paper_table(board: Board) -> Table:
+    """It fits a column: two formats have their intervals and their gap, and more have their scores alone."""
+    is_narrow, settings = len(board.formats) <= 2, {row.setting for row in board.runs}
+    pairs = list({pair for row in board.runs for pair in row.gains}) if is_narrow else []
+    floors = [row for row in board.rows if row.kind == "floor"]
+    shown = [row for row in board.rows if row.kind != "floor" or row is floors[0]]
+    rows = []
+    for row in shown:
+        has_setting = row.kind == "published" or (row.kind == "run" and len(settings) > 1)
+        name = (
+            "best floor (no model)"
+            if row.kind == "floor"
+            else f"{row.model} ({row.setting})"
+            if has_setting
+            else row.model
+        )
+        cells = [_cell(board, row, form, is_narrow).partition(" ±")[0] for form in board.formats]
+        rows.append([name, *cells, *(_gain(row, pair) for pair in pairs)])
+    best = {
+        (at, column)
+        for at, row in enumerate(shown)
+        for column, form in enumerate(board.formats, 1)
+        if _is_unbeaten(row, form)
+    }
+    legend = ["A score that no other beats is bold.", _BELOW_FLOOR]
+    legend += ["Brackets are 95% intervals. A star says that one of the two beats the other."] * is_narrow
+    notes = [
+        board.metric.about,
+        *(f"Setting: {one}." for one in settings if one and len(settings) == 1),
+        *_cautions(board),
+    ]
+    headers = ["model", *board.formats, *(f"{a} - {b}" for a, b in pairs)]
+    label = f"{board.run.benchmark.name}-{board.metric.name}"
+    return Table(board.title, headers, rows, notes, label, frozenset(best), legend=legend)
 
 
 def _gain(row: Row, pair: tuple[str, str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.prompting.planning import span
+from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, source_of
 from cocogen_tasks.report.verdicts import findings_json, standing_json
 from cocogen_tasks.runs.labels import describe_settings
@@ -63,8 +63,8 @@ class Overall:
 
     places: dict[Entry, Place]
     findings: Findings
-    #: How many others were run on only some of those.
-    left_out: int
+    #: Those that were run on only some of those, and so have no rank.
+    left_out: list[Entry]
 
     @property
     def entries(self) -> list[Entry]:
@@ -78,7 +78,8 @@ class Overall:
     def where(self) -> str:
         suite = self.entries[0].suite
         sources = dict.fromkeys(source_of(series.first) for series in suite)
-        return f"{' and '.join(sources)}, {sum(series.runs[0].size for series in suite)} examples"
+        size = f"{sum(series.runs[0].size for series in suite)} examples"
+        return f"{next(iter(sources))}, {size}" if len(sources) == 1 else size
 
     @property
     def floor_not_passed(self) -> float | None:
@@ -98,7 +99,7 @@ def make_overall(boards: Sequence[Board], question: Question) -> list[Overall]:
     described, entries = describe_settings(list(skills)), []
     for suite in suites(sorted(skills, key=lambda series: series.benchmark.origin.position)):
         shots = span([count for series in suite for count in series.shots_used])
-        setting = [f"{shots} shots"] if shots else []
+        setting = [as_shots(shots)] if shots else []
         setting += dict.fromkeys(text for series in suite for text in described[series])
         entries.append(Entry(suite, ", ".join(setting), mean_of([skills[series] for series in suite])))
     by_tests = grouped(entries, lambda entry: frozenset(frozen(one.identity.test_set) for one in entry.suite))
@@ -115,7 +116,9 @@ def make_overall(boards: Sequence[Board], question: Question) -> list[Overall]:
             by = question.by if question.by in ("format", "model") else None  # a tag is one task's
             findings = findings_of(Contest(contestants, SKILL, question.margin_on(1)), by, lambda _: {})
         places = dict(zip(own, map(findings.whole.place_of, contestants), strict=True))
-        tables.append(Overall(places, findings, sum(len(some) for other, some in by_tests.items() if other < tests)))
+        tables.append(
+            Overall(places, findings, [one for other, some in by_tests.items() if other < tests for one in some])
+        )
     return tables
 
 

@@ -25,6 +25,8 @@ class Point:
     y: float
     #: Of `y`.
     interval: tuple[float, float] | None = None
+    #: Where a point is of a model and a format, its colour is the one's and its shape the other's.
+    format: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Panel:
     y_label: str
     points: list[Point]
     floor: float | None = None
-    #: Names for the whole numbers of the x axis.
+    #: Names for the rows.
     categories: Sequence[str] = ()
     #: The floor at each place on the x axis, where it varies.
     floors: Mapping[float, float] = field(default_factory=dict)
@@ -50,7 +52,7 @@ class Plot:
     needs: str
     panels: list[Panel]
     #: `same` is for two axes of one metric, which get a diagonal. `rows` are categories that run down the side.
-    x_axis: Literal["categories", "rows", "same", "counts", "amounts"]
+    x_axis: Literal["rows", "same", "counts", "amounts"]
     is_joined: bool = False
 
 
@@ -68,7 +70,7 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
     verdicts = [panel for board in boards for panel in _losses(board)]
     levels = [_by_level(one) for one in leaderboard.breakdowns if one.is_difficulty]
     return [
-        Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "categories"),
+        Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "rows"),
         Plot("verdict", "Loss to the best", "two contestants with sample logs", verdicts, "rows"),
         Plot("levels", "Score against level", "a fresh task at several levels", levels, "counts", True),
         Plot("formats", "Format against format", "a model that was run in two formats", formats, "same"),
@@ -86,9 +88,9 @@ def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
     )
 
 
-def _point(line: str, x: float, series: Series, board: Board) -> Point:
+def _point(line: str, x: float, series: Series, board: Board, form: str = "") -> Point:
     interval = score_of(series, board.metric).interval if series.has_samples else None
-    return Point(line, x, series.value(board.metric.name), interval)
+    return Point(line, x, series.value(board.metric.name), interval, form)
 
 
 def _losses(board: Board) -> Iterator[Panel]:
@@ -111,12 +113,16 @@ def _losses(board: Board) -> Iterator[Panel]:
 def _by_level(breakdown: Breakdown) -> Panel:
     """The lines are set a little apart, so that their bars can be seen."""
     names = [f"{line.model}, {line.format}" for line in breakdown.lines]
-    if len(set(names)) < len(names):
+    if has_settings := len(set(names)) < len(names):
         names = [f"{name}, {line.setting}" for name, line in zip(names, breakdown.lines, strict=True)]
     points = []
     for name, line in zip(names, breakdown.lines, strict=True):
         shift = 0.4 * ((sorted(names).index(name) + 0.5) / len(names) - 0.5)
-        points += [Point(name, float(one.value) + shift, one.score.value, one.score.interval) for one in line.parts]
+        label = line.model + f", {line.setting}" * has_settings
+        points += [
+            Point(label, float(one.value) + shift, one.score.value, one.score.interval, line.format)
+            for one in line.parts
+        ]
     floors = {float(value): floor for value, floor in breakdown.floors.items()}
     return replace(_panel(breakdown.board, breakdown.tag, points), floor=None, floors=floors)
 
@@ -127,12 +133,13 @@ def _row_names(board: Board) -> list[str]:
 
 
 def _by_format(board: Board) -> Panel:
-    formats = [name for name in board.formats if any(name in row.series for row in board.runs)]
-    names, points = _row_names(board), []
-    for row, name in zip(board.runs, names, strict=True):
-        shift = 0.7 * ((sorted(names).index(name) + 0.5) / len(names) - 0.5)
-        points += [_point(name, formats.index(form) + shift, series, board) for form, series in row.series.items()]
-    return replace(_panel(board, "", points), categories=formats)
+    """A row for each model, in which its formats are set a little apart."""
+    points = []
+    for at, row in enumerate(board.runs):
+        for form, series in row.series.items():
+            shift = 0.7 * ((board.formats.index(form) + 0.5) / len(board.formats) - 0.5)
+            points.append(_point(form, at + shift, series, board))
+    return replace(_panel(board, "", points), categories=_row_names(board))
 
 
 def _format_against_format(board: Board) -> list[Panel]:
@@ -151,14 +158,12 @@ def _by_tokens(board: Board) -> list[Point]:
     for series in board.series:
         prompt, answer = series.tokens("prompt"), series.tokens("answer")
         if prompt is not None and answer is not None:
-            points.append(_point(series.signature.format, prompt + answer, series, board))
+            points.append(_point(series.model, prompt + answer, series, board, series.signature.format))
     return points
 
 
 def _by_cost(board: Board) -> list[Point]:
-    return [
-        _point(f"{one.model}, {one.signature.format}", 1000 * one.cost, one, board) for one in board.series if one.cost
-    ]
+    return [_point(one.model, 1000 * one.cost, one, board, one.signature.format) for one in board.series if one.cost]
 
 
 def _by_shots(board: Board) -> list[Point]:
@@ -169,11 +174,11 @@ def _by_shots(board: Board) -> list[Point]:
 
     points = []
     for line in grouped((series for series in board.series if series.shots_used), but_shots).values():
-        name, examples = f"{line[0].model}, {line[0].signature.format}", line[0].signature.options.get("examples")
+        name, examples = line[0].model, line[0].signature.options.get("examples")
         if examples != "random":
             name += f", {examples}"
         if len({series.shots_used[-1] for series in line}) > 1:
-            points += [_point(name, series.shots_used[-1], series, board) for series in line]
+            points += [_point(name, series.shots_used[-1], series, board, series.signature.format) for series in line]
     return points
 
 

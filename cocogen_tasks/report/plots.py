@@ -15,7 +15,19 @@ from cocogen_tasks.report.plot_kinds import Panel, Plot
 from cocogen_tasks.report.tables import visible
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")  # Okabe and Ito's
-#: Each with the character that looks like it. With the colours, they tell 56 lines apart.
+_MORE_COLOURS = (
+    "#332288",
+    "#882255",
+    "#999933",
+    "#44aa99",
+    "#aa4499",
+    "#117733",
+    "#cc6677",
+    "#661100",
+    "#6699cc",
+    "#000000",
+)  # Tol's
+#: Each with the character that looks like it.
 _MARKERS = {"o": "●", "s": "■", "D": "◆", "^": "▲", "v": "▼", "P": "✚", "*": "★", "X": "✖"}
 _STYLE = {
     "text.parse_math": False,  # a `$` in a model's name is text
@@ -46,12 +58,16 @@ class PageImages:
 def page_images(plot: Plot) -> PageImages:
     looks, images = _looks(plot), []
     for panel in plot.panels:
-        width, height = (7.0, 0.9 + 0.2 * len(panel.points)) if plot.x_axis == "rows" else (3.5, 2.7)
+        width, height = (4.6, 0.9 + _height_of_rows(panel) * 1.4) if plot.x_axis == "rows" else (3.5, 2.7)
         with _figure(width, height, font_size=10) as figure:
             _draw(figure.add_subplot(), plot, panel, looks)
             address = f"data:image/svg+xml;base64,{base64.b64encode(_saved(figure, 'svg')).decode()}"
         images.append((f"{panel.title}: {panel.y_label} by {panel.x_label or 'format'}", address))
     return PageImages(images, [(name, colour, _MARKERS[marker]) for name, (colour, marker) in looks.items()])
+
+
+def _height_of_rows(panel: Panel) -> float:
+    return max(0.14 * len(panel.categories), 0.06 * len(panel.points))
 
 
 def paper_figure(plot: Plot, kind: str) -> bytes:
@@ -63,10 +79,15 @@ def paper_figure(plot: Plot, kind: str) -> bytes:
     legend_lines = sum(label.count("\n") + 1 for label in labels.values()) + 2
     height = rows * (2.1 if columns == 1 else 1.5)
     if plot.x_axis == "rows":
-        height = rows * (0.6 + 0.14 * max(len(panel.points) for panel in plot.panels))
+        height = rows * (0.6 + max(map(_height_of_rows, plot.panels)))
     height += 0.135 * legend_lines / legend_columns
     with _figure(COLUMN_INCHES, height, font_size=7 if columns == 1 else 6) as figure:
-        handles: dict[str, Any] = {}
+        from matplotlib.lines import Line2D
+
+        handles: dict[str, Any] = {
+            name: Line2D([], [], color=colour, marker=marker, linestyle="none", markersize=4)
+            for name, (colour, marker) in looks.items()
+        }
         for position, panel in enumerate(plot.panels, 1):
             handles |= _draw(figure.add_subplot(rows, columns, position), plot, panel, looks)
         texts = [f" {labels.get(name, name)}" for name in handles]  # matplotlib hides a label that starts with `_`
@@ -75,10 +96,14 @@ def paper_figure(plot: Plot, kind: str) -> bytes:
 
 
 def _looks(plot: Plot) -> Looks:
-    if plot.x_axis == "rows":
+    """The legend's entries."""
+    if plot.name == "verdict":
         return _STANDINGS
-    names = sorted({point.line for panel in plot.panels for point in panel.points})
-    return dict(zip(names, zip(cycle(_COLOURS), cycle(_MARKERS), strict=False), strict=False))
+    points = [point for panel in plot.panels for point in panel.points]
+    names, formats = sorted({point.line for point in points}), sorted({point.format for point in points} - {""})
+    lines = zip(cycle(_COLOURS + _MORE_COLOURS), cycle("o" if formats else _MARKERS), strict=False)
+    shapes = {name: ("#999999", marker) for name, marker in zip(formats, cycle(_MARKERS), strict=False)}
+    return shapes | dict(zip(names, lines, strict=False))
 
 
 @contextmanager
@@ -99,29 +124,27 @@ def _saved(figure: Any, kind: str) -> bytes:
 
 
 def _draw(axes: Any, plot: Plot, panel: Panel, looks: Looks) -> dict[str, Any]:
-    """Gives the legend's entries."""
+    """Gives the legend's entries for its lines of reference."""
     if plot.x_axis == "rows":
         return _draw_rows(axes, panel, looks)
     handles, points = {}, sorted(panel.points, key=lambda point: point.x)
-    for name, line in sorted(grouped(points, lambda point: point.line).items()):
-        colour, marker = looks[name]
+    for (name, form), line in sorted(grouped(points, lambda point: (point.line, point.format)).items()):
+        colour, marker = looks[name][0], looks[form or name][1]
         bars = [[abs(point.y - point.interval[end]) if point.interval else 0 for point in line] for end in (0, 1)]
         parts = ([point.x for point in line], [point.y for point in line], bars)
         style = {"linestyle": "-" if plot.is_joined else "none", "linewidth": 1, "markersize": 4}
-        handles[name] = axes.errorbar(*parts, color=colour, marker=marker, **style)
-    if panel.floor is not None:
-        handles[_FLOOR] = axes.axhline(panel.floor, **_DOTTED)
+        axes.errorbar(*parts, color=colour, marker=marker, **style)
+    if (floor := _floor_in_view(panel)) is not None:
+        handles[_FLOOR] = axes.axhline(floor, **_DOTTED)
     if panel.floors:
         (handles[_FLOOR],) = axes.plot(list(panel.floors), list(panel.floors.values()), **_DOTTED)
-    heights = (point.interval[1] if point.interval else point.y for point in points)
-    top = 1.08 * max(panel.floor or 0, 0.01, *panel.floors.values(), *heights)
     if plot.x_axis == "same":
-        top = max(top, *(1.08 * point.x for point in points))
-        handles["equal scores"] = axes.axline((0, 0), slope=1, color="#bbbbbb", linewidth=1, zorder=0)
-        axes.set_xlim(-0.03 * top, top)
+        ends = (*axes.get_xlim(), *axes.get_ylim())
+        handles["equal scores"] = axes.axline((min(ends),) * 2, slope=1, color="#bbbbbb", linewidth=1, zorder=0)
+        axes.set(xlim=(min(ends), max(ends)), ylim=(min(ends), max(ends)))
     else:
         _mark_x_axis(axes, plot, panel)
-    axes.set(xlabel=panel.x_label, ylabel=panel.y_label, ylim=(-0.03 * top, top))
+    axes.set(xlabel=panel.x_label, ylabel=_score_label(panel))
     axes.set_title(visible(panel.title).replace(", ", "\n") if len(panel.title) > 20 else visible(panel.title))
     return handles
 
@@ -132,26 +155,41 @@ def _draw_rows(axes: Any, panel: Panel, looks: Looks) -> dict[str, Any]:
         colour, marker = looks[name]
         bars = [[abs(point.y - point.interval[end]) if point.interval else 0 for point in line] for end in (0, 1)]
         places = [point.y for point in line], [point.x for point in line]
-        handles[name] = axes.errorbar(*places, xerr=bars, color=colour, marker=marker, linestyle="none", linewidth=1)
-    handles["margin"] = axes.axvline(panel.margin, **_DOTTED)
+        axes.errorbar(*places, xerr=bars, color=colour, marker=marker, linestyle="none", linewidth=1, markersize=4)
+    if panel.margin is not None:
+        handles["margin"] = axes.axvline(panel.margin, **_DOTTED)
+    elif (floor := _floor_in_view(panel)) is not None:
+        handles[_FLOOR] = axes.axvline(floor, **_DOTTED)
     # A model's name starts with its maker's, and ends in what tells it from its siblings.
     bare = [visible(name).rpartition("/")[2] for name in panel.categories]
     names = bare if len(set(bare)) == len(bare) else list(map(visible, panel.categories))
     names = [name if len(name) <= 34 else f"…{name[-33:]}" for name in names]
     axes.set_yticks(range(len(names)), names)
-    axes.set(xlabel=panel.y_label, ylim=(len(names) - 0.5, -0.5), title=visible(panel.title))
+    axes.set(xlabel=_score_label(panel), ylim=(len(names) - 0.5, -0.5))
+    axes.set_title(visible(panel.title), loc="right")
+    axes.locator_params("x", nbins=4)
     return handles
+
+
+def _floor_in_view(panel: Panel) -> float | None:
+    """One that is far from the scores would squeeze them together, so the axis only names it."""
+    ends = [end for point in panel.points for end in point.interval or (point.y,)]
+    reach = max(max(ends) - min(ends), 0.02)
+    return (
+        panel.floor if panel.floor is not None and min(ends) - reach <= panel.floor <= max(ends) + 4 * reach else None
+    )
+
+
+def _score_label(panel: Panel) -> str:
+    is_named = panel.floor is not None and _floor_in_view(panel) is None
+    return f"{panel.y_label} (floor {panel.floor:.2f})" if is_named else panel.y_label
 
 
 def _mark_x_axis(axes: Any, plot: Plot, panel: Panel) -> None:
     from matplotlib import ticker
 
     places = [point.x for point in panel.points]
-    if plot.x_axis == "categories":
-        slant = {"rotation": 40, "ha": "right"} if len(panel.categories) > 3 else {}
-        axes.set_xticks(range(len(panel.categories)), panel.categories, **slant)
-        axes.set_xlim(-0.5, len(panel.categories) - 0.5)
-    elif plot.x_axis == "amounts" and max(places) > 10 * min(places) > 0:
+    if plot.x_axis == "amounts" and max(places) > 10 * min(places) > 0:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         axes.xaxis.set_minor_formatter(ticker.NullFormatter())

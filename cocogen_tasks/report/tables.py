@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,6 +36,10 @@ class Table:
     best: frozenset[tuple[int, int]] = frozenset()
     #: Sentences that say what it shows.
     lead: Sequence[str] = ()
+    #: What its signs mean. A page with many tables says that once.
+    legend: Sequence[str] = ()
+    #: By a cell's row and column, where it leads in a page.
+    links: Mapping[tuple[int, int], str] = field(default_factory=dict)
 
 
 def visible(text: str) -> str:
@@ -55,8 +59,9 @@ def markdown_text(text: str) -> str:
 def markdown(table: Table) -> str:
     header, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in (table.headers, *table.rows))
     body = "\n".join([header, "|" + "---|" * len(table.headers), *rows])
+    notes = filter(None, [" ".join(table.legend), *table.notes])
     lead = [markdown_text(" ".join(table.lead))] if table.lead else []
-    return "\n\n".join([f"### {markdown_text(table.title)}", *lead, body, *map(markdown_text, table.notes)]) + "\n"
+    return "\n\n".join([f"### {markdown_text(table.title)}", *lead, body, *map(markdown_text, notes)]) + "\n"
 
 
 def latex_text(text: str) -> str:
@@ -73,7 +78,7 @@ def latex(table: Table) -> str:
     lines = [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.lead, *table.notes]))}}}",
+        rf"\caption{{{latex_text(' '.join([f'{table.title}.', *table.lead, *table.legend, *table.notes]))}}}",
         rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.label)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{'l' * len(table.headers)}}}",

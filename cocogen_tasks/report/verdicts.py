@@ -12,7 +12,7 @@ from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Place, Verdict
 
 _MOST_NAMED = 3
 _OVER = {"format": "Over all models", "model": "Over all formats"}
-_UNITS = {"dollars": "dollars for 1,000", "tokens": "tokens", "seconds": "seconds"}
+UNITS = {"dollars": "dollars for 1,000", "tokens": "tokens", "seconds": "seconds"}
 
 
 def name_of(one: Contestant, contest: Contest, known_model: str | None = None) -> str:
@@ -179,13 +179,15 @@ def _table(verdict: Verdict, title: str, label: str) -> Table:
     for place in verdict.places:
         row = [str(place.rank), *(getattr(place.contestant, name) for name in names), _score(place), place.standing]
         row += [score(place.loss_at_most), {True: "yes", False: "no", None: "not known"}[place.good_enough]]
-        amount = verdict.expense(place)
-        spent = (
-            dollars(1000 * amount) if unit == "dollars" else f"{amount:,.0f}" if unit == "tokens" else f"{amount:.3g}"
-        )
-        rows.append(row + [spent] * bool(unit))
+        rows.append(row + [expense_of(place, verdict)] * bool(unit))
     unbeaten = frozenset((at, len(names) + 1) for at, place in enumerate(verdict.places) if place.standing != "beaten")
-    return Table(title, headers + ([_UNITS[unit]] if unit else []), rows, [method(verdict)], label, unbeaten)
+    return Table(title, headers + ([UNITS[unit]] if unit else []), rows, [method(verdict)], label, unbeaten)
+
+
+def expense_of(place: Place, verdict: Verdict) -> str:
+    """In the contest's unit."""
+    amount, unit = verdict.expense(place), verdict.contest.unit
+    return dollars(1000 * amount) if unit == "dollars" else f"{amount:,.0f}" if unit == "tokens" else f"{amount:.3g}"
 
 
 def records(verdict: Verdict) -> list[dict[str, Any]]:

@@ -21,6 +21,8 @@ from cocogen_tasks.upgrading import upgraded
 logger = logging.getLogger(__name__)
 CRITERIA = ("relevance", "correctness")
 CHOICES = ("left", "tie", "right")
+#: Two raters may well agree on fewer ratings than this.
+_LEAST_SHARED = 10
 _COLUMNS = ("format_version", "sheet", "seed", "id", *CRITERIA)
 #: By id and criterion: `a`, `b` or `tie`.
 Verdicts = dict[tuple[str, str], str]
@@ -120,6 +122,18 @@ def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
             kept.append((path, verdicts))
     if len(kept) > 1:
         logger.warning("%d files have no rater's name and differ, so each counts as a rater of its own.", len(kept))
+    for (a, ours), (b, theirs) in combinations([*named.values(), *kept], 2):
+        shared = ours.keys() & theirs.keys()
+        if len(shared) >= _LEAST_SHARED and (same := sum(ours[key] == theirs[key] for key in shared)) >= 0.9 * len(
+            shared
+        ):
+            logger.warning(
+                "%s and %s are the same in %d of %d ratings. Check that one is not a copy of the other.",
+                a,
+                b,
+                same,
+                len(shared),
+            )
     return [verdicts for _, verdicts in (*named.values(), *kept)]
 
 

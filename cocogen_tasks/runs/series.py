@@ -13,6 +13,7 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.runs.identity import SEED, Identity
 from cocogen_tasks.runs.run import Run, known_mean
 from cocogen_tasks.runs.signature import Signature
@@ -137,7 +138,7 @@ class Series:
         return Series(tuple(run.on(ids) for run in self.runs))
 
     def __str__(self) -> str:
-        shots = "" if self.signature.shots is None else f", {self.signature.shots} shots"
+        shots = "" if self.signature.shots is None else f", {as_shots(self.signature.shots)}"
         return f"{self.signature.task} by {self.model} ({self.first.size} examples{shots})"
 
 

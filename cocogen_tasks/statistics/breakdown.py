@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Rules
@@ -52,5 +53,6 @@ def floors_by(series: Series, tag: str) -> dict[Any, float]:
 
 
 def first_below_half(parts: list[Part], metric: Metric) -> Any:
-    """The lowest value at which the score is under a half, or None."""
-    return next((part.value for part in parts if part.score.value < metric.scale / 2), None)
+    """The lowest value from which the score stays under a half, or None."""
+    below = list(takewhile(lambda part: part.score.value < metric.scale / 2, reversed(parts)))
+    return below[-1].value if below else None

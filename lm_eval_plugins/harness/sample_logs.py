@@ -1,6 +1,8 @@
 """The harness's sample log: what a task writes into each line's `doc`, and how that is read."""
 
+import marshal
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +36,38 @@ def scored_fields(benchmark: AnyBenchmark, sample: Sample) -> Record:
     }
 
 
+def _packed(name: str) -> property:
+    def pack(sample: Sample, value: Any) -> None:
+        object.__setattr__(sample, name, marshal.dumps(value))
+
+    return property(lambda sample: marshal.loads(getattr(sample, name)), pack)
+
+
+class _Logged(Sample):
+    """A report reads every answer, and shows few. As objects, their structures would be most of its memory."""
+
+    __slots__ = ("_prediction",)
+    prediction = _packed("_prediction")
+
+
+@lru_cache(maxsize=10_000)
+def _shared(packed: bytes) -> Any:
+    """Most samples have the same flags, mistakes and statistics as many others. Nothing changes them."""
+    return marshal.loads(packed)
+
+
 def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> Sample:
     doc = line["doc"]
     counts = doc.get("statistics", {})
-    return Sample(
+    statistics = {name: counts[name] if name in counts else line[name] for name in metrics}
+    repeated = {"statistics": statistics, "flags": doc.get("flags", ()), "mistakes": doc.get("mistakes", {})}
+    return _Logged(
         example,
         tuple(text or "" for text in line["filtered_resps"]),
-        {name: counts[name] if name in counts else line[name] for name in metrics},
-        doc.get("flags", ()),
-        doc.get("prediction"),
-        doc.get("mistakes", {}),
-        _replies(line),
-        doc.get("draw", 0),
-        **doc.get(_SCORED, {}),
+        prediction=doc.get("prediction"),
+        replies=_replies(line),
+        draw=doc.get("draw", 0),
+        **{name: _shared(marshal.dumps(value, 2)) for name, value in (repeated | doc.get(_SCORED, {})).items()},
     )
 
 

@@ -36,7 +36,7 @@ return [...document.querySelectorAll(".failures a")].map((link) => {
   const card = [...document.querySelectorAll("#detail .card")].at(-1);
   const [model, format] = [...link.closest("tr").cells].map((cell) => cell.textContent);
   const has = [...card.querySelectorAll(".chip")].some((chip) => chip.textContent === kind);
-  const isShown = ["right", "wrong"].includes(kind) || document.querySelector("#detail .pointed, #detail details[open] pre");
+  const isShown = ["right", "wrong"].includes(kind) || document.querySelector("#detail .pointed, #detail details[open] pre") || card.querySelector(".told").textContent.includes("No single part");
   const isExplained = [...document.querySelectorAll("#detail .chip")].every((chip) => chip.title.length > 15);
   const fits = document.documentElement.scrollWidth <= innerWidth;
   return [link.hash, card.querySelector("h4").textContent.startsWith(`${model} · ${format}`), has, Boolean(isShown), isExplained, fits];
@@ -97,15 +97,19 @@ def keep_screenshot(browser, name):
         Path(folder, f"{type(browser).__name__}-{name}.png").write_bytes(browser.screenshot())
 
 
-@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_every_link_opens_on_its_fault_and_nothing_is_cut_off(browser, pages, width):
     browser.open(pages / "report.html", width)
     keep_screenshot(browser, f"top-{width}")
+    assert (
+        browser.run("return document.querySelector('.decision .chart').getBoundingClientRect().top") < 900
+        or width < 400
+    )
     browser.run("document.querySelectorAll('details').forEach((one) => (one.open = true))")
     cut = browser.run(
         "return [...document.querySelectorAll('.wide')].filter((one) => one.scrollWidth > one.clientWidth).length"
     )
-    assert width > 390 or not cut
+    assert width > 360 or not cut
     followed = browser.run(FOLLOW_LINKS)
     assert len(followed) > 80
     assert [link for link in followed if not all(link)] == []
@@ -116,7 +120,7 @@ def test_every_link_opens_on_its_fault_and_nothing_is_cut_off(browser, pages, wi
         keep_screenshot(browser, f"fault-{number}-{width}")
 
 
-@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_no_two_edges_of_a_large_proof_or_plan_share_a_line(browser, pages, width):
     browser.open(pages / "report.html", width)
     for title in ("fresh_proofs", "fresh_plans"):
@@ -132,14 +136,14 @@ def test_no_two_edges_of_a_large_proof_or_plan_share_a_line(browser, pages, widt
         keep_screenshot(browser, f"large-{title}-{width}")
 
 
-@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("width", [1280, 360])
 def test_every_kind_of_structure_can_be_rated(browser, pages, width):
     for task in TASKS:
         browser.open(pages / f"{task}.html", width)
         progress, fits = browser.run(f"""
             const name = document.getElementById("rater");
             name.value = "Ada {width}";
-            name.onchange();
+            document.getElementById("start").click();
             document.querySelectorAll("input[value=tie]").forEach((one) => one.click());
             return [document.getElementById("progress").textContent, document.documentElement.scrollWidth <= innerWidth]""")
         assert (progress.endswith(", 1 rated"), fits) == (True, True)

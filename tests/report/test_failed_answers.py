@@ -24,6 +24,8 @@ def test_empty_cut_oversized_and_repeated_answers(cocogen, page, task, tmp_path)
         shown.append("Nothing readable" not in page.inner_text("#detail"))
     assert (shown[0], shown[2], shown[3]) == (False, False, True)
     page.goto(sheet.as_uri())
+    page.fill("#rater", "Ada")
+    page.click("#start")
     rated = [page.inner_text("#item")]
     for _ in SPOILERS[1:]:
         page.click("#next")

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from cocogen_tasks import Goal, Script
+from tests.support import orders
 from tests.support.harness import gold, right_unless, save_run
 from tests.support.tasks import EDGES, SAMPLE_EDGES, setup
 
@@ -12,6 +13,7 @@ HOSTILE = "</script><img src=x onerror=document.title='ran'> $\\frac$"
 def open_report(cocogen, page, folder):
     cocogen("report", folder, "-o", folder / "report.html")
     page.goto((folder / "report.html").as_uri())
+    page.evaluate("document.querySelectorAll('main > details').forEach((one) => (one.open = true))")
 
 
 def one_edge_turned(request):
@@ -59,7 +61,7 @@ def test_parts_are_marked_by_line_and_sign_as_well_as_colour(cocogen, page, tmp_
     assert len({page.locator(f".head.{mark}").first.inner_text() for mark in marks}) == 3
     assert page.locator(".as-text li.extra").text_content().startswith("extra: ")
     assert "def step0(self):" in page.locator("#detail pre").first.text_content()
-    assert "def get_relations" in page.locator("#detail pre").last.text_content()
+    assert " -> " in page.locator("#detail pre").last.text_content()
 
 
 @pytest.mark.parametrize("width", [1280, 390])
@@ -189,3 +191,26 @@ def test_a_link_keeps_its_model_when_a_run_is_added_and_a_filter_keeps_the_place
         assert page.inner_text("#detail h3").startswith(example)
     page.goto(page.url.replace("runs=", "runs=gone"))
     assert "not in this report" in page.inner_text("#meaning")
+
+
+def test_the_first_screen_is_the_decision_and_links_lead_to_fields_and_labels(cocogen, server, page, tmp_path):
+    options = orders.copied(tmp_path)
+    orders.answering(server, options, lambda number, order: number % 2 and order.update(customer="Nobody"))
+    flags = (*server.flags(), *orders.flags(options), "--formats", "json,yaml", "--seeds", 1, "-o", tmp_path / "runs")
+    cocogen("run", *flags)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_report(cocogen, page, tmp_path / "runs")
+    assert page.locator(".chart .dot").count() == 2
+    assert page.locator(".chart").bounding_box()["y"] < 400
+    assert "The fields of Order that fail most" in page.inner_text("main")
+    page.click("a[href*='show=field']")
+    assert (page.locator("#detail .pointed").all_inner_texts(), page.locator("nav").bounding_box()["y"] < 20) == (
+        ["≠ Nobody"],
+        True,
+    )
+    page.click("#labels ~ details a >> nth=1")
+    assert page.inner_text("#detail h3").startswith("3.")
+    page.goto(page.url.replace("id=3", "id=none"))
+    assert page.inner_text("#detail") == "There is no example none."
+    page.fill("#search", "2")
+    assert page.inner_text("#detail h3").startswith("2.")

@@ -15,6 +15,10 @@ def runs(data, tmp_path_factory):
 
 
 def sign(page, name):
+    if page.is_visible("#leave"):
+        page.click("#leave")
+    if page.is_visible("#just-leave"):
+        page.click("#just-leave")
     page.fill("#rater", name)
     page.press("#rater", "Enter")
 
@@ -39,7 +43,7 @@ def rate(page, folder, rater, correctness):
     return path
 
 
-def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
+def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path, caplog):
     cocogen("judge", *runs, "-o", file := tmp_path / "page.html")
     text = file.read_text(encoding="utf-8")
     assert not [word for word in ("strong-model", "silent-model", "cocogen_", "get_relations") if word in text]
@@ -54,6 +58,9 @@ def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
     assert cocogen("judge", *runs[::-1], first, "--json").json["criteria"]["relevance"]["b"] == 1
 
     records = read_lines(first)
+    assert "not a copy" not in caplog.text
+    cocogen("judge", *runs, first, write_lines(tmp_path / "copy.jsonl", [one | {"rater": "Bo"} for one in records[1:]]))
+    assert "the same in 38 of 38 ratings" in caplog.text
     with (table := tmp_path / "ada.csv").open("w", encoding="utf-8-sig", newline="") as saved:
         rows = [list(records[0]), *(record.values() for record in records)]
         csv.writer(saved, delimiter=";").writerows([str(cell).upper() for cell in row] for row in rows)
@@ -68,7 +75,8 @@ def test_two_raters_from_the_page_to_the_tally(cocogen, page, runs, tmp_path):
 def opened(cocogen, page, runs, tmp_path, rater="Ada", *flags):
     cocogen("judge", *runs, "-o", file := tmp_path / "page.html", *flags)
     page.goto(file.as_uri())
-    sign(page, rater)
+    if rater:
+        sign(page, rater)
     return page
 
 
@@ -89,12 +97,9 @@ def saved(page, folder):
 def test_raters_and_tabs_keep_out_of_each_others_ratings(cocogen, page, runs, tmp_path):
     rate_next(opened(cocogen, page, runs, tmp_path), 1)
     newer = opened(cocogen, page.context.new_page(), runs, tmp_path, "")
-    assert not newer.locator("input:checked").count()
-    newer.click("input[name=relevance][value=left]")
-    assert (newer.inner_text("#message")[:20], newer.locator("input:checked").count()) == ("Give your name first", 0)
-    sign(newer, "Bo")
-    assert (newer.inner_text("#progress"), newer.locator("input:checked").count()) == ("Item 1 of 20, 0 rated", 0)
+    assert (newer.is_visible("#rater"), newer.is_visible("#item"), newer.inner_text("#item")) == (True, False, "")
     sign(newer, "ada")
+    assert not newer.is_visible("#rater")
     newer.click("#next")
     rate_next(newer, 4)
     rate_next(page, 1)
@@ -108,13 +113,17 @@ def test_a_saved_file_is_loaded_again_after_all_is_cleared(cocogen, page, runs, 
     file = saved(page, tmp_path)
     assert ("17 of 20 items are not fully rated" in page.inner_text("#message"), file != other) == (True, True)
     page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#leave")
     page.click("#clear")
     assert page.evaluate("localStorage.length") == 0
+    sign(page, "Bo")
+    page.set_input_files("#load", file)
+    expect(page.locator("#message")).to_contain_text("holds the ratings of Ada, and you are Bo")
+    sign(page, "Ada")
     page.set_input_files("#load", other)
     expect(page.locator("#message")).to_contain_text("is of another rating page")
     page.set_input_files("#load", file)
     expect(page.locator("#progress")).to_have_text("Item 1 of 20, 3 rated")
-    assert page.input_value("#rater") == "Ada"
 
 
 def test_ratings_that_an_earlier_release_left_in_the_browser_are_kept(cocogen, page, runs, tmp_path):
@@ -151,7 +160,7 @@ def test_the_same_script_looks_the_same_as_a_tree_and_as_text(cocogen, data, pag
     ]
     opened(cocogen, page, runs, tmp_path)
     assert page.evaluate("data.items.every(({ left, right }) => String(left) === String(right))")
-    assert "order of the steps" in page.inner_text("main")
+    assert "order of the steps" in page.inner_text("#work")
 
 
 def test_next_rater_signs_out_every_tab_and_every_page(cocogen, page, runs, tmp_path):
@@ -162,29 +171,37 @@ def test_next_rater_signs_out_every_tab_and_every_page(cocogen, page, runs, tmp_
     away = opened(cocogen, page.context.new_page(), runs, tmp_path)
     address = away.url
     away.goto("about:blank")
-    other.click("#leave")
+    other.click("#leave")  # it has no rating to save
     away.goto(address)
     for one in (page, away):
-        expect(one.locator("#rater")).to_have_value("")
-        one.click("input[name=relevance][value=right]")
-        assert not one.locator("input:checked").count()
+        expect(one.locator("#item")).to_be_hidden()
     sign(page, "Ada")
     assert page.locator("input:checked").first.input_value() == "left"
 
 
-def test_a_corrected_name_keeps_its_ratings_and_another_person_can_give_them_back(cocogen, page, runs, tmp_path):
-    rate_next(opened(cocogen, page, runs, tmp_path, "Ad"), 2)
-    page.press("#rater", "End")
-    page.type("#rater", "a Lee")
-    assert page.inner_text("#progress") == "Item 3 of 20, 2 rated"
-    page.press("#rater", "Enter")
-    assert [record["rater"] for record in read_lines(saved(page, tmp_path)) if record["relevance"]] == ["Ada Lee"] * 2
-    sign(page, "Bo")
-    page.click("#action")
-    assert page.inner_text("#progress") == "Item 1 of 20, 0 rated"
+def test_another_name_is_another_rater_and_a_handover_asks_to_save(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path, "Ada", "--size", 2), 1)
+    assert not page.is_visible("#finished")
     rate_next(page, 1)
-    sign(page, "Ada Lee")
-    assert page.inner_text("#progress") == "Item 3 of 20, 2 rated"
+    assert page.is_visible("#finished")
+    page.click("#leave")
+    with page.expect_download() as download:
+        page.click("#save-and-leave")
+    assert download.value.suggested_filename.endswith("-Ada.jsonl")
+    sign(page, "Ada L")
+    assert page.inner_text("#progress") == "Item 1 of 2, 0 rated"
+    sign(page, "Ada")
+    assert (page.inner_text("#progress"), page.is_visible("#finished")) == ("Item 2 of 2, 2 rated", False)
+
+
+def test_every_tab_knows_of_an_unsaved_change_also_after_a_reload(cocogen, page, runs, tmp_path):
+    rate_next(opened(cocogen, page, runs, tmp_path), 1)
+    saved(page, tmp_path)
+    assert page.inner_text("#message").startswith("Saved")
+    rate_next(opened(cocogen, page.context.new_page(), runs, tmp_path), 1)
+    expect(page.locator("#message")).to_contain_text("not saved")
+    page.reload()
+    assert "not saved" in page.inner_text("#message")
 
 
 def test_skipped_items_unsaved_changes_and_a_newer_file(cocogen, page, runs, tmp_path):

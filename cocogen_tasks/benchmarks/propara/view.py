@@ -1,4 +1,4 @@
-"""A table of places as a figure, marked only where the scorer finds a difference."""
+"""A table of places as a figure, faulty only where the scorer finds a difference."""
 
 from collections.abc import Mapping
 
@@ -20,7 +20,12 @@ def table_figure(given: Paragraph, table: StateTable, marks: Mapping[Cell, Mark]
 def marked_tables(given: Paragraph, gold: StateTable, answer: StateTable, wrong: set[Cell]) -> tuple[Figure, Figure]:
     """A cell has the same mark in both: a place that the answer left out, made up, or got wrong."""
     ours, theirs = answer.tidied().places, gold.tidied().places
-    marks: dict[Cell, Mark] = dict.fromkeys(wrong, "wrong")
+    marks: dict[Cell, Mark] = {
+        (who, step): "right" if place_word(a) == place_word(b) else "unscored"
+        for who, rows in enumerate(zip(ours, theirs, strict=True))
+        for step, (a, b) in enumerate(zip(*rows, strict=True))
+    }
+    marks.update(dict.fromkeys(wrong, "wrong"))
     for who, step in wrong:
         if (ours[who][step] is None) != (theirs[who][step] is None):
             marks[who, step] = "missing" if ours[who][step] is None else "extra"

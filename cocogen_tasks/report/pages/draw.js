@@ -1,8 +1,8 @@
 "use strict";
 const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
-const MARKS = { "-": "", r: "right", w: "wrong", m: "missing", x: "extra" };
-const SIGNS = { "": "", right: "✓", wrong: "≠", missing: "−", extra: "✕" };
+const MARKS = { "-": "", r: "right", w: "wrong", m: "missing", x: "extra", u: "unscored" };
+const SIGNS = { "": "", right: "✓", wrong: "≠", missing: "−", extra: "✕", unscored: "~" };
 const NARROWEST_NODE = 104; // pixels
 const LANE = 7;
 const USUAL_LANES = 6;
@@ -18,6 +18,8 @@ const html = (tag, attributes = {}, ...children) => build(document.createElement
 const svg = (tag, attributes = {}) => build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, []);
 const card = (title, ...children) => html("section", { class: "card" }, html("h4", {}, title), ...children);
 const note = (...children) => html("p", { class: "note" }, ...children);
+// A long name may break after a dot or an underscore, and not inside a word.
+const breakable = (text) => text.split(/(?<=[._\]])/).flatMap((part) => [part, html("wbr")]);
 const pointAt = (pointed, part) => (pointed?.has(part) ? " pointed" : "");
 const signed = (mark, text) => `${SIGNS[mark]} ${text}`.trim();
 
@@ -164,7 +166,7 @@ function drawList([position, letters], pointed) {
   const rows = data.figures[position].values.map((texts, i) => {
     const [[path, value, gold], mark] = [texts.map((text) => data.texts[text]), MARKS[letters[i]]];
     const [shown, wanted] = [mark === "missing" ? "missing" : value, mark === "extra" ? "none" : gold];
-    return html("tr", {}, html("th", { scope: "row" }, path), html("td", { class: mark + pointAt(pointed, i) }, signed(mark, shown)), hasGold ? html("td", {}, wanted) : []);
+    return html("tr", {}, html("th", { scope: "row" }, breakable(path)), html("td", { class: mark + pointAt(pointed, i) }, signed(mark, shown)), hasGold ? html("td", {}, wanted) : []);
   });
   const heads = ["Field", "Value", ...(hasGold ? ["Gold"] : [])].map((text) => html("th", { scope: "col" }, text));
   return [...(rows.length ? [html("table", { class: "values" }, html("tr", {}, heads), rows)] : []), ...notesOf([position])];
@@ -181,7 +183,7 @@ function drawGraph(drawing, pointed) {
 }
 
 // Several tables as one, so that they stay in line: a block for each row, and a column for each table.
-function drawTables(names, tables, pointed = []) {
+function drawTables(names, tables, pointed = [], marksDifferences = false) {
   const first = tables.find(Boolean);
   const { columns, rows } = data.figures[first[0]];
   const cell = (table, row, column, at) => {
@@ -189,10 +191,13 @@ function drawTables(names, tables, pointed = []) {
     const mark = MARKS[table[1][row * columns.length + column]];
     return html("td", { class: mark + pointAt(pointed[at], row * columns.length + column) }, signed(mark, data.texts[data.figures[table[0]].rows[row][column + 1]]));
   };
+  const textsAt = (row, column) => tables.filter(Boolean).map(([position]) => data.figures[position].rows[row][column + 1]);
+  const differs = (row, column) => marksDifferences && new Set(textsAt(row, column)).size > 1;
   const blocks = rows.map(([heading], row) => html("tbody", {},
     html("tr", {}, html("th", { scope: "rowgroup", colspan: names.length + 1 }, data.texts[heading])),
     columns.map((name, column) =>
-      html("tr", {}, html("th", { scope: "row" }, data.texts[name]), tables.map((table, at) => cell(table, row, column, at))))));
+      html("tr", differs(row, column) ? { class: "differs" } : {}, html("th", { scope: "row" }, data.texts[name]), tables.map((table, at) => cell(table, row, column, at))))));
   const heads = names.map((name, i) => html("th", { scope: "col" }, tables[i] ? name : `${name}: Nothing readable.`));
-  return [html("table", { class: "places" }, html("thead", {}, html("tr", {}, html("td"), heads)), blocks), ...notesOf(first)];
+  const key = [...notesOf(first).slice(-1), ...(marksDifferences ? [note("A shaded row is one in which the two differ.")] : [])];
+  return [...key, html("table", { class: "places" }, html("thead", {}, html("tr", {}, html("td"), heads)), blocks)];
 }

@@ -4,8 +4,11 @@ const CHOICES = ["left", "tie", "right"];
 const radios = [...document.querySelectorAll("input[type=radio]")];
 const TURN = `${PREFIX}turn`;
 
+let said = "";
+
 // A message may come with one action, as its words and its function.
 function say(text, [words, action] = []) {
+  said = text;
   byId("message").textContent = text;
   Object.assign(byId("action"), { hidden: !action, textContent: words ?? "", onclick: action });
 }
@@ -36,8 +39,9 @@ const rater = () => current;
 const ratingOf = (id, criterion, who = rater()) => kept.get(keyOf(who, id, criterion));
 const isRated = ({ id }) => data.criteria.every((name) => ratingOf(id, name));
 const countRated = () => data.items.filter(isRated).length;
-const keysOf = (who) => kept.keys().filter((key) => key.startsWith(`${keyOf(who).slice(0, -1)},`));
-const hasRated = (who) => keysOf(who).some((key) => key !== keyOf(who, "position"));
+const ratingsAsText = () => JSON.stringify(data.items.map(({ id }) => data.criteria.map((name) => ratingOf(id, name))));
+// What was last saved is stored too, so that every tab knows of a change, also after a reload.
+const isUnsaved = () => /left|tie|right/.test(ratingsAsText()) && kept.get(keyOf(rater(), "saved", data.sheet)) !== ratingsAsText();
 let [position, current] = [0, ""];
 
 // Gives the number of ratings that differ from those in the browser, which stay unless they are to be replaced.
@@ -66,10 +70,13 @@ function takeOldRatings(who) {
 
 function showRatings() {
   const { id } = data.items[position];
-  for (const radio of radios) radio.checked = Boolean(rater()) && ratingOf(id, radio.name) === radio.value;
-  byId("progress").textContent = `Item ${position + 1} of ${data.items.length}, ${rater() ? countRated() : 0} rated`;
+  for (const radio of radios) radio.checked = ratingOf(id, radio.name) === radio.value;
+  byId("progress").textContent = `Item ${position + 1} of ${data.items.length}, ${countRated()} rated`;
+  if (isUnsaved() && said.startsWith("Saved")) say("");
+  byId("message").textContent = said || (isUnsaved() ? "There are ratings that are not saved to a file." : "");
+  byId("finished").hidden = !isUnsaved() || !(countRated() === data.items.length || (position === data.items.length - 1 && isRated(data.items[position])));
   const reached = Math.max(position, data.items.findLastIndex(isRated));
-  const skipped = rater() ? [...data.items.keys()].filter((i) => i < reached && i !== position && !isRated(data.items[i])) : [];
+  const skipped = [...data.items.keys()].filter((i) => i < reached && i !== position && !isRated(data.items[i]));
   const jumps = skipped.map((i) => Object.assign(html("button", {}, String(i + 1)), { onclick: () => move(i - position) }));
   byId("skipped").replaceChildren(...(jumps.length ? ["Skipped items, which a saved file will lack:", ...jumps] : []));
 }
@@ -78,7 +85,7 @@ function showItem(next) {
   position = Math.min(Math.max(next, 0), data.items.length - 1);
   const { input, left, right } = data.items[position];
   const answers = isTable(left) || isTable(right)
-    ? drawTables(["Left", "Right"], [left, right])
+    ? drawTables(["Left", "Right"], [left, right], [], true)
     : [html("div", { class: "cards sides" }, card("Left", drawGraph(left)), card("Right", drawGraph(right)))];
   byId("item").replaceChildren(...input.map((line, i) => html(i ? "div" : "h3", {}, line)), ...answers);
   drawGraphsIn(byId("item"));
@@ -88,65 +95,40 @@ function showItem(next) {
 }
 
 function move(step) {
+  if (hasLeft()) return;
   showItem(position + step);
-  if (rater()) kept.set(keyOf(rater(), "position"), String(position));
+  kept.set(keyOf(rater(), "position"), String(position));
   window.scrollTo(0, 0);
-}
-
-function signIn(name) {
-  current = byId("rater").value = name.trim();
-  inThisTab.set(PREFIX + SHEET, current);
-  inThisTab.set(TURN + SHEET, kept.get(TURN) ?? "");
 }
 
 // "Next rater" ends the turn for every rating page in this browser, open or not.
 const isTurnOver = () => (inThisTab.get(TURN + SHEET) ?? "") !== (kept.get(TURN) ?? "");
 
+// With no name, it shows the screen that asks for one, and no item.
+function enter(name) {
+  current = name.trim();
+  inThisTab.set(PREFIX + SHEET, current);
+  inThisTab.set(TURN + SHEET, kept.get(TURN) ?? "");
+  [byId("door").hidden, byId("work").hidden, byId("rater").value] = [Boolean(current), !current, ""];
+  byId("handover").close();
+  byId("who").textContent = `Rater: ${current}`;
+  say("");
+  if (current) showItem(Number(kept.get(keyOf(current, "position"))) || 0);
+  else byId("rater").focus();
+}
+
 function endTurn() {
   kept.set(TURN, `${Date.now()}-${Math.random()}`);
-  becomeRater("");
+  enter("");
 }
 
-function catchUp() {
-  if (isTurnOver()) becomeRater("");
-  else showRatings();
-}
-
-function moveRatings(from, to) {
-  for (const key of keysOf(from)) {
-    kept.set(keyOf(to, ...JSON.parse(key.slice(PREFIX.length)).slice(3)), kept.get(key));
-    kept.remove(key);
-  }
-}
-
-// A name that is changed takes its ratings along, unless the new one has ratings of its own.
-function rename(name) {
-  const before = isTurnOver() ? "" : rater();
-  if (!name || !before || !hasRated(before) || hasRated(name)) return becomeRater(name);
-  moveRatings(before, name);
-  signIn(name);
-  say(`The ratings of ${before} are now under ${name}.`, [`I am not ${before}`, () => {
-    moveRatings(name, before);
-    becomeRater(name);
-  }]);
-}
-
-function becomeRater(name) {
-  signIn(name);
-  say(rater() ? "" : "Give your name to begin.");
-  showItem(Number(rater() && kept.get(keyOf(rater(), "position"))) || 0);
-}
-
-function needsName() {
-  if (isTurnOver()) becomeRater("");
-  if (rater()) return false;
-  say("Give your name first: ratings are kept under it.");
-  byId("rater").focus();
-  return true;
+function hasLeft() {
+  if (rater() && isTurnOver()) enter("");
+  return !rater();
 }
 
 function save() {
-  if (needsName()) return;
+  if (hasLeft()) return;
   const { format_version, sheet, seed } = data;
   const lines = data.items.map(({ id }) => {
     const ratings = Object.fromEntries(data.criteria.map((name) => [name, ratingOf(id, name)]));
@@ -154,8 +136,10 @@ function save() {
   });
   const name = `ratings-${sheet}-${rater().replace(/[^\p{L}\p{M}\p{N}\u200c\u200d]+/gu, "-")}.jsonl`;
   html("a", { href: URL.createObjectURL(new Blob(lines)), download: name }).click();
+  kept.set(keyOf(rater(), "saved", sheet), ratingsAsText());
   const left = data.items.length - countRated();
   say(left ? `Saved ${name}, unfinished: ${left} of ${data.items.length} items are not fully rated.` : `Saved ${name}. All items are rated.`);
+  showRatings();
   window.scrollTo(0, 0);
 }
 
@@ -172,10 +156,11 @@ async function load([file]) {
   if (!records.length || !records.every((record) => record?.sheet)) return say(`${file.name} is not a file that this page saved.`);
   if (records.some(({ sheet }) => String(sheet).split("-")[0] !== SHEET)) return say(`${file.name} is of another rating page.`);
   if (records.some(({ format_version }) => format_version > data.format_version)) return say(`A later release wrote ${file.name}.`);
-  if (!records[0].rater && needsName()) return;
+  if (hasLeft()) return;
   const name = String(records[0].rater || rater());
+  if (keyOf(name) !== keyOf(rater())) return say(`${file.name} holds the ratings of ${name}, and you are ${rater()}.`);
   const differing = take(name, records);
-  becomeRater(name);
+  showRatings();
   if (!differing) return say(`Loaded ${file.name}.`);
   say(`Loaded ${file.name}. In ${differing} ratings it differs from this browser's, which stay.`, ["Use the file's ratings", () => {
     take(name, records, true);
@@ -187,32 +172,37 @@ async function load([file]) {
 function clearAll() {
   if (!confirm("Delete the ratings of every rater and every rating page in this browser? Saved files stay.")) return;
   for (const key of kept.keys()) if (key.startsWith(PREFIX)) kept.remove(key);
-  becomeRater("");
+  byId("notice").textContent = "All ratings are deleted.";
 }
 
 for (const radio of radios) {
   radio.onchange = () => {
-    if (!needsName()) {
-      kept.set(keyOf(rater(), data.items[position].id, radio.name), radio.value);
-      say(byId("message").textContent.match(/^(Saved|There are changes)/) ? "There are changes that are not saved to a file." : "");
-    }
+    if (hasLeft()) return;
+    kept.set(keyOf(rater(), data.items[position].id, radio.name), radio.value);
+    say("");
     showRatings();
   };
 }
-byId("rater").onchange = () => rename(byId("rater").value.trim());
+byId("enter").onsubmit = (event) => {
+  event.preventDefault();
+  enter(byId("rater").value);
+};
 byId("previous").onclick = () => move(-1);
 byId("next").onclick = () => move(1);
-byId("save").onclick = save;
+byId("save").onclick = byId("save-at-end").onclick = save;
 byId("load").onchange = () => load(byId("load").files);
 byId("clear").onclick = clearAll;
-byId("leave").onclick = () => {
+byId("leave").onclick = () => (isUnsaved() ? byId("handover").showModal() : endTurn());
+byId("just-leave").onclick = endTurn;
+byId("stay").onclick = () => byId("handover").close();
+byId("save-and-leave").onclick = () => {
+  save();
   endTurn();
-  byId("rater").focus();
 };
 byId("adopt").onclick = () => {
-  if (!needsName()) takeOldRatings(rater());
+  takeOldRatings(rater());
   showRatings();
 };
-window.onstorage = window.onfocus = window.onpageshow = catchUp;
+window.onstorage = window.onfocus = window.onpageshow = () => hasLeft() || showRatings();
 takeOldRatings("");
-becomeRater(isTurnOver() ? "" : inThisTab.get(PREFIX + SHEET) ?? "");
+enter(isTurnOver() ? "" : inThisTab.get(PREFIX + SHEET) ?? "");

@@ -1,8 +1,8 @@
 const PAGE = 25;
 const MENUS = ["set", "show", "sort", "search"];
-const LEGEND = { right: "right", wrong: "wrong", missing: "missing from the answer", extra: "extra in the answer" };
+const LEGEND = { right: "right", wrong: "wrong", missing: "missing from the answer", extra: "extra in the answer", unscored: "differs, and is not scored" };
 const option = (value, text) => html("option", { value }, text);
-const words = (kind) => kind.replaceAll("_", " ");
+const words = (kind) => (kind.startsWith("field: ") ? kind : kind.replaceAll("_", " "));
 const figure = (value) => (Number.isInteger(value) ? String(value) : value.toFixed(3));
 let state, set, ordered, shown, isStray;
 
@@ -19,7 +19,7 @@ function readAddress() {
 }
 
 function go(change, { replace = false } = {}) {
-  const next = { ...state, at: "examples", ...change };
+  const next = { ...state, at: "examples", picked: "id" in change && !("search" in change) && sought() ? "1" : "", ...change };
   next.runs = next.runs.map((run) => set.columns[run].key);
   const parts = Object.entries(next).filter(([, value]) => String(value));
   history[replace ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(parts)}`);
@@ -45,13 +45,17 @@ const sumOf = (place) => scoresOf(place).reduce((a, b) => a + b);
 const answerOf = (run, place) => set.details[place]?.answers[run];
 const ORDERS = { lowest: sumOf, highest: (place) => -sumOf(place), disagreement: (place) => -gapOf(place) };
 
+const sought = () => state.search.trim().toLowerCase();
+const isUnknown = () => Boolean(state.id) && !set.ids.includes(state.id);
+const unmarked = ([position, letters]) => [position, "-".repeat(letters.length)];
+
 function isShown(place) {
-  const sought = state.search.trim().toLowerCase();
+  if (set.ids[place].toLowerCase() === sought()) return true;
   if (state.show === "disagree" && !gapOf(place)) return false;
   if (state.show && state.show !== "disagree" && !state.runs.some((run) => kindsOf(run, place).includes(state.show))) return false;
-  if (!sought || set.ids[place].toLowerCase() === sought) return true;
+  if (!sought()) return true;
   const texts = state.runs.map((run) => answerOf(run, place)).filter(Boolean).flatMap(({ query, texts }) => [query, ...texts]);
-  return [set.titles[place], ...texts].some((text) => data.texts[text]?.toLowerCase().includes(sought));
+  return [set.titles[place], ...texts].some((text) => data.texts[text]?.toLowerCase().includes(sought()));
 }
 
 function renderControls() {
@@ -106,7 +110,7 @@ const faultOf = (run, place) => (!["right", "wrong"].includes(state.show) && kin
 // Which parts of one side of an answer's drawing have the fault that is being shown.
 function pointer(run, place, side) {
   const [fault, { gold, answer }] = [faultOf(run, place), answerOf(run, place)];
-  return answer && set.drawn.includes(fault) ? partsWith(fault, gold, answer)[side] : new Set();
+  return answer && set.drawn.includes(fault) ? partsWith(fault, gold, answer, set.mistakes.includes(fault))[side] : new Set();
 }
 
 function answerCard(run, place) {
@@ -119,10 +123,12 @@ function answerCard(run, place) {
   // A fault of reading shows in the text, and any other in the drawing.
   const fault = faultOf(run, place);
   const isInText = !answer.answer || (fault && !set.drawn.includes(fault));
-  const told = fault ? [html("p", { class: "told" }, `${words(fault)}: ${set.about[fault] ?? ""} ${isInText ? "See the raw completion." : "It is highlighted."}`)] : [];
+  const isPointed = ["gold", "answer"].some((side) => pointer(run, place, side).size);
+  const where = isInText ? "See the raw completion." : isPointed ? "It is highlighted." : "No single part of the drawing shows it.";
+  const told = fault ? [html("p", { class: "told" }, `${words(fault)}: ${set.about[fault] ?? ""} ${where}`)] : [];
   const raw = (title, texts) => html("details", isInText && title !== "Query" ? { open: "" } : {},
     html("summary", {}, title), texts.map((text) => html("pre", { tabindex: 0 }, data.texts[text])));
-  const drawing = isTable(answer.gold) ? (answer.answer ? [] : drawGraph(null)) : [...drawGraph(answer.answer, pointer(run, place, "answer")), ...missingFrom(answer)];
+  const drawing = isTable(answer.gold) ? (answer.answer ? notesOf(answer.answer).slice(0, -1) : drawGraph(null)) : [...drawGraph(answer.answer, pointer(run, place, "answer")), ...missingFrom(answer)];
   return card(nameOf(run), chips, told, drawing, answer.query === null ? [] : raw("Query", [answer.query]), raw("Raw completion", answer.texts));
 }
 
@@ -132,25 +138,26 @@ function missingFrom({ gold, answer }) {
   const isMissing = ({ mark }) => mark === "missing";
   const lost = [...graph.nodes.filter(isMissing).map(({ text }) => text), ...graph.edges.filter(isMissing).map((edge) => edgeText(graph, edge))];
   if (!answer || !lost.length) return [];
-  return [html("details", {}, html("summary", {}, `Missing: ${lost.length}`), html("ul", { class: "missing" }, lost.map((text) => html("li", {}, text))))];
+  return [html("details", { open: "" }, html("summary", {}, `Missing: ${lost.length}`), html("ul", { class: "missing" }, lost.map((text) => html("li", {}, text))))];
 }
 
 function renderDetail(place) {
-  if (place === undefined) return byId("detail").replaceChildren(note("No example matches."));
+  if (place === undefined) return byId("detail").replaceChildren(note(isUnknown() ? `There is no example ${state.id}.` : "No example matches."));
   const answered = state.runs.filter((run) => answerOf(run, place));
   const answers = answered.map((run) => answerOf(run, place));
-  const against = answered.find((run) => faultOf(run, place)) ?? answered[0];
+  const against = answered.find((run) => faultOf(run, place)) ?? answered.toSorted((a, b) => set.columns[a].scores[place] - set.columns[b].scores[place])[0];
   const [gold, cards] = [answerOf(against, place)?.gold, state.runs.map((run) => answerCard(run, place))];
   const inGold = gold && pointer(against, place, "gold");
   let tables = [];
-  if (isTable(gold)) tables = drawTables(["Gold", ...answered.map((run) => nameOf(run))], [gold, ...answers.map(({ answer }) => answer)],
+  if (isTable(gold)) tables = drawTables(["Gold", ...answered.map((run) => nameOf(run))], [answers.length > 1 ? unmarked(gold) : gold, ...answers.map(({ answer }) => answer)],
     [inGold, ...answered.map((run) => pointer(run, place, "answer"))]);
   else if (gold) cards.unshift(card("Gold", isList(gold) ? [] : note(`Marked against ${nameOf(against)}.`), drawGraph(gold, inGold)));
   const lines = (set.details[place]?.input ?? []).map((text) => html("div", { class: "note" }, data.texts[text]));
   const about = [...new Set(state.runs.flatMap((run) => [...set.columns[run].metrics, ...kindsOf(run, place)]))].filter((kind) => set.about[kind]);
   const back = html("button", { class: "back" }, "Back to the list");
   back.onclick = () => byId("list").querySelector("[tabindex='0']")?.focus();
-  byId("detail").replaceChildren(html("h3", {}, `${set.ids[place]}. ${data.texts[set.titles[place]]}`), ...lines,
+  const instead = state.id && state.id !== set.ids[place] && !sought() ? [html("p", { class: "told" }, `Example ${state.id} does not pass the filter, so this is the next that does.`)] : [];
+  byId("detail").replaceChildren(...instead, html("h3", {}, `${set.ids[place]}. ${data.texts[set.titles[place]]}`), ...lines,
     html("div", { class: "legend" }, Object.entries(LEGEND).map(([mark, text]) => html("span", { class: mark }, signed(mark, text)))),
     ...tables, html("div", { class: "cards" }, cards),
     html("dl", { class: "note" }, about.flatMap((kind) => [html("dt", {}, words(kind)), html("dd", {}, set.about[kind])])), back);
@@ -160,6 +167,9 @@ function renderDetail(place) {
 // An example that a filter hides gives way to the next one that is shown.
 function currentPlace() {
   const passing = new Set(shown);
+  const searched = set.ids.findIndex((id) => id.toLowerCase() === sought());
+  if (passing.has(searched) && !state.picked) return searched;
+  if (isUnknown()) return undefined;
   if (set.ids.includes(state.id)) return ordered.slice(ordered.indexOf(set.ids.indexOf(state.id))).find((one) => passing.has(one)) ?? shown.at(-1);
   return shown.find((one) => answerOf(state.runs[0], one)) ?? shown[0];
 }
@@ -178,7 +188,7 @@ function render() {
 
 // The example stays the same through a change of runs or of order, and comes back when a filter that hid it is lifted.
 function keeping(change, how) {
-  go({ id: state.id || (set.ids[currentPlace()] ?? ""), ...change }, how);
+  go({ id: (!isUnknown() && state.id) || (set.ids[currentPlace()] ?? ""), ...change }, how);
 }
 
 function onKey(event) {
@@ -191,13 +201,16 @@ function onKey(event) {
 
 function follow() {
   if (data.sets.length) render();
-  const section = byId(new URLSearchParams(location.hash.slice(1)).get("at"));
+  const given = new URLSearchParams(location.hash.slice(1));
+  // On a phone the example is far below the controls.
+  const isBelow = given.get("at") === "examples" && (given.has("show") || given.has("id")) && byId("detail").offsetTop > byId("list").offsetTop + 40;
+  const section = byId(isBelow ? "detail" : given.get("at"));
   section?.scrollIntoView();
   section?.focus({ preventScroll: true });
 }
 
 // A link to a section keeps the rest of the state.
-for (const link of document.querySelectorAll("nav a")) {
+for (const link of document.querySelectorAll("nav a, #summary a")) {
   link.onclick = (event) => {
     event.preventDefault();
     const next = new URLSearchParams(location.hash.slice(1));

@@ -26,7 +26,7 @@ def guesses(given: Goal) -> dict[str, Script]:
         "a shared rare word, as listed": by_word,
         "a shared rare word, toward the goal": _toward(last, by_word),
         "a shared thing, toward the goal": _toward(last, by_thing),
-        "that, but for what is left out": _toward(last, by_kept),
+        "a shared thing that is not left out, toward the goal": _toward(last, by_kept),
         "a step makes its first thing": _by_product(kept, [own[:1] for own in kept]),
         "a step makes its last thing": _by_product(kept, [own[-1:] for own in kept]),
         "a step makes the thing after its last verb": _by_product(things, [own[-1:] for own in after_a_verb]),

@@ -30,7 +30,9 @@ def _by_keywords(sentence: str, things: list[str], rooms: list[str], before: Pla
 _GUESSES: dict[str, Guess] = {
     "nothing ever moves": lambda *_: {},
     "the last place named with it": _last_room,
-    "that, but for denials": lambda sentence, *rest: {} if _NEGATED.search(sentence) else _last_room(sentence, *rest),
+    "the last place named with it, but for denials": lambda sentence, *rest: (
+        {} if _NEGATED.search(sentence) else _last_room(sentence, *rest)
+    ),
     "only the things that a sentence names change": _by_keywords,
 }
 

@@ -10,16 +10,17 @@ nav:
   - index.md
   - tutorial.md
   - Guides:
-      - verdicts.md
       - schema.md
+      - contestants.md
+      - verdicts.md
       - hosted.md
+      - models.md
       - ci.md
       - paper.md
       - reports.md
+      - calls.md
       - fresh.md
       - text2kg.md
-      - own.md
-      - models.md
       - methods.md
       - extending.md
       - python.md
@@ -29,12 +30,9 @@ nav:
       - reference/tasks.md
       - prompts.md
       - formats.md
-      - reading.md
       - metrics.md
-      - comparing.md
       - experiments.md
       - data.md
-      - files.md
       - glossary.md
   - measurements.md
   - architecture.md

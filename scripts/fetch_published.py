@@ -147,7 +147,7 @@ def find(wanted: Wanted, host: str, archives: Path) -> tuple[PurePosixPath, str]
 
 
 def bfcl_files(folder: Path, host: str) -> None:
-    """BFCL's leaderboard of 2024-08-11: its questions, the answers of the models that it asked both ways, and its scores."""
+    """BFCL's leaderboard of 2024-08-11: the questions, and the answers and scores of the models asked both ways."""
     archives, names = folder.parent / "archives", "|".join(BFCL_CATEGORIES)
     for path, text in files_in(archive_of(GORILLA, host, archives)):
         if found := re.fullmatch(

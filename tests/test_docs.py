@@ -55,11 +55,11 @@ def test_the_architecture_names_every_folder_and_only_files_that_exist():
 
 
 def test_the_examples_of_own_data_load(tmp_path):
-    for task, line in zip([*FOUR[1:], "cocogen_entailment"], blocks("own.md", "json")[0].splitlines(), strict=True):
+    for task, line in zip([*FOUR[1:], "cocogen_entailment"], blocks("data.md", "json")[0].splitlines(), strict=True):
         (tmp_path / task).mkdir()
         (tmp_path / task / "test.jsonl").write_text(line)
         assert len(setup(task, data=str(tmp_path / task)).split.examples) == 1
-    (tmp_path / "test.csv").write_text(blocks("own.md", "csv")[0])
+    (tmp_path / "test.csv").write_text(blocks("data.md", "csv")[0])
     assert setup(EDGES, data=str(tmp_path)).data_checksum == setup(EDGES, data=str(tmp_path / EDGES)).data_checksum
 
 
@@ -128,9 +128,10 @@ def test_the_program_in_the_docs_uses_an_exported_prompt(cocogen, server, tmp_pa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     monkeypatch.setenv("OPENAI_API_KEY", "none")
-    server.answer = lambda body: '{"customer": "Ann Lee"}'
+    server.answer = lambda body: '{"customer": "Ann Lee", "items": []}'
     flags = "--formats", "json", "--limit", 2, *orders.flags(orders.copied(tmp_path))
     cocogen("run", *server.flags("local-chat-completions"), *flags)
     cocogen("export", "runs", "--format", "json", "--to", "prompt", "-o", "prompt.json")
-    (tmp_path / "program.py").write_text(blocks("schema.md", "python")[1])
-    assert runpy.run_path("program.py")["order"] == {"customer": "Ann Lee"}
+    (tmp_path / "program.py").write_text(blocks("contestants.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    assert runpy.run_path("program.py")["order"].customer == "Ann Lee"

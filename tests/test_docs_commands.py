@@ -6,6 +6,7 @@ Training, and runs that need an encoder or log-probabilities, have tests of thei
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -69,7 +70,7 @@ def on_the_server(words, server):
         return [found for word in words for found in (map(str, Path().glob(word)) if "*" in word else [word])]
     if {"retrieved", "cocogen_loss_code,cocogen_loss_text"} & set(words):
         return [*words, *server.flags(), "--examples", "random", "--limit", 2, "--dry-run"]
-    few = ("--limit", 2, "--seeds", 1, "--price", "1,1")
+    few = (*("--limit", 2) * ("--schema" not in words), "--seeds", 1, "--price", "1,1")
     return [*words, *server.flags("local-chat-completions"), *few]
 
 
@@ -80,14 +81,16 @@ def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch,
     if not any(words[:2] == ["cocogen", "run"] for words in commands(page)) or page.stem == "commands":
         Path("earlier").rename("runs")
         cocogen("gate", "runs", "--save-baseline", "baseline.json")
-    if page.stem == "tutorial":
-        shutil.rmtree("runs-new")
+    if page.stem == "verdicts":
+        Path("earlier").rename("runs")
     for program, *words in commands(page):
         if program == "cd":
             monkeypatch.chdir(*words)
         elif program in ("lm_eval", "accelerate"):
             monkeypatch.setattr("sys.argv", ["lm_eval", *words[words.index("--tasks") :]])
             assert CATALOG.expand(HarnessCLI().parse_args().tasks)
+        elif program in ("cp", "sed"):
+            subprocess.run([program, *words], check=True)
         elif program in NOT_OURS:
             assert "/" not in program or (ROOT / program).is_file()
         elif words[0] == "train":

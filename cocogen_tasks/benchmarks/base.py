@@ -194,7 +194,7 @@ class Benchmark(ABC, Generic[Input, Structure]):
     cautions: Mapping[str, str] = {}
     #: Its flags that cost an answer all of its score.
     forfeits: tuple[str, ...] = ()
-    #: docs/measurements.md has how each was chosen.
+    #: docs/methods.md says how it was chosen.
     vote_share: float = 0.4
 
     def claims(self, given: Any) -> bool:

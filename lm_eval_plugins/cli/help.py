@@ -34,11 +34,15 @@ _MODEL = ("backend", "model_args", "device", "batch_size", "gen_kwargs")
 _CHAT = ("apply_chat_template", "one_message", "system_instruction")
 _BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
 _READ_RUNS = ("compare", "gate", "review", "judge", "leaderboard", "report", "plot", "export")
-_SECTIONS = ("Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
+#: All that most first runs need.
+_FIRST = ("models", "backend", "model_args", "schema", "data", "tasks", "formats", "apply_chat_template", "subset", "folder")
+_SECTIONS = ("For a first run", "Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
 
 
 def _section(command: str, flag: Any) -> str | None:
     """None for a flag that the command does not show."""
+    if command == "run" and flag.name in _FIRST:
+        return "For a first run"
     if flag.rich_help_panel:
         return _BY_EFFECT[every_option()[flag.name].effect] if command not in _READ_RUNS else None
     if flag.name in (*_MODEL, *_CHAT) and command in ("run", "generate"):

@@ -19,14 +19,14 @@ Several = list[str] | None
 @flags.with_task_options
 def run(
     file: Annotated[Path | None, typer.Argument(help="A YAML file, or a shipped one: main, modern.")] = None,
-    models: Annotated[Several, typer.Option(help="Models' names or folders, separated by commas.")] = None,
+    models: Annotated[Several, typer.Option(help="Models' names or folders, or functions as FILE.py:NAME. LABEL=MODEL names one.")] = None,
     tasks: Annotated[
         Several,
         typer.Option(
             help="Tasks or groups. By default the paper's four as code and as text, or your --schema in all formats."
         ),
     ] = None,
-    formats: Annotated[Several, typer.Option(help="Run each task's benchmark in these, such as code,text.")] = None,
+    formats: Annotated[Several, typer.Option(help="Such as code,json, or files of your own prompts.")] = None,
     shots: Annotated[
         Several,
         typer.Option("--shots", help="Solved examples in a prompt, such as 0,5."),

@@ -45,12 +45,24 @@ def text2kg_files(reference):
     return {name: lines(rows) for name, rows in sorted(files.items())}
 
 
+def bfcl_files(folder):
+    def texts(under, pattern):
+        return {f"{under}/{path.relative_to(folder)}": path.read_text(encoding="utf-8") for path in folder.glob(pattern)}
+
+    results = texts("2024-08-11", "result/command-r-plus*/*") | texts("2024-08-11", "result/gpt-4-0613/*")
+    for row in read_lines(folder / "expected.jsonl"):
+        wrong = [{"id": int(at) + 1, "error_type": error} for at, error in row["wrong"].items()]
+        results[f"2024-08-11/score/{row['model']}/{row['category']}_score.json"] = lines([{"correct_count": row["right"]}, *wrong])
+    return {"gorilla": texts("berkeley-function-call-leaderboard", "data/**/*.json"), "BFCL-Result": results}
+
+
 def repositories(data, reference):
     return {
         "CoCoGen": codex_files(data, reference),
         "aristo-leaderboard": submission_files(reference, "propara_*.tsv"),
         "entailment_bank": submission_files(reference, "entailment_*.tsv"),
         "Text2KGBench": text2kg_files(reference),
+        **bfcl_files(reference / "bfcl_2024"),
     }
 
 

@@ -1,4 +1,4 @@
-"""An order, as a shop would take it from a customer's message. The rows of orders.jsonl are model-written."""
+"""An order, as a shop would take it from a customer's message. The rows and the log beside it are model-written."""
 
 import datetime
 from typing import Literal

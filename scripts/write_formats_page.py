@@ -14,7 +14,7 @@ INTRODUCTION = """\
 A task's bare name is code: for the paper's tasks, the format that its authors ran. `_text` is the flat baseline. Each
 is shown on one model-written example of the bundled sample, with `▶` where the query ends and the model starts.
 [Your own schema](schema.md) has all six, and its code and text follow from the schema.
-The format `_tool` has JSON's documents, as the arguments of a [function call](models.md#function-calls).
+The format `_tool` has JSON's documents, as the arguments of a [function call](hosted.md#function-calls-and-schemas).
 [Prompts](prompts.md) says how shots become a prompt, and
 [your own format](extending.md#your-own-format) how to add one.
 """

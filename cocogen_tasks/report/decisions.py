@@ -93,8 +93,9 @@ def _standing(place: Place, verdict: Verdict) -> dict[str, str]:
 def overview(leaderboard: Leaderboard) -> Table | None:
     """A row for each of several tasks."""
     boards = [board for board in leaderboard.main_boards if board.findings]
-    headers = ["task", "ahead", "score", "floor", "code against text"]
-    return Table("Every task", headers, list(map(_overview_row, boards))) if len(boards) > 1 else None
+    rows = list(map(_overview_row, boards))
+    headers = ["task", "ahead", "score", "floor", *["code against text"] * any(row[-1] for row in rows)]
+    return Table("Every task", headers, [row[: len(headers)] for row in rows]) if len(boards) > 1 else None
 
 
 def _overview_row(board: Board) -> list[str]:

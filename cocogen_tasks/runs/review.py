@@ -17,8 +17,8 @@ from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.scorer import Sample
 
 SUSPECT, DRAFT = "suspect", "model-labelled draft"
-#: Small models leave out and add the same values for the same reasons, so that says less than another value does.
-_WITHOUT_A_RIVAL = 0.5
+#: Models leave out and misplace the same values for the same reasons, so that says less than a new value does.
+_LEFT_OUT = 0.5
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,12 @@ def _differences(run: Run, sample: Sample) -> dict[str, Any] | None:
 
 def _kind(path: str, value: Any, gold: dict[str, Any]) -> tuple[str, str]:
     field = "".join(sign for sign in path if not sign.isdecimal())
-    return field, "extra" if gold.get(path) is None else "missing" if value is None else "wrong"
+    if gold.get(path) is None:
+        return field, "moved" if fold(frozen(value)) in map(fold, map(frozen, gold.values())) else "extra"
+    if value is None:
+        return field, "missing"
+    own, other = fold(str(gold[path])), fold(str(value))
+    return field, "shorter" if other in own else "longer" if own in other else "wrong"
 
 
 def _trust(votes: dict[str, list[_Vote]], golds: dict[str, dict[str, Any]]) -> dict[tuple[int, str, str], float]:
@@ -109,8 +114,8 @@ def _lines(
             value, weight = most[0][1], sum(vote.weight for vote, _ in most)
             kind = _kind(path, value, gold)
             evidence = sum(vote.weight * trust[(vote.run, *kind)] for vote, _ in most)
-            evidence *= 1 if kind[1] == "wrong" else _WITHOUT_A_RIVAL
-            is_suspect = len(most) > 1 and 2 * weight > total
+            evidence *= _LEFT_OUT if kind[1] in ("missing", "moved") else 1
+            is_suspect = len(most) > 1 and 2 * weight > total and evidence > support
             line = replace(line, suggested=value, agreement=len(most) / len(votes), note=SUSPECT * is_suspect)
             line = replace(line, doubt=(evidence * (len(most) > 1) - support) / total)
         if line.has_gold or line.note:
@@ -143,8 +148,7 @@ def as_suggested(series: Series, suspects: Sequence[Line]) -> Series:
         if sample.example.id not in corrected or sample.prediction is None:
             return sample
         measured = benchmark.measure(corrected[sample.example.id], sample.prediction, Rules())
-        return replace(
-            sample, statistics=sample.statistics | measured.statistics | {"valid": sample.statistics.get("valid", 1)}
-        )
+        statistics = sample.statistics | measured.statistics | {"valid": sample.statistics.get("valid", 1)}
+        return replace(sample, example=corrected[sample.example.id], statistics=statistics)
 
     return Series(tuple(replace(run, samples=list(map(scored, run.samples))) for run in series.runs))

@@ -182,7 +182,8 @@ def test_next_rater_signs_out_every_tab_and_every_page(cocogen, page, runs, tmp_
 def test_another_name_is_another_rater_and_a_handover_asks_to_save(cocogen, page, runs, tmp_path):
     rate_next(opened(cocogen, page, runs, tmp_path, "Ada", "--size", 2), 1)
     assert not page.is_visible("#finished")
-    rate_next(page, 1)
+    page.check("input[name=relevance][value=left]")
+    page.check("input[name=correctness][value=tie]")
     assert page.is_visible("#finished")
     page.click("#leave")
     with page.expect_download() as download:

@@ -84,7 +84,7 @@ def test_a_template_runs_no_code(run, server):
 def test_an_own_prompt_on_a_built_in_benchmark(cocogen, server, tmp_path):
     written(file := tmp_path / "mine.yaml", "Order these: {{ input.steps }}", "yaml")
     cocogen("run", *server.flags(), "--tasks", SAMPLE_EDGES, "--formats", file, "-o", tmp_path / "runs")
-    assert [body["prompt"][:14] for body in server.bodies] == ["Order these: {"] * 4
+    assert [body["prompt"][:14] for body in server.bodies] == ["Order these: ["] * 4
 
 
 @pytest.mark.parametrize("form", ["code", "text", "json", "yaml", "xml", "tool", "mine.yaml"])

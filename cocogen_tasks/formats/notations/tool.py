@@ -4,6 +4,7 @@ user: Input: {"sentence": "Cows eat grass."}
 assistant: answer({"facts": [["cows", "eat", "grass"]]})
 """
 
+from cocogen_tasks.core.calls import function_called
 import json
 from collections.abc import Iterable
 from dataclasses import replace
@@ -34,10 +35,18 @@ class Tool(Json):
         return as_json({WRAPPER: document} if is_wrapped(shape) and not are_calls(shape.root) else document)
 
     def load(self, text: str, shape: Shape) -> Any:
-        return _unwrapped(super().load(text, shape), shape)
+        value = super().load(text, shape)
+        if are_calls(shape.root) and isinstance(value, list):
+            return [_with_own_name(call, shape.root) for call in value]
+        return _unwrapped(value, shape)
 
     def find(self, text: str, shape: Shape) -> Iterable[Found]:
         return (replace(one, value=_unwrapped(one.value, shape)) for one in super().find(text, shape))
+
+
+def _with_own_name(call: Any, schema: Schema) -> Any:
+    function = function_called(call.get("name"), schema) if isinstance(call, dict) else None
+    return call | {"name": function["name"]} if function else call
 
 
 def _unwrapped(value: Any, shape: Shape) -> Any:

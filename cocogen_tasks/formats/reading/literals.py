@@ -27,7 +27,7 @@ _AMOUNT = re.compile(r"[ \t]*(-?\d{1,3}(?:[,.]\d{3})*,\d+(?:\.\d+)?)(?=\s*[,})])
 _TOKEN = re.compile(
     r"(?:[\s,]+|//.*|#(?!#).*|/\*.{0,500}?\*/|\.\.\.)*"
     r"(?:(?P<open>[{\[]|(?:[^\W\d][\w.]*)?\()|(?P<close>[}\])])"
-    rf"|(?P<string>{STRING})(?P<is_key>\s*:)?|(?P<key>[\w-]+)[ \t]*[:=](?![\d/]\d*[:/])"
+    rf"|(?P<string>{STRING})(?P<is_key>\s*:)?|(?P<key>[\w-]+)[ \t]*(?:=|:(?![\d/]\d*[:/]))"
     # Only what follows a bare word shows that it was not cut short.
     r"""|(?P<word>[^\s,\[\]{}()"'#:`][^,\[\]{}()"\n#:]{0,300}?)(?=[ \t]*(?:,|#|//)|\s*[}\])]))"""
 )

@@ -16,7 +16,6 @@ from cocogen_tasks.files.text import read_text
 
 DELIMITERS = "\t,;"
 _MOST_LINES_ABOVE = 50
-_SAMPLE = 20_000  # characters from which the delimiter is told
 #: A row's line, and its cells.
 Row = tuple[int, list[str]]
 
@@ -34,7 +33,7 @@ def read_table(
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Its header is the row that has most of `columns`, which it must have, and of the `likely` names."""
     known = {*columns, *likely}
-    rows = _sheet(path, known) if is_workbook(path) else list(_delimited(path))
+    rows = _sheet(path, known) if is_workbook(path) else list(_delimited(path, known))
     above, cells = max(rows[:_MOST_LINES_ABOVE], key=lambda row: _as_header(row[1], known), default=(1, []))
     header = list(map(field_name, cells))
     if missing := [name for name in columns if name not in header]:
@@ -54,7 +53,7 @@ def read_table(
 
 
 def has_header(path: Path, columns: Sequence[str]) -> bool:
-    rows = _sheet(path, columns) if is_workbook(path) else _delimited(path, checks_quotes=False)
+    rows = _sheet(path, columns) if is_workbook(path) else _delimited(path, columns, checks_quotes=False)
     return any(_as_header(cells, columns)[0] >= min(len(columns), 2) for _, cells in islice(rows, _MOST_LINES_ABOVE))
 
 
@@ -62,13 +61,20 @@ def _as_header(cells: list[str], known: Collection[str]) -> tuple[int, int]:
     return len(set(map(field_name, cells)) & set(known)), sum(bool(cell.strip()) for cell in cells)
 
 
-def _delimited(path: Path, checks_quotes: bool = True) -> Iterator[Row]:
-    from clevercsv import Detector
-
+def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -> Iterator[Row]:
+    """Cells of code hold every delimiter, which misleads a sniffer. The right one gives the best header."""
     text = read_text(path)
-    dialect = Detector().detect(text[:_SAMPLE], delimiters=list(DELIMITERS))
-    delimiter = (dialect and dialect.delimiter) or ("\t" if path.suffix.lower() == ".tsv" else ",")
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
+    top = list(islice(io.StringIO(text), _MOST_LINES_ABOVE))
+
+    def fit(delimiter: str) -> tuple[int, int, int]:
+        """Rows below the header may have more cells than it, so only the first that has several counts."""
+        rows = list(csv.reader(top, delimiter=delimiter))
+        named = max((_as_header(cells, known)[0] for cells in rows), default=0)
+        at, width = next(((at, len(cells)) for at, cells in enumerate(rows) if len(cells) > 1), (len(top), 0))
+        return named, -at, width
+
+    delimiter = max(DELIMITERS, key=fit)
     lines, line, width = io.StringIO(text).readlines(), 1, 0
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
     for cells in rows:

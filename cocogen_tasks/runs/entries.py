@@ -36,7 +36,10 @@ def entry_of(place: str, record: Record, with_names: bool = False) -> Entry:
     )
     if isinstance(given, bool | int | float):
         raise CocogenError(f"the completion must be text, not {given}.")
-    answers = [answer_in(one, with_names) for one in (given if is_votes else [given])]
+    try:
+        answers = [answer_in(one, with_names) for one in (given if is_votes else [given])]
+    except RecursionError:
+        raise CocogenError("the completion is nested too deeply.") from None
     replies = [reply for _, reply in answers] if is_votes else [_measured(answers[0][1], record)]
     rest = {key: value for key, value in record.items() if key not in (name, "id")}
     own_id = None if record.get("id") in (None, "") else read_id(record["id"])

@@ -141,7 +141,7 @@ def check(
         for pair, own in zip(pairs, chosen_metrics(pairs, [*metrics, *usable]), strict=True)
         for metric in own
     ]
-    if not tests:
+    if all(metric.name in usable for _, _, metric in tests):
         raise CocogenError(
             "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "
             "Name one with --metric, or save the baseline again."

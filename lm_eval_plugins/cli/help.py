@@ -19,7 +19,7 @@ EXAMPLES = {
     "compare": "cocogen compare runs --formats code text",
     "gate": "cocogen gate runs --baseline baseline.json",
     "score": "cocogen score cocogen_propara answers.jsonl --partial",
-    "review": "cocogen review runs -o review.xlsx",
+    "review": "cocogen review runs --task cocogen_propara -o review.xlsx",
     "judge": "cocogen judge runs-old runs-new -o judge.html",
     "leaderboard": "cocogen leaderboard runs -o tables.tex",
     "report": "cocogen report runs -o report.html",

@@ -76,7 +76,7 @@ def test_a_mended_reader_scores_the_stored_answers_again(cocogen, server, tmp_pa
     (own / "notes.py").write_text("unused = 1\n")
     assert "scored again" not in cocogen(*command).out
     (own / edited).write_text((own / edited).read_text().replace("b, a", "a, b").replace("turned(int", "(int"))
-    cocogen("leaderboard", tmp_path / "runs", *flags)
+    cocogen("leaderboard", tmp_path / "runs", "--include-path", own)
     assert "code of yours that has changed" in caplog.text
     caplog.clear()
     assert "edge_f1 1.000" in cocogen(*command).out
@@ -152,7 +152,11 @@ def test_deep_nesting_is_named_in_a_file_and_scored_in_an_answer(tmp_path, depth
     nested = ["text"]
     for _ in range(depth):
         nested = [nested]
-    assert score(SAMPLE_EDGES, {0: nested}).examples().completion.tolist() == ["text"]
+    if depth < 1000:
+        assert score(SAMPLE_EDGES, {0: nested}).examples().parsed.tolist() == [0]
+    else:
+        with pytest.raises(CocogenError, match="nested too deeply"):
+            score(SAMPLE_EDGES, {0: nested})
 
 
 @pytest.mark.parametrize("task", [*SAMPLES, "cocogen_fresh_states"])

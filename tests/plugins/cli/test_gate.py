@@ -11,7 +11,7 @@ from tests.support.tasks import EDGES, SAMPLE_EDGES
 def runs(data, tmp_path_factory):
     wrong = {"old": 0, "slightly": 2, "much": 25}
     return {
-        name: save_run(tmp_path_factory.mktemp(name), EDGES, name, right_unless(lambda n, k=count: n < k), limit=60)
+        name: save_run(tmp_path_factory.mktemp(name), EDGES, name, right_unless(lambda n, k=count: n < k, "("), limit=60)
         for name, count in wrong.items()
     }
 
@@ -42,7 +42,7 @@ def test_a_baseline_file_is_small_and_gives_the_same_summary(cocogen, runs, tmp_
     cocogen("gate", runs["much"], "--baseline", file, "--summary", summary, "--save-baseline", file, status=1)
     assert summary.read_text(encoding="utf-8") == expected
     assert file.read_bytes() == before
-    (check,) = cocogen("gate", runs["much"], "--baseline", file, "--json", status=1).json["checks"]
+    check, _ = cocogen("gate", runs["much"], "--baseline", file, "--json", status=1).json["checks"]
     assert [one["id"] for one in check["worse"]] == [str(number) for number in range(25)]
 
 

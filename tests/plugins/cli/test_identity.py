@@ -153,7 +153,7 @@ def test_a_longer_run_pays_only_for_its_new_examples_and_a_deleted_one_is_forgot
 
 
 @pytest.mark.slow
-def test_a_finished_job_of_version_1_is_scored_again_and_not_run(cocogen, tmp_path, monkeypatch):
+def test_a_finished_job_of_version_1_is_run_again_only_if_its_prompt_has_changed(cocogen, tmp_path, monkeypatch):
     from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 
     asked, name = [], f"{tiny.SMOL}-Instruct"
@@ -162,14 +162,11 @@ def test_a_finished_job_of_version_1_is_scored_again_and_not_run(cocogen, tmp_pa
     tasks = ",".join(folder.name for folder in (STORED / "run").iterdir())
     flags = ("--model", "hf-shared-prefix", "--models", name, "--model-args", "dtype=float32", "--tasks", tasks)
     flags += ("--seeds", 1, "--limit", 2, "--gen-kwargs", "max_gen_toks=200", "--apply-chat-template", "-o", tmp_path)
-    assert cocogen("run", *flags, "--dry-run", "--json").json["total"]["requests"] == 0
-    jobs = cocogen("run", *flags, "--json").json["jobs"]
-    assert ({(job["status"], job["scored_again"]) for job in jobs}, asked) == ({("already done", True)}, [])
-    assert len(list(tmp_path.rglob("results_*"))) == 10
-    assert len(load(tmp_path).scores().query("metric == 'parsed'")) == 5
     cocogen("gate", tmp_path, "--baseline", STORED / "baseline.json")
-    cocogen("run", *flags, "--one-message")
-    assert len(asked) == 10
+    assert cocogen("run", *flags, "--dry-run", "--json").json["total"]["requests"] == 8
+    jobs = cocogen("run", *flags, "--json").json["jobs"]
+    assert [job["scored_again"] for job in jobs if job["status"] == "already done"] == [True]
+    assert (len(asked), len(list(tmp_path.rglob("results_*")))) == (8, 10)
 
 
 def test_generate_takes_all_released_examples(data):

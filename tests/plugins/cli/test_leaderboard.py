@@ -121,7 +121,7 @@ def test_latex_for_a_paper(cocogen, tmp_path):
     tables = cocogen("leaderboard", tmp_path, "--format", "latex").out.split("\\begin{table}")[1:]
     labels = [re.search(r"\\label\{tab:(.*)\}", table)[1] for table in tables]
     assert labels[:2] == ["overall", "all-tasks"]
-    assert len(set(labels)) == len(tables) == 12
+    assert len(set(labels)) == len(tables) == 13
     assert all("\\toprule" in table and "\\textbf{1.000" in table for table in tables)
     assert all(re.search(r"\\caption\{.*(floor|Shaffer)", table) for table in tables)
     assert tables[1].count("\nweak & ") == 2

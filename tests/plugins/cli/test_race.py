@@ -92,7 +92,7 @@ def test_the_beaten_are_asked_no_further_and_the_table_can_be_completed(run, mod
     cocogen("plot", runs, "-o", tmp_path / "figure.svg")
     for form in ("markdown", "latex"):
         lines = cocogen("leaderboard", runs, "--format", form).out.splitlines()
-        rows = [line for line in lines if re.search(r"[|&] poor [|&]", line)]
+        rows = [line for line in lines if re.search(r"(^|[|&] )poor [|&]", line)]
         assert len(rows) == 2
         assert all("stopped at 16" in row and f"{partial:.3f}" not in row for row in rows)
     assert "without --race" in cocogen("compare", runs / "good", runs / "poor", status=2).err

@@ -19,7 +19,7 @@ OUTAGES = {
     "an error with status 200": Raw(200, {"error": {"message": "upstream is down"}}),
     "an error in a choice": Raw(200, {"choices": [{"error": {"message": "upstream is down"}, "text": ""}]}),
     "no choices": Raw(200, {"choices": [], "message": "upstream is down"}),
-    "status 503": Raw(503, {"detail": "upstream is down"}),
+    "status 502": Raw(502, {"detail": "upstream is down"}),
 }
 
 

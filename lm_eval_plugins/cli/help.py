@@ -35,7 +35,18 @@ _CHAT = ("apply_chat_template", "one_message", "system_instruction")
 _BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
 _READ_RUNS = ("compare", "gate", "review", "judge", "leaderboard", "report", "plot", "export")
 #: All that most first runs need.
-_FIRST = ("models", "backend", "model_args", "schema", "data", "tasks", "formats", "apply_chat_template", "subset", "folder")
+_FIRST = (
+    "models",
+    "backend",
+    "model_args",
+    "schema",
+    "data",
+    "tasks",
+    "formats",
+    "apply_chat_template",
+    "subset",
+    "folder",
+)
 _SECTIONS = ("For a first run", "Flags", "The model", "Hosted models", *_BY_EFFECT.values(), "Other flags")
 
 

@@ -19,7 +19,9 @@ Several = list[str] | None
 @flags.with_task_options
 def run(
     file: Annotated[Path | None, typer.Argument(help="A YAML file, or a shipped one: main, modern.")] = None,
-    models: Annotated[Several, typer.Option(help="Models' names or folders, or functions as FILE.py:NAME. LABEL=MODEL names one.")] = None,
+    models: Annotated[
+        Several, typer.Option(help="Models' names or folders, or functions as FILE.py:NAME. LABEL=MODEL names one.")
+    ] = None,
     tasks: Annotated[
         Several,
         typer.Option(

@@ -22,7 +22,10 @@ def host(data, reference):
 def test_each_file_is_found_among_others_and_each_repository_is_downloaded_once(host, reference, tmp_path):
     fetch(tmp_path, host.url)
     assert sorted(host.asked) == sorted(host.repositories)
-    assert sorted(one.name for one in (tmp_path / "bfcl_2024/result").iterdir()) == ["command-r-plus", "command-r-plus-FC"]
+    assert sorted(one.name for one in (tmp_path / "bfcl_2024/result").iterdir()) == [
+        "command-r-plus",
+        "command-r-plus-FC",
+    ]
     scores = [read_lines(folder / "bfcl_2024/expected.jsonl") for folder in (tmp_path, reference)]
     assert [row["wrong"] for row in scores[0]] == [row["wrong"] for row in scores[1]]
     for name in WANTED:

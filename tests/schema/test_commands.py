@@ -53,7 +53,7 @@ def test_from_a_schema_to_a_prompt_in_production(cocogen, server, options, tmp_p
     assert (fields.wrong + fields.extra).tolist() == [12] * 6
     assert "| floor | the commonest value of each field |" in cocogen("leaderboard", runs).out
     cocogen("report", runs, "-o", tmp_path / "report.html")
-    assert "The fields that fail most" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "that fail most<" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     client = openai.OpenAI(base_url=f"{server.url}/v1", api_key="none")
     for form in fields.format:

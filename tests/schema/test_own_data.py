@@ -150,10 +150,10 @@ def test_a_row_on_which_all_merely_fail_is_no_suspect(run, server, tmp_path):
 def test_the_summary_says_when_labels_decide_the_verdict(run, server):
     def answer(body):
         own = gold(body["messages"][-1]["content"].split("\n")[-2])
-        return json.dumps(own | {"count": 0} if body["model"] == "c" and own["count"] > 8 else own)
+        return json.dumps(own | {"count": 0} if body["model"] == "c" and own["count"] > 16 else own)
 
     server.answer = answer
-    rows = [row | {"output": row["output"] | {"count": 0}} if row["output"]["count"] > 8 else row for row in ROWS]
+    rows = [row | {"output": row["output"] | {"count": 0}} if row["output"]["count"] > 16 else row for row in ROWS]
     assert "the verdict changes" in run(rows, "--models", "a,b,c")
 
 

@@ -47,12 +47,16 @@ def text2kg_files(reference):
 
 def bfcl_files(folder):
     def texts(under, pattern):
-        return {f"{under}/{path.relative_to(folder)}": path.read_text(encoding="utf-8") for path in folder.glob(pattern)}
+        return {
+            f"{under}/{path.relative_to(folder)}": path.read_text(encoding="utf-8") for path in folder.glob(pattern)
+        }
 
     results = texts("2024-08-11", "result/command-r-plus*/*") | texts("2024-08-11", "result/gpt-4-0613/*")
     for row in read_lines(folder / "expected.jsonl"):
         wrong = [{"id": int(at) + 1, "error_type": error} for at, error in row["wrong"].items()]
-        results[f"2024-08-11/score/{row['model']}/{row['category']}_score.json"] = lines([{"correct_count": row["right"]}, *wrong])
+        results[f"2024-08-11/score/{row['model']}/{row['category']}_score.json"] = lines(
+            [{"correct_count": row["right"]}, *wrong]
+        )
     return {"gorilla": texts("berkeley-function-call-leaderboard", "data/**/*.json"), "BFCL-Result": results}
 
 

@@ -4,13 +4,12 @@ user: Input: {"sentence": "Cows eat grass."}
 assistant: answer({"facts": [["cows", "eat", "grass"]]})
 """
 
-from cocogen_tasks.core.calls import function_called
 import json
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.core.calls import are_calls, as_tool_name, functions_of
+from cocogen_tasks.core.calls import are_calls, as_tool_name, function_called, functions_of
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.strictness import WRAPPER, Dialect, for_servers, is_wrapped
 from cocogen_tasks.formats.base import Message

@@ -11,7 +11,9 @@ from tests.support.tasks import EDGES, SAMPLE_EDGES
 def runs(data, tmp_path_factory):
     wrong = {"old": 0, "slightly": 2, "much": 25}
     return {
-        name: save_run(tmp_path_factory.mktemp(name), EDGES, name, right_unless(lambda n, k=count: n < k, "("), limit=60)
+        name: save_run(
+            tmp_path_factory.mktemp(name), EDGES, name, right_unless(lambda n, k=count: n < k, "("), limit=60
+        )
         for name, count in wrong.items()
     }
 

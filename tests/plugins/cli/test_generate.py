@@ -20,9 +20,9 @@ def _no_data(monkeypatch):
 def test_each_kind_of_input_gives_its_structure():
     answers = {
         "steps = 7": SCRIPT,
-        'def get_relations(self):': 'return [\n"step1 -> step0",\n]',
+        "def get_relations(self):": 'return [\n"step1 -> step0",\n]',
         "def init():": '\n\t\tstate_0 = "UNK"\n\tdef melts():\n\t\tstate_0 = None\n',
-        'self.graph =': ' "(a; causes; b)"',
+        "self.graph =": ' "(a; causes; b)"',
     }
     model = Replay(lambda request: next(text for end, text in answers.items() if request.args[0].endswith(end)))
     inputs = ["greet", Paragraph(("It melts.",), ("ice",)), {"steps": ["a", "b"]}, Argument("x", "y", "counter")]

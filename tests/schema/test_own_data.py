@@ -138,6 +138,12 @@ def test_a_review_goes_back_in_as_data(cocogen, run, server, tmp_path, suffix):
     assert "40 examples" in cocogen("leaderboard", tmp_path / "runs", "--data", file).out
 
 
+def test_a_short_line_of_a_review_is_named(tmp_path):
+    (file := tmp_path / "review.csv").write_text("id,field,gold,suggested,input\n0,count,1,,A fig\n```\n")
+    with pytest.raises(CocogenError, match="line 3"):
+        rows_in(file)
+
+
 def test_a_row_on_which_all_merely_fail_is_no_suspect(run, server, tmp_path):
     numbers = random.Random(0)
     server.answer = lambda body: json.dumps(

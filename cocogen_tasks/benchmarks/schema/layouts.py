@@ -73,7 +73,8 @@ def _reviewed(path: Path, lines: Records, shape: Shape, problems: Problems) -> R
     """A review has a line for each value. A row with no value under `gold` has no gold, whatever was suggested."""
     if (version := read_id(lines[0][1].get("format_version") or REVIEW_VERSION)) != REVIEW_VERSION:
         raise CocogenError(f"{path} has format version {version}. If a later release wrote it, upgrade.")
-    in_order = sorted(lines, key=lambda one: _place(one[1]))
+    filled = [(line, dict.fromkeys(("id", "field", "gold", INPUT), "") | cells) for line, cells in lines]
+    in_order = sorted(filled, key=lambda one: _place(one[1]))
     records = []
     for own in grouped(in_order, lambda one: from_cell(str(one[1].get("id")))[0]).values():
         values: dict[str, Any] = {}

@@ -49,6 +49,7 @@ def test_logs_are_scored_again_and_reported(cocogen, stored, reported, tmp_path)
         before = {name: reported[folder.name, name] for name in result["metrics"] if (folder.name, name) in reported}
         assert len(before) >= len(result["metrics"]) - 2  # skill and well_formed came later
         before.pop("skill", None)  # it moves with the best floor that is known
+        before.pop("cut_off")  # an echo of the query that leaves nothing open is no longer called cut
         assert {name: result["metrics"][name] for name in before} == pytest.approx(before)
         assert folder.name in page.read_text(encoding="utf-8")
 

@@ -49,10 +49,12 @@ def test_the_baseline_gates_its_runs(cocogen):
 def test_the_prompt_makes_the_same_request_and_reads_an_answer():
     prompt = Prompt.load("prompt.json")
     assert prompt.request("Two teas for Ann Lee.") == read("request.json")
-    assert prompt.parse('{"customer": "Ann Lee"}') == {"customer": "Ann Lee"}
+    assert prompt.parse('{"customer": "Ann Lee"}') == {"customer": "Ann Lee", "items": []}
 
 
-def test_its_command_finds_the_answers_that_are_paid_for(cocogen, server):
+def test_its_command_asks_with_the_new_prompt_and_keeps_the_old_answers(cocogen, server):
     options = orders.flags({"schema": "orders.py:Order", "data": "orders.jsonl", "seeds": 1, "shots": 2})
+    logs = {log: log.read_bytes() for log in Path("hosted").rglob("samples_*")}
     cocogen("run", *server.flags("local-chat-completions"), *options, "--formats", "json", "-o", "hosted")
-    assert not server.bodies
+    assert len(server.bodies) == 5
+    assert [log.read_bytes() for log in logs] == list(logs.values()) != []

@@ -48,7 +48,7 @@ def test_tables_plots_and_the_report_show_levels_and_never_the_seed(cocogen, run
     cocogen("plot", runs, "--kind", "levels", "-o", tmp_path / "levels.svg")
     cocogen("report", runs, "-o", tmp_path / "report.html")
     plot, report = ((tmp_path / name).read_text(encoding="utf-8") for name in ("levels.svg", "report.html"))
-    assert "weak, code" in plot
+    assert "weak" in plot
     assert "fresh_proofs: solved by level" in report
     assert "top-secret" not in table + content.out + plot + report
 

@@ -48,7 +48,7 @@ def test_constrained_answers_can_hold_only_the_ontologys_relations(cocogen, serv
 @pytest.mark.parametrize(
     ("completion", "triples", "flags"),
     [
-        ('written_by(subject="A, B", object="C")\nset_in("A", "D")', "A, B|written_by|C;A|set_in|D", ()),
+        ('written_by(subject="A, B", object="C")\nset_in("A", "D")', "A, B|written_by|C;A|set_in|D", ("repaired",)),
         (
             "Here:\n- written\\_by(A (novel), C)\n- read_by(A, D)\n\nDone.",
             "A (novel)|written_by|C;A|read_by|D",

@@ -26,6 +26,8 @@ FUNCTION = "python"
 #: If so many calls fail before any has worked, the function is taken to be broken.
 _MOST_FAILURES = 5
 _LONGEST_MESSAGE = 1000
+#: A cache alone would let the first calls, which come at once, each start a loop.
+_STARTING = threading.Lock()
 
 
 def as_prompt(notation: str) -> OwnPrompt:
@@ -66,7 +68,9 @@ class FunctionClient:
         try:
             result = self._function(*json.loads(prompts[0]))
             if inspect.iscoroutine(result):
-                result = asyncio.run_coroutine_threadsafe(result, _loop()).result()
+                with _STARTING:
+                    loop = _loop()
+                result = asyncio.run_coroutine_threadsafe(result, loop).result()
             text, reply = answer_in(to_jsonable_python(result, by_alias=True))
             self._has_worked = True
         except (Exception, SystemExit) as error:  # a user's own code

@@ -1,14 +1,18 @@
 """A user's own prompt, function and log are ordinary runs."""
 
+import asyncio
 import json
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from cocogen_tasks import Prompt
 from lm_eval_plugins import load
+from lm_eval_plugins.hosted import function
 from tests.support import orders
 from tests.support.command import write_lines
 from tests.support.orders import ROWS
@@ -184,3 +188,15 @@ def test_from_a_contest_to_a_release(cocogen, run, own):
     assert "was not run" in cocogen("gate", "next", "--baseline", "baseline.json", "--min", 0.9).out
     cocogen("gate", "runs", "small/mine", "--min", 1, "--metric", "exact")
     assert "FAILED (--min 0.1)" in cocogen("gate", "runs", "today", "--min", 0.1, "--metric", "exact", status=1).out
+
+
+def test_async_calls_that_start_at_once_share_one_loop(tmp_path, monkeypatch):
+    (file := tmp_path / "mine.py").write_text(
+        "import asyncio\nasync def loop(text):\n    return str(id(asyncio.get_running_loop()))\n"
+    )
+    client, new_loop = function.FunctionClient(f"{file}:loop"), asyncio.new_event_loop
+    function._loop.cache_clear()
+    monkeypatch.setattr(asyncio, "new_event_loop", lambda: time.sleep(0.1) or new_loop())
+    with ThreadPoolExecutor(4) as threads:
+        (only,) = set(threads.map(lambda _: client.ask(['["a"]'], {})[0][0], range(4)))
+    assert only.isdecimal()

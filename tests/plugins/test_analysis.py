@@ -23,7 +23,7 @@ PUBLIC = {
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
     "lm_eval_plugins": "Generated Results UnreadableAnswer compare generate load score verdict",
 }
-STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"
+STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of"
 
 
 @pytest.mark.parametrize("module", PUBLIC)
@@ -87,4 +87,4 @@ def test_the_docs_analysis_runs(tmp_path, monkeypatch):
         re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[0]
     )
     names = runpy.run_path(str(script))
-    assert names["lost_as_text"].index.get_level_values("id").tolist() == ["2"]
+    assert names["answers"].query("edge_f1 == 0")[["id", "format"]].to_numpy().tolist() == [["2", "text"]]

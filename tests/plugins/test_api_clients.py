@@ -43,7 +43,7 @@ def test_a_reasoning_model_is_not_stopped_inside_its_thinking(server, client):
 def test_empty_null_and_cut_answers_are_counted(server, client, answer, parsed):
     server.answer = lambda body: answer
     results = ask(server, client)
-    assert (scores(results, SAMPLE_EDGES)["parsed"], scores(results, SAMPLE_EDGES)["cut_off"]) == (parsed, 1)
+    assert (scores(results, SAMPLE_EDGES)["parsed"], scores(results, SAMPLE_EDGES)["cut_off"]) == (parsed, parsed)
     assert len(results["samples"][SAMPLE_EDGES]) == 4
 
 

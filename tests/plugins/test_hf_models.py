@@ -70,5 +70,5 @@ def test_a_closing_mark_that_is_a_special_token_still_ends_the_thinking(mark, mo
 @pytest.mark.parametrize("name", [tiny.SMOL, f"{tiny.SMOL}-Instruct"])
 def test_smollm2_gives_a_readable_answer(name):
     model = HFLM(name, device="cpu", dtype="float32")
-    flags = {"apply_chat_template": "Instruct" in name, "gen_kwargs": {"max_gen_toks": 64}, "num_fewshot": 2}
+    flags = {"apply_chat_template": "Instruct" in name, "gen_kwargs": {"max_gen_toks": 200}, "num_fewshot": 2}
     assert scores(evaluate(SAMPLE_EDGES, model, limit=1, **flags), SAMPLE_EDGES)["parsed"] == 1

@@ -198,7 +198,9 @@ def require_answers(baseline: Sequence[Series]) -> None:
 
 
 def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
-    pairs = pair_up(run, baseline, same_task=True)
+    # On a user's own data, one contestant may take another's place whatever its format or wording.
+    is_successor = len(run) == len(baseline) == 1 and run[0].benchmark.has_fields
+    pairs = pair_up(run, baseline, same_task=not is_successor)
     # On a user's own data the baseline may be a whole contest, of which only the winner is run again.
     rerun = {old.benchmark.name for _, old in pairs if old.benchmark.has_fields}
     unmatched = [series for series in baseline if all(series is not old for _, old in pairs)]

@@ -191,3 +191,9 @@ def test_generate_writes_lines_with_the_users_ids_and_holds_its_cap(cocogen, ser
     cocogen("generate", inputs, *server.flags("local-chat-completions"), *own, "-o", tmp_path / "x.jsonl", status=1)
     lines = [(line["id"], line["structure"]) for line in read_lines(tmp_path / "x.jsonl")]
     assert lines == [("r0", {"count": 1}), ("r1", {"count": 1}), ("r2", None), ("r3", None)]
+
+
+def test_another_format_may_take_the_baselines_place(cocogen, run, server, tmp_path):
+    run(ROWS, "--formats", "json,xml")
+    cocogen("gate", tmp_path / "runs", "json", "--save-baseline", file := tmp_path / "baseline.json")
+    assert "REGRESSION" in cocogen("gate", tmp_path / "runs", "xml", "--baseline", file, status=1).out

@@ -10,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from cocogen_tasks.benchmarks.base import Rules
 from lm_eval_plugins.harness.catalog import Catalog
 
 TASK = "cocogen_proscript_script"
@@ -44,9 +45,24 @@ def measure(folder: Path, arguments: list[str]) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1000
 
 
+def time_a_deep_tree(folder: Path) -> None:
+    """It has 27 nodes on 14 levels, and the lists of each level are matched."""
+    children = {"type": "array", "items": {"$ref": "#"}}
+    schema = {"type": "object", "properties": {"name": {"type": "string"}, "children": children}}
+    tree: dict[str, object] = {"name": "leaf"}
+    for level in range(13):
+        tree = {"name": f"node {level}", "children": [{"name": f"leaf {level}"}, tree]}
+    (file := folder / "trees.jsonl").write_text(json.dumps({"input": "A tree.", "output": tree}))
+    setup = Catalog().setup("cocogen_schema_json", {"cocogen_schema": json.dumps(schema), "cocogen_data": str(file)})
+    start = time.perf_counter()
+    setup.benchmark.measure(setup.examples[0], tree, Rules())
+    print(f"a right tree of 14 levels: {time.perf_counter() - start:.3f} s")
+
+
 def main() -> None:
     both = ["a.jsonl", "b.jsonl", "--task", TASK]
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
+        time_a_deep_tree(Path(small))
         write_copies(Path(small), 1)
         write_copies(Path(large), 10)
         for arguments in (["score", TASK, "a.jsonl"], ["compare", *both], ["report", *both]):

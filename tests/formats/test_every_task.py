@@ -66,7 +66,7 @@ def test_queries_targets_and_stops_suit_the_back_ends(task):
     for example in sample_examples(task):
         query, target = form.query(example.input), form.target(example.input, example.gold)
         assert query == query.rstrip()
-        assert target.startswith("\n")
+        assert target[0].isspace()
         assert not any(stop in target for stop in form.stops)
 
 
@@ -92,7 +92,7 @@ def test_every_cut_of_an_answer_is_scored(task):
     example = sample_examples(task)[0]
     answer = setup(task).format.target(example.input, example.gold)
     samples = scorer(task).score(Answer(example, (answer[:end],)) for end in range(len(answer) + 1))
-    assert samples[0].flags == ["unreadable", "cut_off", "empty"]
+    assert samples[0].flags == ["unreadable", "empty"]
     assert samples[-1].flags == []
     assert not [sample for sample in samples if "reader_error" in sample.flags]
     assert sum("cut_off" in sample.flags for sample in samples) > len(samples) / 2

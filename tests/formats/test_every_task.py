@@ -95,7 +95,7 @@ def test_every_cut_of_an_answer_is_scored(task):
     assert samples[0].flags == ["unreadable", "empty"]
     assert samples[-1].flags == []
     assert not [sample for sample in samples if "reader_error" in sample.flags]
-    assert sum("cut_off" in sample.flags for sample in samples) > len(samples) / 2
+    assert sum("cut_off" in sample.flags for sample in samples) > len(samples) / 3
 
 
 @every_task

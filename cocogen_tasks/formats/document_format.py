@@ -173,6 +173,7 @@ def _holds_prose(value: Any, shape: Shape, text: str) -> bool:
         strange.get(next(iter(value))) == "" and "<" not in text and not (shape.is_map and " " not in next(iter(value)))
     )
     is_remark = not shape.is_map and not all(re.fullmatch(r"[a-z_]\w*", key) for key in strange)
+    is_lead_in &= text.lstrip().partition("\n")[0].rstrip().endswith(":")
     return is_lead_in or is_remark or text.rstrip(" ").endswith((":", "\n-", " -"))
 
 

@@ -108,7 +108,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
             return False
         before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
         is_anew = (before and after and after[0] < before[-1]) or (
-            more[0].kind == run[0].kind and self.is_complete(given, more)
+            more[0].kind == run[0].kind and self.is_complete(given, more) and not _counts_on(run, more[0])
         )
         return not is_anew and not self.is_complete(given, run)
 
@@ -129,6 +129,12 @@ def _compiled(patterns: tuple[tuple[str, str], ...]) -> Any:
 
 def _keys(items: Sequence[Item]) -> set[Hashable]:
     return {(item.kind, frozenset(map(str.casefold, item.groups["key"]))) for item in items if item.has("key")}
+
+
+def _counts_on(run: Sequence[Item], item: Item) -> bool:
+    """Whether its key is the number after that of the run's last item of its kind."""
+    keys = [one["key"] for one in (*of_kind(run, item.kind), item) if one.has("key")][-2:]
+    return len(keys) == 2 and all(key.isdecimal() for key in keys) and int(keys[1]) == int(keys[0]) + 1
 
 
 def _runs(items: list[Item]) -> Iterator[list[Item]]:

@@ -153,7 +153,7 @@ def test_plots_and_hostile_text(cocogen, page, tmp_path):
         save_run(tmp_path, tasks, "zeta", gold, num_fewshot=shots, parameters=10**10)
     open_report(cocogen, page, tmp_path)
     assert HOSTILE in page.locator(".board").first.inner_text()
-    assert HOSTILE in page.locator(".lines").last.inner_text()
+    assert HOSTILE in page.locator("section").first.inner_text()
     page.select_option("#run", index=page.locator("#run option").count() - 1)
     page.click("#add")
     assert f"✕ {HOSTILE}" in page.locator(".node").all_text_contents()

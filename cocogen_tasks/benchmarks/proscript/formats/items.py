@@ -29,7 +29,7 @@ class ScriptItems(ItemFormat[Goal, Script]):
     order = ("step", "edge")
     answer_like = (
         rf"\d\W{{0,3}}{ARROW}|{ARROW}\W{{0,3}}(?:step)? ?\d"
-        r"|step\d+\W{1,3}step\d|def step|step\d+ *(?:=|\W?label|\")|add_edge|\.children\b"
+        r"|step\d+\W{1,3}step\d|def step|step\d+ *(?:=|\W?label|\")|add_edge|\.children\b|(?:= ?| )Node(?:[()]|$)"
     )
 
     input_like = r"\bstep\d+(?: ?:|\(self| =| \[label)"

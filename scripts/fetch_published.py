@@ -64,10 +64,11 @@ def submissions(files: Files, is_ordered: bool) -> Iterator[Candidate]:
 
 
 def codex_answers(files: Files, task: str) -> Iterator[Candidate]:
-    """A row names no example. But it holds its query, which is the one that we write."""
+    """A row names no example. But it holds its query, which is ours without the cue."""
     setup, ids = Catalog().setup(task), defaultdict(list)
     for example in setup.split.examples:
-        ids[setup.format.query(example.input).strip()].append(example.id)
+        query = setup.format.query(example.input).removesuffix(setup.format.cue(example.input))
+        ids[query.strip()].append(example.id)
     for path, text in files:
         left, answers = {query: iter(own) for query, own in ids.items()}, {}
         with suppress(AttributeError, LookupError, StopIteration, TypeError):  # a file of something else

@@ -35,7 +35,8 @@ def model_flags(tmp_path_factory):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_copy_adds_its_tasks_to_the_harnesss_and_the_users(source, model_flags, tmp_path):
     copy = tmp_path / "copy"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "runs", "tests", "__pycache__"))
+    at_top, below = shutil.ignore_patterns(".*", "runs", "tests"), shutil.ignore_patterns("__pycache__")
+    shutil.copytree(ROOT, copy, ignore=lambda folder, names: (at_top if folder == str(ROOT) else below)(folder, names))
     if source == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--no-isolation", cwd=copy)
         (target,) = copy.glob("dist/*.whl")

@@ -17,7 +17,7 @@ from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
-from cocogen_tasks.report.verdicts import asked_records, decision, method, narrower_answers, stopped_at
+from cocogen_tasks.report.verdicts import asked_records, in_sentences, method, stopped_at
 from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.labels import describe_settings
@@ -199,7 +199,7 @@ def verdict(
     frame = pd.DataFrame([record | about for about, findings, _ in found for record in asked_records(findings)])
     frame = frame.astype(dict.fromkeys(("score", "loss_at_most", "more_examples", "cost"), float))
     frame.attrs = {
-        "summary": [text for _, one, floor in found for text in (*decision(one, floor), *narrower_answers(one))],
+        "summary": [text for _, one, floor in found for text in in_sentences(one, floor)],
         "method": " ".join(dict.fromkeys(method(one) for _, findings, _ in found for one in findings.asked.values())),
     }
     return frame
@@ -210,7 +210,7 @@ def _findings(results: Results, question: Question) -> list[_Found]:
     for series in results._series:
         series.require_samples()
     leaderboard = Leaderboard.of(results._series, (), question)
-    several = [one for one in leaderboard.overall if len(one.benchmarks) > 1]
+    several = leaderboard.over_several_tasks
     if question.metric == SKILL and several and question.by in (None, "format", "model"):
         return [({"benchmark": ", ".join(one.benchmarks)}, one.findings, one.floor_not_passed) for one in several]
     boards = leaderboard.main_boards

@@ -1,6 +1,7 @@
 """What is known of a completion beside its text, and that text from whatever a back end returns."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -148,3 +149,13 @@ def counted(reply: Reply, usage: Any) -> Reply:
         answer = max(answer, (number("total_tokens") or 0) - prompt)  # some count thinking in the total alone
     tokens = {"prompt_tokens": prompt, "answer_tokens": answer, "reasoning_tokens": thought}
     return replace(reply, **tokens, cached_tokens=cached, cache_write_tokens=written)  # type: ignore[arg-type]
+
+
+def last_question(messages: Sequence[Mapping[str, Any]]) -> int:
+    """The position of the user's last message in a chat, or -1."""
+    return max((at for at, one in enumerate(messages) if one["role"] == "user"), default=-1)
+
+
+def last_answer(messages: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
+    """The assistant's message that follows it."""
+    return next((one for one in messages[last_question(messages) + 1 :] if one["role"] == "assistant"), None)

@@ -63,9 +63,9 @@ def _as_header(cells: list[str], known: Collection[str]) -> tuple[int, int]:
 
 def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -> Iterator[Row]:
     """Cells of code hold every delimiter, which misleads a sniffer. The right one gives the best header."""
-    text = read_text(path)
+    lines = io.StringIO(read_text(path)).readlines()
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
-    top = list(islice(io.StringIO(text), _MOST_LINES_ABOVE))
+    top = lines[:_MOST_LINES_ABOVE]
 
     def fit(delimiter: str) -> tuple[int, int, int]:
         """Rows below the header may have more cells than it, so only the first that has several counts."""
@@ -75,7 +75,7 @@ def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -
         return named, -at, width
 
     delimiter = max(DELIMITERS, key=fit)
-    lines, line, width = io.StringIO(text).readlines(), 1, 0
+    line, width = 1, 0
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
     for cells in rows:
         if checks_quotes and rows.line_num > line:

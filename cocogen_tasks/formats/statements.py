@@ -4,12 +4,21 @@ import ast
 import re
 from collections.abc import Iterator
 
-from cocogen_tasks.formats.reading.python import name_of, parsed, text_of
+from cocogen_tasks.formats.reading.python import name_of, parsed, text_of, unquote
 from cocogen_tasks.formats.reading.texts import straightened
 
 __all__ = [
-    *("arguments", "assigned_texts", "assignment", "call", "closes_list", "ends_midway"),
-    *("name_of", "statements", "text_of", "texts_of", "unquote"),
+    "arguments",
+    "assigned_texts",
+    "assignment",
+    "call",
+    "closes_list",
+    "ends_midway",
+    "name_of",
+    "statements",
+    "text_of",
+    "texts_of",
+    "unquote",
 ]
 _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)|#.*""")
 _STATEMENT_START = re.compile(r"[a-z_][\w.]*(\(.*|\s*=.*)?")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, meta
@@ -49,7 +49,7 @@ class OwnPrompt:
     generation: Mapping[str, Any] = field(default_factory=dict)
     constrained: bool = False
 
-    @property
+    @cached_property
     def variables(self) -> set[str]:
         parsed = (_JINJA.parse(one["content"]) for one in self.templates)
         return {name for tree in parsed for name in meta.find_undeclared_variables(tree)}

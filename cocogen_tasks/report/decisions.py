@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.numbers import score
-from cocogen_tasks.report.overall import Overall
-from cocogen_tasks.report.summary import summary
+from cocogen_tasks.report.summary import said_of
 from cocogen_tasks.report.tables import Table
-from cocogen_tasks.report.verdicts import UNITS, decision, expense_of, name_of, short_name, stopped_at
+from cocogen_tasks.report.verdicts import UNITS, expense_of, name_of, short_name, stopped_at
 from cocogen_tasks.statistics.verdict import Place, Verdict
 
 
@@ -24,16 +22,12 @@ class Decision:
 
 
 def decisions(leaderboard: Leaderboard) -> list[Decision]:
-    said, boards, found = list(summary(leaderboard).items()), leaderboard.main_boards, []
-    overall = [one for one in leaderboard.overall if len(one.benchmarks) > 1]
-    every: list[Overall | Board] = [*overall, *boards]
-    for (title, sentences), own in zip(said, every, strict=True):
-        first = decision(own.findings, own.floor_not_passed) if own.findings else sentences
-        board = own if isinstance(own, Board) else None
-        labels = list(label_notes(board)) if board else []
-        floor, sign = (board.floor, board.metric.merit(1.0)) if board else (0.0, 1.0)
+    found = []
+    for title, said in said_of(leaderboard).items():
+        own = said.of
+        floor, sign = (own.floor, own.metric.merit(1.0)) if isinstance(own, Board) else (0.0, 1.0)
         chart = _chart(own.findings.whole, floor, sign) if own.findings else None
-        found.append(Decision(title, first, labels, [text for text in sentences if text not in first + labels], chart))
+        found.append(Decision(title, said.decision, said.labels, said.details, chart))
     return found
 
 

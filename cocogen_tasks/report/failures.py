@@ -66,8 +66,11 @@ def _has_marks(run: Run, sample: Sample) -> bool:
     if isinstance(run.benchmark, WithoutCode) or sample.prediction in (None, run.gold(sample)):
         return False
     figures = run.benchmark.view(sample.example, run.structure(sample))
-    others = (one for one in run.benchmark.metrics if one.better != "nearer" and one.name in sample.statistics)
-    return any(map(has_faults, figures)) and any(loss_of(one, sample) > 1e-9 for one in others)
+    return any(map(has_faults, figures)) and any(has_lost(one, sample) for one in run.benchmark.metrics)
+
+
+def has_lost(metric: Metric, sample: Sample) -> bool:
+    return metric.better != "nearer" and metric.name in sample.statistics and loss_of(metric, sample) > 1e-9
 
 
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:

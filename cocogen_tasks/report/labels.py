@@ -63,11 +63,14 @@ def label_notes(board: Board) -> Iterator[str]:
     if not (suspects := [line for line in lines if line.note == SUSPECT]) or not board.findings:
         return
     said = f"Most answers agree against {counted(len(suspects), 'label')}, which `cocogen review` lists."
+    if board.is_race:
+        yield said
+        return
     now = board.findings.whole
     settings = {as_suggested(series, suspects): board.contestants[series].setting for series in board.logged}
     then = decide(contest_of(settings, board.metric, Question(margin=now.contest.margin)))
-    if board.is_race or _outcome(then) == _outcome(now):
-        yield said if board.is_race else f"{said} The verdict holds if the answers are right."
+    if _outcome(then) == _outcome(now):
+        yield f"{said} The verdict holds if the answers are right."
     else:
         yield f"{said} Check those first: the verdict changes if the answers are right."
 

@@ -14,7 +14,7 @@ from cocogen_tasks.report.leaderboard import Board, Row, format_order
 from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall, make_overall
 from cocogen_tasks.report.tables import Table
-from cocogen_tasks.report.verdicts import decision, method, narrower_answers, stopped_at, verdict_tables
+from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at, verdict_tables
 from cocogen_tasks.runs.cautions import data_cautions, gap_cautions, series_cautions
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.run import known_mean
@@ -45,6 +45,10 @@ class Leaderboard:
         boards = make_boards(found, question)
         is_of_skill = question.metric in (None, SKILL)
         return cls(make_overall(_main(boards), question) if is_of_skill else [], boards, losses)
+
+    @property
+    def over_several_tasks(self) -> list[Overall]:
+        return [one for one in self.overall if len(one.benchmarks) > 1]
 
     @property
     def main_boards(self) -> list[Board]:
@@ -108,7 +112,7 @@ def _verdict_tables(board: Board) -> list[Table]:
     if not board.findings:
         return []
     tables = verdict_tables(board.findings, board.title, f"{board.run.benchmark.name}-{board.metric.name}")
-    lead = [*decision(board.findings, board.floor_not_passed), *narrower_answers(board.findings)]
+    lead = in_sentences(board.findings, board.floor_not_passed)
     return [replace(table, lead=lead) for table in tables[:1]] + tables[1:]
 
 
@@ -133,7 +137,7 @@ def overall_table(overall: Overall) -> Table:
     legend = [_SKILL, _BELOW_FLOOR, *[_TOKENS] * has_tokens, *[_COST] * has_costs]
     lead, notes = [], []
     if names and len(overall.places) > 1:
-        lead = [*decision(overall.findings, overall.floor_not_passed), *narrower_answers(overall.findings)]
+        lead = in_sentences(overall.findings, overall.floor_not_passed)
         notes.append(method(overall.findings.whole))
     if any(series.prompts == 1 for entry in overall.entries for series in entry.suite):
         notes.append("An interval from one prompt holds for that prompt only.")

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.numbers import dollars, listed
+from cocogen_tasks.report.overall import Overall
 from cocogen_tasks.report.verdicts import decision, narrower_answers, short_name
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
 from cocogen_tasks.runs.fields import field_totals
@@ -18,29 +20,41 @@ from cocogen_tasks.statistics.verdict import Verdict
 _MOST_NAMED = 3
 
 
+@dataclass(frozen=True)
+class Said:
+    """The sentences on one task, or on several together."""
+
+    of: Overall | Board
+    decision: list[str]
+    labels: list[str] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+
+
 def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
     """Sentences, by the title of their tasks."""
+    return {title: [*one.decision, *one.labels, *one.details] for title, one in said_of(leaderboard).items()}
+
+
+def said_of(leaderboard: Leaderboard) -> dict[str, Said]:
     found = {}
-    for overall in leaderboard.overall:
-        if len(overall.benchmarks) > 1:
-            sentences = [*decision(overall.findings, overall.floor_not_passed), *narrower_answers(overall.findings)]
-            found[f"All of {listed(overall.benchmarks)} ({overall.where})"] = sentences
+    for overall in leaderboard.over_several_tasks:
+        first, details = decision(overall.findings, overall.floor_not_passed), list(narrower_answers(overall.findings))
+        found[f"All of {listed(overall.benchmarks)} ({overall.where})"] = Said(overall, first, details=details)
     for board in leaderboard.main_boards:
         title, findings = f"{board.run.benchmark.name} ({board.where})", board.findings
         while title in found:
             title += "'"  # two draws of the same size from one split
         if not findings or not (leader := board.leader):
-            found[title] = ["There is no verdict, since --log_samples was not given."]
+            found[title] = Said(board, ["There is no verdict, since --log_samples was not given."])
             continue
-        found[title] = [
-            *decision(findings, board.floor_not_passed),
-            *label_notes(board),
+        details = [
             *_failures(leader, len(board.contestants) > 1),
             *_shares(leader),
             *narrower_answers(findings),
             *_cautions(board, leader, findings.whole),
             *_expenses(leader),
         ]
+        found[title] = Said(board, decision(findings, board.floor_not_passed), list(label_notes(board)), details)
     return found
 
 

@@ -125,6 +125,10 @@ def narrower_answers(findings: Findings) -> Iterator[str]:
         yield f"The means over models and formats leave out {shown}, so that every model has every format."
 
 
+def in_sentences(findings: Findings, floor: float | None) -> list[str]:
+    return [*decision(findings, floor), *narrower_answers(findings)]
+
+
 def _dependence(dependence: Dependence) -> str:
     if dependence.depends is None:
         return "Whether the best format depends on the model is not known yet."

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.figures import Figure, has_faults, without_faults
-from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.report.failures import glossary, loss_of
+from cocogen_tasks.report.failures import glossary, has_lost
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.scoring.scorer import Sample
 
@@ -16,7 +15,7 @@ def view_of(run: Run, sample: Sample) -> tuple[Figure, Figure]:
     gold, answer = benchmark.view(
         sample.example, benchmark.nothing(sample.example.input) if structure is None else structure
     )
-    lost = [metric for metric in dict.fromkeys((main, *benchmark.metrics)) if _has_lost(metric, sample)]
+    lost = [metric for metric in dict.fromkeys((main, *benchmark.metrics)) if has_lost(metric, sample)]
     is_marked = has_faults(gold) or has_faults(answer)
     if sample.prediction == run.gold(sample) and (is_marked or main in lost):
         said = f"This is the gold answer, which the official scorer gives no perfect {(lost or [main])[0].name}."
@@ -32,10 +31,6 @@ def view_of(run: Run, sample: Sample) -> tuple[Figure, Figure]:
         said = " ".join(filter(None, reasons)) or main.about
         return gold, _noted(answer, f"It lost {main.name} for what no single part shows. {said}")
     return gold, answer
-
-
-def _has_lost(metric: Metric, sample: Sample) -> bool:
-    return metric.better != "nearer" and metric.name in sample.statistics and loss_of(metric, sample) > 1e-9
 
 
 def _noted(figure: Figure, note: str) -> Figure:

@@ -79,8 +79,12 @@ def _differences(run: Run, sample: Sample) -> dict[str, Any] | None:
     return run.benchmark.differences(sample.example.gold, sample.prediction)
 
 
+def _field_of(path: str) -> str:
+    return "".join(sign for sign in path if not sign.isdecimal())
+
+
 def _kind(path: str, value: Any, gold: dict[str, Any]) -> tuple[str, str]:
-    field = "".join(sign for sign in path if not sign.isdecimal())
+    field = _field_of(path)
     if gold.get(path) is None:
         return field, "moved" if fold(frozen(value)) in map(fold, map(frozen, gold.values())) else "extra"
     if value is None:
@@ -91,7 +95,7 @@ def _kind(path: str, value: Any, gold: dict[str, Any]) -> tuple[str, str]:
 
 def _trust(votes: dict[str, list[_Vote]], golds: dict[str, dict[str, Any]]) -> dict[tuple[int, str, str], float]:
     """For a run, a field and a kind of difference: how seldom that run differs so. A habit is no evidence."""
-    chances = Counter(_kind(path, "", gold)[0] for gold in golds.values() for path in gold if gold[path] is not None)
+    chances = Counter(_field_of(path) for gold in golds.values() for path in gold if gold[path] is not None)
     counts = Counter(
         (vote.run, *_kind(path, value, golds[name]))
         for name, own in votes.items()

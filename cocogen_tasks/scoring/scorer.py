@@ -102,7 +102,8 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
         flags = ["still_thinking"]  # a server that takes the thinking out has nothing left to send
     elif not text.strip():
         flags = ["empty"]
-    if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else without_thinking(marked)[0]):
+    said = without_thinking(marked)[0]
+    if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else said):
         flags.append("repetition")
     complete = reading.complete
     wrote_the_stop = text.rstrip().endswith(STOP) and "still_thinking" not in flags
@@ -112,7 +113,7 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
             flags.append("incomplete")
     if setup.options.constrained and complete and text.strip() and not _is_json(marked):
         flags.append("off_schema")
-    if setup.format.goes_on_with_input(given, without_thinking(marked)[0]):
+    if setup.format.goes_on_with_input(given, said):
         flags.append("continued_input")
     if reply.prompt_cut:
         flags.append("prompt_cut")

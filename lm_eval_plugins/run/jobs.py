@@ -72,7 +72,10 @@ class GenerationJob:
     @property
     def unlabelled(self) -> Sequence[Shot]:
         """They are asked beside the whole split only, and not in a trial or a race's early round."""
-        return self.setup.split.unlabelled if len(self.queries) == len(self.setup.split.examples) else ()
+        return self._unlabelled_beside(self.queries)
+
+    def _unlabelled_beside(self, queries: Sequence[Shot]) -> Sequence[Shot]:
+        return self.setup.split.unlabelled if len(queries) == len(self.setup.split.examples) else ()
 
     @property
     def stopped_at(self) -> int | None:
@@ -112,8 +115,7 @@ class GenerationJob:
 
     def plan(self, backend: Backend, template: Any) -> Plan:
         """With the most shots that fit in all of the formats. Each format is planned once."""
-        split = self.setup.split
-        every = [*self.all_queries, *(split.unlabelled if len(self.all_queries) == len(split.examples) else ())]
+        every = [*self.all_queries, *self._unlabelled_beside(self.all_queries)]
         for setup in self.setups:
             if setup.spec.name not in self.plans:
                 self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, every)

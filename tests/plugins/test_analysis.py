@@ -23,7 +23,7 @@ PUBLIC = {
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
     "lm_eval_plugins": "Generated Results UnreadableAnswer compare generate load score verdict",
 }
-STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of"
+STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"
 
 
 @pytest.mark.parametrize("module", PUBLIC)

@@ -97,7 +97,7 @@ def test_power_and_false_alarms(monkeypatch):
             count += not verdict(*zip(*template, strict=True)).passed
         return count / trials
 
-    alarms, caught = failures(None, 500), {sizes[task]: failures(task, 60) for task in (0, 4, 6)}
+    alarms, caught = failures(None, 1000), {sizes[task]: failures(task, 200) for task in (0, 4, 6)}
     print(f"false alarms {alarms:.1%}; a fall of 0.05 is caught, by the task's size: {caught}")
     assert alarms <= 0.05
     assert min(caught[1085], caught[396]) >= 0.95

@@ -7,7 +7,7 @@ from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT, fits, likely_
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import document_of, shape_at
-from cocogen_tasks.core.replies import completion_text, text_of_message
+from cocogen_tasks.core.replies import completion_text, last_answer, last_question, text_of_message
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.files.folders import documents_in
 from cocogen_tasks.files.records import Record, read_id, read_records
@@ -60,8 +60,7 @@ def _is_a_chat(record: Record) -> bool:
 def _of_a_chat(record: Record) -> Record:
     """OpenAI's layout for fine-tuning: the user's last message, and the assistant's answer to it."""
     messages = record["messages"]
-    asked = max((at for at, one in enumerate(messages) if one["role"] == "user"), default=-1)
-    answer = next((one for one in messages[asked + 1 :] if one["role"] == "assistant"), None)
+    asked, answer = last_question(messages), last_answer(messages)
     given = completion_text(messages[asked].get("content")) if asked >= 0 else None
     return {name: value for name, value in record.items() if name != "messages"} | {
         INPUT: given,

@@ -115,7 +115,7 @@ def test_it_ends_when_the_verdict_is_settled(run, models, names, flags, asked):
     assert all(row["good_enough"] or row["standing"] == "beaten" for row in found["contestants"])
 
 
-@pytest.mark.parametrize("killed_after", [70])
+@pytest.mark.parametrize("killed_after", [5, 70])
 def test_it_resumes_with_every_seed(run, models, cocogen, tmp_path, killed_after):
     flags = ("--race", "--seeds", "1,2", "--prompts", 8, "--limit", 48)
     run(*flags, "-o", tmp_path / "in-one-go")

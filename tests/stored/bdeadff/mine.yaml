@@ -1,0 +1,4 @@
+format: json
+messages:
+  - role: user
+    content: "Read: {{ input }}"

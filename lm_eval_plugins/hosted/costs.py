@@ -7,16 +7,15 @@ from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.prompting.backend import Settings
 
-_CHARACTERS_A_TOKEN = 3  # for a reply that counts none. Too few is on the safe side
 #: What a provider may add unseen, such as its own words on how to call a function.
 _HIDDEN_TOKENS = 1000
 
 
-def cost_of(price: Price | None, prompt: Any, text: str, reply: Reply) -> float:
+def known_cost_of(price: Price | None, reply: Reply) -> float | None:
+    """Prices a reply by its server's counts. None if it has none: no prompt has zero tokens, so zero is no count."""
     if price is None:
         return 0.0
-    guess = Reply(prompt_tokens=len(str(prompt)) // _CHARACTERS_A_TOKEN, answer_tokens=len(text) // _CHARACTERS_A_TOKEN)
-    return known if (known := reply.cost(price)) is not None else guess.cost(price) or 0.0
+    return reply.cost(price) if reply.prompt_tokens else None
 
 
 def most_cost_of(price: Price | None, prompt: Any, settings: Settings) -> float:

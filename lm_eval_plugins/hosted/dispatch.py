@@ -8,7 +8,7 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import Reply
-from lm_eval_plugins.hosted.costs import cost_of, most_cost_of
+from lm_eval_plugins.hosted.costs import known_cost_of, most_cost_of
 from lm_eval_plugins.hosted.failures import Failure, Outage, ServerError
 from lm_eval_plugins.hosted.queues import ModelQueue, PendingJob, SamePrefix
 
@@ -65,7 +65,7 @@ class Dispatcher:
     def _work(self, server: str) -> None:
         while taken := self._take(self._queues[server]):
             queue, group, batch, reserved = taken
-            outcome: Exception | Failure | float
+            outcome: Exception | Failure | None
             try:
                 outcome = self._send(queue, group.job, batch, reserved)
             except Exception as error:  # such as a full disk
@@ -94,19 +94,36 @@ class Dispatcher:
         """Sets aside the most that a request can cost. None if it has to wait, or can never be paid for."""
         if self._most_cost is None:
             return 0.0
-        most = max(sum(most_cost_of(queue.price, *request.args) for request in batch), queue.dearest or 0)
+        most = self._most_of(queue, batch)
         spent, reserved = self._money()
         if spent + most > self._most_cost:
             self._cancel(queue, self._at_the_cap(most))
             self._changed.notify_all()
-        if queue.error or spent + reserved + most > self._most_cost or (queue.dearest is None and queue.flying):
+        if queue.error or spent + reserved + most > self._most_cost or (queue.flying and not queue.has_answered):
             return None
         queue.reserved += most
         return most
 
     def _money(self) -> tuple[float, float]:
         every = [one for queues in self._queues.values() for one in queues]
-        return sum(one.spent for one in every), sum(one.reserved for one in every if one.flying)
+        return sum(one.spent + one.in_doubt for one in every), sum(one.reserved for one in every if one.flying)
+
+    @property
+    def in_doubt(self) -> float:
+        """The most that may have been billed for requests whose cost no server reported."""
+        return sum(one.in_doubt for queues in self._queues.values() for one in queues)
+
+    def _charge(self, queue: ModelQueue, batch: Any, costs: list[float | None]) -> None:
+        """Counts what the requests of a batch have cost. One whose cost is not known counts at its most."""
+        with self._changed:
+            if None in costs:
+                queue.in_doubt += self._most_of(queue, batch)
+            else:
+                queue.spent += (cost := sum(filter(None, costs)))
+                queue.dearest = max(queue.dearest, cost)
+
+    def _most_of(self, queue: ModelQueue, batch: Any) -> float:
+        return max(sum(most_cost_of(queue.price, *request.args) for request in batch), queue.dearest)
 
     def _can_try_again(self) -> bool:
         with self._changed:
@@ -115,8 +132,8 @@ class Dispatcher:
     def _at_the_cap(self, most: float) -> CapReached:
         return CapReached(f"The next request could cost ${most:.2g}, which is more than is left.")
 
-    def _send(self, queue: ModelQueue, job: PendingJob, batch: Any, reserved: float) -> Failure | float:
-        """Its cost, or the limit that it met."""
+    def _send(self, queue: ModelQueue, job: PendingJob, batch: Any, reserved: float) -> Failure | None:
+        """Asks until the batch is answered. If it meets a limit, gives that, so that the batch waits."""
         client, tries = queue.client, 0
         prompts, settings = [request.args[0] for request in batch], batch[0].args[1]
         while True:
@@ -127,11 +144,10 @@ class Dispatcher:
                 if isinstance(error, CocogenError):
                     raise
                 failure, tries = Failure.of(error), tries + 1
+                if failure.may_be_billed:
+                    self._charge(queue, batch, [None])
                 if failure.is_limit:
                     return failure
-                if may_be_billed := failure.status is None and "connect" not in failure.message.lower():
-                    with self._changed:
-                        queue.spent += reserved
                 if isinstance(error, Outage) and not job.is_strict:
                     answers = [("", Reply(error=client.without_keys(failure.message)))] * len(prompts)
                     break
@@ -142,15 +158,16 @@ class Dispatcher:
                     or queue.error
                 ):
                     raise ServerError(client.without_keys(failure.message)) from None
-                if self._most_cost is not None and may_be_billed and not self._can_try_again():
+                if self._most_cost is not None and failure.may_be_billed and not self._can_try_again():
                     raise self._at_the_cap(reserved) from None
                 time.sleep(min(failure.retry_after or 2 ** (tries - 1), 60))
+        self._charge(queue, batch, [known_cost_of(queue.price, reply) for _, reply in answers])
         with self.calling:
             for request, (text, reply) in zip(batch, answers, strict=True):
                 job.answered(request, text, reply)
-        return sum(cost_of(queue.price, prompt, *answer) for prompt, answer in zip(prompts, answers, strict=True))
+        return None
 
-    def _settle(self, queue: ModelQueue, group: SamePrefix, batch: Any, outcome: Exception | Failure | float) -> None:
+    def _settle(self, queue: ModelQueue, group: SamePrefix, batch: Any, outcome: Exception | Failure | None) -> None:
         job = group.job
         if isinstance(outcome, Failure) and queue.slow_down(outcome) and not (job.error or queue.error):
             group.batches.appendleft(batch)
@@ -165,7 +182,7 @@ class Dispatcher:
             job.error = job.error or outcome
             self._cancel(queue, outcome, None if getattr(outcome, "is_lasting", True) else job)
         else:
-            queue.succeeded(outcome)
+            queue.succeeded()
             group.is_warm = True
         self._count_off(job, 1)
 

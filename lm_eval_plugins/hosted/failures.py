@@ -3,7 +3,10 @@
 import json
 import math
 import re
+import socket
+import ssl
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -44,6 +47,11 @@ _DROPPABLE = (
     "presence_penalty",
     "parallel_tool_calls",
 )
+#: By these errors, anywhere among a failure's causes, no connection was made. The names are urllib3's and httpx's.
+_NOT_CONNECTED = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
+_NOT_CONNECTED_NAMES = ("NewConnectionError", "ConnectTimeoutError", "ConnectError", "ConnectTimeout")
+#: 422 is not among these, since LiteLLM gives that status to an error in the body of a finished reply.
+_TURNED_AWAY = (400, 401, 402, 403, 404, 405, 413, 425, 429, 529)
 _OTHER_NAMES = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 #: What to change, by what the server's explanation speaks of. The first that matches counts.
 _ADVICE = (
@@ -102,17 +110,32 @@ class Failure:
     body: str
     message: str
     retry_after: float | None = None
+    #: False if the request never reached the server.
+    was_sent: bool = True
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
         """Of an error of `requests` or of LiteLLM, or of any other."""
         response = getattr(error, "response", None)
+        was_sent = not any(
+            isinstance(cause, _NOT_CONNECTED) or type(cause).__name__ in _NOT_CONNECTED_NAMES
+            for cause in _causes(error)
+        )
         if (status := getattr(error, "status_code", None) or getattr(response, "status_code", None)) is None:
             said = str(error) if isinstance(error, Outage) else f"{type(error).__name__}: {message_in(str(error))}"
-            return cls(None, (isinstance(error, Outage) and error.body) or said, said)
+            return cls(None, (isinstance(error, Outage) and error.body) or said, said, was_sent=was_sent)
         body = _body_behind(error) if hasattr(error, "status_code") else getattr(response, "text", "") or str(error)
         headers = getattr(error, "litellm_response_headers", None) or getattr(response, "headers", {})
-        return cls(status, body, f"status {status}, {message_in(body)}", _retry_after(headers))
+        return cls(status, body, f"status {status}, {message_in(body)}", _retry_after(headers), was_sent)
+
+    @property
+    def may_be_billed(self) -> bool:
+        """Whether the server may have worked on the request. Only one that it turned away is known to be free."""
+        if self.status is None or not self.was_sent:
+            return self.was_sent
+        if self.status == 503:  # a proxy also says so when the server behind it has hung up
+            return self.retry_after is None and not _OVERLOADED.search(self.body)
+        return self.status not in _TURNED_AWAY
 
     @property
     def is_limit(self) -> bool:
@@ -151,11 +174,15 @@ class Failure:
         return None if name is None else (name, _OTHER_NAMES.get(name))
 
 
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__context__
+
+
 def _body_behind(error: BaseException) -> str:
     """LiteLLM's error has the server's words alone. The one that it was raised from has their code and `param`."""
-    cause: BaseException | None = error
-    while cause and not isinstance(getattr(cause, "body", None), dict):
-        cause = cause.__context__
+    cause = next((one for one in _causes(error) if isinstance(getattr(one, "body", None), dict)), None)
     return json.dumps(vars(cause)["body"], default=str) if cause else str(error)
 
 

@@ -56,10 +56,13 @@ class ModelQueue:
     flying: int = 0
     error: Exception | None = None
     spent: float = 0.0
+    #: The most that its requests of unknown cost can have cost.
+    in_doubt: float = 0.0
     #: The most that its requests in flight can cost.
     reserved: float = 0.0
     #: Of its requests so far. A server may count tokens that no request shows.
-    dearest: float | None = None
+    dearest: float = 0.0
+    has_answered: bool = False
     _limit: float = 0.0
     _paused_until: float = 0.0
     _limited_since: float | None = None
@@ -89,11 +92,11 @@ class ModelQueue:
         ready = sum(len(group.batches) if group.is_warm else not group.is_led for group in self.groups)
         return bool(self.error) or (ready < 2 * self.most and len(self.groups) <= 2 * self.most)
 
-    def succeeded(self, cost: float) -> None:
+    def succeeded(self) -> None:
         """The limit grows by one for each round of answers."""
         self._limit = self.most if self.is_careful else min(self._limit + 1 / self._limit, self.most)
         self._limited_since, self._pauses, self.is_careful = None, 0, False
-        self.spent, self.dearest = self.spent + cost, max(self.dearest or 0, cost)
+        self.has_answered = True
 
     def slow_down(self, failure: Failure) -> bool:
         """False if waiting has been, or would be, of no use. Requests that met the same limit count as one."""

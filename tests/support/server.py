@@ -58,6 +58,8 @@ class _Handler(Quiet):
         finally:
             with server.lock:
                 server.busy -= 1
+        if answers[0] is HANG_UP:
+            return None
         if isinstance(answers[0], Raw):
             return self.reply(answers[0].status, json.dumps(answers[0].body).encode(), headers=answers[0].headers)
         choices = []
@@ -70,6 +72,10 @@ class _Handler(Quiet):
                 choice = {"message": {"role": "assistant", "content": None, "tool_calls": [call]}}
             choices.append({"index": index, **choice, **server.in_choice})
         return self.reply(200, json.dumps({"choices": choices, **server.in_reply}).encode())
+
+
+#: In place of an answer: the server closes the connection without a word.
+HANG_UP = object()
 
 
 class Raw(NamedTuple):

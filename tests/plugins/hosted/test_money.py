@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 from transformers import AutoTokenizer
@@ -13,6 +14,7 @@ from lm_eval_plugins import load
 from lm_eval_plugins.hosted.price_table import listed_price
 from tests.support import tiny
 from tests.support.providers import anthropic_reply, openai_reply
+from tests.support.server import HANG_UP, Raw
 
 USAGE = {"prompt_tokens_details": {"cached_tokens": 600}, "completion_tokens_details": {"reasoning_tokens": 70}}
 
@@ -83,6 +85,46 @@ def test_a_request_that_timed_out_may_have_been_billed(run, server):
     server.answer = lambda body: time.sleep(1.3) or ""
     run("--price", "2,10", "--max-cost", 0.08, status=1, timeout=1, max_retries=5)
     assert len(server.bodies) == 1
+
+
+NO_USAGE = {"choices": [{"message": {"content": "No."}, "finish_reason": "stop"}]}
+MAY_BE_BILLED = {
+    "a dropped connection": HANG_UP,
+    "a gateway's timeout": Raw(504, {"error": "upstream timed out"}),
+    "a server's fault": Raw(500, {"error": "could not connect to the database"}),
+    "a proxy's 503": Raw(503, {"error": "upstream connect error or reset before headers"}),
+    "an error in the middle": Raw(200, {"error": {"message": "Overloaded"}}),
+    "no usage": Raw(200, NO_USAGE),
+    "a usage of zeros": Raw(200, NO_USAGE | {"usage": {"prompt_tokens": 0, "completion_tokens": 0}}),
+    "half a usage": Raw(200, NO_USAGE | {"usage": {"completion_tokens": 3}}),
+    "a malformed call": Raw(400, {"error": {"code": "tool_use_failed"}}),
+}
+
+
+@pytest.mark.parametrize("client", ["local-chat-completions", "litellm-chat"])
+@pytest.mark.parametrize("fault", MAY_BE_BILLED)
+def test_a_request_that_the_server_may_have_worked_on_counts_at_its_most(run, server, monkeypatch, fault, client):
+    """An answer that uses its whole budget costs $0.041, so the cap pays for two."""
+    monkeypatch.setattr("lm_eval_plugins.hosted.dispatch.time", SimpleNamespace(sleep=lambda seconds: None))
+    server.answer = lambda body: MAY_BE_BILLED[fault]
+    flags = ("--price", "0,10", "--max-cost", 0.1, "--concurrency", 4)
+    said = run(*flags, client=client, status=1, max_retries=9, model="openai/mock").out
+    assert (len(server.bodies), "stopped at --max-cost" in said) == (2, True)
+
+
+@pytest.mark.parametrize("status", [429, 503, 529])
+def test_a_request_that_was_turned_away_costs_nothing(run, server, gold, status):
+    busy = Raw(status, {"error": "busy"}, (("retry-after-ms", "1"),))
+    server.answer = lambda body: busy if len(server.bodies) < 6 else openai_reply(gold(body))
+    assert run("--price", "0,10", "--max-cost", 0.05, "--json").json["cost"] == pytest.approx(0.004)
+
+
+@pytest.mark.parametrize("client", ["local-chat-completions", "litellm-chat"])
+def test_a_server_that_is_down_costs_nothing(run, server, monkeypatch, client):
+    monkeypatch.setattr("lm_eval_plugins.hosted.dispatch.time", SimpleNamespace(sleep=lambda seconds: None))
+    server.__exit__()
+    said = run("--price", "0,10", "--max-cost", 0.05, client=client, status=1, max_retries=3, model="openai/mock")
+    assert ("max-cost" in said.out, "The server gave no answer" in said.err) == (False, True)
 
 
 def test_openais_writes_to_its_cache_are_charged(run, server, gold):

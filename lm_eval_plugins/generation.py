@@ -15,11 +15,11 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import NoFiles
-from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.prompting.shots import DEFAULT_SEED
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.report import diagrams
 from cocogen_tasks.runs.models import is_fine_tuned
 from cocogen_tasks.scoring.scorer import flags_of, read_answer
@@ -96,7 +96,7 @@ def _as_json(value: Any) -> Any:
 def benchmarks_for(catalog: Catalog, task: str | None, metadata: Mapping[str, Any]) -> list[AnyBenchmark]:
     if task := task or next(iter(implied_tasks(metadata)), None):
         spec = catalog.spec(task)
-        return [spec.benchmark_for(spec.options(metadata))]
+        return [spec.configured(spec.options_in(metadata)).benchmark]
     return list(catalog.benchmarks.values())
 
 
@@ -155,10 +155,10 @@ def generate(
     return [replace(results[index], id=query.id) for index, query in enumerate(queries)]
 
 
-def _setup(spec: TaskSpec, metadata: Mapping[str, Any], bundled: bool) -> ConfiguredTask:
-    options = spec.options(metadata)
+def _setup(spec: Task, metadata: Mapping[str, Any], bundled: bool) -> Task:
+    options = spec.options_in(metadata)
     on_sample = bundled and bool(spec.benchmark.origin.sample) and not options.data and options.examples != "released"
-    setup = ConfiguredTask(replace(spec, sample=on_sample), replace(options, split="train" if options.data else None))
+    setup = replace(spec, sample=on_sample).configured(replace(options, split="train" if options.data else None))
     if isinstance(setup.folder, NoFiles):
         setup.split, setup.pool = Split([Example("shape", *setup.benchmark.shape())]), []
     setup.check_data()

@@ -41,7 +41,7 @@ def main() -> None:
         spec = catalog.spec(task)
         if spec.benchmark.origin.sample:
             example = catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)).split.examples[0]
-            form, given = spec.format_for(spec.benchmark), example.input
+            form, given = spec.format, example.input
             for size in (MEGABYTE, limits.ANSWER_CHARACTERS):
                 own = texts(form.query(given), form.target(given, example.gold), size)
                 slowest += [(seconds(form.read, given, text), task, name, size) for name, text in own.items()]

@@ -10,15 +10,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["cocogen_tasks"]):
-    from cocogen_tasks.prompting.configured import ConfiguredTask
+    from cocogen_tasks.prompting.task import Task
     from cocogen_tasks.scoring.scorer import Answer, Scorer
     from lm_eval_plugins.harness.catalog import Catalog
 
-    catalog, setups = Catalog(), list[ConfiguredTask]()
+    catalog, setups = Catalog(), list[Task]()
     for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
         if spec.benchmark.origin.sample:
             setups.append(catalog.setup(catalog.task_of(spec.benchmark.name, "code", sample=True)))
-            setups[-1].format = spec.format_for(spec.benchmark)
+            setups[-1].format = spec.format
 
 
 def score(data: bytes) -> None:

@@ -28,7 +28,7 @@ def page() -> str:
         parts.append(f"## {benchmark}\n")
         for spec in map(catalog.spec, catalog.expand(["cocogen_formats"])):
             if spec.benchmark.name == benchmark:
-                form = spec.format_for(spec.benchmark)
+                form = spec.format
                 text = f"{form.query(example.input)}▶{form.target(example.input, example.gold)}# END"
                 parts.append(f"### `{spec.name}`\n\n```\n{text}\n```\n\nWhat it loses: {form.loses}\n")
     return "\n".join(parts)

@@ -25,6 +25,7 @@ from cocogen_tasks.prompting.backend import Adjustments, adjusted_payload
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
 from cocogen_tasks.prompting.settings import schema_settings
+from cocogen_tasks.prompting.shots import gist
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 KIND = "cocogen prompt"
@@ -117,7 +118,7 @@ class Prompt:
 
     def _framed(self, given: Any, query: str) -> dict[str, Any]:
         measured = self._measured
-        others = [shot for shot in measured.frame.shots if shot.query.casefold() != query.casefold()]
+        others = [shot for shot in measured.frame.shots if gist(shot.query) != gist(query)]
         frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
         preamble = self._format.preamble(given) if measured.preamble is None else measured.preamble
         if not measured.chat:
@@ -130,8 +131,8 @@ class Prompt:
 
         codec, prompt = self.benchmark.codec, OwnPrompt(own["name"], self._measured.format, own["messages"])
         document, schema = codec.input_document(given), for_servers(codec.schema(given), AS_WRITTEN)
-        shots = [shot for shot in own["shots"] if shot["input"] != document][: self._measured.shots]
-        messages = prompt.messages(given, document, shots, schema)
+        others = [shot for shot in own["shots"] if _gist_of(shot["input"]) != _gist_of(document)]
+        messages = prompt.messages(given, document, others[: self._measured.shots], schema)
         return {"messages": messages} if self._measured.chat else {"prompt": as_one_text(messages)}
 
     def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:
@@ -169,6 +170,10 @@ class Prompt:
                 f"An answer of {self.benchmark.name} is read against its input. Call parse(text, input)."
             )
         return self._last
+
+
+def _gist_of(document: Any) -> str:
+    return gist(json.dumps(document, ensure_ascii=False, sort_keys=True))
 
 
 def built_in_format(benchmark: AnyBenchmark, name: str, by_hand: bool = True) -> Format[Any, Any]:

@@ -12,12 +12,12 @@ from cocogen_tasks.core.options import Options
 from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, open_place
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.backend import Backend, Settings
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.context import Window, fit
 from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions
 from cocogen_tasks.prompting.own import OwnShot, as_one_text
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
+from cocogen_tasks.prompting.task import Task
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def span(counts: Sequence[int]) -> str:
 
 @dataclass(frozen=True)
 class Prompter:
-    setup: ConfiguredTask
+    setup: Task
     shots: int
     seed: int = DEFAULT_SEED
     layout: ChatLayout = field(default_factory=ChatLayout)
@@ -72,12 +72,12 @@ class Prompter:
         """The task's, with those settled that depend on the shots."""
         options = self.setup.options
         usual = options.instructions or ("brief" if self.shots or self.fine_tuned else "full")
-        settled: dict[str, Any] = {"instructions": "brief" if self.setup.spec.prompt else usual}
+        settled: dict[str, Any] = {"instructions": "brief" if self.setup.prompt else usual}
         return replace(options, **settled, prompts=options.prompts if self.shots else 1)
 
     @cached_property
     def chosen(self) -> Settings:
-        declared = dict(self.setup.spec.generation)
+        declared = dict(self.setup.generation)
         if any(name in self.given for name in BUDGET_NAMES):
             declared = {name: value for name, value in declared.items() if name not in BUDGET_NAMES}
         return declared | dict(self.given)
@@ -108,7 +108,7 @@ class Prompter:
             return None
         if (schema := self.setup.format.schema(self.setup.split.examples[0].input)) is None:
             raise CocogenError(
-                f"cocogen_constrained needs a format with a schema, and {self.setup.spec.name} has none. "
+                f"cocogen_constrained needs a format with a schema, and {self.setup.name} has none. "
                 "Run the _json and _tool tasks with it, and the others without."
             )
         return schema
@@ -116,7 +116,7 @@ class Prompter:
     def _frame(self, shots: Sequence[Shot]) -> Frame:
         setup = self.setup
         # As in the harness, a task's description follows the system instruction.
-        system = "\n\n".join(filter(None, (self.layout.system, setup.spec.description))) or None
+        system = "\n\n".join(filter(None, (self.layout.system, setup.description))) or None
         return Frame(
             tuple(map(setup.solved, shots)), system, self.instructions, self.layout.turns, setup.format.is_call
         )
@@ -127,7 +127,7 @@ class Prompter:
 
     def prompt(self, query: Shot, shots: int) -> Any:
         drawn, codec = self.setup.shots(query, shots, self.seed), self.setup.benchmark.codec
-        if own := self.setup.spec.prompt:
+        if own := self.setup.prompt:
             schema = for_servers(codec.schema(query.input), AS_WRITTEN)
             messages = own.messages(query.input, codec.input_document(query.input), self._for_own_prompt(drawn), schema)
             return as_one_text(messages) if self.template is None else self.template(messages)
@@ -139,14 +139,14 @@ class Prompter:
         """The first of its prompts, which a run keeps so that it can be exported. It has one shot to spare."""
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
         first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
-        drawn = [shot for shot in setup.drawn(self.seed, 0) if setup.shots_group_of(shot) == first] if has_shots else []
-        own = setup.spec.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.spec.prompt else {}
+        drawn = setup.drawn(self.seed, 0, first, shots) if has_shots else []
+        own = setup.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         return {"shots": shots, "frame": asdict(frame), "is_one": not (others and shots)} | own
 
     def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
-            raise needs_calls(self.setup.spec.name)
+            raise needs_calls(self.setup.name)
         if self.schema and not backend.dialect:
             raise CocogenError(
                 f"cocogen_constrained does not work with {backend.name}. "
@@ -163,7 +163,7 @@ class Prompter:
             longest = max(backend.count(self.prompt(query, plan.shots[query.id])) for query in queries)
             if (needed := longest + plan.generation["max_gen_toks"]) > backend.default_cut:
                 raise CocogenError(
-                    f"{self.setup.spec.name} needs {needed} tokens, and this client would cut prompts at its default "
+                    f"{self.setup.name} needs {needed} tokens, and this client would cut prompts at its default "
                     f"of {backend.default_cut + 1}. Add the model's real context to --model_args as max_length=N."
                 )
         return replace(plan, cautions=(*plan.cautions, *self._cautions(plan)))

@@ -8,17 +8,17 @@ from cocogen_tasks.benchmarks.base import family_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.files.text import read_text, write_text
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 
 FORMAT_VERSION = 1
 
 
-def save_examples(setups: Iterable[ConfiguredTask], folder: Path) -> list[tuple[Path, int]]:
+def save_examples(setups: Iterable[Task], folder: Path) -> list[tuple[Path, int]]:
     """Gives each file and its number of examples. A file that holds other examples is never written over."""
     texts: dict[Path, str] = {}
     for setup in setups:
         if not isinstance(setup.folder, NoFiles):
-            raise CocogenError(f"{setup.spec.name} reads its examples from files, so there is nothing to save.")
+            raise CocogenError(f"{setup.name} reads its examples from files, so there is nothing to save.")
         for split, examples in (("test", setup.examples), ("train", setup.pool)):
             records = (
                 {"format_version": FORMAT_VERSION, "id": one.id, **one.tags}

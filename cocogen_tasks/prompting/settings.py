@@ -10,7 +10,7 @@ from cocogen_tasks.core.strictness import LOCAL, SHOWN, Dialect, for_servers
 from cocogen_tasks.formats import Format
 from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Settings
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 
 CHAT_BUDGET = 4096
 VOTE_TEMPERATURE = 0.7
@@ -19,7 +19,7 @@ CHAT_STOPS = ("<|endoftext|>",)
 BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # the harness's order
 
 
-def generation_settings(setup: ConfiguredTask, chat: bool, chosen: Mapping[str, Any]) -> Settings:
+def generation_settings(setup: Task, chat: bool, chosen: Mapping[str, Any]) -> Settings:
     """Greedy, unless there are votes or the user chose otherwise. A temperature of None is left to the server."""
     budgets = [chosen[name] for name in BUDGET_NAMES if name in chosen]
     usual = (

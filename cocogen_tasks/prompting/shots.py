@@ -1,9 +1,13 @@
 """Which solved examples a query gets. The choice never depends on the format."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from rapidfuzz import fuzz
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import Problems
@@ -14,6 +18,20 @@ from cocogen_tasks.formats.reading.marks import STOP
 
 Shot = Example[Any, Any]
 DEFAULT_SEED = 1234  # the harness's
+#: White space, also as JSON escapes it, and a sentence's punctuation. A sign before a digit is a part of a number.
+_FILLER = re.compile(r"""(?:\s|\\[nrt"]|[.,;:!?'"\u2018\u2019\u201c\u201d\u3001\u3002](?!\d))+""")
+#: The similarity, out of 100, from which two texts are near copies.
+_NEAR = 90
+
+
+def gist(text: str) -> str:
+    """Reduces a text to what its copies share: no case, spacing or punctuation."""
+    return _FILLER.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+def is_near_copy(a: str, b: str) -> bool:
+    """Whether two texts differ in no more than a typo or a word in ten. Texts with other numbers are other cases."""
+    return re.findall(r"\d+", a) == re.findall(r"\d+", b) and bool(fuzz.ratio(gist(a), gist(b), score_cutoff=_NEAR))
 
 
 def shuffled(examples: Sequence[Shot], seed: int | str, by_input: bool = False) -> list[Shot]:

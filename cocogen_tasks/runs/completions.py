@@ -11,7 +11,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import has_columns, is_json, read_records
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.entries import ANSWERS, Entry, entry_of, input_fields_of
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Run
@@ -23,12 +23,12 @@ logger = logging.getLogger(__name__)
 COLUMNS = ("id", "completion")
 _MOST_NAMED = 10
 #: From `cocogen_` options to the task under them.
-Configure = Callable[[Mapping[str, Any]], ConfiguredTask]
+Configure = Callable[[Mapping[str, Any]], Task]
 
 
 @dataclass(frozen=True)
 class Answers:
-    setup: ConfiguredTask
+    setup: Task
     signature: Signature
     answers: list[Answer]
 
@@ -39,7 +39,7 @@ class Answers:
         return Run(setup.benchmark, self.signature, samples, Model(name), floors=floors, source=source)
 
 
-def entries_in(setup: ConfiguredTask, path: Path) -> list[Entry] | None:
+def entries_in(setup: Task, path: Path) -> list[Entry] | None:
     """None for a leaderboard's file."""
     submission = setup.benchmark.origin.submission
     if submission and submission.is_one(path) and (is_json(path) or not has_columns(path, COLUMNS)):
@@ -64,9 +64,9 @@ def answers_in(configure: Configure, entries: list[Entry], source: str, partial:
     return Answers(setup, Signature.of(setup), answers)
 
 
-def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dict[str, Answer]:
+def matched(setup: Task, entries: Iterable[Entry], source: str) -> dict[str, Answer]:
     """By id, or else by input. A log of a user's own may have more rows than their labels cover."""
-    problems, split, is_own = Problems(), setup.split, bool(setup.options.data or setup.benchmark.data)
+    problems, split, is_own = Problems(), setup.split, setup.has_own_data
     by_input = grouped(split.examples, lambda one: digest(one.input))
     firsts: dict[str, Entry] = {}
     strangers, repeats = [], []
@@ -97,7 +97,7 @@ def matched(setup: ConfiguredTask, entries: Iterable[Entry], source: str) -> dic
     return {name: Answer(split.by_id[name], one.completions, replies=one.replies) for name, one in firsts.items()}
 
 
-def _input_of(setup: ConfiguredTask, entry: Entry) -> str | None:
+def _input_of(setup: Task, entry: Entry) -> str | None:
     names = setup.benchmark.input_fields
     if names and (record := input_fields_of(entry, names[0])).keys() & set(names):
         with suppress(CocogenError):
@@ -105,23 +105,23 @@ def _input_of(setup: ConfiguredTask, entry: Entry) -> str | None:
     return None
 
 
-def _unknown(setup: ConfiguredTask, entry: Entry) -> str:
+def _unknown(setup: Task, entry: Entry) -> str:
     if entry.id is None:
         return f"no id, and no input of the {setup.split_name} split. Its other fields are: {', '.join(entry.record)}."
     protocol = "".join(f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items())
     return f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}."
 
 
-def under_leaderboard_protocol(setup: ConfiguredTask) -> ConfiguredTask:
+def under_leaderboard_protocol(setup: Task) -> Task:
     submission = setup.benchmark.origin.submission
     if not submission or not submission.shown:
         return setup
-    whole = ConfiguredTask(setup.spec, replace(setup.options, own={**setup.options.own, **submission.shown}))
+    whole = setup.configured(replace(setup.options, own={**setup.options.own, **submission.shown}))
     whole.split = replace(whole.split, rules=replace(whole.split.rules, settled=tuple(submission.scored.items())))
     return whole
 
 
-def submitted(setup: ConfiguredTask, path: Path, partial: bool) -> Answers:
+def submitted(setup: Task, path: Path, partial: bool) -> Answers:
     setup = under_leaderboard_protocol(setup)
     assert setup.benchmark.origin.submission
     given = setup.benchmark.origin.submission.read(path, setup.split, setup.split_name)

@@ -11,7 +11,7 @@ from pathlib import Path
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.models import Model
 
 #: A document's statistic is its loss in nats, its tokens and its bytes.
@@ -36,7 +36,7 @@ class LossRun:
     date: float = 0.0
 
 
-def gold_documents(setups: Iterable[ConfiguredTask]) -> dict[str, str]:
+def gold_documents(setups: Iterable[Task]) -> dict[str, str]:
     """Each gold example as its task's format writes it. The benchmarks take turns, so that a limit covers them all."""
     written = (
         [

@@ -13,8 +13,8 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import adjusted_settings
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
@@ -72,24 +72,24 @@ class Signature:
     weights: str | None = None
 
     @classmethod
-    def of(cls, setup: ConfiguredTask) -> "Signature":
-        checksum, own = setup.data_checksum, setup.spec.prompt
+    def of(cls, setup: Task) -> "Signature":
+        checksum, own = setup.data_checksum, setup.prompt
         return cls(
-            task=setup.spec.name,
-            task_version=setup.spec.version,
+            task=setup.name,
+            task_version=setup.version,
             benchmark=setup.benchmark.name,
-            format=setup.spec.format_name,
+            format=setup.format_name,
             split=setup.split_name,
             data_checksum=checksum,
             published_data=not setup.unpublished_files,
             unpublished_files=setup.unpublished_files,
             options=_options(setup, setup.options),
             reading_version=READING_VERSION,
-            sample=setup.spec.sample,
+            sample=setup.sample,
             caveats=setup.caveats,
-            omits=[] if setup.spec.prompt else list(setup.format.omits(setup.split.examples[0].input)),
+            omits=[] if setup.prompt else list(setup.format.omits(setup.split.examples[0].input)),
             model_checksums=setup.model_checksums,
-            code_checksum=setup.spec.code_checksum,
+            code_checksum=setup.code_checksum,
             own_prompt={"notation": own.format, "checksum": own.checksum} if own else None,
         )
 
@@ -105,7 +105,7 @@ class Signature:
             seed=prompter.seed,
             examples_checksum=setup.pool_checksum if prompter.shots else None,
             text_checksum=digest(
-                setup.written_queries, solved, setup.spec.description, prompter.instructions, prompter.schema
+                setup.written_queries, solved, setup.description, prompter.instructions, prompter.schema
             ),
             requested=_without_secrets(prompter.requested),
             own_stops="until" in prompter.chosen,
@@ -133,7 +133,7 @@ class Signature:
             self, generation=used, refused_settings=dict(sorted(refused.items())), before_refusals=self.generation
         )
 
-    def scored_again(self, setup: ConfiguredTask) -> "Signature":
+    def scored_again(self, setup: Task) -> "Signature":
         """For the same answers under today's task, and perhaps other options of scoring."""
         now = Signature.of(setup)
         settled = {name: self.options[name] for name in ("prompts", "instructions") if name in self.options}
@@ -176,7 +176,7 @@ class Signature:
         return {PREFIX + name: value for name, value in own.items() if name not in known or known[name].is_inert(value)}
 
 
-def _options(setup: ConfiguredTask, options: Options) -> dict[str, Any]:
+def _options(setup: Task, options: Options) -> dict[str, Any]:
     applied = options.applied(setup.benchmark.options) | dict(setup.split.rules.settled)
     return {name: value for name, value in applied.items() if value is not None}
 

@@ -21,7 +21,7 @@ from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Reading
 from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
 from cocogen_tasks.formats.reading.thinking import in_known_marks, without_thinking
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.scoring.floors import SKILL, skill_scale
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class Sample:
         return sum(counts) if counts and None not in counts else None
 
 
-def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
+def read_answer(setup: Task, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
     """With votes, the readable ones are merged, and a flag stands if most of them have it."""
     given, votes = answer.example.input, setup.options.votes
     if not answer.completions:
@@ -84,7 +84,7 @@ def read_answer(setup: ConfiguredTask, answer: Answer, think_end_token: str | No
     return _within_limits(setup, Reading(structures[0], complete, flags=flags, well_formed=well_formed))
 
 
-def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
+def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
     if reply.refusal is not None:
         return Reading(None, complete=True, flags=("refused",))
     if reply.raised:
@@ -95,7 +95,7 @@ def _read_one(setup: ConfiguredTask, given: Any, text: str, reply: Reply, think_
     try:
         reading = _within_limits(setup, setup.format.read(given, marked))
     except Exception as error:  # a user's own reader, which must not lose the other answers
-        logger.warning("The reader of %s failed: %r", setup.spec.name, error)
+        logger.warning("The reader of %s failed: %r", setup.name, error)
         return Reading(None, complete=True, flags=("reader_error",))
     flags, ran_out = list(reading.flags), reply.finish_reason == "length"
     if not text.strip() and ran_out:
@@ -136,7 +136,7 @@ def _is_json(completion: str) -> bool:
     return True
 
 
-def _within_limits(setup: ConfiguredTask, reading: Reading[Any]) -> Reading[Any]:
+def _within_limits(setup: Task, reading: Reading[Any]) -> Reading[Any]:
     if reading.structure is not None and setup.benchmark.count_nodes(reading.structure) > limits.NODES:
         return replace(reading, structure=None, over_limit=True)
     return reading
@@ -154,7 +154,7 @@ def flags_of(reading: Reading[Any]) -> list[str]:
 class Scorer:
     """Loads the learned metrics' models at once, so that a missing one fails before anything is generated."""
 
-    def __init__(self, setup: ConfiguredTask, think_end_token: str | None = None) -> None:
+    def __init__(self, setup: Task, think_end_token: str | None = None) -> None:
         self.setup, self._think_end_token = setup, think_end_token
         self._learned = {name: self._load(name) for name in setup.options.learned}
         self._scale = skill_scale(setup)

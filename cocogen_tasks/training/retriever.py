@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.retrieval import Embeddings, Encoder, Retriever, load_encoder, load_model
 from cocogen_tasks.prompting.shots import Shot
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.training.folder import TrainingFolder
 from cocogen_tasks.training.trainer import Recipe, train
 
@@ -40,7 +40,7 @@ def graph_similarities(
     return [sum(bleu.sentence_score(texts[x], [texts[y]]).score for x, y in ((a, b), (b, a))) / 200 for a, b in pairs]
 
 
-def nearness(setup: ConfiguredTask, judge: Encoder, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
+def nearness(setup: Task, judge: Encoder, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
     """The mean cosine between a query's gold graph and its shots' graphs, at random and with each encoder."""
     pool, queries, options = setup.pool, setup.split.examples, setup.options
     count = min(setup.benchmark.shots, len(pool))
@@ -57,12 +57,12 @@ def nearness(setup: ConfiguredTask, judge: Encoder, encoders: dict[str, Encoder]
     }
 
 
-def _graphs(setup: ConfiguredTask, encoder: Encoder, examples: Sequence[Shot]) -> Embeddings:
+def _graphs(setup: Task, encoder: Encoder, examples: Sequence[Shot]) -> Embeddings:
     return encoder.embed([setup.benchmark.structure_text(example.gold) for example in examples])
 
 
 def train_retriever(
-    setup: ConfiguredTask, recipe: Recipe, output: Path, graph_model: str, similarity: str, pairs_each: int
+    setup: Task, recipe: Recipe, output: Path, graph_model: str, similarity: str, pairs_each: int
 ) -> dict[str, Any]:
     if similarity not in SIMILARITIES:
         raise not_one_of("similarity", similarity, SIMILARITIES)

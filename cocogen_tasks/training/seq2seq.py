@@ -8,8 +8,8 @@ import datasets
 import transformers
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.shots import Shot
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.training.folder import TrainingFolder
 from cocogen_tasks.training.trainer import Recipe, train
 
@@ -31,7 +31,7 @@ def _round_trip(tokenizer: Any, text: str) -> str:
     return str(tokenizer.decode(tokenizer.encode(text, verbose=False), skip_special_tokens=True))
 
 
-def altered_targets(setup: ConfiguredTask, tokenizer: Any, examples: Sequence[Shot]) -> list[str]:
+def altered_targets(setup: Task, tokenizer: Any, examples: Sequence[Shot]) -> list[str]:
     """The ids of the examples whose target, once tokenized and decoded, is read as another structure."""
     form, altered = setup.format, []
     for example in examples:
@@ -47,7 +47,7 @@ def _words(structure: Any) -> list[str]:
     return repr(structure).split()
 
 
-def train_seq2seq(setup: ConfiguredTask, recipe: Recipe, output: Path, dropout: float | None = None) -> dict[str, Any]:
+def train_seq2seq(setup: Task, recipe: Recipe, output: Path, dropout: float | None = None) -> dict[str, Any]:
     examples = recipe.examples(setup)
     queries = [setup.format.query(example.input) for example in examples]
     targets = [setup.format.target(example.input, example.gold) for example in examples]

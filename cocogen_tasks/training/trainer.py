@@ -10,8 +10,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.stored import checksum_of_examples
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.shots import Shot, shuffled
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.training.folder import TrainingFolder
 
 
@@ -27,7 +27,7 @@ class Recipe:
     bf16: bool = False
     save_steps: int = 200
 
-    def examples(self, setup: ConfiguredTask) -> list[Shot]:
+    def examples(self, setup: Task) -> list[Shot]:
         """A smaller subset is the start of a larger one with the same seed."""
         if self.size is not None and not 1 <= self.size <= len(setup.pool):
             raise CocogenError(f"--size must be from 1 to {len(setup.pool)}, the number of training examples.")
@@ -53,7 +53,7 @@ class Recipe:
 
 
 def train(
-    setup: ConfiguredTask,
+    setup: Task,
     recipe: Recipe,
     output: Path,
     settings: dict[str, Any],
@@ -63,7 +63,7 @@ def train(
     """Runs the trainer that `build` gives, from the last checkpoint if there is one, and returns the results."""
     data = checksum_of_examples(setup.benchmark, recipe.examples(setup), setup.split.rules)
     recorded = {name: value for name, value in asdict(recipe).items() if name != "save_steps"}
-    folder = TrainingFolder(output, {"task": setup.spec.name, "data": data, **recorded, **settings})
+    folder = TrainingFolder(output, {"task": setup.name, "data": data, **recorded, **settings})
     is_main = os.environ.get("RANK", "0") == "0"
     with folder.opened(is_main) as results, redirect_stdout(sys.stderr):  # the trainer prints its log
         if results is not None:

@@ -25,8 +25,8 @@ def data(
 
 
 def _save(tasks: list[str], folder: Path, metadata: flags.Metadata, as_json: bool) -> None:
-    from cocogen_tasks.prompting.configured import refuse_idle_options
     from cocogen_tasks.prompting.saving import save_examples
+    from cocogen_tasks.prompting.task import refuse_idle_options
     from lm_eval_plugins.harness.catalog import Catalog
 
     catalog = Catalog()

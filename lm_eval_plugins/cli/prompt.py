@@ -27,9 +27,9 @@ def prompt(
 ) -> None:
     """Print the exact prompt that a base model gets for one example. A function call's is a list of messages."""
     from cocogen_tasks.prompting.backend import Backend
-    from cocogen_tasks.prompting.configured import refuse_idle_options
     from cocogen_tasks.prompting.frame import ChatLayout
     from cocogen_tasks.prompting.planning import Prompter
+    from cocogen_tasks.prompting.task import refuse_idle_options
     from lm_eval_plugins.harness.backends import tokenizer_only
     from lm_eval_plugins.harness.catalog import Catalog
 

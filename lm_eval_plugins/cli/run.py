@@ -61,7 +61,7 @@ def run(
     metadata: flags.Metadata,
 ) -> None:
     """Ask models, score their answers, and say which leads. Give the same command again to resume."""
-    from cocogen_tasks.prompting.configured import refuse_idle_options
+    from cocogen_tasks.prompting.task import refuse_idle_options
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.run.dry_run import forecast
     from lm_eval_plugins.run.experiment import experiment_of, read_file

@@ -8,7 +8,7 @@ from cocogen_tasks.core.options import RETRIEVER
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
-    from cocogen_tasks.prompting.configured import ConfiguredTask
+    from cocogen_tasks.prompting.task import Task
 
 Folder = Annotated[Path, typer.Option("--output", "-o", help="The model's folder. Give it again to resume.")]
 Size = Annotated[str, typer.Option(help="Training examples: a number, such as 100 or 1500, or all.")]
@@ -26,9 +26,7 @@ def _size(text: str) -> int | None:
     return None if text.lower() == "all" else int(text)
 
 
-def _setup(
-    task: str, include_path: list[Path] | None, metadata: flags.Metadata, as_text: bool = False
-) -> "ConfiguredTask":
+def _setup(task: str, include_path: list[Path] | None, metadata: flags.Metadata, as_text: bool = False) -> "Task":
     from lm_eval_plugins.harness.catalog import Catalog
 
     catalog = Catalog(include_path)

@@ -15,9 +15,9 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Notation, notations
-from cocogen_tasks.prompting.configured import ConfiguredTask, TaskSpec
 from cocogen_tasks.prompting.own import OwnPrompt
 from cocogen_tasks.prompting.prompt_files import Shipped
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs import loss
 from cocogen_tasks.runs.signature import Signature
 from lm_eval_plugins.harness.specs import named_benchmark, spec_of
@@ -52,14 +52,14 @@ class Catalog:
             with suppress(CocogenError):  # it is raised when that task is asked for
                 specs.append(self.spec(task))
         known = notations.built_in() | {
-            one.format.name: one.format for one in specs if isinstance(one.format, Notation)
+            one.format_name: one.written_as for one in specs if isinstance(one.written_as, Notation) and not one.prompt
         }
         for of_benchmark in grouped(specs, lambda spec: (spec.benchmark.name, spec.sample)).values():
-            formats = known | {spec.format.name: self.tasks[spec.name]["format"] for spec in reversed(of_benchmark)}
+            formats = known | {spec.written_as.name: self.tasks[spec.name]["format"] for spec in reversed(of_benchmark)}
             for own in grouped(of_benchmark, lambda spec: self._settings(spec.name)).values():
                 first = min(own, key=lambda spec: len(spec.name))
-                for name in [name for name in formats if all(spec.format.name != name for spec in own)]:
-                    task = f"{first.name.removesuffix(f'_{first.format.name}')}_{name}"
+                for name in [name for name in formats if all(spec.written_as.name != name for spec in own)]:
+                    task = f"{first.name.removesuffix(f'_{first.written_as.name}')}_{name}"
                     self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": formats[name]})
 
     def _settings(self, task: str) -> str:
@@ -141,7 +141,7 @@ class Catalog:
             f"_json.{guess} A task of your own needs --include-path."
         )
 
-    def spec(self, task: str) -> TaskSpec:
+    def spec(self, task: str) -> Task:
         if task not in self.generation_tasks:
             raise self._unknown(task)
         return spec_of(self.tasks[task] | {key: resolved(self.tasks[task].get(key)) for key in ("benchmark", "format")})
@@ -157,9 +157,9 @@ class Catalog:
     def benchmark(self, name: str) -> AnyBenchmark | None:
         return BENCHMARKS.get(name) or self.benchmarks.get(name)
 
-    def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> ConfiguredTask:
+    def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> Task:
         spec = self.spec(task)
-        return ConfiguredTask(spec, spec.options({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+        return spec.configured(spec.options_in({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
 
     def config(self, task: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
         """As the harness would hand it to the task's class."""

@@ -11,7 +11,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.checksums import digest, frozen
-from cocogen_tasks.prompting.configured import ConfiguredTask
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.floors import compute_floors
@@ -91,7 +91,7 @@ def _like(run: Run, latest: Run, catalog: Catalog) -> Run:
         return run
 
 
-def _scored(run: Run, setup: ConfiguredTask) -> Run:
+def _scored(run: Run, setup: Task) -> Run:
     stored = {digest(one.example.input): one for one in (*run.unlabelled, *run.samples)}
     pairs = [(row, stored[digest(row.input)]) for row in setup.examples if digest(row.input) in stored]
     if not pairs:

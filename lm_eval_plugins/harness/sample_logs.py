@@ -111,8 +111,8 @@ def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[Entry]:
 def answers_in_log(configure: Configure, path: Path, logged: Signature, model_arguments: Collection[str]) -> Answers:
     """On the examples that it holds, and with its own options where `configure` does not override them."""
     setup = configure(logged.metadata())
-    if logged.task != setup.spec.name:
-        raise CocogenError(f"{path} is a log of {logged.task}, not of {setup.spec.name}.")
+    if logged.task != setup.name:
+        raise CocogenError(f"{path} is a log of {logged.task}, not of {setup.name}.")
     if setup.options.votes > (held := logged.options.get("votes", 1)):
         raise CocogenError(f"{path} holds {held} completions for each example, and not {setup.options.votes}.")
     if setup.data_checksum != logged.data_checksum:

@@ -9,18 +9,18 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.formats import Format, Notation, notations
-from cocogen_tasks.prompting.configured import TaskSpec
+from cocogen_tasks.prompting.task import Task
 
 #: The keys of a task's YAML that are ours, and not the harness's.
 OWN_KEYS = ("benchmark", "format", "sample", "loss", "own_prompt")
 
 
-def spec_of(config: Mapping[str, Any]) -> TaskSpec:
+def spec_of(config: Mapping[str, Any]) -> Task:
     """From a task's YAML in which `!function` is resolved."""
     name, description = config["task"], str(config.get("description") or "").strip()
     if "{{" in description or "{%" in description:
         raise CocogenError(f"The description of task {name} is a template. All queries share it: use plain text.")
-    return TaskSpec(
+    return Task(
         name,
         config.get("metadata", {}).get("version", 1),
         named_benchmark(name, config.get("benchmark")),

@@ -11,7 +11,7 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.records import is_json
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format
-from cocogen_tasks.prompting.configured import ConfiguredTask, refuse_idle_options
+from cocogen_tasks.prompting.task import Task, refuse_idle_options
 from cocogen_tasks.runs.baseline import is_baseline, read_baseline
 from cocogen_tasks.runs.completions import Answers, Configure, answers_in, entries_in, submitted
 from cocogen_tasks.runs.entries import Entry, are_json
@@ -124,13 +124,17 @@ class StoredRuns:
             task = twins["json"]
         return answers_in(self.configure(task), entries, source, partial)
 
-    def setup_of(self, run: Run) -> ConfiguredTask:
+    def setup_of(self, run: Run) -> Task:
         return self.catalog.setup(run.signature.task, run.signature.metadata())
 
     def format_of(self, run: Run) -> Format[Any, Any] | None:
         """None for a user's task that is in no include path."""
         task = run.signature.task
-        return self.catalog.spec(task).format_for(run.benchmark) if task in self.catalog.generation_tasks else None
+        return (
+            replace(self.catalog.spec(task), benchmark=run.benchmark).format
+            if task in self.catalog.generation_tasks
+            else None
+        )
 
     def _warn_if_stale(self, series: Series) -> None:
         task, scored_by = series.signature.task, series.signature.code_checksum

@@ -11,9 +11,9 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import Backend
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.planning import Plan, Prompter, needs_calls
 from cocogen_tasks.prompting.shots import Shot, in_random_order
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs import loss
 from cocogen_tasks.runs.identity import SEED, UPDATES, Identity, checksum_of_ids
 from cocogen_tasks.runs.models import is_fine_tuned
@@ -30,9 +30,9 @@ from lm_eval_plugins.run.experiment import Experiment
 class GenerationJob:
     experiment: Experiment
     model: ModelSpec
-    setup: ConfiguredTask
+    setup: Task
     #: The tasks that must get the same shots, this one among them.
-    setups: tuple[ConfiguredTask, ...]
+    setups: tuple[Task, ...]
     shots: int
     seed: int
     #: The plans of those tasks by name, which their jobs share.
@@ -42,7 +42,7 @@ class GenerationJob:
 
     @property
     def task(self) -> str:
-        return self.setup.spec.name
+        return self.setup.name
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -51,7 +51,7 @@ class GenerationJob:
 
     @property
     def peers(self) -> list[str]:
-        return [setup.spec.name for setup in self.setups]
+        return [setup.name for setup in self.setups]
 
     @property
     def label(self) -> str:
@@ -108,7 +108,7 @@ class GenerationJob:
     def lineage(self) -> str:
         return self.identity.key(apart_from=UPDATES)
 
-    def prompter(self, setup: ConfiguredTask, template: Any = None) -> Prompter:
+    def prompter(self, setup: Task, template: Any = None) -> Prompter:
         model, given = self.model, self.experiment.generation
         template = template if model.layout.chat else None
         return Prompter(setup, self.shots, self.seed, model.layout, template, given, is_fine_tuned(model.arguments))
@@ -117,8 +117,8 @@ class GenerationJob:
         """With the most shots that fit in all of the formats. Each format is planned once."""
         every = [*self.all_queries, *self._unlabelled_beside(self.all_queries)]
         for setup in self.setups:
-            if setup.spec.name not in self.plans:
-                self.plans[setup.spec.name] = self.prompter(setup, template).plan(backend, every)
+            if setup.name not in self.plans:
+                self.plans[setup.name] = self.prompter(setup, template).plan(backend, every)
         plan = self.plans[self.task].capped(list(self.plans.values()))
         return replace(plan, shots={query.id: plan.shots[query.id] for query in (*self.queries, *self.unlabelled)})
 
@@ -173,7 +173,7 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
     if metric := experiment.question.metric:
         for setup in setups:
             known = [one.name for one in metrics_of(setup.benchmark, setup.options.learned)]
-            refuse_unknown(f"metric of {setup.spec.name}:", [metric], known)
+            refuse_unknown(f"metric of {setup.name}:", [metric], known)
     corpora = {}
     for name in names:
         if name not in catalog.generation_tasks:
@@ -183,7 +183,7 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[Job]:
     for model in experiment.models:
         if model.backend == FUNCTION:
             prompt = as_prompt(model.arguments.get("format", "json"))
-            tasks = dict.fromkeys(catalog.with_prompt(setup.spec.name, prompt) for setup in setups)
+            tasks = dict.fromkeys(catalog.with_prompt(setup.name, prompt) for setup in setups)
             own = replace(experiment, generation={}, metadata=_of_examples(experiment.metadata))
             jobs += _generation_jobs(own, model, _setups(own, catalog, list(tasks)))
             continue
@@ -202,42 +202,44 @@ def _of_examples(metadata: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[ConfiguredTask]:
+def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[Task]:
     """The formats of a benchmark read its data once."""
-    firsts: dict[str, ConfiguredTask] = {}
+    firsts: dict[str, Task] = {}
     setups = []
     for task in tasks:
         own = _setup(experiment, catalog, task)
-        first = firsts.setdefault(repr((id(own.benchmark), own.spec.sample, own.options)), own)
+        first = firsts.setdefault(repr((id(own.benchmark), own.sample, own.options)), own)
         if first is own:
             own.check_data()
             own.read_ahead(with_shots=experiment.shots != [0] and (own.default_shots > 0 or any(experiment.shots)))
-        setups.append(own if first is own else first.in_format(own.spec))
+        else:
+            own.share_data_with(first)
+        setups.append(own)
     return setups
 
 
-def _setup(experiment: Experiment, catalog: Catalog, task: str) -> ConfiguredTask:
+def _setup(experiment: Experiment, catalog: Catalog, task: str) -> Task:
     setup = catalog.setup(task, experiment.metadata)
     if experiment.has_usual_draws and (prompts := setup.benchmark.origin.prompts) > 1:
         return catalog.setup(task, experiment.metadata | {f"{PREFIX}prompts": prompts})
     return setup
 
 
-def _suited(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[ConfiguredTask]:
+def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Task]:
     """Where nobody named the formats, those that the model or `--constrained` can't take are left out."""
     if experiment.has_usual_formats:
         setups = [one for one in setups if not one.format.is_call or model.backend in CHAT_CLIENTS]
         return [one for one in setups if not one.options.constrained or one.format.schema(one.examples[0].input)]
-    if calls := [setup.spec.name for setup in setups if setup.format.is_call and not model.layout.chat]:
+    if calls := [setup.name for setup in setups if setup.format.is_call and not model.layout.chat]:
         raise needs_calls(calls[0])
     return setups
 
 
-def _peer_key(setup: ConfiguredTask) -> tuple[Any, ...]:
-    return setup.benchmark.name, setup.data_checksum, setup.default_shots, setup.spec.takes_shots
+def _peer_key(setup: Task) -> tuple[Any, ...]:
+    return setup.benchmark.name, setup.data_checksum, setup.default_shots, setup.takes_shots
 
 
-def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[ConfiguredTask]) -> list[GenerationJob]:
+def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[GenerationJob]:
     """Seeds that would send the same requests are one job."""
     jobs: dict[str, GenerationJob] = {}
     # Seed by seed, so that an experiment that is stopped early has whole comparisons.
@@ -247,8 +249,6 @@ def _generation_jobs(experiment: Experiment, model: ModelSpec, setups: list[Conf
             for count in () if is_dealt and seed != experiment.seeds[0] else experiment.shots:
                 shots, plans = peers[0].usual_shots(model.layout.chat) if count is None else count, dict[str, Plan]()
                 for setup in peers:
-                    job = GenerationJob(
-                        experiment, model, setup, tuple(peers), shots * setup.spec.takes_shots, seed, plans
-                    )
+                    job = GenerationJob(experiment, model, setup, tuple(peers), shots * setup.takes_shots, seed, plans)
                     jobs.setdefault(job.key, job)
     return list(jobs.values())

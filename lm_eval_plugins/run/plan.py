@@ -81,4 +81,4 @@ class Planned:
 
     def warn(self, notes: Iterable[Any]) -> None:
         for note in notes:
-            logger.warning("%s: %s", self.prompter.setup.spec.name, note)
+            logger.warning("%s: %s", self.prompter.setup.name, note)

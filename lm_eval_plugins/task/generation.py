@@ -10,10 +10,10 @@ import datasets
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import completion_text
-from cocogen_tasks.prompting.configured import ConfiguredTask
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.models import checksum_of_weights, is_fine_tuned
 from cocogen_tasks.scoring.flags import cautions
 from cocogen_tasks.scoring.floors import metrics_of
@@ -29,9 +29,9 @@ from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
 
 
 class CocogenTask(BaseTask):
-    def __init__(self, config: dict[str, Any], setup: ConfiguredTask | None = None) -> None:
+    def __init__(self, config: dict[str, Any], setup: Task | None = None) -> None:
         spec = spec_of(config)
-        self.setup = setup = setup or ConfiguredTask(spec, spec.options(own_metadata(config)))
+        self.setup = setup = setup or spec.configured(spec.options_in(own_metadata(config)))
         self._given: dict[str, Any] = {}
         self._shots_seed = DEFAULT_SEED
         self._has_usual_shots = True

@@ -104,7 +104,7 @@ def test_the_best_floors(data, benchmark, floor):
 
 def test_skill_stays_within_one_where_the_gold_answers_are_not_perfect(data):
     own = setup("cocogen_entailment")
-    table = score(own.spec.name, {one.id: gold_completion(own.spec.name, one) for one in own.examples}).examples()
+    table = score(own.name, {one.id: gold_completion(own.name, one) for one in own.examples}).examples()
     assert (table.steps_f1.min() < 1, table.skill.tolist()) == (True, pytest.approx([1] * 340))
 
 

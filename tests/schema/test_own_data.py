@@ -170,6 +170,48 @@ def test_known_values_are_a_floor_and_a_row_does_not_give_itself_away(tmp_path):
     assert benchmark.floors("A fig, or 77")["known values that stand in the input"] == {"fruit": "fig"}
 
 
+MESSAGES = [
+    "Two figs for the bakery on Mill Lane, as soon as you can",
+    "Could we get a pear delivered to the front desk",
+    "The canteen has run out of figs again and needs a dozen",
+    "Nine pears, and leave them with the neighbour",
+    "My aunt would like three of the ripest figs",
+]
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        str,
+        str.upper,
+        lambda text: text.replace(" ", "  \n"),
+        lambda text: f"\u201c{text}!\u201d",
+        lambda text: text.replace("e", "", 1),
+        lambda text: f"{text} thx",
+    ],
+)
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_copy_of_a_row_is_neither_its_shot_nor_a_second_shot_beside_it(tmp_path, copy, seed):
+    rows = [
+        {"input": written(text), "output": {"fruit": "fig", "count": count}}
+        for written in (str, copy, copy)
+        for count, text in enumerate(MESSAGES)
+    ]
+    own = setup_of(options(write_lines(tmp_path / "a.jsonl", rows)))
+    for query in own.examples:
+        assert len({one.gold["count"] for one in (query, *own.shots(query, 3, seed))}) == 4
+
+
+def test_rows_that_only_look_alike_are_shots_for_one_another(tmp_path):
+    numbered = [{"input": f"{MESSAGES[0]}, ticket {number}", "output": ROWS[0]["output"]} for number in range(4)]
+    fruits = [
+        {"input": f"{MESSAGES[1]} {sign}", "output": row["output"]} for sign, row in zip("+-*/", ROWS[:4], strict=True)
+    ]
+    for name, rows in (("numbered", numbered), ("fruits", fruits)):
+        own = setup_of(options(write_lines(tmp_path / f"{name}.jsonl", rows)))
+        assert [len(own.shots(query, 3, 1)) for query in own.examples] == [3] * 4
+
+
 def test_a_huge_row_is_never_a_shot(tmp_path):
     own = setup_of(options(write_lines(tmp_path / "a.jsonl", [*ROWS[:5], ROWS[5] | {"input": "figs " * 40_000}])))
     assert (len(own.examples), len(own.pool)) == (6, 5)

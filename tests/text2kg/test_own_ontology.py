@@ -32,7 +32,7 @@ def test_as_code_the_ontology_is_typed_classes_and_in_other_formats_a_list():
 @pytest.mark.parametrize("form", ["json", "tool"])
 def test_constrained_answers_can_hold_only_the_ontologys_relations(cocogen, server, tmp_path, form):
     server.knows(own := setup(f"{TASK}_{form}", data=str(EXAMPLE)))
-    flags = ("--tasks", own.spec.name, "--data", EXAMPLE, "--constrained", "--seeds", 1, "-o", tmp_path)
+    flags = ("--tasks", own.name, "--data", EXAMPLE, "--constrained", "--seeds", 1, "-o", tmp_path)
     cocogen("run", *server.flags("local-chat-completions"), *flags)
     assert load(tmp_path).examples().triple_f1.tolist() == [1] * 4
     body = server.bodies[0]

@@ -70,7 +70,7 @@ class DocumentCodec(Codec[Any, Any]):
 
 class SchemaBenchmark(Benchmark[Any, Any]):
     name = "schema"
-    version = 2
+    version = 3
     options = OPTIONS
     structure_type = object
     input_fields: tuple[str, ...] = (INPUT,)

@@ -1,6 +1,5 @@
-"""A task as its YAML file declares it, and then with its options: its data and its shots."""
+"""A task: one benchmark in one format, with its options, its examples and its shots."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,16 +20,29 @@ from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.own import OwnPrompt
 from cocogen_tasks.prompting.retrieval import Retriever, load_encoder
-from cocogen_tasks.prompting.shots import Shot, in_random_order, read_released, shuffled
+from cocogen_tasks.prompting.shots import Shot, gist, in_random_order, is_near_copy, read_released, shuffled
+
+#: What a task has read of its data. Its twins in other formats share it.
+_OF_THE_DATA = (
+    *("folder", "_published", "split_name", "split", "examples", "pool"),
+    *("data_checksum", "pool_checksum", "_ranks", "_fingerprints"),
+)
+#: A prompt of a user's rows has this many shots in reserve, for the queries that are among its shots.
+SPARE_SHOTS = 3
 
 
-@dataclass(frozen=True)
-class TaskSpec:
+@dataclass(eq=False)
+class Task:
+    """Its fields are what its YAML file declares, and `configured` adds the user's options.
+
+    It reads each data file when that is first needed, since scoring needs no training split.
+    """
+
     name: str
     version: int
     benchmark: AnyBenchmark
-    format: Format[Any, Any] | Notation
-    shots: int | None = None
+    written_as: Format[Any, Any] | Notation
+    num_fewshot: int | None = None
     #: Whether it runs on the bundled sample.
     sample: bool = False
     #: Text that stands before the examples.
@@ -38,10 +50,44 @@ class TaskSpec:
     generation: Mapping[str, Any] = field(default_factory=dict)
     #: If its messages are the user's own. `format` then only reads the answers, and writes the shots.
     prompt: OwnPrompt | None = None
+    options: Options = field(default_factory=Options)
+    _orders: dict[Any, list[Shot]] = field(default_factory=dict, init=False, repr=False)
+    _solved: dict[str, Solved] = field(default_factory=dict, init=False, repr=False)
+
+    def options_in(self, metadata: Mapping[str, Any]) -> Options:
+        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
+        return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
+
+    def configured(self, options: Options) -> "Task":
+        """Gives the task under these options. Those that its benchmark has no use for are dropped."""
+        if self.sample:
+            examples = "random" if options.examples == "released" else options.examples
+            options = replace(options, data=None, split=None, examples=examples)
+        own = {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
+        benchmark = self.benchmark.configured(own | {"data": options.data, "split": options.split})
+        learned = benchmark.learned.names if benchmark.learned else ()
+        options = replace(
+            options,
+            own=own,
+            learned=tuple(name for name in options.learned if name in learned),
+            vote_share=options.vote_share or benchmark.vote_share,
+            prompts=options.prompts if options.examples == "random" else 1,
+        )
+        return replace(self, benchmark=benchmark, options=options)
+
+    def share_data_with(self, twin: "Task") -> None:
+        """Takes what another format of its benchmark has read, under the same options."""
+        self.benchmark = twin.benchmark
+        vars(self).update({name: vars(twin)[name] for name in _OF_THE_DATA if name in vars(twin)})
+
+    @cached_property
+    def format(self) -> Format[Any, Any]:
+        form = self.written_as
+        return DocumentFormat(self.benchmark.codec, form) if isinstance(form, Notation) else form
 
     @property
     def format_name(self) -> str:
-        return self.prompt.name if self.prompt else self.format.name
+        return self.prompt.name if self.prompt else self.written_as.name
 
     @property
     def takes_shots(self) -> bool:
@@ -49,68 +95,44 @@ class TaskSpec:
 
     @cached_property
     def code_checksum(self) -> str | None:
-        return checksum_of_code([self.format, self.benchmark])
+        return checksum_of_code([self.written_as, self.benchmark])
 
-    def format_for(self, benchmark: AnyBenchmark) -> Format[Any, Any]:
-        return DocumentFormat(benchmark.codec, self.format) if isinstance(self.format, Notation) else self.format
+    # Its examples
 
-    def chosen(self, options: Options) -> dict[str, Any]:
-        """The value of each of the benchmark's own options."""
-        return {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
+    @property
+    def has_own_data(self) -> bool:
+        """Whether its examples are the user's."""
+        return bool(self.options.data or self.benchmark.data)
 
-    def benchmark_for(self, options: Options) -> AnyBenchmark:
-        return self.benchmark.configured(self.chosen(options) | {"data": options.data, "split": options.split})
+    @cached_property
+    def _published(self) -> PublishedFolder:
+        origin = self.benchmark.origin
+        return PublishedFolder(family_of(self.benchmark), origin.splits, origin.sources or {})
 
-    def options(self, metadata: Mapping[str, Any]) -> Options:
-        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
-        return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
+    @cached_property
+    def folder(self) -> Folder:
+        origin = self.benchmark.origin
+        if own := origin.sample if self.sample else self.options.data or self.benchmark.data:
+            return origin.own_folder(Path(own).expanduser(), family_of(self.benchmark))
+        if origin.sources is None:
+            return NoFiles()
+        if self.sample or not origin.sources:
+            raise CocogenError(f"{self.name} has no examples of its own. Give a folder as cocogen_data.")
+        return self._published
 
-
-class ConfiguredTask:
-    """Reads each file when it is first needed: scoring needs no training split."""
-
-    def __init__(self, spec: TaskSpec, options: Options) -> None:
-        if spec.sample:
-            examples = "random" if options.examples == "released" else options.examples
-            options = replace(options, data=None, split=None, examples=examples)
-        self.spec, self.benchmark = spec, spec.benchmark_for(options)
-        self.format, family, origin = spec.format_for(self.benchmark), family_of(self.benchmark), self.benchmark.origin
-        learned = self.benchmark.learned.names if self.benchmark.learned else ()
-        self.options = replace(
-            options,
-            own=spec.chosen(options),
-            learned=tuple(name for name in options.learned if name in learned),
-            vote_share=options.vote_share or self.benchmark.vote_share,
-            prompts=options.prompts if options.examples == "random" else 1,
-        )
-        self._published = PublishedFolder(family, origin.splits, origin.sources or {})
-        self.folder: Folder = self._published
-        self.split_name = options.split or origin.default_split
-        if own := origin.sample if spec.sample else options.data or self.benchmark.data:
-            self.folder = origin.own_folder(Path(own).expanduser(), family)
-            only_dev = "dev" in self.folder.splits and "test" not in self.folder.splits
-            self.split_name = options.split or ("dev" if only_dev else "test")
-        elif origin.sources is None:
-            self.folder = NoFiles()
-        elif spec.sample or not origin.sources:
-            raise CocogenError(f"{spec.name} has no examples of its own. Give a folder as cocogen_data.")
-        self.folder.check(self.split_name)
-        self._orders: dict[str, list[Shot]] = {}
-        self._solved: dict[str, Solved] = {}
+    @cached_property
+    def split_name(self) -> str:
+        usual = self.benchmark.origin.default_split
+        if self.sample or self.has_own_data:
+            usual = "dev" if "dev" in self.folder.splits and "test" not in self.folder.splits else "test"
+        self.folder.check(name := self.options.split or usual)
+        return name
 
     def read_ahead(self, with_shots: bool) -> None:
-        """All that its other formats can share."""
-        _ = self.data_checksum, self._ranks
+        """Reads all that its other formats can share."""
+        _ = self.data_checksum, self._ranks, self.examples
         if with_shots:
             _ = self.pool_checksum, self._fingerprints
-
-    def in_format(self, spec: TaskSpec) -> "ConfiguredTask":
-        """Another task of its benchmark under the same options, which shares the data that this one has read."""
-        other = copy.copy(self)
-        other.spec, other.format, other._solved = spec, spec.format_for(self.benchmark), {}
-        for name in ("written_queries", "written_pool"):
-            vars(other).pop(name, None)
-        return other
 
     @cached_property
     def split(self) -> Split[Any, Any]:
@@ -200,19 +222,21 @@ class ConfiguredTask:
         found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
         return {name: checksum for name, checksum in found.items() if checksum} | dict(self.benchmark.origin.checksums)
 
+    # Its shots
+
     @property
     def default_shots(self) -> int:
-        if not self.spec.takes_shots:
+        if not self.takes_shots:
             return 0
         if self.options.examples == "released":
             return len(self.pool)
-        usual = self.benchmark.shots if self.spec.shots is None else self.spec.shots
+        usual = self.benchmark.shots if self.num_fewshot is None else self.num_fewshot
         # A user's own training set may be smaller than the paper's number of shots.
         is_own = self.folder is not self._published and "train" in self.folder.splits
         return min(usual, len(self.pool)) if is_own else usual
 
     def usual_shots(self, is_chat: bool) -> int:
-        own = self.benchmark.shots_in_chat if is_chat and self.spec.shots is None else None
+        own = self.benchmark.shots_in_chat if is_chat and self.num_fewshot is None else None
         return self.default_shots if own is None else own
 
     @cached_property
@@ -232,20 +256,33 @@ class ConfiguredTask:
             same_input=options.same_input == "keep",
         )
 
+    def _fingerprint(self, example: Shot) -> str:
+        """Equal for copies of an example. A user's copies may differ in case, spacing and punctuation."""
+        fingerprint = self.benchmark.fingerprint(example)
+        return gist(fingerprint) if self.has_own_data else fingerprint
+
     @cached_property
     def _fingerprints(self) -> dict[str, str]:
-        return {shot.id: self.benchmark.fingerprint(shot) for shot in self.pool}
+        return {shot.id: self._fingerprint(shot) for shot in self.pool}
+
+    def _repeats(self, shot: Shot, example: Shot, fingerprint: str) -> bool:
+        """Whether a shot would give away the answer of the example that has this fingerprint."""
+        if self._fingerprints[shot.id] == fingerprint:
+            return True
+        text_of = self.benchmark.input_text
+        is_alike = self.has_own_data and shot.gold == example.gold
+        return is_alike and is_near_copy(text_of(shot.input), text_of(example.input))
 
     @cached_property
     def seen_in_training(self) -> int:
         """How many of the examples to run are among those that shots are taken from."""
         known = set(self._fingerprints.values())
-        return sum(self.benchmark.fingerprint(example) in known for example in self.examples)
+        return sum(self._fingerprint(example) in known for example in self.examples)
 
     def shots(self, query: Shot, count: int, seed: int) -> list[Shot]:
         """In the order of the prompt. Those for a lower count are the ones that stay when the context is short.
 
-        The query is never among them, so there is one fewer if that leaves no more.
+        Neither the query nor a copy of it is among them, so there are fewer if that leaves no more.
         """
         if not count:
             return []
@@ -253,24 +290,33 @@ class ConfiguredTask:
             raise CocogenError(
                 f"{count} shots were asked for, and {self.benchmark.name} has {len(self.pool)} examples to draw on."
             )
-        itself, kin = self.benchmark.fingerprint(query), self.shots_group_of(query)
+        fingerprint, group = self._fingerprint(query), self.shots_group_of(query)
 
         def is_another(shot: Shot) -> bool:
-            return self._fingerprints[shot.id] != itself and self.shots_group_of(shot) == kin
+            return self.shots_group_of(shot) == group and not self._repeats(shot, query, fingerprint)
 
         if self.options.examples == "retrieved":
             return self.retriever.nearest(query.input, count, is_another)[::-1]
-        return list(islice(filter(is_another, self.drawn(seed, self.draw_of(query))), count))
+        return list(islice(filter(is_another, self.drawn(seed, self.draw_of(query), group, count)), count))
 
-    def drawn(self, seed: int, number: int) -> list[Shot]:
-        """The pool, in the order in which one of a seed's prompts takes its shots."""
+    def drawn(self, seed: int, number: int, group: str, count: int) -> list[Shot]:
+        """Gives the examples from which one of a seed's prompts takes `count` shots for a group, in their order."""
         draw = f"{seed}/{number}" if number else str(seed)
         if draw not in self._orders:
             # The ids of a user's file may be mere positions, which move when a row is deleted.
             by_input = bool(self.options.data) and all(one.id.isdecimal() for one in self.pool)
             is_released = self.options.examples == "released"
             self._orders[draw] = self.pool if is_released else shuffled(self.pool, draw, by_input)
-        return self._orders[draw]
+        if (key := (draw, group, count)) not in self._orders:
+            self._orders[key] = chosen = []
+            for shot in (one for one in self._orders[draw] if self.shots_group_of(one) == group):
+                if not self.has_own_data:
+                    chosen.append(shot)
+                elif len(chosen) == count + SPARE_SHOTS:
+                    break
+                elif not any(self._repeats(other, shot, self._fingerprints[shot.id]) for other in chosen):
+                    chosen.append(shot)
+        return self._orders[key]
 
     def solved(self, shot: Shot) -> Solved:
         if shot.id not in self._solved:
@@ -281,18 +327,18 @@ class ConfiguredTask:
         return self._solved[shot.id]
 
 
-def refuse_idle_options(given: Mapping[str, Any], setups: Sequence[ConfiguredTask]) -> None:
+def refuse_idle_options(given: Mapping[str, Any], setups: Sequence[Task]) -> None:
     """Of `cocogen_` options that were typed as flags. Each must change at least one of the tasks."""
     for name in (key.removeprefix(PREFIX) for key in given):
         if setups and name in every_option() and not any(_takes(setup, name) for setup in setups):
             flag, meaning = name.replace("_", "-"), every_option()[name].help
-            raise CocogenError(f"--{flag} would change nothing in {setups[0].spec.name} as it is run here. {meaning}")
+            raise CocogenError(f"--{flag} would change nothing in {setups[0].name} as it is run here. {meaning}")
 
 
-def _takes(setup: ConfiguredTask, name: str) -> bool:
+def _takes(setup: Task, name: str) -> bool:
     options, option = setup.options, every_option()[name]
     if name in ("data", "split"):
-        return not setup.spec.sample
+        return not setup.sample
     if name == "learned":
         return bool(setup.benchmark.learned)
     if name == "prompts":

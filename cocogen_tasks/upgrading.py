@@ -11,18 +11,26 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.thinking import opened_by
 
-Kind = Literal["signature", "sample", "baseline", "job", "training", "prompt", "ratings", "experiment", "unlabelled"]
+Kind = Literal[
+    "answers", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt", "ratings",
+    "experiment", "job", "unlabelled",
+]  # fmt: skip
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
 VERSIONS: dict[Kind, int] = {
+    "answers": 1,
+    "models": 1,
+    "labels": 1,
+    "run": 1,
     "signature": _OF_A_RUN,
     "sample": _OF_A_RUN,
-    "baseline": 2,
-    "job": 3,
+    "baseline": 3,
     "training": 1,
     "prompt": 2,
     "ratings": 1,
     "experiment": 1,
+    # Only earlier releases wrote these.
+    "job": 3,
     "unlabelled": 1,
 }
 
@@ -67,6 +75,7 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("signature", 1): _signature_from_1,
     ("sample", 1): _sample_from_1,
     ("baseline", 1): _as_it_is,
+    ("baseline", 2): _as_it_is,
     ("job", 1): _as_it_is,
     ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},

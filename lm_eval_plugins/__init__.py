@@ -6,9 +6,10 @@ Every start of Python imports this file, by way of the hook, so it imports nothi
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lm_eval_plugins.analysis import Results, compare, load, score, verdict
+    from lm_eval_plugins.experiments import run
     from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
 
-__all__ = ["Generated", "Results", "UnreadableAnswer", "compare", "generate", "load", "score", "verdict"]
+__all__ = ["Generated", "Results", "UnreadableAnswer", "compare", "generate", "load", "run", "score", "verdict"]
 
 
 def __getattr__(name: str) -> object:
@@ -16,5 +17,6 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    module = "analysis" if name in ("Results", "compare", "load", "score", "verdict") else "generation"
+    homes = {"run": "experiments"} | dict.fromkeys(("Generated", "UnreadableAnswer", "generate"), "generation")
+    module = homes.get(name, "analysis")
     return getattr(import_module(f"{__name__}.{module}"), name)

@@ -18,10 +18,10 @@ from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, in_sentences, method, stopped_at
+from cocogen_tasks.runs.descriptions import describe_settings
 from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
-from cocogen_tasks.runs.labels import describe_settings
-from cocogen_tasks.runs.pairing import pair_runs
+from cocogen_tasks.runs.pairing import on_shared_rows, pair_runs
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics import named_pairs
@@ -42,7 +42,7 @@ _SCORE_COLUMNS = ("model", "task", "benchmark", "format", "shots", "seed", "metr
 
 @dataclass(frozen=True)
 class Results:
-    """Scored runs. `load` and `score` make them."""
+    """Scored runs. `run`, `load` and `score` make them."""
 
     _series: Sequence[Series] = field(repr=False)
 
@@ -61,9 +61,11 @@ class Results:
                 setting = described[series].copy()
                 if len({one.signature.shots for one in alike}) > 1:
                     setting.insert(0, as_shots(series.signature.shots))
+                if len({one.first.data_key for one in alike}) > 1 and series.first.test_set:
+                    setting.insert(0, series.first.test_set.name or series.signature.options.get("data", ""))
                 if series.is_stopped:
                     setting = [*setting * (len(alike) > 1), stopped_at(series.first.size)]
-                elif len({one.identity.test_ids for one in alike}) > 1:
+                elif len({one.first.test_ids for one in alike}) > 1:
                     setting.append(f"{series.first.size} examples")
                 is_needed = setting and (len(alike) > 1 or series.is_stopped)
                 names[series] = f"{series.model} ({', '.join(setting)})" if is_needed else series.model
@@ -175,7 +177,8 @@ def compare(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
     import pandas as pd
 
     left, right = (side if isinstance(side, Results) else load(side) for side in (a, b))
-    return pd.DataFrame([one.to_json() for one in named_pairs.compare(pair_runs(left._series, right._series))[0]])
+    pairs = list(map(on_shared_rows, pair_runs(left._series, right._series)))
+    return pd.DataFrame([one.to_json() for one in named_pairs.compare(pairs)[0]])
 
 
 def verdict(

@@ -14,13 +14,13 @@ from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.portable import template_of
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.runs.declared import require_code
-from cocogen_tasks.runs.pairing import newest_versions
+from cocogen_tasks.runs.models import FUNCTION
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.versions import several_test_sets
 from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins.harness.older_runs import first_prompt, has_first_wording
 from lm_eval_plugins.harness.stored_runs import StoredRuns
-from lm_eval_plugins.hosted.function import FUNCTION
 
 
 def best_series(found: list[Series], form: str | None) -> Series:
@@ -28,15 +28,13 @@ def best_series(found: list[Series], form: str | None) -> Series:
     formats = dict.fromkeys(series.signature.format for series in found)
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
-    found = [series for series in newest_versions(found) if form in (None, series.signature.format)]
+    found = [series for series in found if form in (None, series.signature.format)]
     prompts = [one for one in found if one.signature.shots is not None and one.first.model.backend != FUNCTION]
     boards = make_boards(prompts or found, Question())
     first, *others = [board for board in boards if board.metric == main_metric(board.run.benchmark)]
-    if others:
-        tasks = dict.fromkeys(series.signature.task for board in (first, *others) for series in board.series)
-        raise CocogenError(
-            f"These runs are of several test sets. Choose with --task, or give a subfolder: {', '.join(tasks)}."
-        )
+    # A contest on fewer of the same rows, such as that of a short log, is no rival of the whole.
+    if others := [board for board in others if board.run.signature.test_set != first.run.signature.test_set]:
+        raise several_test_sets("A prompt is the best on one test set", [board.run for board in (first, *others)])
     return first.leader or max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
 
 
@@ -45,7 +43,9 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
     run = series.first
     require_code(run.benchmark)
     signature, used = run.signature, run.signature.shots_used
-    if signature.shots is None or used is None or run.model.backend == FUNCTION:
+    if run.model.backend == FUNCTION:
+        raise CocogenError(f"{run.called} is a Python function, so it has no prompt to export.")
+    if signature.shots is None or used is None:
         raise CocogenError(f"{run.source} holds only completions, and not the prompts that gave them.")
     if signature.options.get("examples") == "retrieved":
         raise CocogenError(

@@ -168,20 +168,19 @@ def _setup(spec: Task, metadata: Mapping[str, Any], bundled: bool) -> Task:
 def _ask(
     model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any], dispatcher: Dispatcher
 ) -> list[Generated]:
-    from lm_eval_plugins.run.ask import Asker, ask_and_wait
-    from lm_eval_plugins.run.plan import Planned
-    from lm_eval_plugins.run.score import answers_of
+    from lm_eval_plugins.running.ask import Asker, ask_and_wait
+    from lm_eval_plugins.running.requests import answers_of, requests_of
 
     setup = prompter.setup
     queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]
-    plan = prompter.plan(describe(model, spec.arguments), queries)
-    for note in plan.cautions:
+    fitted = prompter.fitted(describe(model, spec.arguments), queries)
+    for note in fitted.cautions:
         logger.warning("%s", note)
-    if plan.used["do_sample"]:
+    if fitted.used["do_sample"]:
         import transformers
 
         transformers.set_seed(prompter.seed)
-    requests = Planned(prompter, plan, queries).requests()
+    requests = requests_of(fitted, queries)
     try:
         ask_and_wait(Asker(model, dispatcher, price=spec.price), requests)
     except CapReached as reached:
@@ -196,7 +195,7 @@ def _ask(
         if (answer := answers.get(query.id)) is None:
             results.append(Generated(query.input, None, ("",), False, (NOT_ASKED,)))
             continue
-        one, reading = answer.example.input, read_answer(setup, answer, plan.backend.think_end_token)
+        one, reading = answer.example.input, read_answer(setup, answer, fitted.backend.think_end_token)
         faults = flags_of(reading)
         if reading.structure is not None:
             faults += setup.benchmark.faults(one, reading.structure, setup.split.rules)

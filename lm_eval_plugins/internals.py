@@ -1,10 +1,8 @@
 """Every use of the harness's private parts. A new release of the harness can break this module, and no other."""
 
 import inspect
-import json
 import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -95,28 +93,6 @@ def predicts_only(task: Any) -> bool:
 
 def set_requests(task: Any, requests: Sequence[Any]) -> None:
     task._instances = list(requests)
-
-
-def results_of(task: Any, docs: Iterable[tuple[int, Any, Sequence[Any]]]) -> dict[str, Any]:
-    """What `evaluate` gives for one task, from each example's position, its doc and its answered requests."""
-    from lm_eval.evaluator_utils import _process_results
-    from lm_eval.utils import handle_non_serializable, hash_string
-
-    values, samples = defaultdict(list), []
-    for position, doc, requests in docs:
-        for name in requests[0].filtered_resps:
-            texts, target = [request.filtered_resps[name] for request in requests], task.doc_to_target(doc)
-            metrics = task.process_results(doc, texts)
-            as_asked = json.dumps(requests[0].doc, indent=2, default=handle_non_serializable, ensure_ascii=False)
-            sample = {"doc_id": position, "doc": doc, "target": target, "arguments": [one.args for one in requests]}
-            sample |= {"resps": [one.resps for one in requests], "filtered_resps": texts, "filter": name}
-            sample |= {"metrics": list(metrics), "doc_hash": hash_string(as_asked)}
-            sample |= {"prompt_hash": hash_string(requests[0].args[0]), "target_hash": hash_string(str(target))}
-            samples.append(sample | metrics)
-            for metric, value in metrics.items():
-                values[metric, name].append(value)
-    found = _process_results({task.config.task: {"task": task, "raw_metrics": values, "logged_samples": samples}})
-    return dict(found._to_eval_results(samples=found.samples))
 
 
 # Back ends

@@ -17,18 +17,21 @@ import pandas as pd
 from cocogen_tasks.runs.completions import answers_in, entries_in
 from lm_eval_plugins import load, verdict
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.logged_runs import store_run
+from lm_eval_plugins.running.logs import store_log
 
 TOOLS = re.compile(r"-FC(-Auto)?$")
 
 
-def scored(published: Path, folder: Path, with_floors: bool = False):
-    """One model's answers in one format."""
+def scored(published: Path, folder: Path, output: Path | None = None):
+    """Scores one model's answers in one format, and stores them as a run if there is an `output`."""
     task = "cocogen_bfcl_tool" if TOOLS.search(folder.name) else "cocogen_bfcl"
     setup = Catalog().setup(task, {"cocogen_data": str(published / "data")})
     entries = [entry for file in sorted(folder.glob("*.json")) for entry in entries_in(setup, file)]
     answers = answers_in(lambda _: setup, entries, str(folder), partial=False)
-    return answers.scored(TOOLS.sub("", folder.name), with_floors=with_floors)
+    run = answers.scored(TOOLS.sub("", folder.name), with_floors=bool(output))
+    if output:
+        store_log(run, setup, None, output, Catalog())
+    return run
 
 
 def official_errors(published: Path) -> dict[tuple[str, str, int], str]:
@@ -72,8 +75,7 @@ def main() -> None:
     given, rows = parser.parse_args(), []
     errors = official_errors(given.published)
     for folder in sorted((given.published / "result").iterdir()):
-        store_run(run := scored(given.published, folder, with_floors=True), given.output)
-        rows += beside_the_official(run, folder.name, errors)
+        rows += beside_the_official(scored(given.published, folder, given.output), folder.name, errors)
     table = pd.DataFrame(rows)
     table.to_json(given.output / "beside_the_official.jsonl", orient="records", lines=True)
     print(pd.crosstab(table.official, table.score), end="\n\n")

@@ -58,7 +58,7 @@ def _isolated(tmp_path_factory):
         patch.setenv("COCOGEN_DATA_URL", "http://127.0.0.1:9")
         patch.setattr("cocogen_tasks.files.sources.cache_folder", lambda: cache)
         patch.setattr("lm_eval.evaluator.add_env_info", lambda results: None)
-        patch.setattr("lm_eval_plugins.run.write.add_env_info", lambda results: None)
+        patch.setattr("lm_eval_plugins.running.harness_files.add_env_info", lambda results: None)
         patch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")
         yield
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.run.experiment import experiment_of, read_file
+from lm_eval_plugins.running.experiment import experiment_of, models_of
 from tests.support import orders
 from tests.support.command import write_lines
 from tests.support.harness import evaluate, scores
@@ -65,7 +65,7 @@ def test_the_examples_of_own_data_load(tmp_path):
 
 def test_the_example_of_an_experiment_loads(tmp_path):
     (path := tmp_path / "study.yaml").write_text(blocks("experiments.md", "yaml")[0])
-    models = experiment_of(read_file(path)).models
+    models = models_of(experiment_of({}, path))
     assert [(one.backend, one.layout.chat) for one in models] == [
         ("hf-shared-prefix", False),
         ("openai-chat-completions", True),

@@ -187,6 +187,8 @@ class Benchmark(ABC, Generic[Input, Structure]):
     shots_in_chat: int | None = None
     #: Whether its structures are plain documents, whose labels can be reviewed value by value.
     has_fields: bool = False
+    #: The places of such a document that can hold a value, such as `items.price`.
+    fields: frozenset[str] = frozenset()
     #: The headline metric that `skill` rescales. By default the first.
     skill_from: str = ""
     learned: Learned | None = None
@@ -214,6 +216,10 @@ class Benchmark(ABC, Generic[Input, Structure]):
     def differences(self, gold: Structure, predicted: Structure) -> dict[str, Any]:
         """If it `has_fields`: by path, what the answer has in place of the gold value."""
         raise NotImplementedError
+
+    def with_training(self, examples: Sequence[Example[Input, Structure]]) -> "Benchmark[Input, Structure]":
+        """Gives the benchmark with these training examples, if its floors learn from them."""
+        return self
 
     def count_nodes(self, structure: Structure) -> int:
         """An answer with too many is not scored."""

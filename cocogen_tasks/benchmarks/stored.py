@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, Chosen, Rules
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.records import Record
 
 
 def structure_to_json(benchmark: AnyBenchmark, structure: Any) -> Any:
@@ -23,6 +26,18 @@ def structure_from_json(benchmark: AnyBenchmark, content: Any) -> Any:
     return adapter(benchmark.structure_type).validate_python(content)
 
 
+def example_to_json(benchmark: AnyBenchmark, example: Example[Any, Any]) -> Record:
+    """Writes an example as the store keeps it. A user's own structure is there as JSON too, for lack of its code."""
+    record = benchmark.to_record(example.input, example.gold)
+    if not type(benchmark).__module__.startswith("cocogen_tasks."):
+        record = record | {"gold": structure_to_json(benchmark, example.gold)}
+    return {"id": example.id, "record": record, **({"tags": dict(example.tags)} if example.tags else {})}
+
+
+def example_from_json(benchmark: AnyBenchmark, content: Record) -> Example[Any, Any]:
+    return Example(content["id"], *benchmark.from_record(content["record"]), content.get("tags", {}))
+
+
 def checksum_of_examples(benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]], rules: Rules) -> str:
     """Of the content, so that it does not depend on how a file was saved."""
     content = [[example.id, benchmark.to_record(example.input, example.gold)] for example in examples]
@@ -32,6 +47,13 @@ def checksum_of_examples(benchmark: AnyBenchmark, examples: Iterable[Example[Any
 def content_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> tuple[str, str]:
     """Checksums of its input and of the whole example, by which a row is known in data that has grown."""
     return digest(example.input), digest(benchmark.to_record(example.input, example.gold))
+
+
+def checksums_by_field(example: Example[Any, Any]) -> dict[str, str]:
+    """Gives a checksum of each field's gold values. The input is mixed in, so that no label can be guessed from it."""
+    values = (one for one in values_of(example.gold) if one[1] not in (None, [], {}))
+    fields = grouped(values, lambda one: field_of(one[0]))
+    return {name: digest(example.input, [value for _, value in own])[:6] for name, own in fields.items()}
 
 
 def restored(benchmark: AnyBenchmark, options: Chosen) -> AnyBenchmark:

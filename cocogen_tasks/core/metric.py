@@ -122,6 +122,18 @@ def field_f1(counts: Sequence[float] | Vector) -> float:
     return float(2 * right / total) if total else 1.0
 
 
+def field_scores(counts: Sequence[int]) -> dict[str, Statistic]:
+    """Scores one document from its counts of `OUTCOMES`. Two empty documents score 1."""
+    right, wrong, missing, extra = counts
+    given, wanted, is_empty = right + wrong + extra, right + wrong + missing, float(not sum(counts))
+    return {
+        "field_f1": field_f1(counts),
+        "field_precision": right / given if given else is_empty,
+        "field_recall": right / wanted if wanted else is_empty,
+        "exact": float(right == sum(counts)),
+    }
+
+
 def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:
     """Precision, recall and F1 of two sets. Two empty sets agree."""
     if not predicted and not gold:

@@ -35,6 +35,11 @@ def steps_of(path: str) -> list[str | int]:
     return [int(one["index"]) if one["index"] else one["name"] or json.loads(one["quoted"]) for one in found]
 
 
+def field_of(path: str) -> str:
+    """Names the field that a value is in: `items.price` for `items[2].price`."""
+    return ".".join(step for step in steps_of(path) if isinstance(step, str))
+
+
 def shape_at(path: str, shape: Shape) -> Shape:
     for step in steps_of(path):
         shape = shape.item(step) if isinstance(step, int) else shape.member(step)

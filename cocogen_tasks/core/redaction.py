@@ -11,6 +11,11 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _URL = re.compile(r"^([a-z]+://)(?:[^/]*@)?([^?]*)(?:\?.*)?$", re.DOTALL)
+_LIKELY_KEY = re.compile(
+    r"""(?P<before>\bBearer\s+|(?:api.?key|[?&]key|token|secret|password)["']?\s*[=:]\s*["']?)[\w.~+/=-]{8,}"""
+    r"|(?<=://)[^/\s:]+:[^/\s]+(?=@)|\b(?:[sprg]s?k|xai|hf|ghp)[-_][\w-]{8,}|\b(?:AIza|AKIA)[\w-]{12,}",
+    re.IGNORECASE,
+)
 
 
 def is_secret(name: object) -> bool:
@@ -41,6 +46,11 @@ def scrubbed(text: str, settings: Mapping[str, Any]) -> str:
     for secret in sorted(_secrets(settings, False), key=len, reverse=True):
         text = text.replace(secret, REDACTED) if len(secret) >= _SHORTEST_SECRET else text
     return text
+
+
+def without_likely_keys(text: str) -> str:
+    """Removes what looks like a credential from a message whose source is not known."""
+    return _LIKELY_KEY.sub(lambda found: (found["before"] or "") + REDACTED, text)
 
 
 def _secrets(value: Any, is_named_so: bool) -> Iterator[str]:

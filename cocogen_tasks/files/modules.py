@@ -3,44 +3,72 @@
 import importlib
 import importlib.util
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import psutil
+
 from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.sourcecode import imported_files, is_users, place_of
 
 #: By name, the modules that came from users' folders, each with its file's content when it was loaded.
 _LOADED: dict[str, tuple[Path, bytes]] = {}
+#: By folder, those of their files that no import statement names, as `importlib` loads them.
+_UNNAMED: dict[Path, set[Path]] = {}
 
 
 def load_file(file: Path) -> ModuleType:
     """Once, so that a benchmark and its formats share their classes, and again when any file of it has changed."""
-    root, parts = file.resolve().parent, [file.stem]
-    while (root / "__init__.py").is_file():
-        root, parts = root.parent, [root.name, *parts]
-    _forget_others(root)
-    before = set(sys.modules)
+    file, (root, parts) = file.resolve(), place_of(file)
+    _forget_stale(root, imported_files([file]))
+    with running(file):
+        importlib.invalidate_caches()
+        return _import(".".join(parts), file)
+
+
+@contextmanager
+def running(file: Path) -> Iterator[None]:
+    """While a file's code runs, it finds its neighbours first. The modules that it loads are noted."""
+    root, before = place_of(file)[0], set(sys.modules)
     sys.path.insert(0, str(root))
     was_cached, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # a cache would miss an edit within a second
     try:
-        importlib.invalidate_caches()
-        return _import(".".join(parts), file.resolve())
+        yield
     finally:
         sys.dont_write_bytecode = was_cached
         sys.path[:] = [*(path for path in sys.path if path != str(root)), str(root)]  # for imports inside functions
-        for name in set(sys.modules) - before:
-            path = Path(getattr(sys.modules[name], "__file__", None) or "/")
-            if path.is_relative_to(root) and "site-packages" not in path.relative_to(root).parts and _is_users(name):
-                _LOADED[name] = path, path.read_bytes()
+        note_loaded(file, before)
 
 
-def _is_users(name: str) -> bool:
-    return name.partition(".")[0] not in ("cocogen_tasks", "lm_eval_plugins")
+def note_loaded(file: Path, before: set[str]) -> None:
+    """Notes the user's modules that a file's code has loaded, which are those that were not there `before`."""
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in set(sys.modules) - before}
+    if new := {name: Path(str(own)).resolve() for name, own in files.items() if is_users(name, own)}:
+        named = imported_files([file])
+        folders = {place_of(one)[0] for one in named}
+        for name, path in new.items():
+            if path.is_file() and any(map(path.is_relative_to, folders)):
+                _LOADED.setdefault(name, (path, path.read_bytes()))
+                _UNNAMED.setdefault(place_of(file)[0], set()).update({path} - named)
 
 
-def _forget_others(root: Path) -> None:
-    """Two folders may each have a module of one name."""
-    own = {name: loaded for name, loaded in _LOADED.items() if loaded[0].is_relative_to(root)}
+def unnamed_files(file: Path) -> set[Path]:
+    """Gives the files that code beside this one has loaded so far, though no import statement names them."""
+    return set(_UNNAMED.get(place_of(file)[0], ()))
+
+
+def _forget_stale(root: Path, named: set[Path]) -> None:
+    """Drops the modules that have been edited, and those that hide a module of the same name in this folder."""
+    started = psutil.Process().create_time()
+    recent = {str(file) for file in named if file.stat().st_mtime > started}
+    for name, module in list(sys.modules.items()) if recent else ():
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        if file in recent and name not in (*_LOADED, "__main__"):  # a notebook may have imported it before an edit
+            _LOADED[name] = Path(str(file)), b""
+    own = {name: one for name, one in _LOADED.items() if one[0].is_relative_to(root) or one[0] in named}
     is_edited = any(not path.is_file() or path.read_bytes() != content for path, content in own.values())
     for name in list(_LOADED):
         top = name.partition(".")[0]

@@ -84,11 +84,11 @@ def read_records(
             yield number, record
 
 
-def read_lines_without(path: Path, unread: tuple[bytes, bytes]) -> Iterator[Record]:
-    """JSON Lines that a program wrote, which may be large. Each line loses all from one key up to another, unread."""
+def read_own_lines(path: Path, unread: tuple[bytes, bytes] | None = None) -> Iterator[Record]:
+    """Reads JSON Lines that a program wrote, which may be large. A line may lose all from one key up to another."""
     with path.open("rb", buffering=1024**2) as file:
         for number, line in enumerate(file, 1):
-            start, end = line.find(unread[0]), line.rfind(unread[1])
+            start, end = (line.find(unread[0]), line.rfind(unread[1])) if unread else (0, 0)
             if kept := (line[:start] + line[end:] if 0 < start < end else line).removeprefix(BOM_UTF8).strip():
                 try:
                     yield from_json(kept)  # twice as fast as json.loads, and repeated keys share their memory

@@ -1,11 +1,12 @@
 """Whole files as text."""
 
+import json
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError
@@ -37,6 +38,11 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode(errors="replace"))
+
+
+def write_lines(path: Path, records: Iterable[Any]) -> None:
+    """Writes JSON Lines."""
+    write_text(path, "".join(f"{json.dumps(one, ensure_ascii=False, default=str)}\n" for one in records))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
 from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, open_place
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.context import Window, fit
@@ -18,26 +19,6 @@ from cocogen_tasks.prompting.own import OwnShot, as_one_text
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.task import Task
-
-
-@dataclass(frozen=True)
-class Plan:
-    generation: Settings
-    shots: dict[str, int]  # by query
-    backend: Backend = field(default_factory=Backend)
-    cautions: tuple[str, ...] = ()
-
-    @cached_property
-    def used(self) -> Settings:
-        return self.backend.really_uses(deepcopy(self.generation))
-
-    def capped(self, others: Sequence["Plan"]) -> "Plan":
-        """With no more shots for a query than any of the others gives it."""
-        shots = {name: min(plan.shots[name] for plan in (self, *others)) for name in self.shots}
-        if shots == self.shots:
-            return self
-        caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
-        return replace(self, shots=shots, cautions=(*self.cautions, caution))
 
 
 def needs_calls(task: str) -> CocogenError:
@@ -55,8 +36,10 @@ def span(counts: Sequence[int]) -> str:
     return " to ".join(map(str, sorted({min(counts), max(counts)}))) if counts else ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prompter:
+    """Writes a task's prompts for one number of shots and one seed. `fitted` adapts it to a back end."""
+
     setup: Task
     shots: int
     seed: int = DEFAULT_SEED
@@ -66,6 +49,16 @@ class Prompter:
     given: Mapping[str, Any] = field(default_factory=dict)
     #: Whether the model was trained on the bare queries, as `cocogen train t5` does.
     fine_tuned: bool = False
+    #: The rest is set by `fitted`: the back end, the settings to send, and each query's number of shots by its id.
+    backend: Backend = field(default_factory=Backend)
+    generation: Settings = field(default_factory=dict)
+    shots_of: Mapping[str, int] = field(default_factory=dict)
+    cautions: tuple[str, ...] = ()
+
+    @cached_property
+    def used(self) -> Settings:
+        """The settings that the back end really uses."""
+        return self.backend.really_uses(deepcopy(self.generation))
 
     @cached_property
     def options(self) -> Options:
@@ -144,7 +137,21 @@ class Prompter:
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         return {"shots": shots, "frame": asdict(frame), "is_one": not (others and shots)} | own
 
-    def plan(self, backend: Backend, queries: Sequence[Shot]) -> Plan:
+    def prefix_of(self, query: Shot) -> tuple[str, int]:
+        """Equal for the queries whose prompts start with the same shots."""
+        return self.setup.prefix_of(query) if self.shots else ("", 0)
+
+    @property
+    def wording(self) -> str:
+        """A checksum of the text that prompts are made of. A user's rows are left out, since they come and go."""
+        setup, fixed = self.setup, (self.setup.description, self.instructions, self.schema)
+        if not setup.has_own_data:
+            return digest(setup.written_queries, setup.written_pool if self.shots else None, *fixed)
+        is_from_another_file = self.shots and setup.training is not setup.split.examples
+        return digest(setup.written_shape, is_from_another_file and setup.pool_checksum, *fixed)
+
+    def fitted(self, backend: Backend, queries: Sequence[Shot]) -> "Prompter":
+        """Gives a prompter whose prompts for these queries the back end can take."""
         if self.setup.format.is_call and not (backend.takes_calls and self.layout.chat):
             raise needs_calls(self.setup.name)
         if self.schema and not backend.dialect:
@@ -158,63 +165,72 @@ class Prompter:
                 "Make that a list of objects, or run without --constrained."
             )
         shots = {query.id: len(self.setup.shots(query, self.shots, self.seed)) for query in queries}
-        plan = self._fitted(Plan(self.requested, shots, backend), queries)
+        plan = replace(self, backend=backend, generation=self.requested, shots_of=shots)._within_context(queries)
         if backend.count and backend.default_cut:
-            longest = max(backend.count(self.prompt(query, plan.shots[query.id])) for query in queries)
+            longest = max(backend.count(self.prompt(query, plan.shots_of[query.id])) for query in queries)
             if (needed := longest + plan.generation["max_gen_toks"]) > backend.default_cut:
                 raise CocogenError(
                     f"{self.setup.name} needs {needed} tokens, and this client would cut prompts at its default "
                     f"of {backend.default_cut + 1}. Add the model's real context to --model_args as max_length=N."
                 )
-        return replace(plan, cautions=(*plan.cautions, *self._cautions(plan)))
+        return replace(plan, cautions=(*plan.cautions, *plan._overrides()))
 
-    def _fitted(self, plan: Plan, queries: Sequence[Shot]) -> Plan:
-        backend, context, budget = plan.backend, self.options.context, plan.generation["max_gen_toks"]
+    def equal_to(self, others: Sequence["Prompter"]) -> "Prompter":
+        """Gives no query more shots than any of the others gives it."""
+        shots = {name: min(one.shots_of[name] for one in (self, *others)) for name in self.shots_of}
+        if shots == self.shots_of:
+            return self
+        caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
+        return replace(self, shots_of=shots, cautions=(*self.cautions, caution))
+
+    def _within_context(self, queries: Sequence[Shot]) -> "Prompter":
+        backend, context, budget = self.backend, self.options.context, self.generation["max_gen_toks"]
         count, was_chosen = backend.count, any(name in self.chosen for name in BUDGET_NAMES)
         if not (limits := [limit for limit in (context, backend.limit) if limit]) or (not count and not context):
-            return plan
+            return self
         limit = min(limits)
         if count is None:
             # A budget that the user gave stays, as long as it leaves any room.
             capped = budget if was_chosen and budget < limit else min(budget, limit // 2)
             caution = f"With no tokenizer, no example is dropped for cocogen_context, and answers get {capped} tokens."
-            return replace(plan, generation=plan.generation | {"max_gen_toks": capped}, cautions=(caution,))
+            return replace(self, generation=self.generation | {"max_gen_toks": capped}, cautions=(caution,))
         known = {**self.setup.split.by_id, **{query.id: query for query in queries}}
         fitted = fit(
             Window(limit, backend.holds_answer),
             lambda name, number: count(self.prompt(known[name], number)),
             split=list(known),
-            asked=list(plan.shots),
+            asked=list(self.shots_of),
             shots=self.shots,
             budget=budget,
             budget_was_chosen=was_chosen,
             shared=self.options.examples != "retrieved",
             prefix_of=lambda name: self.setup.prefix_of(known[name]),
         )
-        used = {name: min(number, fitted.shots[name]) for name, number in plan.shots.items()}
-        if used == plan.shots and fitted.budget == budget:
-            return plan
-        fewer = f"prompts have {span(list(used.values()))} of the {self.shots} shots" if used != plan.shots else ""
+        used = {name: min(number, fitted.shots[name]) for name, number in self.shots_of.items()}
+        if used == self.shots_of and fitted.budget == budget:
+            return self
+        fewer = f"prompts have {span(list(used.values()))} of the {self.shots} shots" if used != self.shots_of else ""
         shorter = f"answers have {fitted.budget} of the {budget} tokens" if fitted.budget != budget else ""
         caution = f"To fit a context of {limit} tokens, {', and '.join(filter(None, (fewer, shorter)))}."
-        return Plan(plan.generation | {"max_gen_toks": fitted.budget}, used, backend, (caution,))
+        generation = self.generation | {"max_gen_toks": fitted.budget}
+        return replace(self, generation=generation, shots_of=used, cautions=(caution,))
 
-    def _cautions(self, plan: Plan) -> list[str]:
-        backend, context, cautions = plan.backend, self.options.context, []
-        for name, asked in plan.generation.items():
-            if name != "do_sample" and (used := plan.used.get(name)) != asked:
+    def _overrides(self) -> list[str]:
+        backend, context, cautions = self.backend, self.options.context, []
+        for name, asked in self.generation.items():
+            if name != "do_sample" and (used := self.used.get(name)) != asked:
                 instead = "is not sent" if used is None else f"is {used!r}"
                 cautions.append(f"{backend.name} overrides {name}={asked!r}: it {instead}.")
-        if self.options.votes > 1 and not plan.used.get("do_sample"):
+        if self.options.votes > 1 and not self.used.get("do_sample"):
             cautions.append("Decoding is greedy, so all votes will be the same. Give a temperature above 0.")
         if backend.count and context and backend.limit and context > backend.limit:
             cautions.append(f"The back end cuts prompts at {backend.limit} tokens, which overrides cocogen_context.")
         return cautions
 
-    def settings_by_vote(self, plan: Plan, query: Shot) -> list[Settings]:
-        backend, settings = plan.backend, dict(plan.generation)
+    def settings_by_vote(self, query: Shot) -> list[Settings]:
+        backend, settings = self.backend, dict(self.generation)
         if settings["temperature"] is None:
-            settings |= {name: plan.used.get(name) for name in ("do_sample", "temperature")}
+            settings |= {name: self.used.get(name) for name in ("do_sample", "temperature")}
         settings |= schema_settings(
             self.setup.format, query.input, backend.dialect if self.options.constrained else None
         )
@@ -222,7 +238,8 @@ class Prompter:
             settings["renamed"] = {"max_tokens": "max_completion_tokens"}
         votes = [deepcopy(settings) for _ in range(self.options.votes)]
         seed = settings.get("seed", self.seed)
-        if backend.seeds == "none" or seed is None or not plan.used.get("do_sample"):
+        if backend.seeds == "none" or seed is None or not self.used.get("do_sample"):
             return votes
-        first = zlib.crc32(f"{seed}:{query.id if backend.seeds == 'request' else ''}".encode()) >> 2
+        row = digest(query.input) if self.setup.has_own_data else query.id  # a user's ids may be mere positions
+        first = zlib.crc32(f"{seed}:{row if backend.seeds == 'request' else ''}".encode()) >> 2
         return [own | {"seed": first + vote} for vote, own in enumerate(votes)]

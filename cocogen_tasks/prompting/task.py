@@ -1,5 +1,6 @@
 """A task: one benchmark in one format, with its options, its examples and its shots."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from cocogen_tasks.benchmarks.stored import checksum_of_examples
 from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import PREFIX, SHARED, Options
+from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, NoFiles, PublishedFolder
 from cocogen_tasks.files.sourcecode import checksum_of_code
@@ -24,7 +26,7 @@ from cocogen_tasks.prompting.shots import Shot, gist, in_random_order, is_near_c
 
 #: What a task has read of its data. Its twins in other formats share it.
 _OF_THE_DATA = (
-    *("folder", "_published", "split_name", "split", "examples", "pool"),
+    *("folder", "_published", "split_name", "split", "examples", "_train", "pool"),
     *("data_checksum", "pool_checksum", "_ranks", "_fingerprints"),
 )
 #: A prompt of a user's rows has this many shots in reserve, for the queries that are among its shots.
@@ -174,9 +176,17 @@ class Task:
             if (name := f"prompts/{self.benchmark.name}.txt") not in (self.benchmark.origin.sources or ()):
                 raise CocogenError(f"The paper released no prompt for {self.benchmark.name}. Use random examples.")
             return read_released(self.benchmark, self._published.fetch(name))
+        return [example for example in self._train.examples if example.id not in self._train.flawed]
+
+    @cached_property
+    def _train(self) -> Split[Any, Any]:
         self.folder.check("train")
-        train = self.benchmark.load(self.folder, "train", {})
-        return [example for example in train.examples if example.id not in train.flawed]
+        return self.benchmark.load(self.folder, "train", {})
+
+    @property
+    def training(self) -> Sequence[Shot]:
+        """The training split. It is the very list `split.examples` where one file is both."""
+        return self._train.examples if "train" in self.folder.splits else ()
 
     def check_data(self) -> None:
         """Lists the problems of the user's own test and training examples together."""
@@ -213,6 +223,19 @@ class Task:
     @cached_property
     def written_pool(self) -> str:
         return digest([self.format.example(example.input, example.gold) for example in self.pool])
+
+    @cached_property
+    def written_shape(self) -> str | None:
+        """A checksum of how the prompts show an example and its schema, whichever examples there are."""
+        try:
+            given, placeholder = self.benchmark.shape()
+        except CocogenError:  # a user's own benchmark, whose code has a checksum
+            return None
+        if self.prompt and not self.prompt.variables & {"schema", "shots"}:
+            return None
+        schema = self.format.schema(given) or (self.prompt and self.benchmark.codec.schema(given))
+        shown = json.dumps(for_servers(schema, AS_WRITTEN)) if schema else None
+        return digest(self.format.preamble(given), self.format.example(given, placeholder), shown)
 
     @cached_property
     def model_checksums(self) -> dict[str, str]:

@@ -10,17 +10,16 @@ from cocogen_tasks.benchmarks.origin import Published
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, Gain, Row, format_order
-from cocogen_tasks.runs.identity import MODEL_AND_FORMAT
-from cocogen_tasks.runs.labels import describe_settings
-from cocogen_tasks.runs.pairing import recency
+from cocogen_tasks.runs.descriptions import describe_settings
+from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.comparison import as_decided
 from cocogen_tasks.statistics.contest import Question
-from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, first_examples
+from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, race_of
 from cocogen_tasks.statistics.findings import findings_of
 from cocogen_tasks.statistics.verdict import Verdict
 
@@ -29,7 +28,7 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
     """For each test set, in the question's metric or else in each headline metric."""
     in_order = sorted(found, key=lambda series: series.benchmark.origin.position)
     boards, names = list[Board](), list[str]()
-    for own in grouped(in_order, lambda series: frozen(series.first.whole.test_set)).values():
+    for own in contests(in_order):
         shared = {one.name: one for one in own[0].first.metrics if all(one.name in it.first.values for it in own)}
         benchmark, names = own[0].benchmark, [*names, *shared]
         if question.metric:
@@ -46,11 +45,13 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
 
 def _board(found: list[Series], metric: Metric, question: Question, may_differ: bool = True) -> Board:
     formats = sorted({series.signature.format for series in found}, key=format_order)
-    rows = _rows(found, formats, metric)
-    board = Board(found[0].first, metric, formats, rows, {}, None)
+    rows, race = _rows(found, formats, metric), race_of(found)
+    key = digest(found[0].signature.test_set, race.rows if race else found[0].first.test_ids)
+    board = Board(found[0].first, key, metric, formats, rows, {}, None)
     if settings := {series: row.setting for row in rows for series in row.series.values() if series.has_samples}:
         contest = contest_of(settings, metric, question)
         findings = findings_of(contest, question.by, partial(contests_by_tag, settings, metric, question), may_differ)
+        findings = replace(findings, notes=lacking_rows(found))
         board = replace(board, contestants=dict(zip(settings, contest.contestants, strict=True)), findings=findings)
         _place(board, findings.whole)
     for row in rows:
@@ -61,7 +62,7 @@ def _board(found: list[Series], metric: Metric, question: Question, may_differ: 
         return -max(map(metric.merit, row.values.values()), default=-math.inf), -size, row.model
 
     rows.sort(key=order)
-    first = max(board.series, key=lambda series: (series in found, bool(series.first.floors), recency(series))).first
+    first = max(board.series, key=lambda series: (series in found, bool(series.first.floors), series.date)).first
     floors = {name: own[metric.name] for name, own in first.floors.items() if metric.name in own}
     rows += sorted(
         (Row("floor", name, "no model", dict.fromkeys(formats, one)) for name, one in floors.items()), key=order
@@ -76,9 +77,11 @@ def _board(found: list[Series], metric: Metric, question: Question, may_differ: 
 
 def _rows(found: list[Series], formats: list[str], metric: Metric) -> list[Row]:
     described, rows = describe_settings(found), []
-    for own in grouped(found, lambda one: (one.model, one.first.whole.key(apart_from=MODEL_AND_FORMAT))).values():
+    for own in grouped(found, lambda one: (one.model, frozen(one.signature.settings, one.signature.contents))).values():
         # Two tasks or versions may have one format's name, and then each gets a row. The newest share the first.
-        alike = grouped(sorted(own, key=recency, reverse=True), lambda series: series.signature.format)
+        alike = grouped(
+            sorted(own, key=lambda series: series.date, reverse=True), lambda series: series.signature.format
+        )
         for depth in range(max(map(len, alike.values()))):
             by_format = {name: alike[name][depth] for name in formats if len(alike.get(name, ())) > depth}
             values = {name: series.value(metric.name) for name, series in by_format.items()}
@@ -99,13 +102,18 @@ def _setting(by_format: dict[str, Series], described: dict[Series, list[str]]) -
 
 def _place(board: Board, verdict: Verdict) -> None:
     """Leaves each row only the scores that are on the same examples, which after a race are not all."""
+    race = race_of(board.contestants)
+
+    def as_far_as(series: Series, size: int) -> Series:
+        return series.on(race.first(size)) if race and size < series.first.size else series
+
     for row in board.rows:
         for name, series in [(name, series) for name, series in row.series.items() if series.has_samples]:
             row.places[name] = place = verdict.place_of(board.contestants[series])
             if place.score is None:
                 del row.series[name], row.values[name]
                 continue
-            row.series[name], row.values[name] = first_examples(series, place.size), place.score
+            row.series[name], row.values[name] = as_far_as(series, place.size), place.score
             board.contestants[row.series[name]] = board.contestants.pop(series)
 
     def rows_ahead_of(row: Row, name: str) -> int:

@@ -35,7 +35,9 @@ class Column:
     @property
     def key(self) -> str:
         """Its name in the page's address, which no other run changes."""
-        return self.run.identity.key()
+        return digest(
+            self.run.label, self.run.version_key, self.run.data_key, self.run.test_ids, self.run.signature.draw
+        )
 
     @property
     def is_first_seed(self) -> bool:
@@ -64,7 +66,7 @@ class TestSet:
 
     @property
     def key(self) -> str:
-        return digest(self.board.run.identity.test_set)
+        return self.board.key
 
     def to_json(self, drawings: Drawings) -> dict[str, Any]:
         first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()

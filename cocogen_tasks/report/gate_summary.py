@@ -44,6 +44,8 @@ def _notes(verdict: Verdict) -> list[str]:
     )
     notes = [f"{rule}." if verdict.max_drop is None else f"{rule}, and any fall of more than {verdict.max_drop:g}."]
     notes.append(f'A fall below "could miss" could have been missed. One that large is caught {POWER:.0%} of the time.')
+    notes += map(unchanged_note, verdict.unchanged)
+    notes += [f"{name} is not in the baseline, and was not checked." for name in verdict.unchecked]
     notes += [f"The baseline also has {name}, which was not run and is not checked." for name in verdict.left_out]
     for rows in verdict.rows:
         notes.append(
@@ -59,6 +61,13 @@ def _notes(verdict: Verdict) -> list[str]:
             own.append("the run and the baseline have other prompts, whose noise makes the check weaker")
         notes += [f"{check.comparison.a.signature.task}: {note}." for note in own]
     return list(dict.fromkeys(notes))
+
+
+def unchanged_note(contestant: str) -> str:
+    return (
+        f"{contestant} was compared with itself: the baseline has the same model, the same prompt and the same score "
+        "on every row. If you have changed something, run it first, with --again if no file shows the change."
+    )
 
 
 def _worse(check: Check) -> Table:

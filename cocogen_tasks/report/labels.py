@@ -3,27 +3,40 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import values_of
-from cocogen_tasks.files.spreadsheets import LEAVE_OUT, REVIEW_COLUMNS, REVIEW_VERSION, as_cell
+from cocogen_tasks.core.structures import Example
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.files.spreadsheets import (
+    INPUT_FIELDS_COLUMN,
+    LEAVE_OUT,
+    REVIEW_COLUMNS,
+    REVIEW_VERSION,
+    SPLIT_COLUMN,
+    as_cell,
+    as_name,
+)
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.review import DRAFT, SUSPECT, Line, as_suggested, review
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.versions import several_test_sets
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of
 from cocogen_tasks.statistics.verdict import Verdict, decide
+
+#: The notes of the lines that no answer has a say on.
+NOT_ASKED, TRAINING = "not asked", "training row"
 
 
 def lines_to_review(found: Sequence[Series]) -> list[Line]:
     for series in found:
         series.require_samples()
         require_code(series.benchmark)
-    first, *others = grouped(found, lambda one: (one.benchmark.name, one.signature.data_checksum)).values()
+    first, *others = grouped(found, lambda one: frozen(one.signature.test_set)).values()
     if others:
-        raise CocogenError(f"A review is of one test set, and {first[0]} and {others[0][0]} are of two. Give --task.")
+        raise several_test_sets("A review is of one test set", [own[0].first for own in (first, *others)])
     return review(first)
 
 
@@ -33,27 +46,47 @@ def review_records(lines: Sequence[Line]) -> list[dict[str, Any]]:
 
 
 def review_cells(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
-    """With all that it takes to read the file back as data."""
-    is_document = found.benchmark.has_fields
+    """Writes a review as a table that can be read back as the same data.
 
-    def in_the_data(line: Line) -> tuple[int, str, int]:
-        paths = [path for path, _ in values_of(line.example.gold)] if is_document else []
-        return len(line.example.id), line.example.id, paths.index(line.field) if line.field in paths else len(paths)
-
-    places = {id(line): place for place, line in enumerate(sorted(lines, key=in_the_data), 1)}
-    rows = []
-    for line in lines:
-        suggested = "" if not line.agreement else LEAVE_OUT if line.suggested is None else as_cell(line.suggested)
-        given = line.example.input if is_document else found.benchmark.input_text(line.example.input)
-        cells = [as_cell(line.example.id), line.field and as_cell(line.field), as_cell(line.gold) * line.has_gold]
-        cells += [suggested, f"{line.agreement:.0%}" * bool(suggested), line.note, as_cell(given)]
-        cells += [str(places[id(line)]), REVIEW_VERSION]
-        tags = {name: as_cell(value) for name, value in line.example.tags.items()}
-        rows.append(
-            dict(zip(REVIEW_COLUMNS, cells, strict=True))
-            | {f"tag_{name}" if name in REVIEW_COLUMNS else name: tags[name] for name in tags}
+    So it also holds the rows that nobody was asked, and at its end the training rows, if those are others.
+    """
+    labels, benchmark = found.first.test_set, found.benchmark
+    if labels and benchmark.has_fields:
+        (split, training), shown = labels.rows, {line.example.id for line in lines}
+        tested = [*split.examples, *split.unlabelled]
+        lines = [*lines, *(line for one in tested if one.id not in shown for line in _unasked(one, NOT_ASKED))]
+    else:
+        tested, training = (
+            sorted({line.example.id: line.example for line in lines}.values(), key=lambda one: (len(one.id), one.id)),
+            None,
         )
+    order = {one.id: at for at, one in enumerate(tested)}
+
+    def in_the_data(line: Line) -> tuple[int, int]:
+        paths = [path for path, _ in values_of(line.example.gold)] if benchmark.has_fields else []
+        return order.get(line.example.id, len(order)), paths.index(line.field) if line.field in paths else len(paths)
+
+    shots = [line for one in training or () for line in _unasked(one, TRAINING)]
+    places = {id(line): place for place, line in enumerate([*sorted(lines, key=in_the_data), *shots], 1)}
+    inputs = found.signature.options.get("input_field", "")
+    rows = []
+    for line in (*lines, *shots):
+        suggested = "" if not line.agreement else LEAVE_OUT if line.suggested is None else as_cell(line.suggested)
+        given = line.example.input if benchmark.has_fields else benchmark.input_text(line.example.input)
+        cells = [as_name(line.example.id), line.field and as_cell(line.field), as_cell(line.gold) * line.has_gold]
+        cells += [suggested, f"{line.agreement:.0%}" * bool(suggested), line.note, as_cell(given)]
+        row = dict(zip(REVIEW_COLUMNS, [*cells, str(places[id(line)]), str(REVIEW_VERSION)], strict=True))
+        row |= {SPLIT_COLUMN: "train" if line.note == TRAINING else "test"} if shots else {}
+        row |= {INPUT_FIELDS_COLUMN: as_cell(inputs)} if "," in inputs else {}
+        tags = line.example.tags
+        rows.append(row | {f"tag_{name}" if name in REVIEW_COLUMNS else name: as_cell(tags[name]) for name in tags})
     return rows
+
+
+def _unasked(example: Example[Any, Any], note: str) -> list[Line]:
+    if example.gold is None:
+        return [Line(example, "", False, None, note=note)]
+    return [Line(example, path, True, value, note=note) for path, value in values_of(example.gold)]
 
 
 def label_notes(board: Board) -> Iterator[str]:

@@ -102,6 +102,8 @@ def source_of(run: Run) -> str:
         return f"generated set {signature.data_checksum[:6]}"
     if signature.sample:
         return "the bundled sample"
+    if run.test_set and run.test_set.name:
+        return run.test_set.name
     own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
     return f"{signature.split} split{own}"
 
@@ -110,6 +112,8 @@ def source_of(run: Run) -> str:
 class Board:
     #: Any of its runs, for what they all share.
     run: Run
+    #: Equal for the boards of one contest.
+    key: str
     metric: Metric
     formats: list[str]
     rows: list[Row]
@@ -121,8 +125,12 @@ class Board:
     def where(self) -> str:
         signature = self.run.signature
         protocol = "".join(f", {value} {name}" for name, value in signature.protocol.items())
-        size = f"{self.run.size} of {whole}" if self.run.size < (whole := self.run.whole.size) else self.run.size
+        size = f"{self.run.size} of {whole}" if self.run.size < (whole := self.whole_size) else self.run.size
         return f"{source_of(self.run)}, {size} examples{protocol}{', in a race' * self.is_race}"
+
+    @property
+    def whole_size(self) -> int:
+        return max([self.run.size, *(series.whole_size for series in self.contestants)])
 
     @property
     def is_race(self) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
 from cocogen_tasks.report.leaderboard import Board, Row, format_order
@@ -104,7 +103,7 @@ class Leaderboard:
 
 
 def _main(boards: Sequence[Board]) -> list[Board]:
-    by_test_set = grouped(boards, lambda board: frozen(board.run.whole.test_set)).values()
+    by_test_set = grouped(boards, lambda board: board.key).values()
     return [next((one for one in own if one.metric == main_metric(one.run.benchmark)), own[0]) for own in by_test_set]
 
 

@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, source_of
 from cocogen_tasks.report.verdicts import findings_json, standing_json
-from cocogen_tasks.runs.labels import describe_settings
-from cocogen_tasks.runs.pairing import newest_versions, suites
+from cocogen_tasks.runs.descriptions import describe_settings
+from cocogen_tasks.runs.pairing import suites
 from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
@@ -94,15 +93,14 @@ class Overall:
 def make_overall(boards: Sequence[Board], question: Question) -> list[Overall]:
     """The one with the most tasks first. Races have no part in it, nor runs with no sample log or without `skill`."""
     board_of = {series: board for board in boards if not board.is_race for series in board.logged}
-    newest = newest_versions(list(board_of), of_each_checkpoint=True, quietly=True)
-    skills = {series: skill for series in newest if (skill := skill_of(series))}
+    skills = {series: skill for series in board_of if (skill := skill_of(series))}
     described, entries = describe_settings(list(skills)), []
     for suite in suites(sorted(skills, key=lambda series: series.benchmark.origin.position)):
         shots = span([count for series in suite for count in series.shots_used])
         setting = [as_shots(shots)] if shots else []
         setting += dict.fromkeys(text for series in suite for text in described[series])
         entries.append(Entry(suite, ", ".join(setting), mean_of([skills[series] for series in suite])))
-    by_tests = grouped(entries, lambda entry: frozenset(frozen(one.identity.test_set) for one in entry.suite))
+    by_tests = grouped(entries, lambda entry: frozenset(board_of[one].key for one in entry.suite))
     tables = []
     for tests, own in sorted(by_tests.items(), key=lambda item: -len(item[0])):
         if any(tests < other for other in by_tests):

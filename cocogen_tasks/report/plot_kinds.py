@@ -169,7 +169,7 @@ def _by_cost(board: Board) -> list[Point]:
 def _by_shots(board: Board) -> list[Point]:
     def but_shots(series: Series) -> str:
         # With no shots, the last two settle differently.
-        shared = {k: v for k, v in series.identity.settings.items() if k not in ("shots", "prompts", "instructions")}
+        shared = {k: v for k, v in series.signature.settings.items() if k not in ("shots", "prompts", "instructions")}
         return frozen(series.model, series.signature.format, shared)
 
     points = []

@@ -28,14 +28,19 @@ def short_name(one: Contestant, contest: Contest) -> str:
 
 
 def decision(findings: Findings, floor: float | None = None) -> list[str]:
-    """At most three sentences, or for a tag one for each value. `floor` is given if the leader is no better."""
+    """Says what was found in three sentences, or for a tag in one for each value, and then on which rows.
+
+    `floor` is given if the leader is no better.
+    """
     if None not in findings.asked:
-        return [f"For {findings.by} {value}, {_standing(one)}" for value, one in findings.asked.items()]
+        return [
+            f"For {findings.by} {value}, {_standing(one)}" for value, one in findings.asked.items()
+        ] + findings.notes
     verdict = findings.asked[None]
     sentences = [f"{_OVER[findings.by]}, {_standing(verdict)}" if findings.by else _standing(verdict)]
     if floor is not None:
         sentences.append(f"That is no better than the {score(floor)} of an answer that needs no model.")
-    return [*sentences, *_advice(verdict)][:3]
+    return [*sentences, *_advice(verdict)][:3] + findings.notes
 
 
 def _standing(verdict: Verdict) -> str:
@@ -107,7 +112,8 @@ def _to_tell(place: Place, contest: Contest) -> str:
 
 
 def _expense(place: Place, contest: Contest) -> str:
-    amount = place.contestant.expenses[contest.unit or ""]
+    if (amount := place.contestant.expenses.get(contest.unit or "")) is None:
+        return "a price that is not known"
     if contest.unit == "dollars":
         return f"{dollars(1000 * amount)} for 1,000 examples"
     return f"{amount:,.0f} tokens an example" if contest.unit == "tokens" else f"{amount:.3g} seconds an example"
@@ -191,6 +197,8 @@ def _table(verdict: Verdict, title: str, label: str) -> Table:
 def expense_of(place: Place, verdict: Verdict) -> str:
     """In the contest's unit."""
     amount, unit = verdict.expense(place), verdict.contest.unit
+    if math.isinf(amount):
+        return "not known"
     return dollars(1000 * amount) if unit == "dollars" else f"{amount:,.0f}" if unit == "tokens" else f"{amount:.3g}"
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.stored import checksums_by_field
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import refuse_unknown
@@ -42,14 +43,17 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
         ]
         for run in series.runs:
             record = {
+                "name": run.name,
                 "model": run.model.name,
                 "model_arguments": run.model.arguments,
                 "backend": run.model.backend,
+                "instance": run.model.instance,
+                "selection": run.selection,
                 "benchmark": None if run.benchmark.name in BENCHMARKS else declaration(run.benchmark),
                 "signature": run.signature.to_json(),
                 "ids": list(run.by_id),
                 "draws": [sample.draw for sample in run.samples] if series.prompt_of_each else None,
-                "contents": [one.content for one in run.samples]
+                "contents": [_content(run, one) for one in run.samples]
                 if run.signature.is_own_data or run.benchmark.data
                 else None,
                 "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
@@ -58,6 +62,11 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
             lines.append(json.dumps(record, separators=(",", ":")))
     runs, version = ",\n".join(lines), VERSIONS["baseline"]
     write_text(path, f'{{"kind": "{_KIND}", "format_version": {version}, "runs": [\n{runs}\n]}}\n')
+
+
+def _content(run: Run, sample: Sample) -> list[Any]:
+    """The checksums by field let it be compared after the schema has gained or lost one."""
+    return [*sample.content[:2], *([checksums_by_field(sample.example)] if run.benchmark.has_fields else [])]
 
 
 def is_baseline(path: Path) -> bool:
@@ -107,6 +116,15 @@ def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
         for name, row, draw, fields, content in rows
     ]
     signature = Signature.from_json(record["signature"], path)
-    model = Model(record["model"], without_port(record["model_arguments"]), record.get("backend"), signature.weights)
+    arguments, backend = without_port(record["model_arguments"]), record.get("backend")
+    model = Model(record["model"], arguments, backend, signature.weights, record.get("instance", ""))
     benchmark = benchmark_of(signature, record.get("benchmark"), known)
-    return Run(benchmark, signature, samples, model, source=str(path))
+    return Run(
+        benchmark,
+        signature,
+        samples,
+        model,
+        record.get("name", ""),
+        selection=record.get("selection", ""),
+        source=str(path),
+    )

@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
-from cocogen_tasks.runs.identity import Facts, differences
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.runs.signature import Facts, Signature, differences
 
 
 def data_cautions(benchmark: AnyBenchmark, signature: Signature, is_limited: bool) -> list[str]:
@@ -29,15 +28,15 @@ READING_GAP = 0.1
 
 def other_settings(a: Series, b: Series) -> list[str]:
     def facts(side: Series) -> Facts:
-        identity, used = side.identity, side.signature.generation or {}
-        settings = identity.settings | {name: value for name, value in used.items() if name != "until"}
+        own, used = side.signature, side.signature.generation or {}
+        settings = own.settings | {name: value for name, value in used.items() if name != "until"}
         if side.signature.room > 1 and used.get("max_gen_toks") == (side.signature.requested or {}).get("max_gen_toks"):
-            settings["max_gen_toks"] = identity.settings["max_gen_toks"]  # the same budget, for a wordier format
-        return {**settings, **identity.contents, **identity.model.arguments}
+            settings["max_gen_toks"] = own.settings["max_gen_toks"]  # the same budget, for a wordier format
+        return {**settings, **own.contents, **side.first.model.arguments}
 
     notes = differences(facts(a), facts(b))
     if a.signature.task == b.signature.task:
-        ours, theirs = (side.identity.wording | side.identity.revision for side in (a, b))
+        ours, theirs = (side.signature.wording | side.signature.revision for side in (a, b))
         # What one of the two did not record is no difference.
         known = [name for name in ours if ours[name] is not None and theirs[name] is not None]
         notes += differences({name: ours[name] for name in known}, {name: theirs[name] for name in known})
@@ -64,11 +63,17 @@ def gap_cautions(a: Series, b: Series) -> list[str]:
 
 def series_cautions(series: Series) -> list[str]:
     notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
+    notes += series.first.notes
     size, name = series.first.size * len(series.runs), f"{series.model} as {series.signature.format}"
     if count := series.flags["missing"]:
         notes.append(f"{count} of the {size} answers of {name} are missing from its file, and count as failures")
     if count := series.flags["refused"]:
         notes.append(f"{count} of the {size} answers of {name} were refused, and count as failures")
+    if count := series.flags["exception"]:
+        notes.append(
+            f"{count} of the {size} calls of {series.model} raised an exception, and count as failures "
+            "until the next run asks them again"
+        )
     if count := series.flags["prompt_cut"]:
         notes.append(f"the server cut {count} of the {size} prompts of {name}, so a gap may come from that alone")
     if len(series.served_as) > 1:

@@ -14,7 +14,7 @@ from cocogen_tasks.files.records import has_columns, is_json, read_records
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.entries import ANSWERS, Entry, entry_of, input_fields_of
 from cocogen_tasks.runs.models import Model
-from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.run import Run, selection_of
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.floors import compute_floors
 from cocogen_tasks.scoring.scorer import Answer, Scorer
@@ -36,7 +36,9 @@ class Answers:
         setup = self.setup
         samples = Scorer(setup, self.signature.think_end_token).score(self.answers)
         floors = compute_floors(setup, (answer.example for answer in self.answers)) if with_floors else {}
-        return Run(setup.benchmark, self.signature, samples, Model(name), floors=floors, source=source)
+        out_of = len(setup.examples) if len(samples) < len(setup.examples) else None
+        run = Run(setup.benchmark, self.signature, samples, Model(name), floors=floors, out_of=out_of, source=source)
+        return replace(run, selection=selection_of(setup.options.subset, len(setup.examples), None))
 
 
 def entries_in(setup: Task, path: Path) -> list[Entry] | None:

@@ -1,11 +1,12 @@
 """Scores by field, for the benchmarks that count right and wrong values in each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from cocogen_tasks.core.metric import OUTCOMES, Metric, field_f1
+from cocogen_tasks.core.metric import OUTCOMES, Metric, field_f1, field_scores
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.scoring.scorer import Sample
 
 
@@ -22,6 +23,21 @@ def field_names(found: Iterable[Series]) -> list[str]:
     """Each field, and each object or list above one."""
     paths = (name.split(".") for name in field_totals(run for series in found for run in series.runs))
     return sorted({".".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
+
+
+def on_fields(series: Series, fields: Collection[str]) -> Series:
+    """Scores a series as if its schema had only these of its fields. `skill` has no meaning then, and is left out."""
+    others = series.benchmark.fields - set(fields)
+
+    def scored(sample: Sample) -> Sample:
+        kept = {name: counts for name, counts in sample.fields.items() if name not in others}
+        totals = [sum(counts[at] for counts in kept.values()) for at in range(len(OUTCOMES))]
+        # An unreadable answer scores nothing, whichever fields are looked at.
+        anew = field_scores(totals) if sample.statistics.get("parsed", 1) else {}
+        statistics = {name: anew.get(name, value) for name, value in sample.statistics.items() if name != SKILL}
+        return replace(sample, statistics=statistics, fields=kept)
+
+    return Series(tuple(replace(run, samples=list(map(scored, run.samples))) for run in series.runs))
 
 
 def with_fields(series: Series, names: Sequence[str]) -> Series:

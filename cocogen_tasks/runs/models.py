@@ -20,6 +20,8 @@ CHANGE_NO_ANSWER = (
 )
 _HOLD_FILES = (*NAME_KEYS, "tokenizer", "lora_local_path", "gguf_file", "steer_path")
 _OTHER_NAMES = {"hf-auto": "hf", "huggingface": "hf"}
+#: The back ends that stand for a user's function, and for answers from a log.
+FUNCTION, LOG = "python", "log"
 TRAINING_RECORD = "cocogen_training.json"
 
 
@@ -31,6 +33,8 @@ class Model:
     arguments: dict[str, str] = field(default_factory=dict)
     backend: str | None = None
     weights: str | None = None
+    #: Tells apart models that are equal in all of the above, such as two servers on one host. Empty for the first.
+    instance: str = ""
 
     @classmethod
     def of(cls, backend: str | None, arguments: Mapping[str, Any], weights: str | None = None) -> "Model":
@@ -47,7 +51,7 @@ class Model:
     @property
     def marks(self) -> dict[str, str | None]:
         """All but its name."""
-        return {**self.arguments, "backend": self.backend, "weights": self.weights}
+        return {**self.arguments, "backend": self.backend, "weights": self.weights, "instance": self.instance or None}
 
 
 def without_port(arguments: dict[str, str]) -> dict[str, str]:
@@ -56,6 +60,12 @@ def without_port(arguments: dict[str, str]) -> dict[str, str]:
         return arguments
     url = re.sub(r"^(\w+://[^/]*?):\d+(?=/|$)", r"\1", arguments["base_url"])
     return arguments | {"base_url": re.sub(r"://(?:localhost|0\.0\.0\.0|\[::1\])(?=/|$)", "://127.0.0.1", url)}
+
+
+def port_of(arguments: Mapping[str, Any]) -> str:
+    """Gives the port of a model's server, or nothing."""
+    found = re.match(r"\w+://[^/]*?:(\d+)(?=/|$)", str(arguments.get("base_url")))
+    return found[1] if found else ""
 
 
 def weight_files(arguments: Mapping[str, Any]) -> list[Path]:

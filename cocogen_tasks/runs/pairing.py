@@ -1,72 +1,70 @@
 """Which series belong together in a comparison."""
 
-import logging
 from collections.abc import Callable, Hashable, Sequence
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.runs.identity import MODEL_AND_FORMAT, UPDATES, differences
+from cocogen_tasks.runs.overlap import lined_up, share_their_data
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.signature import Facts, differences
 
-logger = logging.getLogger(__name__)
 Pair = tuple[Series, Series]
+#: What two series of one task may share, from the surest sign that they belong together to the weakest.
+_SIGNS: list[Callable[[Series], Hashable]] = [
+    lambda one: (one.first.called, one.first.version_key, one.setting),
+    lambda one: (one.first.called, frozen(one.signature.settings, one.first.model.arguments), one.first.selection),
+    lambda one: (one.first.called, frozen(one.signature.settings, one.first.model.arguments)),
+    lambda one: (one.first.called, frozen(one.signature.settings)),
+    lambda one: (one.first.called, one.signature.shots),
+    lambda one: one.first.called,
+    lambda one: (one.first.model.name, frozen(one.signature.settings)),
+]
+
+
+def _examples(series: Series) -> Facts:
+    return series.signature.test_set | {"test ids": f"{series.first.size} examples, {series.first.test_ids[:12]}"}
 
 
 def require_comparable(a: Series, b: Series) -> None:
     a.require_whole()
     b.require_whole()
-    if found := differences(a.identity.test_set, b.identity.test_set):
+    if found := differences(_examples(a), _examples(b)):
         raise CocogenError(f"{a} and {b} are not comparable. They differ in {'; '.join(found)}.")
 
 
-def recency(series: Series) -> tuple[float, int, float]:
-    version = series.signature.task_version
-    date = max(run.date for run in series.runs)
-    return version if isinstance(version, int | float) else 0, series.signature.reading_version, date
-
-
-def newest_versions(
-    found: Sequence[Series], *, of_each_checkpoint: bool = False, quietly: bool = False
-) -> list[Series]:
-    """Of one command that was given again after its task or weights changed: the newest version, last asked for."""
-    kept = []
-    lineages = grouped(
-        found, lambda one: (one.identity.key(apart_from=UPDATES), of_each_checkpoint and one.identity.model.weights)
-    )
-    for own in lineages.values():
-        *replaced, newest = sorted(own, key=recency)
-        kept.append(newest)
-        for old in () if quietly else replaced:
-            logger.warning("Using %s, which replaces %s.", newest.first.source, old.first.source)
-    return kept
-
-
-def _setting(series: Series) -> str:
-    return series.identity.key(apart_from=MODEL_AND_FORMAT)
-
-
 def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool) -> list[Pair]:
-    """Matches the series of each benchmark by as little as tells them apart. Those with no match are left out."""
-    keys: list[Callable[[Series], Hashable]] = [
-        lambda one: same_task and one.signature.task,
-        lambda one: one.signature.task,
-        lambda one: (one.signature.task, one.signature.shots),
-        lambda one: (one.signature.task, frozen(one.identity.settings)),
-        lambda one: (one.signature.task, frozen(one.identity.settings), one.identity.model.name),
-        lambda one: (one.signature.task, _setting(one)),
-        lambda one: (one.signature.task, _setting(one), one.identity.model.name),
-        lambda one: (one.signature.task, _setting(one), one.model),
-        lambda one: one.identity.key(apart_from=UPDATES),
-    ]
+    """Matches the series of each test set. Those with no match are left out."""
     pairs = []
-    for benchmark, ours in grouped(left, lambda series: series.benchmark.name).items():
-        theirs = [series for series in right if series.benchmark.name == benchmark]
-        for key in keys:
-            a, b = grouped(ours, key), grouped(theirs, key)
-            if all(len(alike) == 1 for alike in (*a.values(), *b.values())):
-                pairs += [(a[name][0], b[name][0]) for name in a if name in b]
-                break
+    for benchmark, own in grouped(left, lambda one: one.benchmark.name).items():
+        theirs = [one for one in right if one.benchmark.name == benchmark]
+        by_data = list(grouped(own, lambda one: frozen(one.signature.test_set)).values())
+        for ours in by_data:
+            related = [one for one in theirs if share_their_data(ours[0], one)]
+            # Two test sets that have nothing to do with each other are paired for the error that says so.
+            pairs += _matched(ours, related or (theirs if len(by_data) == 1 else []), same_task)
+    return sorted(pairs, key=lambda pair: left.index(pair[0]))
+
+
+def _matched(ours: list[Series], theirs: list[Series], same_task: bool) -> list[Pair]:
+    """Matches by name first. Other models are matched only where the task and its settings leave no choice."""
+    if len(ours) == len(theirs) == 1 and not same_task:
+        return [(ours[0], theirs[0])]
+    pairs: list[Pair] = []
+
+    def match(sign: Callable[[Series], Hashable], among_all: bool) -> None:
+        taken = {one for pair in pairs for one in pair}
+        a, b = (
+            grouped((one for one in side if among_all or one not in taken), lambda one: (one.signature.task, sign(one)))
+            for side in (ours, theirs)
+        )
+        found = [(a[key][0], b[key][0]) for key in a if len(a[key]) == len(b.get(key, ())) == 1]
+        pairs.extend(pair for pair in found if not taken & set(pair))
+
+    for sign in _SIGNS:
+        match(sign, among_all=False)
+    for sign in (lambda one: frozen(one.signature.settings), lambda one: one.signature.shots, lambda one: None):
+        match(sign, among_all=True)
     return pairs
 
 
@@ -78,36 +76,46 @@ def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]
         if len(a) == len(b) == 1:
             pairs.append((a[0], b[0]))
         else:
-            pairs += [(x, y) for x in a for y in b if _setting(x) == _setting(y)]
+            pairs += [(x, y) for x in a for y in b if x.setting == y.setting]
     return pairs
 
 
 def pair_runs(left: Sequence[Series], right: Sequence[Series]) -> list[Pair]:
     """Of two sides that a user has named. It is an error if none belong together."""
-    left, right = newest_versions(left), newest_versions(right)
     if pairs := pair_up(left, right, same_task=False):
         return pairs
-    require_comparable(left[0], right[0])
+    require_comparable(*on_shared_rows((left[0], right[0])))
     held = "".join(f"\n  {name}: {series}" for name, side in (("A", left), ("B", right)) for series in side)
-    raise CocogenError(f"It is not clear which runs to pair. Choose with --task, or give subfolders.{held}")
+    raise CocogenError(f"It is not clear which runs to pair. Name a contestant on each side, or give --task.{held}")
+
+
+def on_shared_rows(pair: Pair) -> Pair:
+    """Puts a pair on the rows that both have, with a note if the data of one has been edited since the other."""
+    a, b, rows = lined_up(*pair)
+    if rows and (rows.new or rows.changed or rows.gone):
+        note = f"their data differs, so they are compared on the {rows.compared:,} rows that are the same in both"
+        a = a.changed(notes=(*a.first.notes, note))
+    return a, b
 
 
 def suites(found: Sequence[Series]) -> list[list[Series]]:
     """One model's runs in one format under one setting, at most one for each benchmark."""
 
     def setting(series: Series) -> str:
-        own = series.identity.settings | {"shots": bool(series.signature.shots)}
+        own = series.signature.settings | {"shots": bool(series.signature.shots)}
         # These have a default for each benchmark.
         shared = {name: own[name] for name in own if name not in ("max_gen_toks", "vote_share", "learned")}
         shared = {name: value for name, value in shared.items() if not name.endswith("_model")}
         return repr((series.model, series.signature.format, series.signature.is_own_data, sorted(shared.items())))
 
-    result = []
-    for alike in grouped(found, setting).values():
+    def split(alike: list[Series], keys: list[Callable[[Series], Hashable]]) -> list[list[Series]]:
         if len({series.benchmark.name for series in alike}) == len(alike):
-            result.append(alike)
-            continue
-        for part in grouped(alike, lambda series: series.signature.shots).values():
-            by_benchmark = grouped(part, lambda series: series.benchmark.name)
-            result += [part] if len(by_benchmark) == len(part) else [[series] for series in part]
-    return result
+            return [alike]
+        return [suite for part in grouped(alike, keys[0]).values() for suite in split(part, keys[1:])]
+
+    keys: list[Callable[[Series], Hashable]] = [
+        lambda one: bool(one.first.selection),
+        lambda one: one.signature.shots,
+        id,
+    ]
+    return [suite for alike in grouped(found, setting).values() for suite in split(alike, keys)]

@@ -1,8 +1,13 @@
 """One model's scored answers to one task, under one setting."""
 
-from collections.abc import Collection, Sequence
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from statistics import fmean
 from typing import Any
 
@@ -10,9 +15,10 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import structure_from_json, structure_to_json
 from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.prices import Price
-from cocogen_tasks.runs.identity import Identity, checksum_of_ids
+from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.runs.test_sets import TestSet
 from cocogen_tasks.scoring.floors import Floors, metrics_of
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.upgrading import VERSIONS
@@ -30,10 +36,25 @@ class Summary:
 
 @dataclass(frozen=True)
 class Race:
-    """That a run was made in a race, and the examples that it would have had if nobody had stopped it."""
+    """The examples of a race, in the order in which they are asked, and their number after each round."""
 
-    size: int
-    test_ids: str
+    #: The id of each, and a checksum of its input.
+    rows: tuple[tuple[str, str], ...]
+    rounds: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.rows)
+
+    def first(self, size: int | None = None) -> set[str]:
+        """Gives the ids of so many of its first examples, or of all."""
+        return {name for name, _ in self.rows[:size]}
+
+    def among(self, ids: Collection[str]) -> Race:
+        """Gives the same race without the other examples. A round that is left with none is gone."""
+        counts = [0, *accumulate(name in ids for name, _ in self.rows)]
+        rounds = dict.fromkeys(filter(None, (counts[size] for size in self.rounds)))
+        return Race(tuple(row for row in self.rows if row[0] in ids), tuple(rounds))
 
 
 @dataclass(frozen=True)
@@ -42,40 +63,92 @@ class Run:
     signature: Signature
     samples: list[Sample]
     model: Model
-    #: The model's name, with what tells it from others of that name among the runs that were read together.
-    label: str = ""
+    #: What the user has called the model, if anything.
+    name: str = ""
     parameters: int | None = None
     floors: Floors = field(default_factory=dict)
     summary: Summary | None = None
+    price: Price | None = None
+    #: Its first prompt, as `Prompter.first_prompt` gives it.
+    prompt: dict[str, Any] | None = None
+
+    # Its examples
+
+    #: The user's own rows and labels that it is of.
+    test_set: TestSet | None = None
+    #: Equal for runs that `--limit` or `--subset` cut to the same rows. Empty for a run that was meant to have all.
+    selection: str = ""
     #: Whether `--limit` cut it to the first rows of its split.
     is_limited: bool = False
+    #: The number of rows that it was meant to have, if it lacks some, as a log may.
+    out_of: int | None = None
+    race: Race | None = None
+    #: Its answers to rows with no gold, which have no statistics.
+    unlabelled: Sequence[Sample] = ()
+    #: Its answers to rows that have left the test set, and may come back.
+    gone: Sequence[Sample] = ()
+
+    # Its history
+
+    #: The file that it was read from.
+    source: str = ""
+    #: When it was first asked for, and when last.
+    made: float = 0.0
+    date: float = 0.0
+    #: A checksum of the flags that `cocogen run` was given for it. Empty for a run of a plain `lm_eval`.
+    command: str = ""
+    #: A checksum of the labels that it was scored on.
+    scored_on: str = ""
+    #: Equal for a job that would send the same requests and score them alike, if `peers` allow it the same shots.
+    stamp: str = ""
+    peers: Sequence[str] = ()
+    #: False for one that has been begun, and has no scores yet.
+    is_finished: bool = True
     #: Of the files that it was read from.
     format_version: int = VERSIONS["signature"]
     #: Whether its log held no structures, so that they are a later reader's than its scores.
     is_read_again: bool = False
-    #: The file that it was read from, and when it was last asked for.
-    source: str = ""
-    date: float = 0.0
-    price: Price | None = None
-    race: Race | None = None
-    #: Its first prompt, as `Prompter.first_prompt` gives it.
-    prompt: dict[str, Any] | None = None
-    #: Its answers to rows with no gold, which have no statistics.
-    unlabelled: Sequence[Sample] = ()
+
+    # What reading it beside other runs has shown
+
+    #: The model's name in tables, with what tells it from others of that name.
+    label: str = ""
+    #: Its number among the versions of its contestant, from 1.
+    version: int = 1
+    #: Whether a later version of its contestant has taken its place.
+    is_replaced: bool = False
+    #: What it lacks to stand for its name, though no later version does either.
+    objection: str = ""
+    #: What a comparison with it has to say.
+    notes: tuple[str, ...] = ()
     #: Those that were added after it was scored, such as one field's.
     more_metrics: tuple[Metric, ...] = ()
 
-    @cached_property
-    def identity(self) -> Identity:
-        ids = self.summary.test_ids if self.summary else checksum_of_ids(self.by_id)
-        return Identity(self.model, self.signature, self.size, ids)
+    @property
+    def called(self) -> str:
+        return self.name or self.model.name
+
+    @property
+    def contestant(self) -> str:
+        """The name by which commands take it."""
+        return f"{self.called}/{self.signature.format}"
 
     @cached_property
-    def whole(self) -> Identity:
-        """The identity that it would have had if no race had stopped it."""
-        return replace(self.identity, size=self.race.size, test_ids=self.race.test_ids) if self.race else self.identity
+    def version_key(self) -> str:
+        """Equal for runs that asked one model in one way, whatever their seeds, rows and labels."""
+        own = self.signature
+        return digest(vars(self.model), own.settings, own.contents, own.wording, own.revision)
 
-    def on(self, ids: Collection[str]) -> "Run":
+    @property
+    def data_key(self) -> str:
+        """Equal for the runs of one test set, also after its labels were corrected."""
+        return self.test_set.key if self.test_set else frozen(self.signature.test_set)
+
+    @cached_property
+    def test_ids(self) -> str:
+        return self.summary.test_ids if self.summary else checksum_of_ids(self.by_id)
+
+    def on(self, ids: Collection[str]) -> Run:
         return replace(self, samples=[sample for sample in self.samples if sample.example.id in ids])
 
     @cached_property
@@ -130,6 +203,21 @@ class Run:
 
     def gold(self, sample: Sample) -> Any:
         return structure_to_json(self.benchmark, sample.example.gold)
+
+
+def checksum_of_ids(ids: Iterable[str]) -> str:
+    return hashlib.sha256(json.dumps(sorted(ids)).encode()).hexdigest()
+
+
+def selection_of(subset: int | None, size: int, limit: int | None) -> str:
+    """Says how a run's rows were chosen, where `subset` has left `size` rows. One that takes all rows is no choice."""
+    parts = {f"subset {subset}": subset == size, f"first {limit}": limit is not None and limit < size}
+    return ", ".join(text for text, holds in parts.items() if holds)
+
+
+def by_their_ids(samples: Iterable[Sample]) -> list[Sample]:
+    """Puts samples in the order that every run has, whichever way it was made."""
+    return sorted(samples, key=lambda one: (len(one.example.id), one.example.id))
 
 
 def known_sum(values: list[Any]) -> float | None:

@@ -2,10 +2,11 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, stdev
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric, Vector
+from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import as_shots
-from cocogen_tasks.runs.identity import SEED, Identity
 from cocogen_tasks.runs.run import Run, known_mean
 from cocogen_tasks.runs.signature import Signature
 
@@ -32,8 +33,14 @@ class Series:
         return self.runs[0]
 
     @property
-    def identity(self) -> Identity:
-        return self.first.identity
+    def date(self) -> float:
+        return max(run.date for run in self.runs)
+
+    @cached_property
+    def setting(self) -> str:
+        """Equal for the series of one experiment, whatever their models and formats."""
+        own = self.signature
+        return frozen(own.test_set, self.first.selection, own.settings, own.contents)
 
     @property
     def signature(self) -> Signature:
@@ -54,7 +61,7 @@ class Series:
     @property
     def prompts(self) -> int:
         """The number of different draws of shots behind it."""
-        return len({run.identity.prompt_seed for run in self.runs}) * max(len(set(self.prompt_of_each)), 1)
+        return len({run.signature.prompt_seed for run in self.runs}) * max(len(set(self.prompt_of_each)), 1)
 
     @property
     def shots_used(self) -> list[int]:
@@ -77,14 +84,19 @@ class Series:
             )
 
     @property
+    def whole_size(self) -> int:
+        """The number of examples that it would have had if no race had stopped it."""
+        return self.first.race.size if self.first.race else self.first.size
+
+    @property
     def is_stopped(self) -> bool:
         """Whether a race ended it before it had all of its examples."""
-        return self.first.size < self.first.whole.size
+        return self.first.size < self.whole_size
 
     def require_whole(self) -> None:
         if self.is_stopped:
             raise CocogenError(
-                f"A race stopped {self} before all {self.first.whole.size} examples. "
+                f"A race stopped {self} before all {self.whole_size} examples. "
                 "Give its command again without --race, which asks only for the rest."
             )
 
@@ -137,26 +149,55 @@ class Series:
         """The same runs, on some of their examples."""
         return Series(tuple(run.on(ids) for run in self.runs))
 
+    def among(self, ids: Collection[str]) -> "Series":
+        """The same runs, as if there were no other examples. Unlike `on`, this shortens their race too."""
+        race = self.first.race and self.first.race.among(ids)
+        return self.on(ids).changed(race=race)
+
+    def changed(self, **fields: Any) -> "Series":
+        return Series(tuple(replace(run, **fields) for run in self.runs))
+
     def __str__(self) -> str:
         shots = "" if self.signature.shots is None else f", {as_shots(self.signature.shots)}"
         return f"{self.signature.task} by {self.model} ({self.first.size} examples{shots})"
 
 
-def gather(runs: Iterable[Run]) -> list[Series]:
-    """Of two runs that are the same, the later one counts. So do seeds that sent the same prompts count once."""
+def group_by_seed(runs: Iterable[Run]) -> list[Series]:
+    """Groups the runs that differ only in their seed. A trial on some rows gives way to a run that has those too."""
     found = []
-    for alike in grouped(runs, lambda run: run.whole.key(apart_from=SEED)).values():
-        latest = []
-        for repeats in grouped(alike, lambda run: run.identity.draw).values():
-            *earlier, last = sorted(repeats, key=lambda run: run.date)
-            latest.append(last)
-            for run in earlier:
-                task = run.signature.task
-                logger.warning(
-                    "%s: using %s, and not the earlier %s of the same prompts.", task, last.source, run.source
-                )
-        series = Series(tuple(sorted(latest, key=lambda run: run.signature.seed or 0)))
-        # A race that was interrupted has asked some seeds further than others.
-        shortest = min(latest, key=lambda run: run.size)
-        found.append(series.on(shortest.by_id) if any(run.size > shortest.size for run in latest) else series)
+    for version in grouped(runs, lambda run: (run.label, run.version_key, frozen(run.signature.test_set))).values():
+        own = [_pooled(newest(alike)) for alike in grouped(version, lambda run: run.selection).values()]
+        found += [one for one in own if not any(_is_a_trial_of(one, other) for other in own)]
     return sorted(found, key=lambda series: (series.signature.task, series.model, series.signature.shots or 0))
+
+
+def newest(runs: Iterable[Run]) -> list[Run]:
+    """Of runs that sent the same requests, keeps the newest. Seeds that change nothing thus count once."""
+    kept = []
+    alike = grouped(runs, lambda run: (run.called, run.version_key, run.data_key, run.selection, run.signature.draw))
+    for repeats in alike.values():
+        *earlier, last = sorted(repeats, key=lambda run: run.date)
+        kept.append(last)
+        for run in (run for run in earlier if not run.command):
+            task = run.signature.task
+            logger.warning("%s: using %s, and not the earlier %s of the same prompts.", task, last.source, run.source)
+    return kept
+
+
+def _pooled(runs: Sequence[Run]) -> Series:
+    """Pools the seeds that have the rows of the last to be run. One that was not run since the data grew has not."""
+    last = max(runs, key=lambda run: (run.date, run.size))
+    raced = [run for run in runs if run.race and run.race == last.race]
+    # A race that was interrupted has asked some seeds further than others.
+    shortest = min([last, *raced], key=lambda run: run.size)
+    own = [
+        replace(run if run.size == shortest.size else run.on(shortest.by_id), race=last.race)
+        for run in runs
+        if run.test_ids == shortest.test_ids or (shortest.samples and run.by_id.keys() >= shortest.by_id.keys())
+    ]
+    return Series(tuple(sorted(own, key=lambda run: run.signature.seed or 0)))
+
+
+def _is_a_trial_of(one: Series, other: Series) -> bool:
+    is_selected = one.first.selection and one.has_samples and not other.is_stopped
+    return bool(is_selected) and one.first.by_id.keys() < other.first.by_id.keys()

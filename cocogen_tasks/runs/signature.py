@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks import built_in_options, every_option
@@ -11,14 +12,18 @@ from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.validation import validated
-from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.backend import adjusted_settings
-from cocogen_tasks.prompting.planning import Plan, Prompter
+from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
 READING_VERSION = 4
+#: Facts by the names that users read.
+Facts = dict[str, Any]
+#: Among `model_checksums`, those that belong to a user's labels, and not to how a model is asked or judged.
+OF_LABELS = ("schema", "validators", "unlabelled")
 
 
 @dataclass(frozen=True)
@@ -97,16 +102,13 @@ class Signature:
     def asked(cls, prompter: Prompter, weights: str | None = None) -> "Signature":
         """All that is known before the model is loaded."""
         setup, layout = prompter.setup, prompter.layout
-        solved = setup.written_pool if prompter.shots else None
         return replace(
             cls.of(setup),
             options=_options(setup, prompter.options),
             shots=prompter.shots,
             seed=prompter.seed,
             examples_checksum=setup.pool_checksum if prompter.shots else None,
-            text_checksum=digest(
-                setup.written_queries, solved, setup.description, prompter.instructions, prompter.schema
-            ),
+            text_checksum=prompter.wording,
             requested=_without_secrets(prompter.requested),
             own_stops="until" in prompter.chosen,
             room=prompter.budget_factor,
@@ -116,12 +118,14 @@ class Signature:
             weights=weights,
         )
 
-    def planned(self, plan: Plan) -> "Signature":
+    def planned(self, fitted: Prompter, queries: Iterable[Shot]) -> "Signature":
+        """Adds what these queries are really sent."""
+        counts = Counter(fitted.shots_of[query.id] for query in queries)
         return replace(
             self,
-            shots_used={str(number): count for number, count in sorted(Counter(plan.shots.values()).items())},
-            generation=_without_secrets(plan.used),
-            think_end_token=plan.backend.think_end_token,
+            shots_used={str(number): count for number, count in sorted(counts.items())},
+            generation=_without_secrets(fitted.used),
+            think_end_token=fitted.backend.think_end_token,
         )
 
     def answered(self, replies: Iterable[Reply]) -> "Signature":
@@ -170,10 +174,76 @@ class Signature:
     def is_own_data(self) -> bool:
         return self.sample or bool(self.options.get("data"))
 
+    # Its facts, in the groups by which runs are pooled, paired and told apart
+
+    @cached_property
+    def test_set(self) -> Facts:
+        """Which examples there are, whichever of them were asked."""
+        return {
+            "benchmark": self.benchmark,
+            "split": self.split,
+            **{f"{name} protocol": value for name, value in self.protocol.items()},
+            "data checksum": self.data_checksum,
+        }
+
+    @cached_property
+    def settings(self) -> Facts:
+        """What the user chose, which the formats of one experiment share."""
+        requested = dict(self.requested or {})
+        if self.room > 1:
+            requested["max_gen_toks"] //= self.room
+        of_examples = [name for name, option in every_option().items() if option.effect == "examples"]
+        return {
+            "shots": self.shots,
+            **{name: value for name, value in self.options.items() if name not in of_examples},
+            **{name: value for name, value in requested.items() if name != "until" or self.own_stops},
+            "chat template": self.chat_template,
+            "examples as turns": self.fewshot_as_multiturn,
+            "system instruction": self.system_instruction,
+        }
+
+    @cached_property
+    def contents(self) -> Facts:
+        """What was in the files and folders that the settings name. A user's own rows and labels are left out."""
+        training = None if self.options.get("data") else self.examples_checksum
+        folders = {f"{name} checksum": value for name, value in self.model_checksums.items() if name not in OF_LABELS}
+        return {"training examples": training and training[:12], **folders}
+
+    @cached_property
+    def wording(self) -> Facts:
+        """What sets it apart from the other formats."""
+        own = {"file": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
+        return {"task": self.task, "until": (self.requested or {}).get("until"), **own}
+
+    @cached_property
+    def revision(self) -> Facts:
+        """The state of the task when it was run."""
+        return {
+            "task version": self.task_version,
+            "reading version": self.reading_version,
+            "prompt text": self.text_checksum,
+            **({"own code": self.code_checksum} if self.code_checksum else {}),
+        }
+
+    @property
+    def prompt_seed(self) -> int | None:
+        """The seed, if it changed the prompts. It does not for released or retrieved examples, or for no shots."""
+        has_shots = self.shots and list(self.shots_used or ()) != ["0"]
+        return self.seed if has_shots and self.options.get("examples", "random") == "random" else None
+
+    @property
+    def draw(self) -> int | None:
+        """The seed, if it changed anything."""
+        return self.seed if (self.generation or self.requested or {}).get("do_sample") else self.prompt_seed
+
     def metadata(self) -> dict[str, Any]:
         """The options, as they would be given to run the task again."""
         known, own = every_option(), {"split": self.split, **self.options}
         return {PREFIX + name: value for name, value in own.items() if name not in known or known[name].is_inert(value)}
+
+
+def differences(a: Facts, b: Facts) -> list[str]:
+    return [f"{name}: {a.get(name)} against {b.get(name)}" for name in a | b if a.get(name) != b.get(name)]
 
 
 def _options(setup: Task, options: Options) -> dict[str, Any]:

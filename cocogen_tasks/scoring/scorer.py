@@ -2,9 +2,11 @@
 
 import json
 import logging
+import marshal
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -55,12 +57,47 @@ class Sample:
     #: By a document's field, its counts of right, wrong, missing and extra values.
     fields: dict[str, list[int]] = field(default_factory=dict)
     #: Checksums of its input and of the whole example, by which the gate knows a row of data that has grown.
-    content: Sequence[str] = ()
+    #: A baseline adds those of its gold by field.
+    content: Sequence[Any] = ()
 
     def tokens(self, kind: str) -> int | None:
         """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
         counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
         return sum(counts) if counts and None not in counts else None
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether an exception or an outage stands in place of its answer."""
+        return any(reply.error for reply in self.replies)
+
+
+class _Packed(Sample):
+    """A report reads every answer, and shows few. As objects, their structures would be most of its memory."""
+
+    __slots__ = ("_prediction",)
+    prediction = property(
+        lambda self: marshal.loads(self._prediction),
+        lambda self, value: object.__setattr__(self, "_prediction", marshal.dumps(value)),
+    )
+
+
+@lru_cache(maxsize=10_000)
+def _shared(packed: bytes) -> Any:
+    """Most samples have the same flags, mistakes and statistics as many others. Nothing changes them."""
+    return marshal.loads(packed)
+
+
+def stored_sample(example: Example[Any, Any], stored: Mapping[str, Any]) -> Sample:
+    """Makes a sample, in little memory, from its other fields as JSON has them."""
+    repeated = [name for name in ("statistics", "flags", "mistakes", "fields", "content") if name in stored]
+    return _Packed(
+        example,
+        tuple(stored["completions"]),
+        prediction=stored.get("prediction"),
+        replies=tuple(Reply(**reply) for reply in stored.get("replies", ())),
+        draw=stored.get("draw", 0),
+        **{name: _shared(marshal.dumps(stored[name], 2)) for name in repeated},
+    )
 
 
 def read_answer(setup: Task, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:

@@ -50,6 +50,8 @@ class Contestant:
     showings: tuple[Showing, ...]
     #: What an example takes, as far as that is known: `dollars`, `tokens` and `seconds`.
     expenses: Mapping[str, float] = field(default_factory=dict)
+    #: Whether it is a function or a log of the user's, whose price nobody may know.
+    is_the_users: bool = False
 
     @property
     def size(self) -> int:
@@ -77,6 +79,9 @@ class Contest:
     @property
     def unit(self) -> str | None:
         """That in which its contestants' expenses can be compared. A token of another model has another worth."""
+        unpriced = [one for one in self.contestants if "dollars" not in one.expenses]
+        if len(unpriced) < len(self.contestants) and all(one.is_the_users for one in unpriced):
+            return "dollars"
         is_one_model = len({one.model for one in self.contestants}) == 1
         units = ("dollars", "tokens") if is_one_model else ("dollars", "seconds")
         return next((unit for unit in units if all(unit in one.expenses for one in self.contestants)), None)

@@ -18,7 +18,7 @@ def estimate_of(series: Series, metric: Metric, less: Vector | None = None) -> E
         value, rows = value - float(less.mean()), rows - less
     # Benchmarks of one family have the same rows, so their noise is not independent.
     family = family_of(series.benchmark)
-    test_set = (family, series.signature.split, series.identity.test_ids)
+    test_set = (family, series.signature.split, series.first.test_ids)
     return Estimate.of(value, rows, test_set, (family, *series.seeds), series.prompt_of_each)
 
 

@@ -5,7 +5,7 @@ it has found one. So among equal contestants, all of them together are wrong no 
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
@@ -57,6 +57,8 @@ class Findings:
     dependence: Dependence | None
     #: Those that the means over models and formats leave out, since the others lack their format or their model does.
     left_out: list[Contestant]
+    #: Sentences on the rows that it rests on, if those are not all.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def finds_a_difference(self) -> bool:

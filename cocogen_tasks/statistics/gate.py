@@ -9,12 +9,13 @@ import numpy as np
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.runs.baseline import USABLE
 from cocogen_tasks.runs.fields import field_names, with_fields
-from cocogen_tasks.runs.growth import Rows, lined_up
+from cocogen_tasks.runs.overlap import RowsCompared, lined_up, share_their_data
 from cocogen_tasks.runs.pairing import Pair, pair_up
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -84,10 +85,14 @@ class Verdict:
     tolerance: float
     max_drop: float | None
     #: For each task whose data has changed since the baseline.
-    rows: list[Rows]
+    rows: list[RowsCompared]
     levels: Sequence[Level] = ()
     #: The baseline's other contestants, which were not run again.
     left_out: Sequence[str] = ()
+    #: The run's contestants that the baseline does not have.
+    unchecked: Sequence[str] = ()
+    #: Those that are the very runs of the baseline, so that their check shows nothing.
+    unchanged: Sequence[str] = ()
 
     @property
     def fell_together(self) -> bool:
@@ -115,6 +120,8 @@ class Verdict:
             "rows": list(map(vars, self.rows)),
             "levels": list(map(vars, self.levels)),
             "left_out": list(self.left_out),
+            "unchecked": list(self.unchecked),
+            "unchanged": list(self.unchanged),
         }
 
 
@@ -167,7 +174,9 @@ def check(
     rows = list(dict.fromkeys(own for _, _, own in both if own))
     together = mean_of(scaled).test() if len(scaled) > 1 else None
     left_out = [str(series) for series in baseline if all(series is not old for _, old in matched)]
-    return Verdict(checks, together, collapses, tolerance, max_drop, rows, left_out=left_out)
+    unchecked = [str(series) for series in run if all(series is not new for new, _ in matched)]
+    unchanged = list(dict.fromkeys(new.first.contestant for new, old, _ in both if _is_unchanged(new, old)))
+    return Verdict(checks, together, collapses, tolerance, max_drop, rows, (), left_out, unchecked, unchanged)
 
 
 def levels(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Level]:
@@ -200,11 +209,11 @@ def require_answers(baseline: Sequence[Series]) -> None:
 def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
     # On a user's own data, one contestant may take another's place whatever its format or wording.
     is_successor = len(run) == len(baseline) == 1 and run[0].benchmark.has_fields
-    pairs = pair_up(run, baseline, same_task=not is_successor)
+    pairs = _with_the_latest(pair_up(run, baseline, same_task=not is_successor), run)
     # On a user's own data the baseline may be a whole contest, of which only the winner is run again.
-    rerun = {old.benchmark.name for _, old in pairs if old.benchmark.has_fields}
+    rerun = [old for _, old in pairs if old.benchmark.has_fields]
     unmatched = [series for series in baseline if all(series is not old for _, old in pairs)]
-    if missing := [series for series in unmatched if series.benchmark.name not in rerun]:
+    if missing := [series for series in unmatched if not any(share_their_data(series, old) for old in rerun)]:
         raise CocogenError(
             "\n".join(f"The baseline has {series}, which is missing from the run." for series in missing)
             + "\nTo guard one contestant alone, name it as you save: cocogen gate RUNS NAME --save-baseline FILE"
@@ -215,11 +224,36 @@ def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[
     return pairs
 
 
+def _with_the_latest(pairs: list[Pair], run: Sequence[Series]) -> list[Pair]:
+    """A name means what was last run under it. So a later run with other settings takes an earlier one's place."""
+
+    def contestant(series: Series) -> tuple[str, str, str]:
+        return series.first.called, series.signature.task, series.first.data_key
+
+    matched = {new for new, _ in pairs}
+    for own in grouped(pairs, lambda pair: contestant(pair[0])).values():
+        new, old = max(own, key=lambda pair: pair[0].date)
+        later = [
+            one for one in run if one not in matched and contestant(one) == contestant(new) and one.date > new.date
+        ]
+        if last := [one for one in later if one.date == max(other.date for other in later)]:
+            pairs = [*(pair for pair in pairs if pair[0] is not new), *((one, old) for one in last)]
+    return pairs
+
+
+def _is_unchanged(new: Series, old: Series) -> bool:
+    """Whether they are one model with one prompt, and have the same score on every row."""
+    if new.first.version_key != old.first.version_key or new.seeds != old.seeds or new.ids != old.ids:
+        return False
+    shared = [metric for metric in new.first.metrics if metric.name in old.first.values]
+    return all(np.allclose(_own_scores(new, metric), _own_scores(old, metric), atol=1e-6) for metric in shared)
+
+
 def _shots(run: Run) -> str:
     """Equal where each example was sent the same shots in the same task, whatever the model."""
-    own = run.identity
+    own = run.signature
     options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
-    return frozen(run.signature.task, options, own.contents["training examples"], own.prompt_seed)
+    return frozen(own.task, options, own.examples_checksum, own.prompt_seed)
 
 
 def _prompts(series: Series) -> set[str]:

@@ -82,8 +82,8 @@ class Verdict:
         return all(place.good_enough for place in self.unbeaten)
 
     def expense(self, place: Place) -> float:
-        """The same for all, where their expenses can't be compared."""
-        return place.contestant.expenses[unit] if (unit := self.contest.unit) else 0.0
+        """The same for all, where their expenses can't be compared. One whose price is not known is the dearest."""
+        return place.contestant.expenses.get(unit, math.inf) if (unit := self.contest.unit) else 0.0
 
     @property
     def choice(self) -> Place | None:

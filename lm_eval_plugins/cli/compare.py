@@ -44,31 +44,28 @@ def compare(
     metadata: flags.Metadata,
 ) -> None:
     """Say whether two runs, or two formats, differ by more than noise."""
-    from cocogen_tasks.runs.identity import UPDATES
-    from cocogen_tasks.runs.pairing import newest_versions, pair_formats
+    from cocogen_tasks.runs.pairing import on_shared_rows, pair_formats
     from cocogen_tasks.statistics import named_pairs
     from lm_eval_plugins.harness.catalog import Catalog
-    from lm_eval_plugins.harness.names import within
-    from lm_eval_plugins.harness.stored_runs import StoredRuns
+    from lm_eval_plugins.harness.stored_runs import StoredRuns, within
 
     stored, names = StoredRuns(Catalog(include_path), flags.listed(task), metadata), flags.listed(formats)
     paths = within(*paths) if len(paths) == 3 and not names else paths
     if len(names) > 1:
-        every, pairs = newest_versions(stored.read(paths)[0], of_each_checkpoint=True), []
+        every, pairs = stored.read(paths)[0], []
         for other in dict.fromkeys(names[1:]):
             if not (own := pair_formats(every, names[0], other)):
                 held = "\n".join(f"  {series.signature.format}: {series}" for series in every)
                 raise CocogenError(f"No model has both {names[0]} and {other} under the same settings:\n{held}")
             pairs += own
-        found = [series for series in every if series.signature.format in names]
+        paired = {series for pair in pairs for series in pair}
+        left_over = [series for series in every if series.signature.format in names and series not in paired]
+        pairs = list(map(on_shared_rows, pairs))
     elif len(paths) == 2 and not names:
-        pairs, found = stored.pairs(*paths)
+        pairs, left_over = stored.pairs(*paths)
     else:
         raise CocogenError("Give two runs, or --formats with two or more formats, as in --formats code text.")
-    paired = {series.identity.key(apart_from=UPDATES) for pair in pairs for series in pair}
-    output.warn(
-        f"{one} has nothing to be compared with." for one in found if one.identity.key(apart_from=UPDATES) not in paired
-    )
+    output.warn(f"{one} has nothing to be compared with." for one in left_over)
     comparisons, pooled = named_pairs.compare(pairs, flags.listed(metric))
     if as_json:
         content = {"comparisons": [one.to_json() for one in comparisons], "pooled": [one.to_json() for one in pooled]}

@@ -10,6 +10,7 @@ import typer
 
 from cocogen_tasks.benchmarks import every_option
 from cocogen_tasks.core.options import PREFIX
+from lm_eval_plugins.running.flags import FLAGS
 
 Task = Annotated[str, typer.Argument(help="A task, such as cocogen_proscript_edges.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -77,45 +78,43 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
+def _option(name: str, **more: Any) -> Any:
+    """Makes the command line's flag of a field of `Experiment`."""
+    return typer.Option(*spellings(name), help=FLAGS[name]["help"], **more)
+
+
+def with_flags_of_an_experiment(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a flag for each field of `Experiment`, in place of its `**` parameter. One not given is None."""
+    own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+    kinds = {name: FLAGS[name]["typed"] | None for name in sorted(FLAGS, key=lambda name: name != "models")}
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, _option(name)])
+        for name, kind in kinds.items()
+    ]
+    vars(command)["__signature__"] = inspect.Signature(own + added)
+    return command
+
+
 def listed(values: list[str] | None) -> list[str]:
     """A flag may be repeated, or hold several values with commas between them."""
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-Backend = Annotated[str | None, typer.Option("--model", help="The harness's back end. By default hf.")]
-ModelArguments = Annotated[
-    str | None, typer.Option(*spellings("model_args"), help="The back end's arguments, as a=1,b=2.")
-]
-GenerationArguments = Annotated[
-    str | None, typer.Option(*spellings("gen_kwargs"), help="Settings of generation, such as max_gen_toks=512.")
-]
-Device = Annotated[str | None, typer.Option(help="Where a local model runs. By default the GPU, if there is one.")]
-BatchSize = Annotated[str | None, typer.Option(*spellings("batch_size"), help="Prompts at a time, as in lm_eval.")]
-Chat = Annotated[bool, typer.Option(*spellings("apply_chat_template"), help="Ask in a chat, as a chat model expects.")]
-OneMessage = Annotated[
-    bool, typer.Option("--one-message", help="In a chat, send the shots in one message and not as turns.")
-]
-System = Annotated[str | None, typer.Option(*spellings("system_instruction"), help="A system message.")]
-Price = Annotated[str | None, typer.Option(help="INPUT,OUTPUT[,CACHED[,CACHE_WRITE]] in dollars for a million tokens.")]
-MaxCost = Annotated[
-    float | None, typer.Option(*spellings("max_cost"), min=0, help="The most dollars that this command may spend.")
-]
+Backend = Annotated[str | None, _option("model")]
+ModelArguments = Annotated[str | None, _option("model_args")]
+GenerationArguments = Annotated[str | None, _option("gen_kwargs")]
+Device = Annotated[str | None, _option("device")]
+BatchSize = Annotated[str | None, _option("batch_size")]
+Chat = Annotated[bool, _option("apply_chat_template")]
+OneMessage = Annotated[bool, _option("one_message")]
+System = Annotated[str | None, _option("system_instruction")]
+Price = Annotated[str | None, _option("price")]
+MaxCost = Annotated[float | None, _option("max_cost", min=0)]
 Contestant = Annotated[str | None, typer.Argument(help="Only this one in it: a model, a format, or MODEL/FORMAT.")]
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
-Metric = Annotated[str | None, typer.Option(help="The metric of the verdict. By default the task's main one.")]
-Margin = Annotated[
-    float | None,
-    typer.Option(help="The most that a contestant may lose to the best and be good enough. By default 0.02."),
-]
+Metric = Annotated[str | None, _option("metric")]
+Margin = Annotated[float | None, _option("margin")]
 By = Annotated[
     str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
 ]
 Metrics = Annotated[list[str] | None, typer.Option("--metric", help="Metrics, or headline.")]
-
-
-def given(**values: Any) -> dict[str, Any]:
-    """The flags that were set, under the names that an experiment's file has for them."""
-    if values.pop("one_message"):
-        values["fewshot_as_multiturn"] = False
-    values["apply_chat_template"] = values["apply_chat_template"] or None
-    return {name: value for name, value in values.items() if value is not None and value != []}

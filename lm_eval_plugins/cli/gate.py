@@ -1,12 +1,16 @@
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
+
+if TYPE_CHECKING:
+    from cocogen_tasks.runs.run import Run
 
 
 @flags.with_task_options
@@ -37,9 +41,8 @@ def gate(
 ) -> None:
     """Fail if a run is worse than its baseline. It exits with 1 for that, and with 2 if it could check nothing."""
     from cocogen_tasks.files.text import write_text
-    from cocogen_tasks.report.gate_summary import gate_summary
+    from cocogen_tasks.report.gate_summary import gate_summary, unchanged_note
     from cocogen_tasks.runs.baseline import write_baseline
-    from cocogen_tasks.runs.pairing import newest_versions
     from cocogen_tasks.statistics.gate import Verdict, check, levels, require_answers
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -54,20 +57,19 @@ def gate(
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
-    found, metrics = newest_versions(stored.series(run)), flags.listed(metric)
+    found, metrics = stored.series(run), flags.listed(metric)
+    objected = [one for one in stored.left_out if one.objection and not one.is_replaced]
+    _refuse(one for one in objected if not one.is_finished)
     if save_baseline:
         require_answers(found)
     verdict = Verdict([], None, [], tolerance, max_drop, [])
     if baseline:
-        verdict = check(
-            found, newest_versions(stored.series(baseline, baseline_of=found)), metrics, tolerance, max_drop
-        )
-        checked = {one.comparison.a.first.source + one.comparison.a.signature.task for one in verdict.checks}
-        output.warn(
-            f"{series} was not checked against the baseline."
-            for series in found
-            if series.first.source + series.signature.task not in checked
-        )
+        guarded = stored.series(baseline, baseline_of=found)
+        names = {(series.first.called, series.signature.task) for series in guarded}
+        _refuse(run for run in objected if (run.called, run.signature.task) in names)
+        verdict = check(found, guarded, metrics, tolerance, max_drop)
+        output.warn(f"{series} was not checked against the baseline." for series in verdict.unchecked)
+        output.warn(map(unchanged_note, verdict.unchanged))
     if is_checked:
         verdict = verdict if least is None else replace(verdict, levels=levels(found, metrics, least))
         text = gate_summary(verdict)
@@ -82,3 +84,11 @@ def gate(
     if save_baseline:
         write_baseline(save_baseline, found, metrics)
         output.tell(f"Wrote {save_baseline}")
+
+
+def _refuse(runs: "Iterable[Run]") -> None:
+    """A contestant whose name has no run to stand for can neither pass nor fail."""
+    from lm_eval_plugins.harness.stored_runs import objection_to
+
+    if objections := dict.fromkeys(map(objection_to, runs)):
+        raise CocogenError("\n".join(objections))

@@ -37,7 +37,7 @@ _READ_RUNS = ("compare", "gate", "review", "judge", "leaderboard", "report", "pl
 #: All that most first runs need.
 _FIRST = (
     "models",
-    "backend",
+    "model",
     "model_args",
     "schema",
     "data",

@@ -28,8 +28,7 @@ def judge(
     from cocogen_tasks.runs.pairing import require_comparable
     from cocogen_tasks.runs.ratings import Sheet, read_raters, tally
     from lm_eval_plugins.harness.catalog import Catalog
-    from lm_eval_plugins.harness.names import within
-    from lm_eval_plugins.harness.stored_runs import StoredRuns
+    from lm_eval_plugins.harness.stored_runs import StoredRuns, within
 
     output.require_page_name(file)
     if a.is_dir() and not b.exists() and ratings and not ratings[0].exists():

@@ -28,6 +28,7 @@ def leaderboard(
     """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.runs.versions import names_in
     from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
@@ -39,6 +40,8 @@ def leaderboard(
         raise not_one_of("format", form, _BY_SUFFIX.values())
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
     board, version = Leaderboard.of(*stored.read(paths), Question(metric, margin, by)), output.FORMAT_VERSION
+    if earlier := names_in([run for run in stored.left_out if run.is_replaced]):
+        output.tell(f"Earlier versions are left out, and `cocogen compare` takes them: {', '.join(earlier)}.")
     if chosen == "json":
         text = output.json_text(board.to_json())
     elif chosen == "csv":

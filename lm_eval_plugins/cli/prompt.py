@@ -49,9 +49,9 @@ def prompt(
     if setup.format.is_call:
         prompter = replace(prompter, layout=ChatLayout(chat=True, turns=True), template=list)
     backend = tokenizer_only(tokenizer) if tokenizer else Backend()
-    plan = prompter.plan(replace(backend, dialect=OPENAI, takes_calls=True), [query])
-    output.warn(plan.cautions)
-    text = prompter.prompt(query, plan.shots[query.id])
+    fitted = prompter.fitted(replace(backend, dialect=OPENAI, takes_calls=True), [query])
+    output.warn(fitted.cautions)
+    text = prompter.prompt(query, fitted.shots_of[query.id])
     if as_json:
         output.print_json(
             {"task": task, "id": query.id, "prompt": text, "target": setup.format.target(query.input, query.gold)}

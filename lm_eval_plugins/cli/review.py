@@ -21,7 +21,7 @@ def review(
 ) -> None:
     """List the labels that the answers agree against, and draft labels for rows that have none."""
     from cocogen_tasks.files.spreadsheets import write_table
-    from cocogen_tasks.report.labels import lines_to_review, review_cells, review_records
+    from cocogen_tasks.report.labels import NOT_ASKED, TRAINING, lines_to_review, review_cells, review_records
     from cocogen_tasks.report.numbers import counted
     from cocogen_tasks.runs.review import DRAFT, SUSPECT
     from lm_eval_plugins.harness.catalog import Catalog
@@ -44,7 +44,12 @@ def review(
         return
     suspects, drafts = ([row for row in cells if row["note"] == note] for note in (SUSPECT, DRAFT))
     drafted = f" {counted(len({row['id'] for row in drafts}), 'row')} with no gold got a {DRAFT}." * bool(drafts)
-    print(f"Suspect labels: {len(suspects):,} of {len(cells) - len(drafts):,}.{drafted}")
+    judged = [row for row in cells if row["note"] not in (DRAFT, NOT_ASKED, TRAINING)]
+    print(f"Suspect labels: {len(suspects):,} of {len(judged):,}.{drafted}")
+    if unasked := {row["id"] for row in cells if row["note"] == NOT_ASKED}:
+        print(f"No run has answered {counted(len(unasked), 'other row')}, whose labels are not checked.")
+    elif found[0].first.selection and not (found[0].first.test_set and found[0].first.test_set.is_complete):
+        print("These runs are of a part of the data, and so is the review.")
     if shown := [*suspects, *drafts][:_MOST_SHOWN]:
         columns = ("id", "field", "gold", "suggested", "agreement", "input")
         output.print_table(columns, ([row[name][:70] for name in columns] for row in shown))

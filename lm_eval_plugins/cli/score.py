@@ -1,3 +1,4 @@
+import hashlib
 from pathlib import Path
 from typing import Annotated
 
@@ -24,15 +25,17 @@ def score(
     """Score a log or a file of completions, without a model."""
     from cocogen_tasks.scoring.flags import cautions, count_flags
     from lm_eval_plugins.harness.catalog import Catalog
-    from lm_eval_plugins.harness.logged_runs import store_run
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     if name and not folder:
         raise CocogenError("--name is that of a stored run. Give the folder to store it in, as in -o runs.")
-    answers = StoredRuns(Catalog(include_path), [task], metadata).answers(task, file, partial)
+    answers = StoredRuns(catalog := Catalog(include_path), [task], metadata).answers(task, file, partial)
     run = answers.scored(name or file.stem, with_floors=bool(folder))
     if folder:
-        output.tell(f"Stored {run.model.name} in {store_run(run, folder)}")
+        from lm_eval_plugins.running.logs import store_log
+
+        checksum = hashlib.sha256(file.read_bytes()).hexdigest()[:10]
+        output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")
     counts, size = count_flags(run.samples), len(run.samples)
     errors = {metric.name: run.stderr(metric) for metric in run.metrics}
     output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples], run.benchmark)])

@@ -159,7 +159,9 @@ class Catalog:
 
     def setup(self, task: str, metadata: Mapping[str, Any] | None = None) -> Task:
         spec = self.spec(task)
-        return spec.configured(spec.options_in({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+        setup = spec.configured(spec.options_in({**self.tasks[task].get("metadata", {}), **(metadata or {})}))
+        _ = setup.split_name  # a folder or a split that is not there is refused at once
+        return setup
 
     def config(self, task: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
         """As the harness would hand it to the task's class."""

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,8 +14,8 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import scrubbed
 from cocogen_tasks.prompting.frame import ChatLayout
-from cocogen_tasks.runs.models import Model, checksum_of_weights
-from lm_eval_plugins.hosted.function import FUNCTION, FunctionClient, checksum_of_function, function_named
+from cocogen_tasks.runs.models import FUNCTION, Model, checksum_of_weights
+from lm_eval_plugins.harness.function import Function
 from lm_eval_plugins.hosted.price_table import listed_price
 from lm_eval_plugins.models import register
 
@@ -55,24 +55,40 @@ def _bars_on_a_terminal_only() -> Iterator[None]:
             bars.enable_progress_bar()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class ModelSpec:
+    """A model as the user has given it, with all that it takes to load it. Its arguments may hold keys."""
+
     backend: str = "hf"
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False)
     layout: ChatLayout = field(default_factory=ChatLayout)
     given_price: Price | None = None
     #: What the user calls it.
-    label: str | None = None
+    label: str = ""
+    #: A function of the calling program.
+    given_function: Callable[[Any], Any] | None = None
+    #: As in `Model`. The output folder's history decides it.
+    instance: str = ""
 
     def named(self, name: str) -> "ModelSpec":
         key = "pretrained" if self.backend in _LOCAL_WEIGHTS else "model"
         return replace(self, arguments={**self.arguments, key: name})
 
     @cached_property
+    def function(self) -> Function | None:
+        return Function(self.name, self.given_function) if self.backend == FUNCTION else None
+
+    @cached_property
+    def _weights(self) -> str | None:
+        return self.function.checksum if self.function else checksum_of_weights(self.arguments)
+
+    @property
     def identity(self) -> Model:
-        if self.backend == FUNCTION:
-            return Model.of(self.backend, self.arguments, checksum_of_function(self.name))
-        return Model.of(self.backend, self.arguments, checksum_of_weights(self.arguments))
+        return replace(Model.of(self.backend, self.arguments, self._weights), instance=self.instance)
+
+    @property
+    def called(self) -> str:
+        return self.label or self.name
 
     @property
     def name(self) -> str:
@@ -80,12 +96,10 @@ class ModelSpec:
 
     @cached_property
     def is_hosted(self) -> bool:
-        """Whether it is asked as a server is: one of the harness's API clients, or a user's function."""
-        if self.backend == FUNCTION:
-            return True
+        """Whether it is behind one of the harness's API clients."""
         from lm_eval.api.registry import get_model
 
-        if self.backend in _LOCAL_WEIGHTS:
+        if self.backend in (*_LOCAL_WEIGHTS, FUNCTION):
             return False  # to import it would take seconds
         with suppress(ImportError):  # it is raised again when the model is loaded
             return any(kind.__name__ == "TemplateAPI" for kind in get_model(self.backend).__mro__)
@@ -98,8 +112,7 @@ class ModelSpec:
     def check(self) -> None:
         from lm_eval.api.registry import model_registry
 
-        if self.backend == FUNCTION:
-            function_named(self.name)
+        if self.function:
             return
         register()
         if self.backend not in model_registry:
@@ -114,8 +127,8 @@ class ModelSpec:
         from lm_eval.api.registry import get_model
 
         self.check()
-        if self.backend == FUNCTION:
-            return FunctionClient(self.name)
+        if self.function:
+            return self.function
         if not self.layout.chat and re.search("instruct|chat", self.name, re.I):
             logger.warning("%s seems to be a chat model. To ask it in a chat, give --apply-chat-template.", self.name)
         arguments = dict(self.arguments)

@@ -3,30 +3,21 @@
 `cocogen_tasks.upgrading` has done all that needs none of those. No other code knows of versions.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cocogen_tasks.benchmarks.base import Rules
-from cocogen_tasks.benchmarks.stored import checksum_of_examples, content_of, structure_to_json
+from cocogen_tasks.benchmarks.stored import checksum_of_examples, checksums_by_field, content_of, structure_to_json
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.redaction import is_secret, redacted
-from cocogen_tasks.files.checksums import digest
-from cocogen_tasks.files.records import read_json
-from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.declared import WithoutCode
-from cocogen_tasks.runs.loss import LossRun
-from cocogen_tasks.runs.models import CHANGE_NO_ANSWER, NAME_KEYS, Model, weight_files
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.scoring.scorer import Answer, Sample, read_answer
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.harness.logs import model_arguments
 
 
 def completed(run: Run, catalog: Catalog) -> Run:
@@ -56,6 +47,8 @@ def completed(run: Run, catalog: Catalog) -> Run:
 
 def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
     """With what the newer runs of its task show of its rows' contents, and of `parsed`."""
+    if old.benchmark.has_fields and len(old.samples[0].content) == 2:
+        old = _with_checksums_by_field(old, newer)
     own = [run for run in newer if run.signature.task == old.signature.task and old.by_id.keys() <= run.by_id.keys()]
     if not own or isinstance(own[0].benchmark, WithoutCode):
         return old
@@ -70,6 +63,27 @@ def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
         pairs = zip(samples, were_read, strict=True)
         samples = [replace(one, statistics=one.statistics | {"parsed": parsed}) for one, parsed in pairs]
     return replace(old, samples=samples)
+
+
+def _with_checksums_by_field(old: Run, newer: Sequence[Run]) -> Run:
+    """Version 2 has one checksum of a whole row. A newer row that has it, but for its new fields, shows the rest."""
+    known = {}
+    for run in (run for run in newer if run.benchmark.fields - old.benchmark.fields):
+        for example in (sample.example for sample in run.samples):
+            before = replace(example, gold=_within(example.gold, "", old.benchmark.fields))
+            known[content_of(old.benchmark, before)] = checksums_by_field(before)
+    samples = [replace(one, content=[*one.content, known.get((one.content[0], one.content[1]))]) for one in old.samples]
+    return replace(old, samples=samples)
+
+
+def _within(value: Any, path: str, fields: Collection[str]) -> Any:
+    """Leaves out the members of a document that are in none of these fields."""
+    if isinstance(value, list):
+        return [_within(item, path, fields) for item in value]
+    if not isinstance(value, dict) or not any(name.startswith(path) and name != f"{path}*" for name in fields):
+        return value
+    kept = [key for key in value if any(f"{name}.".startswith(f"{path}{key}.") for name in fields)]
+    return {key: _within(value[key], f"{path}{key}.", fields) for key in kept}
 
 
 def _was_read(old: Sample, newer: Sequence[Run]) -> float:
@@ -100,45 +114,3 @@ def first_prompt(run: Run, catalog: Catalog) -> dict[str, Any]:
 def has_first_wording(run: Run) -> bool:
     """A prompt that is made again has today's."""
     return run.prompt is not None and run.signature.reading_version < 4
-
-
-def as_asked_of(run: Run, spec: ModelSpec, backend: Backend) -> Run:
-    """Version 1 has the settings that were asked for in place of those that were used."""
-    if run.format_version > 1:
-        return run
-    used = backend.really_uses(dict(run.signature.generation or {}))
-    return replace(run, model=model_behind(run, spec), signature=replace(run.signature, generation=used))
-
-
-def model_behind(run: Run | LossRun, spec: ModelSpec) -> Model:
-    """Version 1 has no checksum of its weights."""
-    return spec.identity if _ran_on(Path(run.source), spec) else replace(run.model, weights="unknown")
-
-
-def _ran_on(results: Path, spec: ModelSpec) -> bool:
-    """Whether its weights, of which it has no checksum, are those that are here now."""
-    content = read_json(results)
-    backend, arguments = content["config"]["model"], model_arguments(content)
-    if Model.of(backend, arguments) != Model.of(spec.backend, spec.arguments):
-        return False
-    # Its cache's folder was named by the sizes and times of the files at the top of the model's folder.
-    if f".work-{_digest(backend, arguments)}" not in str(content["config"].get("use_cache")):
-        return False
-    return all(file.stat().st_mtime <= content["date"] for file in weight_files(arguments))
-
-
-def _digest(backend: str, arguments: dict[str, Any]) -> str:
-    key = next((key for key in NAME_KEYS if key in arguments), None)
-    rest = {
-        name: str(redacted(value))
-        for name, value in arguments.items()
-        if name != key and name not in CHANGE_NO_ANSWER and not is_secret(name)
-    }
-    folders = [Path(value) for value in arguments.values() if isinstance(value, str) and value]
-    files = [file for folder in folders if folder.is_dir() for file in sorted(folder.iterdir())]
-    stamps = [
-        (file.name, file.stat().st_size, file.stat().st_mtime_ns)
-        for file in files
-        if file.is_file() and not file.name.startswith(".")
-    ]
-    return digest([backend, str(redacted(arguments[key])) if key else backend, rest, stamps])

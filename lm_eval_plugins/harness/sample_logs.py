@@ -1,25 +1,26 @@
 """The harness's sample log: what a task writes into each line's `doc`, and how that is read."""
 
-import marshal
-from collections.abc import Collection, Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import structure_to_json
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_records
+from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.completions import Answers, Configure, matched
 from cocogen_tasks.runs.entries import Entry, entry_of
 from cocogen_tasks.runs.signature import Signature
-from cocogen_tasks.scoring.scorer import Sample
+from cocogen_tasks.scoring.scorer import Sample, stored_sample
 from cocogen_tasks.upgrading import upgraded
 
 #: Ours in a `doc`, beside the fields of the example's record.
 DOC_KEYS = ("shots", "signature", "draw", "replies", "flags", "prediction", "gold", "mistakes", "statistics")
+HIGHER_IS_BETTER = {"higher": True, "lower": False, "nearer": None}
 #: Under this key is what would take a name that users' records may have.
 _SCORED = "cocogen"
 
@@ -36,39 +37,32 @@ def scored_fields(benchmark: AnyBenchmark, sample: Sample) -> Record:
     }
 
 
-def _packed(name: str) -> property:
-    def pack(sample: Sample, value: Any) -> None:
-        object.__setattr__(sample, name, marshal.dumps(value))
-
-    return property(lambda sample: marshal.loads(getattr(sample, name)), pack)
+def doc_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> Record:
+    tags = {"tags": dict(example.tags)} if example.tags else {}
+    return {**benchmark.to_record(example.input, example.gold), "id": example.id, **tags}
 
 
-class _Logged(Sample):
-    """A report reads every answer, and shows few. As objects, their structures would be most of its memory."""
-
-    __slots__ = ("_prediction",)
-    prediction = _packed("_prediction")
+def asked_fields(fitted: Prompter, example: Example[Any, Any], signature: Record) -> Record:
+    """A sample log holds no config, so each doc also carries the signature."""
+    return {"shots": fitted.shots_of.get(example.id), "signature": signature, "draw": fitted.prefix_of(example)[1]}
 
 
-@lru_cache(maxsize=10_000)
-def _shared(packed: bytes) -> Any:
-    """Most samples have the same flags, mistakes and statistics as many others. Nothing changes them."""
-    return marshal.loads(packed)
+def logged_metrics(metrics: Iterable[Metric], is_dealt: bool) -> dict[str, Metric]:
+    """By their keys in a log. The harness has a standard error for plain means only, but `NAME_stderr` fills it in."""
+    return {
+        key: metric
+        for metric in metrics
+        for key in ([metric.name, f"{metric.name}_stderr"] if metric.corpus or is_dealt else [metric.name])
+    }
 
 
 def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> Sample:
     doc = line["doc"]
     counts = doc.get("statistics", {})
     statistics = {name: counts[name] if name in counts else line[name] for name in metrics}
-    repeated = {"statistics": statistics, "flags": doc.get("flags", ()), "mistakes": doc.get("mistakes", {})}
-    return _Logged(
-        example,
-        tuple(text or "" for text in line["filtered_resps"]),
-        prediction=doc.get("prediction"),
-        replies=_replies(line),
-        draw=doc.get("draw", 0),
-        **{name: _shared(marshal.dumps(value, 2)) for name, value in (repeated | doc.get(_SCORED, {})).items()},
-    )
+    completions = [text or "" for text in line["filtered_resps"]]
+    kept = {name: doc[name] for name in ("flags", "mistakes", "prediction", "replies", "draw") if name in doc}
+    return stored_sample(example, kept | doc.get(_SCORED, {}) | {"statistics": statistics, "completions": completions})
 
 
 def prompt_of(line: Record) -> Any:

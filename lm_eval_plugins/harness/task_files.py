@@ -26,7 +26,7 @@ class _Reference:
         try:
             loaded = load_file(file) if file.is_file() else importlib.import_module(module)
             return getattr(loaded, attribute)
-        except Exception as error:  # a user's own code
+        except (Exception, SystemExit) as error:  # a user's own code
             raise CocogenError(f"Cannot load {self.name} for a task in {self.folder}: {error!r}") from None
 
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import deque
+from collections.abc import Collection
 from concurrent.futures import Future
 from typing import Any
 
@@ -51,6 +52,11 @@ class Dispatcher:
         """So that only a few jobs are open at a time, however many there are."""
         with self._changed:
             self._changed.wait_for(lambda: queue.wants_more() or self.is_closed)
+
+    def wait_for(self, jobs: Collection[Future[None]]) -> None:
+        """Waits until nothing of these jobs is on its way, or the command has ended."""
+        with self._changed:
+            self._changed.wait_for(lambda: all(job.done() for job in jobs) or self.is_closed)
 
     def submit(self, queue: ModelQueue, job: PendingJob) -> Future[None]:
         with self._changed:

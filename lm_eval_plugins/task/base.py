@@ -10,6 +10,7 @@ from lm_eval.api.task import ConfigurableTask
 
 from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.options import PREFIX
+from lm_eval_plugins.harness.sample_logs import HIGHER_IS_BETTER, logged_metrics
 from lm_eval_plugins.harness.specs import OWN_KEYS
 from lm_eval_plugins.internals import declare_metric
 from lm_eval_plugins.task.keys import protect_keys
@@ -55,16 +56,11 @@ class BaseTask(ConfigurableTask):
             logger.warning("%s: a cocogen task does not use %s.", config["task"], ", ".join(ignored))
         given = {key: value for key, value in config.items() if key not in ("class", *OWN_KEYS, *ignored)}
         super().__init__(config=given | settings | {"metric_list": [], "metadata": own_metadata(config)})
-        self._by_key: dict[str, Metric] = {}
-        for metric in metrics:
-            # The harness has a standard error for its own aggregations only, but a metric of this name fills it in.
-            own: dict[str, Any] = {
-                metric.name: partial(_value, metric),
-                f"{metric.name}_stderr": partial(_stderr, metric),
-            }
-            for key, aggregate in own.items() if metric.corpus or dealt else [(metric.name, mean)]:
-                declare_metric(self, key, aggregate, {"higher": True, "lower": False, "nearer": None}[metric.better])
-                self._by_key[key] = metric
+        self._by_key = logged_metrics(metrics, dealt)
+        for key, metric in self._by_key.items():
+            aggregate: Any = partial(_value if key == metric.name else _stderr, metric)
+            is_plain = f"{metric.name}_stderr" not in self._by_key
+            declare_metric(self, key, mean if is_plain else aggregate, HIGHER_IS_BETTER[metric.better])
 
     def _scores(self, statistics: Mapping[str, Statistic], draw: int = 0) -> dict[str, Score]:
         scores = {}

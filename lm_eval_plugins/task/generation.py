@@ -1,42 +1,49 @@
-"""The task by which a plain `lm_eval` plans, asks and scores as `cocogen run` does."""
+"""The task by which a plain `lm_eval` prompts, asks and scores as `cocogen run` does."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from statistics import mode
 from typing import Any
 
 import datasets
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.replies import completion_text
+from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
-from cocogen_tasks.prompting.task import Task
+from cocogen_tasks.runs.declared import declaration
 from cocogen_tasks.runs.models import checksum_of_weights, is_fine_tuned
+from cocogen_tasks.runs.run import checksum_of_ids
+from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.flags import cautions
-from cocogen_tasks.scoring.floors import metrics_of
+from cocogen_tasks.scoring.floors import compute_floors, metrics_of
 from cocogen_tasks.scoring.scorer import Answer, Sample, Scorer
 from lm_eval_plugins.harness.backends import describe
-from lm_eval_plugins.harness.sample_logs import DOC_KEYS, scored_fields
+from lm_eval_plugins.harness.sample_logs import DOC_KEYS, asked_fields, doc_of, scored_fields
 from lm_eval_plugins.harness.specs import spec_of
 from lm_eval_plugins.internals import calling_model, intercept_generation, predicts_only, set_requests
-from lm_eval_plugins.run import ask
-from lm_eval_plugins.run.plan import Planned, Request
-from lm_eval_plugins.run.score import answers_of, metadata_of
+from lm_eval_plugins.running import ask
+from lm_eval_plugins.running.requests import announce, answers_of, requests_of, same_inputs, warn
 from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
 
 
 class CocogenTask(BaseTask):
-    def __init__(self, config: dict[str, Any], setup: Task | None = None) -> None:
+    def __init__(
+        self,
+        config: dict[str, Any],
+    ) -> None:
         spec = spec_of(config)
-        self.setup = setup = setup or spec.configured(spec.options_in(own_metadata(config)))
+        self.setup = setup = spec.configured(spec.options_in(own_metadata(config)))
         self._given: dict[str, Any] = {}
         self._shots_seed = DEFAULT_SEED
         self._has_usual_shots = True
         self._restore: Callable[[], None] = lambda: None
-        self._planned: Planned | None = None
+        self._fitted: Prompter | None = None
+        self._queries: list[Shot] = []
+        self._scorer: Scorer | None = None
         self._answers: dict[str, Answer] = {}
         self._samples: dict[str, Sample] = {}
         setup.check_data()
@@ -81,12 +88,10 @@ class CocogenTask(BaseTask):
             yield position, self.doc_of(example)
 
     def doc_of(self, example: Shot) -> Doc:
-        """A sample log holds no config, so each doc also carries the signature, and all that was scored."""
-        tags = {"tags": dict(example.tags)} if example.tags else {}
-        doc = {**self.setup.benchmark.to_record(example.input, example.gold), "id": example.id, **tags}
-        if planned := self._planned:
-            doc.update(shots=planned.plan.shots.get(example.id), signature=self.config.metadata["signature"])
-            doc["draw"] = planned.prefix_of(example)[1]
+        """Gives an example as the log has it, with all that has been asked and scored so far."""
+        doc = doc_of(self.setup.benchmark, example)
+        if self._fitted:
+            doc |= asked_fields(self._fitted, example, self.config.metadata["signature"])
         if answer := self._answers.get(example.id):
             doc["replies"] = [reply.to_json() for reply in answer.replies]
         sample = self._samples.get(example.id)
@@ -138,26 +143,24 @@ class CocogenTask(BaseTask):
             self.config.num_fewshot = self.setup.usual_shots(bool(arguments.get("apply_chat_template")))
         prompter = self._prompter(self.config.num_fewshot or 0, **arguments)
         selected = self.selected(arguments.get("limit"), arguments.get("samples"))
-        queries = [example for _, example in selected]
-        plan = prompter.plan(describe(self._model, self._model_arguments), queries)
-        planned = Planned(prompter, plan, queries, checksum_of_weights(self._model_arguments))
-        if not predicts_only(self):
-            _ = planned.scorer  # so that a learned metric's missing model fails before generation
+        self._queries, self._answers, self._samples = [example for _, example in selected], {}, {}
+        self._fitted = fitted = prompter.fitted(describe(self._model, self._model_arguments), self._queries)
+        asked = Signature.asked(prompter, checksum_of_weights(self._model_arguments))
+        self._signature = asked.planned(fitted, self._queries)
+        if not predicts_only(self):  # now, so that a learned metric's missing model fails before generation
+            self._scorer = Scorer(self.setup, fitted.backend.think_end_token)
         if rank == 0:
-            planned.announce(bool(arguments.get("limit")) and len(queries) < len(self.setup.examples))
-        self.take(planned, planned.requests(queries[rank::world_size]), {one.id: at for at, one in selected})
-        if self._model is not None:
-            self._restore = intercept_generation(self._model, ask.generate_until)
-
-    def take(self, planned: Planned, requests: Sequence[Request], positions: Mapping[str, int]) -> None:
-        """Makes these requests its own."""
-        self._planned, self._answers, self._samples = planned, {}, {}
-        self.config.generation_kwargs = dict(planned.plan.generation)
-        self.config.metadata["signature"] = planned.signature.to_json()
+            is_limited = bool(arguments.get("limit")) and len(selected) < len(self.setup.examples)
+            announce(fitted, self._queries, asked, is_limited)
+        self.config.generation_kwargs = dict(fitted.generation)
+        self.config.metadata["signature"] = self._signature.to_json()
+        requests, positions = requests_of(fitted, self._queries[rank::world_size]), {one.id: at for at, one in selected}
         for request in requests:
             request.doc, request.task_name, request.repeats = self.doc_of(request.query), self.config.task, 1
             request.doc_id = positions[request.query.id]
         set_requests(self, requests)
+        if self._model is not None:
+            self._restore = intercept_generation(self._model, ask.generate_until)
 
     # Scores
 
@@ -169,27 +172,39 @@ class CocogenTask(BaseTask):
         super().apply_filters()
         for request in self.instances:
             request.text = next(iter(request.filtered_resps.values()))
-        planned, answers = self._planned, answers_of(self.instances)
-        assert planned
+        answers = answers_of(self.instances)
         self._answers = {answer.example.id: answer for answer in answers}
-        self.config.metadata.update(metadata_of(planned, answers))
-        errors = [reply.error for answer in answers for reply in answer.replies if reply.error and not reply.raised]
-        planned.warn(f"The server failed on {len(errors)} requests, and said: {error}" for error in errors[:1])
-        if predicts_only(self):
+        self._describe(replies := [reply for answer in answers for reply in answer.replies])
+        errors = [reply.error for reply in replies if reply.error]
+        warn(self.setup.name, (f"The server failed on {len(errors)} requests, and said: {one}" for one in errors[:1]))
+        if not self._scorer or predicts_only(self):
             return
-        self._samples = {sample.example.id: sample for sample in planned.scorer.score(answers)}
+        self._samples = {sample.example.id: sample for sample in self._scorer.score(answers)}
         flags = [sample.flags for sample in self._samples.values()]
         if self._model is not None and self._model.world_size > 1:
             flags = [own for process in self._model.gather_object(flags, dst=0) or [] for own in process]
         self.config.metadata["flags"] = dict(sorted(Counter(flag for own in flags for flag in own).items()))
-        planned.warn(cautions(flags, self.setup.benchmark))
+        warn(self.setup.name, cautions(flags, self.setup.benchmark))
+
+    def _describe(self, replies: Sequence[Reply]) -> None:
+        """Adds to the results what a run has beside its samples."""
+        fitted, queries = self._fitted, self._queries
+        assert fitted
+        self.config.metadata.update(
+            signature=self._signature.answered(replies).to_json(),
+            benchmark=declaration(self.setup.benchmark),
+            test_ids=checksum_of_ids(query.id for query in queries),
+            floors=compute_floors(self.setup, queries),
+            prompt=fitted.first_prompt(mode(fitted.shots_of.values())),
+            **({"same_input": same} if (same := same_inputs(fitted, queries)) else {}),
+        )
 
     def process_results(self, doc: Doc, results: Sequence[str | None]) -> dict[str, Any]:
         if predicts_only(self):
             return {"bypass": None}
         completions, sample = tuple(map(completion_text, results)), self._samples.get(doc["id"])
         if sample is None or sample.completions != completions:
-            scorer = self._planned.scorer if self._planned else Scorer(self.setup)
+            scorer = self._scorer or Scorer(self.setup)
             (sample,) = scorer.score([Answer(self._example(doc), completions)])
         scores = self._scores(sample.statistics, doc.get("draw", 0))
         # Converters of sample logs, such as Every Eval Ever's, take the first metric for the score.

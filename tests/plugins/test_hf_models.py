@@ -36,9 +36,9 @@ def test_every_query_fits_gpt2_at_the_default_budget(data):
     for task in CATALOG.expand(["cocogen", "cocogen_text"]):
         own = setup(task)
         prompter, queries = Prompter(own, own.default_shots), own.split.examples[:54]
-        plan = prompter.plan(backend, queries)
+        plan = prompter.fitted(backend, queries)
         for query in queries:
-            size = backend.count(prompter.prompt(query, plan.shots[query.id]))
+            size = backend.count(prompter.prompt(query, plan.shots_of[query.id]))
             assert size + plan.generation["max_gen_toks"] <= 1024, (task, query.id)
 
 

@@ -1,18 +1,14 @@
 """A user's own prompt, function and log are ordinary runs."""
 
-import asyncio
 import json
 import subprocess
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from cocogen_tasks import Prompt
 from lm_eval_plugins import load
-from lm_eval_plugins.hosted import function
 from tests.support import orders
 from tests.support.command import write_lines
 from tests.support.orders import ROWS
@@ -47,7 +43,7 @@ def written(name, content, form="json"):
     Path(name).write_text(json.dumps({"format": form, "messages": [{"role": "user", "content": content}]}))
 
 
-def test_an_own_prompt_is_sent_as_written_once_and_an_edit_is_a_new_contestant(cocogen, run, server):
+def test_an_own_prompt_is_sent_as_written_once_and_an_edit_is_a_new_version(cocogen, run, server):
     write_lines(Path("orders.jsonl"), [*ROWS, ROWS[0] | {"input": "{{ 7 * 7 }} {% x"}])
     written("short.yaml", 'As {"a": {"b": 1}} {# please #}\n{{ input }}\n')
     assert "as short" in run("short.yaml").out
@@ -61,7 +57,7 @@ def test_an_own_prompt_is_sent_as_written_once_and_an_edit_is_a_new_contestant(c
         body["messages"][0]["content"].count("Output: {") == 3 and "$defs" in str(body) for body in server.bodies
     )
     Path("short.yaml").unlink()
-    assert sorted(load("runs").scores().query("metric == 'exact'").format) == ["json", "short", "short"]
+    assert sorted(load("runs").scores().query("metric == 'exact'").format) == ["json", "short"]
     cocogen("report", "runs")
     assert "| short |" in cocogen("leaderboard", "runs", "--data", "orders.jsonl").out
 
@@ -132,7 +128,7 @@ def test_functions(cocogen, own):
     assert exact == {"text": 1, "plain": 1, "instance": 1, "slow": 1, "picky": 23 / 24}
     assert Path("flew-8").exists()
     assert "exception" in load("runs/picky").examples()["flags"].sum()
-    assert "5 already done" in cocogen("run", *own, "--model", "python", "--models", names).out
+    assert "4 already done, 1 done" in cocogen("run", *own, "--model", "python", "--models", names).out
     said = cocogen("run", *own, "--model", "python", "--models", "program.py:broken", status=1).err
     assert "first 5 rows. OSError: the line is down" in said
 
@@ -188,15 +184,3 @@ def test_from_a_contest_to_a_release(cocogen, run, own):
     assert "was not run" in cocogen("gate", "next", "--baseline", "baseline.json", "--min", 0.9).out
     cocogen("gate", "runs", "small/mine", "--min", 1, "--metric", "exact")
     assert "FAILED (--min 0.1)" in cocogen("gate", "runs", "today", "--min", 0.1, "--metric", "exact", status=1).out
-
-
-def test_async_calls_that_start_at_once_share_one_loop(tmp_path, monkeypatch):
-    (file := tmp_path / "mine.py").write_text(
-        "import asyncio\nasync def loop(text):\n    return str(id(asyncio.get_running_loop()))\n"
-    )
-    client, new_loop = function.FunctionClient(f"{file}:loop"), asyncio.new_event_loop
-    function._loop.cache_clear()
-    monkeypatch.setattr(asyncio, "new_event_loop", lambda: time.sleep(0.1) or new_loop())
-    with ThreadPoolExecutor(4) as threads:
-        (only,) = set(threads.map(lambda _: client.ask(['["a"]'], {})[0][0], range(4)))
-    assert only.isdecimal()

@@ -27,6 +27,7 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
 from cocogen_tasks.files.folders import Folder, OwnFiles, documents_in
+from cocogen_tasks.files.live_code import LiveCode
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.files.tables import field_name
@@ -94,11 +95,14 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self.schema, self.data, self._kind = schema or {}, data, kind
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
-        code = checksum_of_code([kind]) if isinstance(kind, type) and _has_validators(kind) else None
+        code = _checksum_of_validators(kind) if isinstance(kind, type) else None
         checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
         self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
-        self._splits: dict[Path, list[Example[Any, Any]]] = {}
+        self.fields = _fields_of(self._shape)
+        #: By file, and by whether they are the training rows that a review carries beside the tested ones.
+        self._splits: dict[tuple[Path, bool], list[Example[Any, Any]]] = {}
         self._unlabelled: dict[Path, list[Example[Any, Any]]] = {}
+        self._training: Sequence[Example[Any, Any]] = ()
         self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
         if data:
             self._read(OwnFiles(data, self.name), *fields)
@@ -131,12 +135,14 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         problems = Problems()
         for path in folder.files(split):
             with problems.at():
-                examples, layout = rows.read_examples(path, self._shape, input_field, answer_field)
-                self._splits[path] = [one for one in examples if one.gold is not None]
+                examples, training, layout = rows.read_examples(path, self._shape, input_field, answer_field)
+                self._splits[path, False] = [one for one in examples if one.gold is not None]
+                self._splits |= {(path, True): training} if training else {}
                 self._unlabelled[path] = [one for one in examples if one.gold is None]
                 self.input_fields = layout.inputs
                 self._settled["input_field"] = ",".join(layout.inputs)
         problems.raise_any()
+        self._training = list(self._splits.values())[-1]
         every = [example for examples in self._splits.values() for example in examples]
         longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
         # A power of two, so that it seldom changes as the data grows.
@@ -148,7 +154,8 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             self.origin = replace(self.origin, prompts=_PROMPTS)
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
-        examples = self._splits[path := folder.split_file(split)]
+        path = folder.split_file(split)
+        examples = self._splits.get((path, split == "train")) or self._splits[path, False]
         longest = max(_USUAL_EXAMPLE, _TIMES_THE_MEDIAN * median(map(_length, examples)))
         too_long = frozenset(one.id for one in examples if _length(one) > longest)
         return Split(examples, Rules(tuple(self._settled.items())), too_long, self._unlabelled[path])
@@ -209,7 +216,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
 
     def floors(self, given: Any) -> dict[str, Any]:
         floors = {"the empty document": self.nothing(given)}
-        if not self._splits:
+        if not self._training:
             return floors
         looked_up = self._lookup.answer(self.input_text(given), self._gold_by_input.get(frozen(given)))
         return floors | {
@@ -217,9 +224,12 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             "known values that stand in the input": looked_up or self.nothing(given),
         }
 
-    @cached_property
-    def _training(self) -> list[Example[Any, Any]]:
-        return list(self._splits.values())[-1]
+    def with_training(self, examples: Sequence[Example[Any, Any]]) -> "SchemaBenchmark":
+        if examples is self._training:
+            return self
+        other = SchemaBenchmark(self.schema, kind=self._kind)
+        other._training, other.input_fields = examples, self.input_fields
+        return other
 
     @cached_property
     def _gold_by_input(self) -> dict[str, Any]:
@@ -258,14 +268,21 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return self.figure(example.input, example.gold), scores.difference(self._leaves(example.gold, predicted))
 
 
+def _fields_of(shape: Shape) -> frozenset[str]:
+    paths = {path for path, _ in shape.walk(once=False)} - {""}
+    return frozenset(paths - {path.rpartition(".")[0] for path in paths})
+
+
 def _length(example: Example[Any, Any]) -> int:
     return len(str(example.input)) + len(str(example.gold))
 
 
-def _has_validators(kind: type) -> bool:
-    """Code that the JSON Schema does not show."""
+def _checksum_of_validators(kind: type) -> str | None:
+    """Gives a checksum of a class's code, if it has any that the JSON Schema does not show."""
     core = repr(adapter(kind).core_schema)
-    return "'function-" in core or "'post_init'" in core
+    if "'function-" not in core and "'post_init'" not in core:
+        return None
+    return checksum_of_code([kind]) or digest(LiveCode(kind).parts)  # a notebook's class has no file
 
 
 @lru_cache(maxsize=8)

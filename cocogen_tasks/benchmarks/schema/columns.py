@@ -22,7 +22,7 @@ _INPUTS = (
 )
 _ANSWERS = (OUTPUT, "answer", "label", "labels", "expected", "gold", "target")
 #: The row numbers that a data frame writes, and fields of ours.
-_NO_DATA = re.compile(r"|id|index|tags|unnamed:_\d+|__index_level_\d+__")
+_NO_DATA = re.compile(r"|id|index|tags|unnamed:_\d+|__index_level_\d+__|\(.* of a review\)")
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def _named_in(path: Path, name: str) -> Any:
         raise CocogenError(f"The schema's file {path} does not exist.")
     try:
         module = load_file(file) if file.is_file() else importlib.import_module(str(path))
-    except Exception as error:  # a user's own code
+    except (Exception, SystemExit) as error:  # a user's own code
         raise CocogenError(f"Cannot load {path}: {error!r}") from None
     models = [
         own

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.schema.columns import INPUT, Columns, columns_in, decoded
 from cocogen_tasks.benchmarks.schema.layouts import records_in
 from cocogen_tasks.benchmarks.schema.leaves import Place, compared
+from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING
 from cocogen_tasks.benchmarks.schema.validity import faults
 from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
@@ -28,8 +30,8 @@ _MOST_NAMED = 5
 
 def read_examples(
     path: Path, shape: Shape, input_field: str | None, answer_field: str | None
-) -> tuple[list[Example[Any, Any]], Columns]:
-    """A row with no gold has None."""
+) -> tuple[list[Example[Any, Any]], list[Example[Any, Any]], Columns]:
+    """Reads a file's rows, and the training rows that a review may hold beside them. A row with no gold has None."""
     problems = Problems()
     inputs = [field_name(name) for name in input_field.split(",")] if input_field else []
     answers = [field_name(answer_field)] if answer_field else []
@@ -45,7 +47,11 @@ def read_examples(
     def convert(record: Record) -> tuple[Any, Any]:
         return read_input(record, columns.inputs), _gold(record, columns, shape)
 
-    examples = gather_examples(path, records, convert, problems, columns.tags)
+    shots = [one for one in records if one[1].get(IS_TRAINING)]
+    examples = gather_examples(
+        path, [one for one in records if not one[1].get(IS_TRAINING)], convert, problems, columns.tags
+    )
+    training = gather_examples(path, shots, convert, problems, columns.tags) if shots else []
     labelled = [one for one in examples if one.gold is not None]
     if not labelled:
         raise CocogenError(f"No row of {path} has gold. For answers alone, use `cocogen generate`.")
@@ -54,7 +60,9 @@ def read_examples(
     if len(labelled) < len(examples):
         logger.warning("%s: %d rows have no gold, and are not scored.", path, len(examples) - len(labelled))
     _warn_of_conflicts(path, labelled, shape)
-    return examples, columns
+    if named := records[0][1].get(INPUT_FIELDS):
+        columns = replace(columns, inputs=named)
+    return examples, [one for one in training if one.gold is not None], columns
 
 
 def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Shape) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place
 from cocogen_tasks.benchmarks.schema.values import is_absent, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
-from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, field_f1
+from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, field_f1, field_scores
 
 METRICS = (
     Metric("field_f1", about="F1 between the answer's values and the gold ones, field by field."),
@@ -33,14 +33,9 @@ def f1(counts: Mapping[Any, int]) -> float:
 
 
 def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measurement:
-    """Two empty documents score 1."""
-    counts = Counter(leaf.outcome for leaf in leaves)
-    right, given, wanted = counts["right"], len(leaves) - counts["missing"], len(leaves) - counts["extra"]
-    measurement = Measurement({"field_f1": f1(counts)})
-    for name, total in (("field_precision", given), ("field_recall", wanted)):
-        measurement.statistics[name] = right / total if total else float(not leaves)
-    measurement.statistics["exact"] = float(right == len(leaves) and is_allowed)
-    measurement.statistics["valid"] = float(is_valid)
+    counts: Counter[str] = Counter(leaf.outcome for leaf in leaves)
+    statistics = field_scores([counts[outcome] for outcome in OUTCOMES]) | {"valid": float(is_valid)}
+    measurement = Measurement(statistics if is_allowed else statistics | {"exact": 0.0})
     measurement.flags += ["breaks_schema"] if not is_allowed else [] if is_valid else ["fails_validation"]
     for leaf in leaves:
         measurement.fields.setdefault(leaf.field, [0] * len(OUTCOMES))[OUTCOMES.index(leaf.outcome)] += 1

@@ -47,9 +47,10 @@ def test_a_replaced_checkpoint_is_another_model_until_it_is_rolled_back(cocogen,
     (model / "weights.bin").write_text("evil")
     server.answer = lambda body: "No."
     assert run("--seeds", 1, model=model) == ["done"]
-    found = rows(cocogen, out)
+    found = rows(cocogen, out, out / "code@1")
     assert [(row["formats"]["code"]["value"], row["formats"]["code"]["seeds"]) for row in found] == [(1, 2), (0, 1)]
-    assert all("weights=" in row["model"] for row in found)
+    assert [row["model"] for row in found] == [f"{model}@1", str(model)]
+    assert [row["model"] for row in rows(cocogen, out)] == [str(model)]
     cocogen("gate", out, "--baseline", baseline, status=1)
     (model / "weights.bin").write_text("good")
     server.answer = good
@@ -122,7 +123,8 @@ def test_of_two_versions_of_a_task_the_newer_is_compared_and_gated(cocogen, tmp_
 
         save_run(tmp_path / "both", "own", "m", answers, include=[str(tmp_path / "tasks")])
     both = tmp_path / "both"
-    assert [row["setting"] for row in rows(cocogen, both)] == ["5 shots, task version 3", "5 shots, task version 2"]
+    assert [row["formats"]["code"]["value"] for row in rows(cocogen, both)] == [1]
+    assert [row["formats"]["code"]["value"] for row in rows(cocogen, both / "m@2")] == [0]
     assert cocogen("compare", both, both, "--json").json["comparisons"][0]["a"]["value"] == 1
     assert cocogen("gate", both, "--baseline", both, "--json").json["checks"][0]["a"]["value"] == 1
 
@@ -144,12 +146,12 @@ def test_a_new_task_version_is_scored_from_the_stored_answers(cocogen, run, serv
     assert len(rows(cocogen, tmp_path / "out")) == 1
 
 
-def test_a_longer_run_pays_only_for_its_new_examples_and_a_deleted_one_is_forgotten(run, server, tmp_path):
+def test_a_longer_run_pays_only_for_its_new_examples_and_a_deleted_one_for_none(run, server, tmp_path):
     assert run("--seeds", 1, "--limit", 3) == run("--seeds", 1) == ["done"]
     assert len(server.bodies) == 4
     shutil.rmtree(tmp_path / "out/mock" / SAMPLE_EDGES)
-    run("--seeds", 1)
-    assert len(server.bodies) == 8
+    assert run("--seeds", 1) == ["done"]
+    assert len(server.bodies) == 4
 
 
 @pytest.mark.slow

@@ -10,9 +10,9 @@ import pytest
 
 from cocogen_tasks.benchmarks.base import family_of
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.harness.logs import read_logs, results_files
-from lm_eval_plugins.run.experiment import SHIPPED, experiment_of, read_file
-from lm_eval_plugins.run.jobs import make_jobs
+from lm_eval_plugins.harness.stored_runs import StoredRuns
+from lm_eval_plugins.running.experiment import SHIPPED, experiment_of
+from lm_eval_plugins.running.grid import make_jobs
 from tests.support import tiny
 from tests.support.tasks import CATALOG, FOUR, SAMPLE_EDGES, sample_folder, setup
 
@@ -27,7 +27,7 @@ def command(server, tmp_path):
 
 
 def runs(tmp_path):
-    return read_logs(results_files(tmp_path / "out")).runs
+    return [run for series in StoredRuns(CATALOG).series(tmp_path / "out") for run in series.runs]
 
 
 def statuses(outcome):
@@ -70,7 +70,7 @@ def test_killed_within_a_task_it_asks_only_for_what_it_lacks(cocogen, command, s
     with subprocess.Popen([sys.executable, "-m", "lm_eval_plugins.cli", *map(str, command), *flags]) as process:
         assert reached.wait(200)
         # The first job is scored while the second is being asked.
-        while not list(tmp_path.glob("out/*/cocogen*/*/cocogen_job.json")) and process.poll() is None:
+        while not list(tmp_path.glob("out/*/cocogen*/*/cocogen_run.jsonl")) and process.poll() is None:
             time.sleep(0.1)
         process.kill()
     killed.set()
@@ -81,14 +81,14 @@ def test_killed_within_a_task_it_asks_only_for_what_it_lacks(cocogen, command, s
 
 def test_a_full_disk_is_reported_and_loses_no_answer(cocogen, command, server, tmp_path, monkeypatch):
     def half_written(tracker, task_name, samples):
-        next((tmp_path / "out").rglob("partial")).joinpath(f"samples_{task_name}_{tracker.date_id}.jsonl").write_text(
-            '{"d'
-        )
+        next((tmp_path / "out").rglob(".partial-*")).joinpath(
+            f"samples_{task_name}_{tracker.date_id}.jsonl"
+        ).write_text('{"d')
 
     with monkeypatch.context() as patch:
         patch.setattr("lm_eval.loggers.EvaluationTracker.save_results_samples", half_written)
         assert "Is the disk full?" in cocogen(*command, "--seeds", 1, status=1).err
-    assert not runs(tmp_path)
+    assert not list(tmp_path.glob("out/mock/*/*"))
     assert statuses(cocogen(*command, "--seeds", 1)) == ["done"] * 2
     assert len(server.bodies) == 8
 
@@ -154,7 +154,7 @@ def test_the_shipped_experiments_expand_to_their_grids(tmp_path):
     for task in FOUR[1:]:
         shutil.copytree(sample_folder(task), tmp_path / family_of(CATALOG.spec(task).benchmark))
     sizes = {
-        path.stem: len(make_jobs(experiment_of(read_file(path) | {"models": "m", "data": str(tmp_path)}), CATALOG))
+        path.stem: len(make_jobs(experiment_of({"models": "m", "data": str(tmp_path)}, path), CATALOG))
         for path in SHIPPED.iterdir()
     }
     assert sizes == {

@@ -46,7 +46,7 @@ def test_an_outage_fails_the_job_and_the_same_command_resumes_it(run, server, tm
     server.answer = lambda body: healthy(body) if next(left, None) is not None else OUTAGES[outage]
     assert "upstream is down" in run(client=client, status=1, num_concurrent=concurrent).err
     assert not list(tmp_path.rglob("results_*"))
-    with next(tmp_path.rglob("answers-*")).open("ab") as journal:
+    with next(tmp_path.rglob("answers/*.jsonl")).open("ab") as journal:
         journal.write(b'\n{"key": "\xff')  # as a kill leaves it
     server.answer, server.bodies = healthy, []
     run(client=client)
@@ -166,7 +166,7 @@ def test_gguf_sends_no_budget_and_no_temperature_of_ours(server, caplog):
 )
 def test_back_ends_that_cannot_be_run_here_are_described_by_their_class(kind, members, overridden):
     backend = describe(type(kind, (SimpleNamespace,), {})(**members), {})
-    cautions = Prompter(setup(SAMPLE_EDGES), 1, given={"temperature": 0.5}).plan(backend, []).cautions
+    cautions = Prompter(setup(SAMPLE_EDGES), 1, given={"temperature": 0.5}).fitted(backend, []).cautions
     assert [note.split(" overrides ")[1].partition("=")[0] for note in cautions] == overridden
 
 

@@ -56,7 +56,8 @@ def test_a_refusal_is_an_answer_that_scores_nothing(cocogen, run, server, gold, 
 def test_a_dead_reply_is_never_stored(run, server, tmp_path, client, body):
     server.answer = lambda _: Raw(200, body)
     assert "gave no answer" in run(client=client, status=1).err
-    assert not [file for file in tmp_path.rglob("*.json*") if file.stat().st_size]
+    (answers,) = tmp_path.rglob("answers/*.jsonl")
+    assert ('"key"' in answers.read_text(), (tmp_path / "mock").exists()) == (False, False)
 
 
 def test_a_cut_prompt_is_flagged_and_the_verdict_between_formats_says_so(cocogen, run, server, gold, tmp_path):

@@ -1,0 +1,173 @@
+"""The rows and fields that runs have in common, on which alone they can be compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from cocogen_tasks.benchmarks.stored import checksums_by_field
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.runs.fields import on_fields
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.test_sets import row_keys
+from cocogen_tasks.scoring.scorer import Sample
+
+# Contests
+
+
+def contests(found: Sequence[Series]) -> list[list[Series]]:
+    """Sorts series into contests, each on rows that all of its members have.
+
+    One that lacks a few rows, as a log may, takes the contest down to its own, but never below half. Any other gets a
+    contest of its own, in which all that have its rows take part too.
+    """
+    groups = []
+    for own in grouped(found, lambda one: frozen(one.signature.test_set)).values():
+        logged = [one for one in own if one.has_samples]
+        waiting, made = sorted(logged, key=lambda one: -one.whole_size), list[list[Series]]()
+        while waiting:
+            members = _members(waiting, logged)
+            waiting = [one for one in waiting if one not in members]
+            made.append(list(members.values()))
+        for bare in (one for one in own if not one.has_samples):
+            if not (same := next((one for one in made if one[0].first.test_ids == bare.first.test_ids), None)):
+                made.append(same := [])
+            same.append(bare)
+        groups += made
+    return groups
+
+
+def _rows_of(series: Series) -> set[str]:
+    """Those that it has, or would have had if no race had stopped it."""
+    return series.first.race.first() if series.first.race else set(series.first.by_id)
+
+
+def _members(waiting: Sequence[Series], every: Sequence[Series]) -> dict[Series, Series]:
+    """Makes the contest of the first that waits. From each member to what takes part of it."""
+    first = waiting[0]
+    rows = _rows_of(first)
+    for other in () if first.first.selection else waiting:
+        if not other.first.selection and 2 * len(shared := rows & _rows_of(other)) >= first.whole_size:
+            rows = shared
+    joining = [one for one in every if rows <= _rows_of(one) and (one in waiting or not one.is_stopped)]
+    # Those that a race stopped can be judged only by the rounds of that race.
+    raced = [one for one in joining if one.first.race and one in waiting]
+    leading = max(raced, key=lambda one: (one is first and one.is_stopped, one.is_stopped, one.date), default=None)
+    race, members = leading and leading.first.race, {}
+    for one in joining:
+        if one.is_stopped and one.first.race != race:
+            continue
+        own = one if one.first.race in (None, race) else one.changed(race=None)
+        if one.whole_size < first.whole_size and not (one.first.out_of or one.first.race):
+            own = own.changed(out_of=first.whole_size)
+        if len(rows) < own.whole_size:
+            own = own.among(rows).changed(floors={}, selection=first.first.selection)
+        members[one] = own
+    if not any(one.first.floors for one in members.values()):
+        members[first] = members[first].changed(floors=first.first.floors)
+    return members
+
+
+def lacking_rows(members: Sequence[Series]) -> list[str]:
+    """Says on which rows a contest is, if some of its members have no answer to the others."""
+    if not (short := [one for one in members if one.first.out_of]):
+        return []
+    names = dict.fromkeys(one.first.contestant for one in short)
+    size, whole = max(one.whole_size for one in members), max(one.first.out_of or 0 for one in short)
+    lacks = f"{', '.join(names)} {'has' if len(names) == 1 else 'have'} no answer to the others"
+    can_be_asked = any(one.signature.shots is not None for one in short)
+    advice = " `cocogen run` would ask for those." if can_be_asked else ""
+    return [f"This is on {size:,} of the {whole:,} rows, since {lacks}.{advice}"]
+
+
+# Pairs
+
+
+@dataclass(frozen=True)
+class RowsCompared:
+    """What became of the rows of two runs whose data differs."""
+
+    task: str
+    compared: int
+    new: int
+    changed: int
+    gone: int
+
+
+def _by_input(series: Series) -> dict[tuple[str, int], Sample]:
+    samples = [one for one in series.first.samples if one.content]
+    return dict(zip(row_keys(one.content[0] for one in samples), samples, strict=True))
+
+
+def share_their_data(a: Series, b: Series) -> bool:
+    """Whether they are of one test set, perhaps before and after it was edited."""
+    if a.signature.test_set == b.signature.test_set:
+        return True
+    are_own = all(side.signature.is_own_data or side.benchmark.data for side in (a, b))
+    if not are_own or (a.benchmark.name, a.signature.protocol) != (b.benchmark.name, b.signature.protocol):
+        return False
+    ours, theirs = _by_input(a), _by_input(b)
+    return 2 * len(ours.keys() & theirs.keys()) > min(len(ours), len(theirs))
+
+
+def lined_up(new: Series, old: Series) -> tuple[Series, Series, RowsCompared | None]:
+    """Puts two series on the rows and the fields that both have. Those that can't be are left as they are."""
+    if not (new.has_samples and old.has_samples and share_their_data(new, old)) or new.is_stopped or old.is_stopped:
+        return new, old, None
+    ours, theirs = new.benchmark.fields, old.benchmark.fields
+    if ignored := ours ^ theirs if ours and theirs else frozenset():
+        if not (fields := ours & theirs):
+            raise CocogenError(f"{new} and {old} are not comparable. Their schemas have no field in common.")
+        note = f"the schemas differ, so the fields that both have are compared, and not {', '.join(sorted(ignored))}"
+        new, old = on_fields(new, fields).changed(notes=(note,)), on_fields(old, fields)
+    if new.signature.test_set != old.signature.test_set:
+        return _on_unchanged_rows(new, old, ignored)
+    shared = new.first.by_id.keys() & old.first.by_id.keys()
+    is_meant = any(side.first.selection for side in (new, old)) and not (
+        new.first.test_set and len(shared) == old.first.size
+    )
+    if new.first.test_ids == old.first.test_ids or not shared or is_meant:
+        return new, old, None
+    most = max(new.first.size, old.first.size)
+    notes = (*new.first.notes, f"they are compared on the {len(shared):,} rows that both have answered, of {most:,}")
+    return new.among(shared).changed(notes=notes), old.among(shared), None
+
+
+def _has_same_label(a: Sample, b: Sample, ignored: frozenset[str]) -> bool:
+    if not ignored:
+        return a.content[1] == b.content[1]
+
+    def labels(one: Sample) -> dict[str, str] | None:
+        """A baseline has no gold, only its checksums."""
+        by_field = next(iter(one.content[2:]), None) if one.example.gold is None else checksums_by_field(one.example)
+        return by_field and {name: checksum for name, checksum in by_field.items() if name not in ignored}
+
+    return labels(a) == labels(b)
+
+
+def _on_unchanged_rows(new: Series, old: Series, ignored: frozenset[str]) -> tuple[Series, Series, RowsCompared]:
+    """A row is known by its content, since a new one moves the positions."""
+    ours, theirs = _by_input(new), _by_input(old)
+    both = [(ours[key], theirs[key]) for key in ours if key in theirs]
+    same = {b.example.id: a.example for a, b in both if _has_same_label(a, b, ignored)}
+    if not same:
+        raise CocogenError(
+            f"{new} and {old} are not comparable, since no row has the same label in both. "
+            "If one is a baseline, save it again."
+        )
+    only_ours, only_theirs = (
+        {own[key].example.id for key in own if key not in other} for own, other in ((ours, theirs), (theirs, ours))
+    )
+    reworded = len(only_ours & only_theirs)
+    changed = len(both) - len(same) + reworded
+    rows = RowsCompared(new.signature.task, len(same), len(only_ours) - reworded, changed, len(only_theirs) - reworded)
+    renamed = [
+        replace(
+            run,
+            samples=[replace(run.by_id[name], example=example) for name, example in same.items()],
+            signature=replace(run.signature, data_checksum=new.signature.data_checksum, split=new.signature.split),
+            race=None,
+        )
+        for run in old.runs
+    ]
+    return new.among({example.id for example in same.values()}), Series(tuple(renamed)), rows

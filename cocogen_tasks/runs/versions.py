@@ -1,0 +1,186 @@
+"""Which of a folder's runs each name stands for.
+
+A contestant is a model's name with a format. It gets a new version when its model, its prompt or its task changes, and
+its name then means the version that was last asked for. Other settings, such as other numbers of shots, are no
+successors: they stand side by side.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.runs.models import FUNCTION, LOG, Model, labels
+from cocogen_tasks.runs.run import Run
+
+UNFINISHED = "has not finished its latest run"
+
+
+def with_versions(runs: Sequence[Run]) -> list[Run]:
+    """Numbers the versions of each contestant, and marks those that no longer stand for its name."""
+    runs, marked = _with_later_names(runs), []
+    models = grouped(runs, _where_a_name_holds)
+    prompts = grouped(runs, lambda run: (run.signature.task, run.data_key))
+    for contestant in grouped(runs, lambda run: (run.called, run.signature.task, run.data_key)).values():
+        versions = list(grouped(contestant, lambda run: run.version_key).values())
+        finished = [own for own in versions if any(run.is_finished for run in own)]
+        finished.sort(key=lambda own: (min(run.made for run in own), own[0].signature.shots or 0, own[0].version_key))
+        lasts = [max(own, key=lambda run: run.date) for own in versions]
+        for own, last in zip(versions, lasts, strict=True):
+            is_replaced = any(_replaces(other, last) for other in lasts)
+            if number := next((at for at, other in enumerate(finished, 1) if other is own), 0):
+                objection = _objection(
+                    last, models[_where_a_name_holds(last)], prompts[last.signature.task, last.data_key]
+                )
+                facts = {"version": number, "is_replaced": is_replaced, "objection": objection}
+                marked += [replace(run, **facts) for run in own if run.is_finished]  # type: ignore[arg-type]
+            elif not is_replaced and any(_replaces(last, other) and other.is_finished for other in contestant):
+                marked.append(replace(last, version=0, objection=UNFINISHED))
+    return marked
+
+
+def _with_later_names(runs: Sequence[Run]) -> list[Run]:
+    """A label that is given to a model holds for its earlier runs too, as long as it means that model."""
+    latest = {run.name: run for run in sorted(runs, key=lambda run: run.date) if run.name}
+    named = {repr(run.model): run for run in sorted(latest.values(), key=lambda run: run.date)}
+    return [
+        replace(run, name=later.name)
+        if not run.name and (later := named.get(repr(run.model))) and later.date > run.date
+        else run
+        for run in runs
+    ]
+
+
+def _where_a_name_holds(run: Run) -> tuple[str, str]:
+    """A model's name holds for all published benchmarks together, and for each test set of the user's alone."""
+    return run.called, run.test_set.key if run.test_set else ""
+
+
+def _replaces(later: Run, run: Run) -> bool:
+    """Whether one version of a contestant takes the place of another."""
+    if later.version_key == run.version_key or not _is_later(later, run):
+        return False
+    is_same_command = bool(run.command) and run.command == later.command
+    return is_same_command or _has_moved(later, run) or _is_reworded(later, run) or _slot(later) == _slot(run)
+
+
+def _is_later(one: Run, other: Run) -> bool:
+    """Of two logs of a plain `lm_eval`, that of the higher task version is the later, whenever it was made."""
+    ours, theirs = ((run.signature.task_version, run.signature.reading_version) for run in (one, other))
+    are_numbers = all(isinstance(part, int | float) for part in (*ours, *theirs))
+    if not (one.command or other.command) and are_numbers and ours != theirs:
+        return ours > theirs
+    return one.date > other.date
+
+
+def _slot(run: Run) -> str:
+    """Equal for runs that do not stand side by side. A system message is wording, and no setting."""
+    settings = run.signature.settings | {"system instruction": None}
+    return frozen(settings, run.name or (run.model.arguments, run.model.backend))
+
+
+def _has_moved(later: Run, run: Run) -> bool:
+    """Whether their name has come to mean another model. With no label, other arguments make another name."""
+    ours, theirs = later.model, run.model
+    if (ours.name, ours.arguments, ours.backend) != (theirs.name, theirs.arguments, theirs.backend):
+        return bool(later.name or run.name)
+    return ours.instance != theirs.instance or (
+        ours.weights != theirs.weights and None not in (ours.weights, theirs.weights)
+    )
+
+
+def _is_reworded(later: Run, run: Run) -> bool:
+    ours, theirs = (one.signature.own_prompt or {} for one in (later, run))
+    return ours.get("checksum") != theirs.get("checksum")
+
+
+def _objection(run: Run, namesakes: Sequence[Run], same_task: Sequence[Run]) -> str:
+    """Says what has changed since a run was made, if its contestant was not run again."""
+
+    def is_overtaken(among: Sequence[Run], differs: Callable[[Run, Run], bool], key: Callable[[Run], Hashable]) -> bool:
+        kept = max(one.date for one in among if key(one) == key(run))
+        return any(one.date > kept and differs(one, run) for one in among)
+
+    if is_overtaken(namesakes, _has_moved, lambda one: repr(one.model)):
+        return f"was run when {run.called} was another model"
+    if is_overtaken(same_task, _is_reworded, lambda one: frozen(one.signature.own_prompt)):
+        return f"was run with an earlier wording of {run.signature.format}"
+    was_shown_one = run.benchmark.has_fields and run.model.backend not in (FUNCTION, LOG)
+    if (
+        was_shown_one
+        and run.test_set
+        and run.benchmark.codec.context(None) != run.test_set.benchmark.codec.context(None)
+    ):
+        return "was shown an earlier schema"
+    return ""
+
+
+# Names
+
+
+def is_current(run: Run) -> bool:
+    return not run.is_replaced and not run.objection
+
+
+def named(runs: Sequence[Run], name: str) -> tuple[list[Run], bool] | None:
+    """Finds the runs that a name such as `small/mine`, `mine@1` or `en/small` means, and whether it has a version."""
+    wanted = name.replace(" as ", "/").casefold()
+    if found := _of_a_contestant(runs, wanted):
+        return found
+    for cut in reversed([at for at, sign in enumerate(f"{wanted}/") if sign == "/"]):
+        data, rest = wanted[:cut], wanted[cut + 1 :]
+        if own := [run for run in runs if run.test_set and data in map(str.casefold, run.test_set.names)]:
+            return _of_a_contestant(own, rest) if rest else (own, False)
+    return None
+
+
+def _of_a_contestant(runs: Sequence[Run], wanted: str) -> tuple[list[Run], bool] | None:
+    def is_meant(run: Run, name: str, by_label: bool) -> bool:
+        own = run.called if by_label else run.model.name
+        form = run.signature.format
+        models = {own, own.rpartition("/")[2], own.rpartition(":")[2]}
+        return name in {one.casefold() for one in (form, *models, *(f"{model}/{form}" for model in models))}
+
+    numbered = re.fullmatch(r"(.+)@(\d+)(/[^/]+)?", wanted)
+    for by_label in (True, False):
+        if found := [run for run in runs if is_meant(run, wanted, by_label)]:
+            return found, False
+        if numbered and (own := [run for run in runs if is_meant(run, numbered[1] + (numbered[3] or ""), by_label)]):
+            if found := [run for run in own if run.version == int(numbered[2])]:
+                return found, True
+            most = max(run.version for run in own)
+            raise CocogenError(f"There is no {wanted}: the last version of {numbered[1]} is {numbered[1]}@{most}.")
+    return None
+
+
+def names_in(runs: Sequence[Run]) -> list[str]:
+    """Lists the name of each contestant and of each earlier version."""
+    return list(dict.fromkeys(map(full_name, sorted(runs, key=lambda run: (run.contestant, run.version)))))
+
+
+def full_name(run: Run) -> str:
+    data = f"{run.test_set.name}/" if run.test_set and run.test_set.name else ""
+    return data + run.contestant + ("" if is_current(run) or not run.version else f"@{run.version}")
+
+
+def several_test_sets(what: str, runs: Sequence[Run]) -> CocogenError:
+    """Makes the error of a command that takes one test set, with the way to choose among these runs'."""
+    if names := list(dict.fromkeys(run.test_set.name for run in runs if run.test_set and run.test_set.name)):
+        how = f"Name one after the folder, as in runs/{names[0]}, or give its file as --data: {', '.join(names)}."
+    else:
+        how = (
+            f"Choose with --task, or give a subfolder: {', '.join(dict.fromkeys(run.signature.task for run in runs))}."
+        )
+    return CocogenError(f"{what}, and these runs are of several test sets. {how}")
+
+
+def with_labels(runs: Sequence[Run], others: Sequence[Model] = ()) -> list[Run]:
+    """Gives each run its name in tables. `others` are further models that it must be told from."""
+    unnamed = [run.model for run in runs if not run.name and is_current(run)]
+    marked = dict(zip(map(repr, unnamed), labels([*unnamed, *others]), strict=False))
+    return [
+        replace(run, label=run.name or marked[repr(run.model)] if is_current(run) else f"{run.called}@{run.version}")
+        for run in runs
+    ]

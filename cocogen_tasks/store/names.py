@@ -1,0 +1,89 @@
+"""Which model each name has stood for, where models that look the same are not.
+
+Two servers on one host may both call their model `local`, and one server may come back on another port. A function may
+load a module only as it runs. And `--again` says that a model has changed in a way that nothing shows.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.records import read_json
+from cocogen_tasks.files.text import write_text
+from cocogen_tasks.runs.models import Model
+from cocogen_tasks.store import FOLDER
+from cocogen_tasks.store.answers import key_of_model
+from cocogen_tasks.upgrading import VERSIONS, upgraded
+
+#: From the names of the parts that a function was earlier found to rest on, to the checksums of its parts now.
+Parts = Callable[[Iterable[str]], dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """That a name was used for a model."""
+
+    name: str
+    #: The model's key without its instance.
+    looks: str
+    port: str = ""
+    instance: str = ""
+    #: Whether `--again` made it, after which no earlier answer of that name counts.
+    is_again: bool = False
+    #: By name, checksums of what a function rests on beside its own code.
+    parts: dict[str, str] = field(default_factory=dict)
+
+
+class ModelNames:
+    def __init__(self, output: Path) -> None:
+        self.path = output / FOLDER / "models.json"
+        content = upgraded("models", read_json(self.path), self.path) if self.path.exists() else {}
+        #: The latest last.
+        self.sightings = [validated(Sighting, one) for one in content.get("names", ())]
+        self._new: dict[tuple[str, str], str] = {}
+
+    def save(self) -> None:
+        content = {"format_version": VERSIONS["models"], "names": list(map(vars, self.sightings))}
+        write_text(self.path, json.dumps(content, indent=1) + "\n")
+
+    def identify(
+        self, name: str, model: Model, port: str, parts_of: Parts, *, again: bool, beside: Collection[str]
+    ) -> Sighting:
+        """Notes which model a name stands for now. `beside` has the ports of the command's other models."""
+        looks = key_of_model(replace(model, instance=""))
+        alike = [one for one in self.sightings if one.looks == looks]
+        parts = parts_of({part for one in alike for part in one.parts})
+        unchanged = [one for one in alike if all(parts.get(part) == own for part, own in one.parts.items())]
+        if not again and (known := _recognised(name, port, unchanged, beside)):
+            sighting = replace(known, name=name, port=port)
+        else:
+            count = len({one.instance for one in alike})
+            unused = str(count + 1) if count else ""
+            sighting = Sighting(
+                name, looks, port, self._new.setdefault((looks, port), unused) if again else unused, again, parts
+            )
+        self.sightings = [*(one for one in self.sightings if one != sighting), sighting]
+        return sighting
+
+    def revise(self, sighting: Sighting, parts: dict[str, str]) -> None:
+        """Sets what a function rests on, under each of its names, now that its calls have shown that."""
+        self.sightings = [
+            replace(one, parts=parts) if (one.looks, one.instance) == (sighting.looks, sighting.instance) else one
+            for one in self.sightings
+        ]
+
+
+def _recognised(name: str, port: str, alike: list[Sighting], beside: Collection[str]) -> Sighting | None:
+    """Finds the earlier sighting of the same model. In doubt there is none, since to ask again is never wrong."""
+    latest = alike[::-1]
+    at_the_port = next((one for one in latest if one.port == port), None)
+    if (own := next((one for one in latest if one.name == name), None)) is None:
+        return at_the_port
+    if own.port == port:
+        return own
+    if own.port in beside or (at_the_port and at_the_port.instance != own.instance):
+        # The name may have moved to that other server, or the two servers may have swapped their ports.
+        return None if own.is_again else next((one for one in latest if (one.name, one.port) == (name, port)), None)
+    return own

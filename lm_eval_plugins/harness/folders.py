@@ -1,0 +1,172 @@
+"""Reads a folder as runs, each with its version and on its test set's latest labels. It opens nothing outside it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.core.errors import Problems
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.files.checksums import digest, frozen
+from cocogen_tasks.runs.declared import WithoutCode
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.models import FUNCTION, LOG
+from cocogen_tasks.runs.relabelling import on_labels
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.runs.test_sets import TestSet, with_names
+from cocogen_tasks.runs.versions import with_versions
+from cocogen_tasks.store import FOLDER
+from cocogen_tasks.store.folder import Store
+from cocogen_tasks.store.run_files import RUN_FILE, Examples, read_run, with_samples
+from lm_eval_plugins.harness import older_jobs, older_runs
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.logs import read_results, with_logged_samples
+
+
+class RunReader:
+    """Reads what describes each run first. Samples are read only for the runs that a command turns out to need."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._examples: Examples = {}
+
+    def runs_in(
+        self, folder: Path, files: Iterable[Path], newest: Sequence[TestSet] = ()
+    ) -> tuple[list[Run], list[LossRun]]:
+        """Reads these files of a folder. `newest` are labels that take the place of the stored ones."""
+        runs, losses, problems = list[Run](), list[LossRun](), Problems()
+        homes = grouped(files, lambda file: _home_of(file, folder))
+        for home, own in homes.items():
+            store, keyed = Store(home, self._catalog.benchmark), list[tuple[Run, str | None]]()
+            for file in [*own, *store.begun()]:
+                with problems.at():
+                    found = self._read(file)
+                    keyed += [(run, key) for run, key in found if isinstance(run, Run)]
+                    losses += [run for run, _ in found if isinstance(run, LossRun)]
+            with problems.at():
+                sets = {one.key: one for one in (*store.test_sets(), *newest)}
+                runs += with_versions(self._with_races(self._with_test_sets(keyed, sets)))
+        problems.raise_any()
+        for run in runs:
+            self._catalog.adopt(run.signature)
+        return runs, losses
+
+    def _read(self, file: Path) -> Sequence[tuple[Run | LossRun, str | None]]:
+        if file.suffix == ".jsonl":
+            return [read_run(file, self._catalog.benchmark)]
+        found = read_results(file, self._catalog.benchmark)
+        return [
+            (older_jobs.as_recorded(run) if isinstance(run, Run) and older_jobs.is_older_job(run) else run, None)
+            for run in found
+        ]
+
+    def with_samples(self, run: Run) -> Run:
+        """Adds its samples as they were scored."""
+        if Path(run.source).name == RUN_FILE:
+            return with_samples(run, self._examples)
+        run = replace(with_logged_samples(run, self._examples), unlabelled=older_jobs.unlabelled_of(run))
+        return older_runs.completed(run, self._catalog)
+
+    def whole(self, run: Run) -> Run:
+        """Adds its samples, scored on the latest labels. If that can't be done, its `objection` says why."""
+        run, labels = self.with_samples(run), run.test_set
+        if not labels or run.scored_on == labels.checksum:
+            return run
+        if run.benchmark.fields != labels.benchmark.fields and run.model.backend not in (FUNCTION, LOG):
+            return run  # it was asked for other fields, and keeps the labels of those
+        if not run.samples:
+            return replace(run, objection="was scored on earlier labels, and kept no sample log")
+        if run.signature.task not in self._catalog.generation_tasks or isinstance(labels.benchmark, WithoutCode):
+            return replace(run, objection="was scored on earlier labels, and to score it again takes --include-path")
+        anew = on_labels(run, labels, self._catalog.spec(run.signature.task))
+        return anew if anew.samples else replace(run, objection="has answered none of the rows that there are now")
+
+    def _with_test_sets(self, keyed: Sequence[tuple[Run, str | None]], sets: dict[str, TestSet]) -> list[Run]:
+        """A log of the harness names no test set. Its labels are those that it holds."""
+        assigned = {run.source + run.signature.task: (key, run.scored_on) for run, key in keyed if key in sets}
+        logs = [run for run, key in keyed if key not in sets and run.signature.options.get("data") and run.is_finished]
+        alike = grouped(logs, lambda run: _labels_in(run.signature)).values()
+        for own in sorted(alike, key=lambda own: max(run.date for run in own)):
+            labels = next(
+                (one for one in sets.values() if _labels_in(one.signature) == _labels_in(own[0].signature)), None
+            )
+            if labels := labels or self._test_set_in(own, sets):
+                assigned |= {run.source + run.signature.task: (labels.key, labels.checksum) for run in own}
+        used = {key for key, _ in assigned.values()}
+        named = {one.key: one for one in with_names([one for one in sets.values() if one.key in used])}
+        return [
+            replace(run, test_set=named[found[0] or ""], scored_on=found[1])
+            if (found := assigned.get(run.source + run.signature.task))
+            else run
+            for run, _ in keyed
+        ]
+
+    def _test_set_in(self, logs: Sequence[Run], sets: dict[str, TestSet]) -> TestSet | None:
+        """Makes a test set of some logs' rows. If they are the latest of their kind, it takes its place in `sets`."""
+        if not logs[0].benchmark.has_fields:
+            return None  # a log lacks the other benchmarks' rules
+        loaded = (self.with_samples(run) for run in sorted(logs, key=lambda run: -run.size))
+        if (run := next((run for run in loaded if run.samples), None)) is None:
+            return None
+        rows, unlabelled = [one.example for one in run.samples], [one.example for one in run.unlabelled]
+        has_all_rows = not (run.selection or run.model.backend == LOG or (run.race and run.size < run.race.size))
+        labels = TestSet(
+            "",
+            digest(_labels_in(run.signature)),
+            run.signature,
+            run.benchmark,
+            frozenset(digest(one.input) for one in (*rows, *unlabelled)),
+            lambda: (Split(rows, unlabelled=unlabelled), None),
+            run.signature.options["data"],
+            max(one.date for one in logs),
+            has_all_rows and len(run.signature.unpublished_files) == 1,
+        ).after(sets.values())
+        if (earlier := sets.get(labels.key)) and earlier.date > labels.date:
+            return labels
+        if earlier and not has_all_rows:  # the rows that it lacks keep their earlier labels
+            kept = [one for one in earlier.rows[0].examples if digest(one.input) not in labels.inputs]
+            ids = {one.id for one in rows}
+            rows += [replace(one, id=f"{one.id}'") if one.id in ids else one for one in kept]
+            labels = replace(labels, inputs=labels.inputs | earlier.inputs)
+        sets[labels.key] = labels
+        return labels
+
+    def _with_races(self, runs: Sequence[Run]) -> list[Run]:
+        """An older job's record has only the size of its race."""
+        older = [run for run in runs if run.race and not run.race.rows[0][1]]
+        races = {
+            key: older_jobs.with_race_rows(key[0], self.with_samples(max(own, key=lambda run: run.size)))
+            for key, own in grouped(older, lambda run: (run.race, run.signature.data_checksum)).items()
+            if key[0]
+        }
+        return [
+            replace(run, race=races.get((run.race, run.signature.data_checksum), run.race)) if races else run
+            for run in runs
+        ]
+
+
+def _labels_in(signature: Signature) -> str:
+    return frozen(signature.test_set, signature.model_checksums.get("schema"))
+
+
+def _is_of_a_job(file: Path) -> bool:
+    return file.name == RUN_FILE or file.with_name(older_jobs.JOB_FILE).is_file()
+
+
+def _home_of(file: Path, folder: Path) -> Path:
+    """Finds the output folder that a run's file is in. `folder` may hold several, and each stands alone."""
+    above = [one for one in file.parents if one.is_relative_to(folder)]
+    if _is_of_a_job(file) and len(above) > 3:
+        return above[3]
+    return next((one for one in above if (one / FOLDER).is_dir()), folder)
+
+
+def output_folder_of(path: Path) -> Path:
+    """Gives the output folder of which `path` is a model's, a task's or a job's part. For any other path, itself."""
+    path = path.resolve()
+    for depth, folder in enumerate([path, *path.parents][:5]):
+        if (folder / FOLDER).is_dir():
+            inside = path.glob("*/" * (3 - depth) + "cocogen_*") if depth < 4 else path.parent.glob("cocogen_*")
+            return folder if not depth or any(map(_is_of_a_job, inside)) else path
+    return path

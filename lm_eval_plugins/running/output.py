@@ -1,0 +1,180 @@
+"""Sets an experiment's jobs in an output folder: which models they are of, and what is there of them already."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cocogen_tasks.core.prices import Price
+from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.models import LOG, port_of
+from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.series import newest
+from cocogen_tasks.runs.test_sets import TestSet
+from cocogen_tasks.runs.versions import is_current
+from cocogen_tasks.store.folder import Store
+from cocogen_tasks.store.names import ModelNames, Sighting
+from cocogen_tasks.store.run_files import RUN_FILE
+from lm_eval_plugins.harness import older_jobs
+from lm_eval_plugins.harness.catalog import Catalog
+from lm_eval_plugins.harness.folders import RunReader
+from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.running.jobs import AnyJob, Job
+from lm_eval_plugins.running.requests import Request
+
+logger = logging.getLogger("lm_eval.cocogen")
+
+
+class Output(Store):
+    """An output folder during one command."""
+
+    def __init__(self, folder: Path, catalog: Catalog) -> None:
+        super().__init__(folder, catalog.benchmark)
+        self.reader, self.now = RunReader(catalog), time.time()
+        #: What the folder held when the command began, without samples.
+        self.runs: list[Run] = []
+        self.losses: list[LossRun] = []
+        self.labels: list[TestSet] = []
+        self._older: list[Run] = []
+        self._sightings: dict[ModelSpec, Sighting] = {}
+
+    def look(self, jobs: Sequence[AnyJob], again: bool) -> tuple[list[AnyJob], ModelNames]:
+        """Identifies the jobs' test sets and models, and writes nothing. Jobs that would give one run become one."""
+        asking = [job for job in jobs if isinstance(job, Job)]
+        sets = {setup: self.test_set_of(setup, self.now, self.labels) for setup in {job.setup: 0 for job in asking}}
+        self.read()
+        names = self._identify(list(dict.fromkeys(job.model for job in jobs)), again)
+        distinct: dict[object, AnyJob] = {}
+        for job in jobs:
+            if isinstance(job, Job):
+                job.test_set = sets[job.setup]
+            distinct.setdefault(self.folder_of(job.asked) if isinstance(job, Job) else job, job)
+        return list(distinct.values()), names
+
+    def read(self) -> None:
+        older = [
+            file for job in self.output.glob(f"*/*/*/{older_jobs.JOB_FILE}") for file in job.parent.glob("results_*")
+        ]
+        files = [*self.output.glob(f"*/*/*/{RUN_FILE}"), *self.output.glob("*/*/loss-*/results_*"), *older]
+        self.runs, self.losses = self.reader.runs_in(self.output, sorted(set(files)), self.labels)
+        self._older = [run for run in self.runs if Path(run.source) in set(older)] if older else []
+
+    def _identify(self, models: Sequence[ModelSpec], again: bool) -> ModelNames:
+        names = ModelNames(self.output)
+        for run in () if names.path.exists() else sorted(self._older, key=lambda run: run.date):
+            names.identify(run.called, run.model, older_jobs.port_behind(run), _no_parts, again=False, beside=())
+        for model in models:
+            port, earlier = port_of(model.arguments), list(names.sightings)
+            beside = {port_of(one.arguments) for one in models if one.name == model.name} - {port}
+            parts_of = model.function.parts if model.function else _no_parts
+            found = names.identify(model.called, model.identity, port, parts_of, again=again, beside=beside)
+            model.instance, self._sightings[model] = found.instance, found
+            if model.is_hosted and found not in earlier:
+                _say_what_is_assumed(found, earlier)
+        return names
+
+    def prepare(self, jobs: Sequence[AnyJob], again: bool) -> list[AnyJob]:
+        """Makes the jobs their contestants' latest versions, and their labels those of the folder's other runs."""
+        with self.locked():
+            jobs, names = self.look(jobs, again)
+            names.save()
+            asking = [job for job in jobs if isinstance(job, Job)]
+            for job in asking:
+                self.begin(replace(job.asked, made=self.now, date=self.now), self.folder_of(job.asked))
+            self.keep_labels({self.folder_of(job.asked) for job in asking})
+        return jobs
+
+    def keep_labels(self, to_be_run: set[Path]) -> None:
+        """Stores the command's labels, and scores the other runs of their test sets on them.
+
+        Reading would do that too, but each time, and without the user's validators.
+        """
+        for labels in self.labels:
+            self.keep(labels)
+        keys = {labels.key for labels in self.labels}
+        for run in self.runs:
+            file = Path(run.source)
+            is_behind = run.test_set and run.test_set.key in keys and run.scored_on != run.test_set.checksum
+            is_ours = file.name == RUN_FILE and file.parent not in to_be_run
+            if is_behind and is_ours and is_current(run) and not (anew := self.reader.whole(run)).objection:
+                self.save(anew, file.parent)
+
+    def note_parts(self, model: ModelSpec) -> None:
+        """Keeps what a function's calls have shown that it rests on."""
+        if (
+            model.function
+            and (parts := model.function.parts_after_calls(self._sightings[model].parts))
+            != (sighting := self._sightings[model]).parts
+        ):
+            self._sightings[model] = replace(sighting, parts=parts)
+            with self.locked():
+                names = ModelNames(self.output)
+                names.revise(sighting, parts)
+                names.save()
+
+    def take_stored(self, job: Job) -> None:
+        """Gives a job the run that it already has, if nothing that this rests on has changed."""
+        if not job.run and (stored := self.stored(self.folder_of(job.asked))) and job.can_take(stored):
+            job.run = replace(stored, benchmark=job.setup.benchmark, test_set=job.test_set)
+
+    def fill_in(self, job: Job, fitted: Prompter, requests: Sequence[Request], keeps: bool = True) -> list[Request]:
+        """Gives requests the answers that the model has given before, and returns the others."""
+        answers = self.answers(job.model.identity)
+        found = answers.find(request.key for request in requests)
+        if self._has_older_answers(job) and (lacking := [one for one in requests if one.key not in found]):
+            planned = job.asked.signature.planned(fitted, job.queries)
+            older = older_jobs.answers_to(job.asked, planned, job.model, fitted.backend, self._older, self.output)
+            for request in (one for one in lacking if one.key not in found):
+                if answer := older.get(older_jobs.key_of(request.idx, *request.args)):
+                    found[request.key] = answer
+                    if keeps:
+                        answers.add(request.key, *answer)
+        for request in (one for one in requests if one.key in found):
+            request.text, request.reply = found[request.key]
+        return [request for request in requests if request.text is None]
+
+    def _has_older_answers(self, job: Job) -> bool:
+        return bool(self._older) or any(self.folder_of(job.asked).parents[1].glob(".work-*"))
+
+    def before(self, job: Job) -> list[Run]:
+        """Gives the runs that a job's contestant had on its test set, the latest first."""
+        asked = job.asked
+        own = (run for run in self.runs if run.is_finished and run.data_key == asked.data_key)
+        same = (run for run in own if (run.called, run.signature.task) == (asked.called, job.task))
+        return sorted(same, key=lambda run: -run.date)
+
+    def as_of_now(self, job: Job, run: Run) -> Run:
+        """Dates a job's run. A price that was given for its model before still holds."""
+        same = [one for one in self.before(job) if one.model == run.model]
+        made = min((one.made for one in same if one.version_key == run.version_key), default=self.now)
+        given = (one.price for one in same if one.price and one.price.source == Price.source)
+        price = job.model.given_price or next(given, job.model.price)
+        return replace(
+            run, made=made, date=self.now, price=price, race=job.race, command=job.command, name=job.model.label
+        )
+
+    def logs_beside(self, job: Job) -> list[Run]:
+        """Gives the logs on a job's test set. They can't be among a command's models, and compete with them anyway."""
+        logs = [run for run in self.runs if run.model.backend == LOG and run.data_key == job.asked.data_key]
+        whole = (self.reader.whole(run) for run in newest(filter(is_current, logs)))
+        ids, selection = {query.id for query in job.all_queries}, job.asked.selection
+        found = [run for run in whole if not run.objection and ids & run.by_id.keys()]
+        return [replace(run.on(ids), selection=selection, out_of=None) if selection else run for run in found]
+
+
+def _no_parts(known: Iterable[str] = ()) -> dict[str, str]:
+    return {}
+
+
+def _say_what_is_assumed(found: Sighting, earlier: Sequence[Sighting]) -> None:
+    """A server does not show which weights it has, so its name and address are all that there is to go by."""
+    same = [one for one in earlier if (one.looks, one.instance) == (found.looks, found.instance)]
+    if own := next((one for one in reversed(same) if one.name == found.name), None):
+        was = f"the model that was on port {own.port}" if own.port else "the model that it was"
+    elif same:
+        was = f"the same model as {same[-1].name}"
+    else:
+        return
+    logger.warning("%s is taken to be %s, and has its answers. If it is another, give --again.", found.name, was)

@@ -14,6 +14,7 @@ from lm_eval_plugins.harness.sample_logs import HIGHER_IS_BETTER, logged_metrics
 from lm_eval_plugins.harness.specs import OWN_KEYS
 from lm_eval_plugins.internals import declare_metric
 from lm_eval_plugins.task.keys import protect_keys
+from lm_eval_plugins.task.processes import close_the_group_at_exit
 
 logger = logging.getLogger("lm_eval.cocogen")
 Doc = dict[str, Any]
@@ -78,6 +79,7 @@ class BaseTask(ConfigurableTask):
     def set_fewshot_seed(self, seed: int | None = None) -> None:
         """The harness calls this on every task, just before it evaluates them."""
         protect_keys()
+        close_the_group_at_exit()
 
     def fewshot_docs(self) -> None:
         """None, which turns off the harness's sampler: it would draw anew for every query."""

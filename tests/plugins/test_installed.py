@@ -92,6 +92,17 @@ def test_light_commands_import_nothing_heavy(tmp_path, arguments, unwanted):
     assert not set(unwanted.split()) & set(imported)
 
 
+#: `lm_eval`, which notes whether its group of processes is open as Python shuts down. If so, it aborts now and then.
+WATCHED = """
+import atexit, os, pathlib, runpy
+import torch.distributed
+
+note = pathlib.Path(f"group-is-open-{os.environ['RANK']}")
+atexit.register(lambda: note.write_text(str(torch.distributed.is_initialized())))
+runpy.run_module("lm_eval", run_name="__main__")
+"""
+
+
 def test_accelerate_with_two_processes_gives_what_one_gives(model_flags, tmp_path):
     task = "cocogen_sample_proscript_script"
     flags = [*f"-m lm_eval --tasks {task} --limit 3 --model hf-shared-prefix --log_samples".split(), *model_flags]
@@ -99,7 +110,9 @@ def test_accelerate_with_two_processes_gives_what_one_gives(model_flags, tmp_pat
     # Only --multi_gpu makes it start several processes itself. The variable then keeps them on the CPU.
     launch = ("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1")
     on_cpu = {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"}
-    run(sys.executable, *launch, *flags, "--output_path", "two", cwd=tmp_path, **on_cpu)
+    (tmp_path / "watched.py").write_text(WATCHED)
+    run(sys.executable, *launch, "watched.py", *flags[2:], "--output_path", "two", cwd=tmp_path, **on_cpu)
+    assert [file.read_text() for file in tmp_path.glob("group-is-open-*")] == ["False"] * 2
 
     def outcome(name):
         (results,), (log,) = ((tmp_path / name).rglob(f"{kind}_*") for kind in ("results", "samples"))

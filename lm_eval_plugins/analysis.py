@@ -18,7 +18,7 @@ from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
 from cocogen_tasks.report.verdicts import asked_records, in_sentences, method, stopped_at
-from cocogen_tasks.runs.descriptions import describe_settings
+from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.pairing import on_shared_rows, pair_runs

@@ -17,8 +17,7 @@ from cocogen_tasks.core.metric import Measurement, Metric, Statistic
 from cocogen_tasks.core.options import Option
 from cocogen_tasks.core.structures import Example, Input, Structure
 from cocogen_tasks.core.voting import commonest
-from cocogen_tasks.files.examples import read_examples
-from cocogen_tasks.files.fields import as_text, require
+from cocogen_tasks.files.examples import as_text, read_examples, require
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats import Codec, Format

@@ -14,7 +14,7 @@ from cocogen_tasks.core.shapes import TEXT, Schema, list_of, object_of
 from cocogen_tasks.core.structures import Example, Input
 from cocogen_tasks.core.voting import elected, merge_graphs
 from cocogen_tasks.core.words import split_words
-from cocogen_tasks.files.fields import as_list, as_text
+from cocogen_tasks.files.examples import as_list, as_text
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats import Codec
 from cocogen_tasks.formats.reading.documents import is_word, items, member

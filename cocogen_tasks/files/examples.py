@@ -1,5 +1,11 @@
-"""A file of records as examples."""
+"""A file of records as examples, and the values in a record.
 
+A cell holds a list as JSON, or with `|` or line breaks between its items.
+"""
+
+import json
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,3 +50,46 @@ def gather_examples(
 def _tags(record: Record, names: Sequence[str]) -> dict[str, Any]:
     own = {name: record.get(name) for name in names} | (record["tags"] if isinstance(record.get("tags"), dict) else {})
     return {name: value for name, value in own.items() if isinstance(value, str | int | float) and value != ""}
+
+
+def require(record: Record, *names: str, may_be_empty: bool = False) -> None:
+    """An answer `may_be_empty` or null, but must be there."""
+    empty = [name for name in names if record.get(name) is None or not str(record[name]).strip()]
+    if missing := [name for name in empty if name not in record or not may_be_empty]:
+        raise CocogenError("\n".join(f"{name} is missing or empty." for name in missing))
+
+
+def as_text(name: str, value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
+        raise CocogenError(f"{name} must be text, and holds {value!r}.")
+    return normalized(str(value)).strip().encode(errors="replace").decode()
+
+
+def normalized(text: str) -> str:
+    """Text that looks the same must match: accents have two encodings, and pasting brings no-break spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def as_list(name: str, value: Any, separators: str = "|") -> list[Any]:
+    if isinstance(value, str) and value.lstrip().startswith("[") and value.rstrip().endswith("]"):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            raise CocogenError(f"{name} looks like a JSON list, but is not valid JSON: {value[:60]!r}.") from None
+    if isinstance(value, str):
+        return [item for item in re.split(f"[\n{separators}]", value) if item.strip()]
+    if not isinstance(value, list | tuple):
+        raise CocogenError(f"{name} must be a list, and holds {value!r}.")
+    return list(value)
+
+
+def as_texts(name: str, value: Any) -> tuple[str, ...]:
+    is_list = str(value).lstrip().startswith("[") or not isinstance(value, str)
+    if not is_list and "|" in value and re.search(r"[^|\s][ \t]*\n\s*[^|\s]", value):
+        raise CocogenError(
+            f"{name} is ambiguous: it has both line breaks and |, and either could part its items. "
+            'Use one of the two, or write the cell as a JSON list, such as ["a", "b"].'
+        )
+    if not (texts := tuple(as_text(f"each of {name}", item) for item in as_list(name, value))):
+        raise CocogenError(f"{name} is empty.")
+    return texts

@@ -13,8 +13,7 @@ from cocogen_tasks.core.conformance import depth_of, validator
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
-from cocogen_tasks.formats.codec import Codec
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Codec, Notation
 from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed
 from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, joined, sole_list
 from cocogen_tasks.formats.reading.finding import without_fence

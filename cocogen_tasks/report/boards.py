@@ -13,7 +13,7 @@ from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, Gain, Row, format_order
-from cocogen_tasks.runs.descriptions import describe_settings
+from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series

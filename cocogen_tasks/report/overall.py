@@ -10,7 +10,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.report.leaderboard import Board, source_of
 from cocogen_tasks.report.verdicts import findings_json, standing_json
-from cocogen_tasks.runs.descriptions import describe_settings
+from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.pairing import suites
 from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series

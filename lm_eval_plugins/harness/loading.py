@@ -16,7 +16,7 @@ from cocogen_tasks.core.redaction import scrubbed
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.runs.models import FUNCTION, Model, checksum_of_weights
 from lm_eval_plugins.harness.function import Function
-from lm_eval_plugins.hosted.price_table import listed_price
+from lm_eval_plugins.hosted.costs import listed_price
 from lm_eval_plugins.models import register
 
 logger = logging.getLogger("lm_eval.cocogen")

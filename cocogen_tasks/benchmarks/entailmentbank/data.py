@@ -8,8 +8,7 @@ from cocogen_tasks.benchmarks.entailmentbank.steps import read_step
 from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.examples import gather_examples
-from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
+from cocogen_tasks.files.examples import as_list, as_text, as_texts, gather_examples, require
 from cocogen_tasks.files.records import Record, read_records
 
 PROOF_LABEL = "$proof$ ="

@@ -10,8 +10,7 @@ from cocogen_tasks.benchmarks.base import Rules, Split
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.examples import gather_examples, read_examples
-from cocogen_tasks.files.fields import as_list, as_text, require
+from cocogen_tasks.files.examples import as_list, as_text, gather_examples, read_examples, require
 from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record, has_columns, is_json, read_records
 from cocogen_tasks.files.rows import read_rows, tab_cells

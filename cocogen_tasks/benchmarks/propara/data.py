@@ -9,8 +9,7 @@ from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_ro
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.examples import gather_examples
-from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
+from cocogen_tasks.files.examples import as_list, as_text, as_texts, gather_examples, require
 from cocogen_tasks.files.records import Record, read_id, read_records
 
 _COLUMNS = ("sentences", "participants", "states")

@@ -23,8 +23,7 @@ from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part
 from cocogen_tasks.core.voting import merge_graphs
-from cocogen_tasks.files.examples import read_examples
-from cocogen_tasks.files.fields import as_text
+from cocogen_tasks.files.examples import as_text, read_examples
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.statements import assigned_texts

@@ -10,7 +10,7 @@ import networkx as nx
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.fields import as_list, as_text, as_texts, require
+from cocogen_tasks.files.examples import as_list, as_text, as_texts, require
 from cocogen_tasks.files.records import Record, read_id
 
 USUAL_STEPS = 7  # the median

@@ -1,4 +1,4 @@
-"""A user's file as examples, and whether each answer fits the schema."""
+"""A user's file as examples, in whichever layout they keep it, and whether each gold answer fits the schema."""
 
 import logging
 from collections.abc import Sequence
@@ -6,26 +6,28 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.columns import INPUT, Columns, columns_in, decoded
-from cocogen_tasks.benchmarks.schema.layouts import records_in
+from cocogen_tasks.benchmarks.schema.canonical import faults
+from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT, Columns, columns_in, decoded, fits, likely_names
 from cocogen_tasks.benchmarks.schema.leaves import Place, compared
-from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING
-from cocogen_tasks.benchmarks.schema.validity import faults
+from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING, rows_of_a_review
 from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.replies import completion_text, last_answer, last_question, text_of_message
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.files.examples import gather_examples
-from cocogen_tasks.files.fields import as_text, require
-from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.examples import as_text, gather_examples, require
+from cocogen_tasks.files.folders import documents_in
+from cocogen_tasks.files.records import Record, read_records
+from cocogen_tasks.files.spreadsheets import REVIEW_COLUMNS
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats.reading.documents import Bare, typed
 
 logger = logging.getLogger(__name__)
 _MOST_FAULTS_A_ROW = 5
 _MOST_NAMED = 5
+Records = list[tuple[int, Record]]
 
 
 def read_examples(
@@ -133,3 +135,53 @@ def _tidied(value: Any, shape: Shape) -> Any:
     if isinstance(value, str) and shape.note("format") == "date" and (day := as_time(value, "date")):
         return str(day)  # as the prompt asks for it
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -> tuple[Records, bool]:
+    """And whether their layout says which fields are the input and the answer, whatever the user has `named`."""
+    if path.is_dir():
+        files = enumerate(documents_in(path), 1)
+        return [
+            (at, {"id": file.stem} | one) for at, file in files for _, one in read_records(file, (), problems)
+        ], False
+    records = list(read_records(path, (), problems, likely_names(shape) | {*named, *REVIEW_COLUMNS}))
+    if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
+        records = [(records[0][0], {field_name(name): value for name, value in row.items()}) for row in inner]
+    if records and records[0][1].keys() >= {"id", "field", "gold", "suggested", INPUT}:
+        return rows_of_a_review(path, records, shape, problems), True
+    if records and not named and all(_is_a_chat(record) for _, record in records):
+        return [(line, _of_a_chat(record)) for line, record in records], True
+    return records, False
+
+
+def _rows_within(record: Record, shape: Shape) -> list[Record]:
+    """As in `{"examples": [...]}`, or as pandas writes a frame: by column, by row, or split."""
+    if record.keys() >= {"columns", "data"} and all(isinstance(row, list) for row in record["data"]):
+        return [dict(zip(record["columns"], row, strict=False)) for row in record["data"]]
+    if record and all(isinstance(own, dict) and own for own in record.values()):
+        if all(map(str.isdecimal, record)):
+            return list(record.values())
+        if len(record) > 1 and len({tuple(own) for own in record.values()}) == 1:
+            index = list(next(iter(record.values())))
+            return [{"id": key} | {name: column[key] for name, column in record.items()} for key in index]
+    lists = [
+        own for own in record.values() if isinstance(own, list) and own and all(isinstance(row, dict) for row in own)
+    ]
+    return lists[0] if len(lists) == 1 and any(fits(value, shape) for value in lists[0][0].values()) else []
+
+
+def _is_a_chat(record: Record) -> bool:
+    messages = record.get("messages")
+    is_list = isinstance(messages, list) and all(isinstance(one, dict) and "role" in one for one in messages)
+    return is_list and not record.keys() & {INPUT, OUTPUT}
+
+
+def _of_a_chat(record: Record) -> Record:
+    """OpenAI's layout for fine-tuning: the user's last message, and the assistant's answer to it."""
+    messages = record["messages"]
+    asked, answer = last_question(messages), last_answer(messages)
+    given = completion_text(messages[asked].get("content")) if asked >= 0 else None
+    return {name: value for name, value in record.items() if name != "messages"} | {
+        INPUT: given,
+        OUTPUT: answer and text_of_message(answer),
+    }

@@ -8,8 +8,7 @@ from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, grap
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.graph import Graph, Triple
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.examples import gather_examples
-from cocogen_tasks.files.fields import as_list, as_text, normalized, require
+from cocogen_tasks.files.examples import as_list, as_text, gather_examples, normalized, require
 from cocogen_tasks.files.folders import SUFFIXES, LocalFolder
 from cocogen_tasks.files.records import Record, read_id, read_json, read_records
 

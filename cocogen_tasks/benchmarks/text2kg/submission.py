@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks.origin import Submission
 from cocogen_tasks.benchmarks.text2kg.data import read_triples
 from cocogen_tasks.benchmarks.text2kg.structures import graph_of
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.fields import require
+from cocogen_tasks.files.examples import require
 from cocogen_tasks.files.records import is_json, read_id, read_records
 
 

@@ -4,7 +4,7 @@ import pkgutil
 from functools import cache
 from importlib import import_module
 
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Notation
 
 #: These come first, in this order.
 USUAL = ("code", "text", "json", "yaml", "xml", "tool")

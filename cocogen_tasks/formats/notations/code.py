@@ -28,8 +28,8 @@ from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.calls import lists_of_calls
 from cocogen_tasks.formats.classes import Classes, python_names
+from cocogen_tasks.formats.codec import Notation
 from cocogen_tasks.formats.functions import Functions, callee
-from cocogen_tasks.formats.notation import Notation
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.marks import one_line

@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Notation
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.marks import escape_marks
 from cocogen_tasks.formats.reading.readings import Found

@@ -16,7 +16,7 @@ from itertools import islice
 from typing import Any
 
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Notation
 from cocogen_tasks.formats.notations.json import as_json
 from cocogen_tasks.formats.reading.documents import Bare, reads_back
 from cocogen_tasks.formats.reading.marks import STOP

@@ -23,7 +23,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Notation
 from cocogen_tasks.formats.notations.json import as_json
 from cocogen_tasks.formats.reading import marks
 from cocogen_tasks.formats.reading.documents import Bare, reads_back, typed

@@ -16,7 +16,7 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.formats.notation import Notation
+from cocogen_tasks.formats.codec import Notation
 from cocogen_tasks.formats.notations.json import as_json
 from cocogen_tasks.formats.reading.documents import Bare, Resolved, reads_back
 from cocogen_tasks.formats.reading.literals import literals

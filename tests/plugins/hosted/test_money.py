@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 
 from cocogen_tasks.core.prices import Price
 from lm_eval_plugins import load
-from lm_eval_plugins.hosted.price_table import listed_price
+from lm_eval_plugins.hosted.costs import listed_price
 from tests.support import tiny
 from tests.support.providers import anthropic_reply, openai_reply
 from tests.support.server import HANG_UP, Raw

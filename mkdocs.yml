@@ -12,6 +12,7 @@ nav:
   - Guides:
       - schema.md
       - contestants.md
+      - versions.md
       - verdicts.md
       - hosted.md
       - models.md

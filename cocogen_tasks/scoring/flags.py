@@ -36,7 +36,7 @@ CAUSES = tuple(GLOSSARY)[: list(GLOSSARY).index("incomplete") + 1]
 _ALWAYS = {
     "missing": "have no completion in the file, and count as unparsed.",
     "empty": "got an empty answer, and count as unparsed. That is often an outage: check the server, and run them "
-    "again without any --use_cache file or job folder that holds them.",
+    "again. That takes --again for `cocogen run`, and no --use_cache for lm_eval.",
     "refused": "were refused by the model or blocked by a content filter, and count as unparsed.",
     "exception": "made your function raise an exception, and count as unparsed. The report has the messages.",
     "prompt_cut": "had their prompt cut by the server. Raise the server's context, or lower --shots.",

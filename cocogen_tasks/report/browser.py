@@ -45,7 +45,7 @@ class Column:
 
 
 @dataclass
-class TestSet:
+class ShownRuns:
     """The runs of one board. Each has its samples in the same order."""
 
     board: Board
@@ -54,7 +54,7 @@ class TestSet:
     details: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, board: Board) -> "TestSet":
+    def of(cls, board: Board) -> "ShownRuns":
         columns = []
         for row in board.runs:
             for series in (series for series in row.series.values() if series.has_samples):
@@ -111,7 +111,7 @@ def _shown_metrics(run: Run) -> list[Any]:
 
 
 class Browser:
-    def __init__(self, sets: Sequence[TestSet], format_of: Callable[[Run], Format[Any, Any] | None]) -> None:
+    def __init__(self, sets: Sequence[ShownRuns], format_of: Callable[[Run], Format[Any, Any] | None]) -> None:
         self.sets, self._drawings, self._size = sets, Drawings(), 0
         one_of_each = {column.run.signature.task: column.run for one in sets for column in one.columns}
         self._formats = {task: format_of(run) for task, run in one_of_each.items()}
@@ -136,7 +136,7 @@ class Browser:
                 if column.is_first_seed != is_later:
                     self._add(one, place, index)
 
-    def _add(self, one: TestSet, place: int, index: int) -> None:
+    def _add(self, one: ShownRuns, place: int, index: int) -> None:
         run, drawings = one.columns[index].run, self._drawings
         sample, benchmark = run.samples[place], run.benchmark
         given, structure = sample.example.input, run.structure(sample)
@@ -175,7 +175,7 @@ class Browser:
         return {"sets": sets, **self._drawings.to_json()}
 
 
-def _examples_of_each_kind(one: TestSet) -> Iterator[tuple[int, int]]:
+def _examples_of_each_kind(one: ShownRuns) -> Iterator[tuple[int, int]]:
     """For each series and kind, the column and the position of the first answer that has it."""
     seen: set[tuple[Series, str]] = set()
     for index, column in enumerate(one.columns):

@@ -11,7 +11,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
-from cocogen_tasks.report.browser import MOST_BYTES, Browser, TestSet
+from cocogen_tasks.report.browser import MOST_BYTES, Browser, ShownRuns
 from cocogen_tasks.report.decisions import decisions, overview
 from cocogen_tasks.report.failures import FIELD, RIGHT, WRONG, glossary
 from cocogen_tasks.report.headings import meaning
@@ -32,7 +32,7 @@ def html_report(
     all_answers: bool = False,
 ) -> str:
     boards = leaderboard.main_boards
-    sets = [one for board in boards if (one := TestSet.of(board)).columns]
+    sets = [one for board in boards if (one := ShownRuns.of(board)).columns]
     browser = Browser(sets, format_of)
     browser.fill(math.inf if all_answers else MOST_BYTES)
     tables, plots = leaderboard.tables(), make_plots(leaderboard)
@@ -62,7 +62,7 @@ def html_report(
     )
 
 
-def _fields(one: TestSet) -> Table | None:
+def _fields(one: ShownRuns) -> Table | None:
     """The fields that fail most, over all runs, with each run's share of faulty values."""
     found = list(dict.fromkeys(column.series for column in one.columns))
     totals = field_totals(column.run for column in one.columns)
@@ -99,11 +99,11 @@ def _fields(one: TestSet) -> Table | None:
     )
 
 
-def _link(one: TestSet, **place: str) -> str:
+def _link(one: ShownRuns, **place: str) -> str:
     return "#" + urlencode({"at": "examples", "set": one.key, **place})
 
 
-def _labels(one: TestSet) -> Table | None:
+def _labels(one: ShownRuns) -> Table | None:
     lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
     headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
     rows = [[cells[name][:200] for name in headers] for cells in review_cells(lines, one.columns[0].series)]
@@ -116,7 +116,7 @@ def _labels(one: TestSet) -> Table | None:
     )
 
 
-def _failures(one: TestSet) -> dict[str, Any]:
+def _failures(one: ShownRuns) -> dict[str, Any]:
     """For each series: the share of right answers, each kind's share of the lost score, and that of other flags."""
     rows, totals = [], defaultdict[str, float](float)
     seen: set[str] = set()

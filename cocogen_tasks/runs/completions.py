@@ -12,7 +12,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import has_columns, is_json, read_records
 from cocogen_tasks.prompting.task import Task
-from cocogen_tasks.runs.entries import ANSWERS, Entry, entry_of, input_fields_of
+from cocogen_tasks.runs.entries import ANSWERS, LogEntry, entry_of, input_fields_of
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Run, selection_of
 from cocogen_tasks.runs.signature import Signature
@@ -27,7 +27,7 @@ Configure = Callable[[Mapping[str, Any]], Task]
 
 
 @dataclass(frozen=True)
-class Answers:
+class Completions:
     setup: Task
     signature: Signature
     answers: list[Answer]
@@ -41,7 +41,7 @@ class Answers:
         return replace(run, selection=selection_of(setup.options.subset, len(setup.examples), None))
 
 
-def entries_in(setup: Task, path: Path) -> list[Entry] | None:
+def entries_in(setup: Task, path: Path) -> list[LogEntry] | None:
     """None for a leaderboard's file."""
     submission = setup.benchmark.origin.submission
     if submission and submission.is_one(path) and (is_json(path) or not has_columns(path, COLUMNS)):
@@ -54,7 +54,7 @@ def entries_in(setup: Task, path: Path) -> list[Entry] | None:
     return entries
 
 
-def answers_in(configure: Configure, entries: list[Entry], source: str, partial: bool) -> Answers:
+def answers_in(configure: Configure, entries: list[LogEntry], source: str, partial: bool) -> Completions:
     """With `partial`, an example that has no entry is left out. Without, it counts as unanswered."""
     if not entries:
         raise CocogenError(f"{source} holds no completions.")
@@ -63,14 +63,14 @@ def answers_in(configure: Configure, entries: list[Entry], source: str, partial:
     answers = [given.get(one.id, Answer(one)) for one in setup.examples if one.id in given or not partial]
     if not answers:
         raise CocogenError(f"{source} has no completion for the subset of {len(setup.examples)} examples.")
-    return Answers(setup, Signature.of(setup), answers)
+    return Completions(setup, Signature.of(setup), answers)
 
 
-def matched(setup: Task, entries: Iterable[Entry], source: str) -> dict[str, Answer]:
+def matched(setup: Task, entries: Iterable[LogEntry], source: str) -> dict[str, Answer]:
     """By id, or else by input. A log of a user's own may have more rows than their labels cover."""
     problems, split, is_own = Problems(), setup.split, setup.has_own_data
     by_input = grouped(split.examples, lambda one: digest(one.input))
-    firsts: dict[str, Entry] = {}
+    firsts: dict[str, LogEntry] = {}
     strangers, repeats = [], []
     for entry in entries:
         alike = [one.id for one in by_input.get(given, ())] if (given := _input_of(setup, entry)) else []
@@ -99,7 +99,7 @@ def matched(setup: Task, entries: Iterable[Entry], source: str) -> dict[str, Ans
     return {name: Answer(split.by_id[name], one.completions, replies=one.replies) for name, one in firsts.items()}
 
 
-def _input_of(setup: Task, entry: Entry) -> str | None:
+def _input_of(setup: Task, entry: LogEntry) -> str | None:
     names = setup.benchmark.input_fields
     if names and (record := input_fields_of(entry, names[0])).keys() & set(names):
         with suppress(CocogenError):
@@ -107,7 +107,7 @@ def _input_of(setup: Task, entry: Entry) -> str | None:
     return None
 
 
-def _unknown(setup: Task, entry: Entry) -> str:
+def _unknown(setup: Task, entry: LogEntry) -> str:
     if entry.id is None:
         return f"no id, and no input of the {setup.split_name} split. Its other fields are: {', '.join(entry.record)}."
     protocol = "".join(f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items())
@@ -123,9 +123,9 @@ def under_leaderboard_protocol(setup: Task) -> Task:
     return whole
 
 
-def submitted(setup: Task, path: Path, partial: bool) -> Answers:
+def submitted(setup: Task, path: Path, partial: bool) -> Completions:
     setup = under_leaderboard_protocol(setup)
     assert setup.benchmark.origin.submission
     given = setup.benchmark.origin.submission.read(path, setup.split, setup.split_name)
     answers = [Answer(one, structure=given.get(one.id)) for one in setup.examples if one.id in given or not partial]
-    return Answers(setup, Signature.of(setup), answers)
+    return Completions(setup, Signature.of(setup), answers)

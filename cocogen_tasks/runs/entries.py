@@ -15,7 +15,7 @@ ANSWERS = ("completion", "output", "result", "response")
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     #: Where it stands, such as `line 3`.
     place: str
     id: str | None
@@ -25,7 +25,7 @@ class Entry:
     record: Record = field(default_factory=dict)
 
 
-def entry_of(place: str, record: Record, with_names: bool = False) -> Entry:
+def entry_of(place: str, record: Record, with_names: bool = False) -> LogEntry:
     """`with_names` is for an answer that is a list of calls."""
     if not (name := next((name for name in ANSWERS if name in record), None)):
         raise CocogenError(f"no completion and no output. Its fields are: {', '.join(record)}.")
@@ -43,7 +43,7 @@ def entry_of(place: str, record: Record, with_names: bool = False) -> Entry:
     replies = [reply for _, reply in answers] if is_votes else [_measured(answers[0][1], record)]
     rest = {key: value for key, value in record.items() if key not in (name, "id")}
     own_id = None if record.get("id") in (None, "") else read_id(record["id"])
-    return Entry(
+    return LogEntry(
         place, own_id, tuple(text for text, _ in answers), tuple(replies) * any(map(Reply.to_json, replies)), rest
     )
 
@@ -71,7 +71,7 @@ def _measured(reply: Reply, record: Record) -> Reply:
     return replace(counted(reply, usage) if usage else reply, seconds=seconds, dollars=dollars)
 
 
-def input_fields_of(entry: Entry, first: str) -> Record:
+def input_fields_of(entry: LogEntry, first: str) -> Record:
     """A logged chat's input is the user's last message."""
     messages = entry.record.get("messages")
     asked = (
@@ -87,7 +87,7 @@ def input_fields_of(entry: Entry, first: str) -> Record:
     )
 
 
-def are_json(entries: Sequence[Entry]) -> bool:
+def are_json(entries: Sequence[LogEntry]) -> bool:
     """Whether most are JSON documents, as parsed objects and the arguments of calls are."""
 
     def is_json(text: str) -> bool:

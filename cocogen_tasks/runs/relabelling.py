@@ -58,7 +58,9 @@ def _task_on(labels: TestSet, run: Run, declared: Task) -> Task:
     task = replace(declared, benchmark=labels.trained_benchmark)
     options = declared.options_in(run.signature.metadata())
     task.options = replace(options, vote_share=options.vote_share or task.benchmark.vote_share)
-    task.split, task.data_checksum = labels.rows[0], labels.checksum
+    # Under the checksum that a job has for the same rows, their floors are measured only once.
+    task.split = labels.rows[0]
+    task.data_checksum = labels.signature.data_checksum if labels.is_complete else labels.checksum
     return task
 
 

@@ -24,7 +24,7 @@ from lm_eval_plugins.cli import (
     score,
     train,
 )
-from lm_eval_plugins.cli.help import Command, Commands
+from lm_eval_plugins.cli.help import Commands, CommandWithExample
 
 app = typer.Typer(
     cls=Commands,
@@ -38,10 +38,10 @@ for command in (
     *(run.run, generate.generate, prompt.prompt, compare.compare, gate.gate, score.score, review.review, judge.judge),
     *(leaderboard.leaderboard, report.report, plot.plot, export.export, data.data, include_path.include_path),
 ):
-    app.command(cls=compare.CompareCommand if command is compare.compare else Command)(command)
+    app.command(cls=compare.CompareCommand if command is compare.compare else CommandWithExample)(command)
 training = typer.Typer(help="Train the retriever or the T5 baseline.", no_args_is_help=True, rich_markup_mode=None)
 for command in (train.retriever, train.t5):
-    training.command(cls=Command)(command)
+    training.command(cls=CommandWithExample)(command)
 app.add_typer(training, name="train")
 
 

@@ -5,14 +5,14 @@ import typer
 
 from cocogen_tasks.core.errors import CocogenError
 from lm_eval_plugins.cli import flags, output
-from lm_eval_plugins.cli.help import Command
+from lm_eval_plugins.cli.help import CommandWithExample
 
 if TYPE_CHECKING:
     from cocogen_tasks.statistics.comparison import Comparison
     from cocogen_tasks.statistics.named_pairs import Pooled
 
 
-class CompareCommand(Command):
+class CompareCommand(CommandWithExample):
     """Lets `--formats` take any number of words, as in `--formats code text json`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -77,7 +77,7 @@ def sections(command: Any, context: Any) -> dict[str, list[tuple[str, str]]]:
     return {name: rows for name, rows in found.items() if rows}
 
 
-class Command(typer.core.TyperCommand):
+class CommandWithExample(typer.core.TyperCommand):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         formatter.write(f"\nExample:\n  {EXAMPLES[self.name or '']}\n")
         for name, rows in sections(self, ctx).items():

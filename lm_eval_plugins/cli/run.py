@@ -1,11 +1,13 @@
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
@@ -41,11 +43,19 @@ def run(
         if command.experiment.race:
             output.tell("These are the figures of the whole table. A race asks for at most that much.")
         return
+    _print_outcome(command, command.execute(), folder, as_json, include_path or ())
+    output.warn(command.failures)
+    raise typer.Exit(1 if command.failures or command.stop else 0)
+
+
+@without_collecting()
+def _print_outcome(
+    command: "Command", found: "list[Series]", folder: Path, as_json: bool, include_path: Sequence[Path]
+) -> None:
     from cocogen_tasks.report.leaderboard_tables import Leaderboard
     from cocogen_tasks.report.summary import summary
     from cocogen_tasks.report.verdicts import findings_json
 
-    found = command.execute()
     leaderboard = Leaderboard.of(found, (), command.question)
     if as_json:
         verdicts = [
@@ -66,11 +76,9 @@ def run(
             output.print_paragraph(title, sentences)
         if found:
             asked = [f"--{name}={value}" for name, value in vars(command.question).items() if value is not None]
-            included = [part for path in include_path or () for part in ("--include-path", str(path))]
+            included = [part for path in include_path for part in ("--include-path", str(path))]
             where = shlex.join([str(folder), *asked, *included])
             print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
-    output.warn(command.failures)
-    raise typer.Exit(1 if command.failures or command.stop else 0)
 
 
 def _print_account(command: "Command", found: "list[Series]") -> None:

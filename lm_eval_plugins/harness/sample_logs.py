@@ -12,8 +12,8 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_records
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.runs.completions import Answers, Configure, matched
-from cocogen_tasks.runs.entries import Entry, entry_of
+from cocogen_tasks.runs.completions import Completions, Configure, matched
+from cocogen_tasks.runs.entries import LogEntry, entry_of
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Sample, stored_sample
 from cocogen_tasks.upgrading import upgraded
@@ -73,10 +73,10 @@ def settings_of(line: Record) -> Record:
     return dict(line.get("arguments", {}).get("gen_args_0", {}).get("arg_1") or {})
 
 
-def logged_entry(place: str, line: Record) -> Entry:
+def logged_entry(place: str, line: Record) -> LogEntry:
     """By our own `id`, since the harness's `doc_id` is a position."""
     entry = entry_of(place, {"id": line["doc"].get("id"), "completion": line["filtered_resps"]})
-    return Entry(place, entry.id, entry.completions, _replies(line) or (Reply(),) * len(entry.completions))
+    return LogEntry(place, entry.id, entry.completions, _replies(line) or (Reply(),) * len(entry.completions))
 
 
 def _replies(line: Record) -> tuple[Reply, ...]:
@@ -90,7 +90,7 @@ def logged_signature(path: Path) -> Signature | None:
     return Signature.from_json(first["doc"].get("signature"), path) if is_log else None
 
 
-def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[Entry]:
+def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[LogEntry]:
     problems, first = Problems(), None
     for number, line in read_records(path, (), problems):
         with problems.at(f"{path}, line {number}"):
@@ -102,7 +102,9 @@ def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[Entry]:
     problems.raise_any()
 
 
-def answers_in_log(configure: Configure, path: Path, logged: Signature, model_arguments: Collection[str]) -> Answers:
+def answers_in_log(
+    configure: Configure, path: Path, logged: Signature, model_arguments: Collection[str]
+) -> Completions:
     """On the examples that it holds, and with its own options where `configure` does not override them."""
     setup = configure(logged.metadata())
     if logged.task != setup.name:
@@ -115,4 +117,4 @@ def answers_in_log(configure: Configure, path: Path, logged: Signature, model_ar
             f"options {logged.options}). Check the flags and COCOGEN_DATA_DIR."
         )
     answers = matched(setup, list(_entries(path, model_arguments)), str(path))
-    return Answers(setup, logged.scored_again(setup), list(answers.values()))
+    return Completions(setup, logged.scored_again(setup), list(answers.values()))

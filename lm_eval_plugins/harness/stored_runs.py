@@ -16,8 +16,8 @@ from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.task import Task, refuse_idle_options
 from cocogen_tasks.runs import versions
 from cocogen_tasks.runs.baseline import is_baseline, read_baseline
-from cocogen_tasks.runs.completions import Answers, Configure, answers_in, entries_in, submitted
-from cocogen_tasks.runs.entries import Entry, are_json
+from cocogen_tasks.runs.completions import Completions, Configure, answers_in, entries_in, submitted
+from cocogen_tasks.runs.entries import LogEntry, are_json
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import labels
 from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
@@ -157,7 +157,7 @@ class StoredRuns:
     def configure(self, task: str) -> Configure:
         return lambda options: self.catalog.setup(task, {**options, **self.metadata})
 
-    def answers(self, task: str, path: Path, partial: bool = False) -> Answers:
+    def answers(self, task: str, path: Path, partial: bool = False) -> Completions:
         """A sample log brings its own options, and `metadata` overrides them."""
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
@@ -171,7 +171,7 @@ class StoredRuns:
         refuse_idle_options(self.metadata, [found.setup])
         return found
 
-    def answers_to(self, task: str, entries: list[Entry], source: str, partial: bool) -> Answers:
+    def answers_to(self, task: str, entries: list[LogEntry], source: str, partial: bool) -> Completions:
         """Parsed objects and the arguments of calls are JSON, whichever of a benchmark's tasks was named."""
         twins = self.catalog.in_formats(task)
         if self.catalog.spec(task).format.name == "code" and "json" in twins and are_json(entries):

@@ -11,6 +11,7 @@ import yaml
 from cocogen_tasks.benchmarks import built_in_options, every_option, implied_tasks
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
@@ -145,6 +146,7 @@ def _model_of(common: Mapping[str, Any], entry: Any) -> ModelSpec:
     return spec.named(str(own["name"])) if own.get("name") else spec
 
 
+@without_collecting()
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
     """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
     models, names = models_of(experiment), _task_names(experiment, catalog)

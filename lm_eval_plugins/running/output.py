@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.loss import LossRun
@@ -75,6 +76,7 @@ class Output(Store):
                 _say_what_is_assumed(found, earlier)
         return names
 
+    @without_collecting()
     def prepare(self, jobs: Sequence[AnyJob], again: bool) -> list[AnyJob]:
         """Makes the jobs their contestants' latest versions, and their labels those of the folder's other runs."""
         with self.locked():

@@ -18,6 +18,7 @@ import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.run import by_their_ids
@@ -73,6 +74,7 @@ class Runner:
                     self._run_model(answers, by_model[answers])
             self._finish(waiting)
 
+    @without_collecting()
     def is_done(self, job: AnyJob) -> bool:
         """Whether the folder has all that a job would give, so that its model need not even be loaded."""
         if isinstance(job, LossJob):
@@ -180,6 +182,7 @@ class Runner:
             self.progress.end(job)
             self._unfinished.remove(job)
 
+    @without_collecting()
     def _score_and_store(self, job: Job, scorer: Scorer, model: Any, requests: list[Request], has_asked: bool) -> None:
         from lm_eval_plugins.running.harness_files import filtered, write_job
 

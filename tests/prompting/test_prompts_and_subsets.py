@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.runs.completions import Answers
+from cocogen_tasks.runs.completions import Completions
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Answer
 from lm_eval_plugins import load
@@ -66,7 +66,7 @@ def test_skill_is_0_for_the_best_floor_and_1_for_gold(data, task):
 
     def skill(structure_of):
         answers = [Answer(one, structure=structure_of(one)) for one in own.split.examples]
-        return Answers(own, Signature.of(own), answers).scored("m").values["skill"]
+        return Completions(own, Signature.of(own), answers).scored("m").values["skill"]
 
     floors = own.benchmark.floors(own.split.examples[0].input)
     assert max(skill(lambda one, name=name: own.benchmark.floors(one.input)[name]) for name in floors) == pytest.approx(

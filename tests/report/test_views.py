@@ -8,7 +8,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.figures import has_faults
 from cocogen_tasks.report.failures import loss_of
 from cocogen_tasks.report.views import view_of
-from cocogen_tasks.runs.completions import Answers
+from cocogen_tasks.runs.completions import Completions
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Answer
 from tests.support import orders
@@ -30,7 +30,7 @@ def spoilt(text, chance):
 
 
 def viewed(own, answers):
-    run = Answers(own, Signature.of(own), answers).scored("m")
+    run = Completions(own, Signature.of(own), answers).scored("m")
     return [(sample, *view_of(run, sample)) for sample in run.samples]
 
 

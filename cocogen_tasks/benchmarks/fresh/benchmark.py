@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
 from cocogen_tasks.benchmarks.fresh.checking import plans as plan_checker
 from cocogen_tasks.benchmarks.fresh.checking import proofs as proof_checker
 from cocogen_tasks.benchmarks.fresh.checking import states as state_checker
-from cocogen_tasks.benchmarks.fresh.generated import Generated, origin_at, solved_metric
+from cocogen_tasks.benchmarks.fresh.generated import FreshSet, origin_at, solved_metric
 from cocogen_tasks.benchmarks.fresh.guessing import plans as plan_guesses
 from cocogen_tasks.benchmarks.fresh.guessing import proofs as proof_guesses
 from cocogen_tasks.benchmarks.fresh.guessing import states as state_guesses
@@ -35,7 +35,7 @@ class PlanText(ScriptTextWithGoal):
     name = "text"
 
 
-class Plans(Generated[Goal, Script], EdgePrediction):
+class Plans(FreshSet[Goal, Script], EdgePrediction):
     name = "fresh_plans"
     origin = origin_at(10)
     formats = (ScriptCode, PlanText)
@@ -78,7 +78,7 @@ class Plans(Generated[Goal, Script], EdgePrediction):
         return marked(gold, predicted), marked(answer, example.gold)
 
 
-class States(Generated[Paragraph, StateTable], ProPara):
+class States(FreshSet[Paragraph, StateTable], ProPara):
     name = "fresh_states"
     origin = origin_at(11)
     statement = (
@@ -134,7 +134,7 @@ class States(Generated[Paragraph, StateTable], ProPara):
         )
 
 
-class Proofs(Generated[Claim, Proof], EntailmentBank):
+class Proofs(FreshSet[Claim, Proof], EntailmentBank):
     name = "fresh_proofs"
     origin = origin_at(12)
     shots = 2

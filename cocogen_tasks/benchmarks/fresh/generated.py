@@ -27,7 +27,7 @@ def origin_at(position: int) -> Origin:
     return Origin(position, sources=None, checksums={"generator": str(VERSION)})
 
 
-class Generated(Benchmark[Input, Structure]):
+class FreshSet(Benchmark[Input, Structure]):
     """It stands before its published twin, whose formats, metrics and drawings it keeps."""
 
     version = 2
@@ -44,7 +44,7 @@ class Generated(Benchmark[Input, Structure]):
     @abstractmethod
     def is_solved(self, given: Input, structure: Structure) -> bool: ...
 
-    def configured(self, chosen: Chosen) -> "Generated[Input, Structure]":
+    def configured(self, chosen: Chosen) -> "FreshSet[Input, Structure]":
         made = (levels_in(chosen["level"]) if chosen["level"] else tuple(LEVELS), chosen["size"], chosen["data_seed"])
         if chosen["data"] and made != (tuple(LEVELS), SIZE, SEED):
             raise CocogenError(
@@ -90,13 +90,13 @@ class Generated(Benchmark[Input, Structure]):
 
 
 @lru_cache(maxsize=32)
-def _configured(kind: Any, levels: tuple[int, ...], size: int, seed: str, is_saved: bool) -> Generated[Any, Any]:
+def _configured(kind: Any, levels: tuple[int, ...], size: int, seed: str, is_saved: bool) -> FreshSet[Any, Any]:
     """The same object for the same options, by which floors are measured once."""
-    own: Generated[Any, Any] = kind()
+    own: FreshSet[Any, Any] = kind()
     own.levels, own.size, own.seed, own.is_generated = levels, size, seed, not is_saved
     return own
 
 
 @lru_cache(maxsize=8)
-def _made(benchmark: Generated[Any, Any], split: str) -> Split[Any, Any]:
+def _made(benchmark: FreshSet[Any, Any], split: str) -> Split[Any, Any]:
     return Split(list(benchmark.examples(split)))

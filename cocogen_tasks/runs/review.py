@@ -47,14 +47,17 @@ class _Vote:
 
 def review(found: Sequence[Series]) -> list[Line]:
     """A line for each value, of runs on the same data. Suspects come first, then drafts, and then the rest."""
-    runs = [run for series in found for run in series.runs]
+    # Two labels of one model have the very same answers, which are no second opinion.
+    alike = grouped((run for one in found for run in one.runs), lambda run: (run.version_key, run.signature.draw))
+    runs = [max(own, key=lambda run: run.size) for own in alike.values()]
     # Formats and seeds of one model err together, so each model has the same say.
-    sizes = Counter(run.label for run in runs)
+    sizes = Counter(repr(run.model) for run in runs)
     examples = {one.example.id: one.example for run in runs for one in run.samples}
     votes: dict[str, list[_Vote]] = defaultdict(list)
     for number, run in enumerate(runs):
+        weight = 1 / sizes[repr(run.model)]
         for sample in run.samples:
-            votes[sample.example.id].append(_Vote(number, 1 / sizes[run.label], _differences(run, sample)))
+            votes[sample.example.id].append(_Vote(number, weight, _differences(run, sample)))
     golds = {name: _gold_values(runs[0], example) for name, example in examples.items()}
     trust = _trust(votes, golds)
     lines = [line for name, one in examples.items() for line in _lines(one, golds[name], votes[name], trust)]

@@ -212,7 +212,7 @@ class Signature:
     @cached_property
     def wording(self) -> Facts:
         """What sets it apart from the other formats."""
-        own = {"file": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
+        own = {"prompt checksum": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
         return {"task": self.task, "until": (self.requested or {}).get("until"), **own}
 
     @cached_property

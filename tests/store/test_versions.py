@@ -149,6 +149,13 @@ def test_two_labels_of_one_model_share_its_answers(run, server, caplog):
     assert "b is taken to be the same model as a" in caplog.text
 
 
+def test_two_labels_of_one_model_are_one_voice_in_a_review(run):
+    run("a=fair,c=good")
+    before = load("runs").review()
+    run("b=fair")
+    assert load("runs").review().equals(before)
+
+
 def test_a_label_takes_over_the_earlier_runs_of_its_model(run, server):
     run("good", "json,mine.yaml")
     run("prod=good")

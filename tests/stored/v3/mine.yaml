@@ -1,0 +1,1 @@
+{"messages": [{"role": "user", "content": "Guess: {{ input }}"}]}

@@ -1,28 +1,27 @@
 """Whatever has happened in a folder, its scores are those of a fresh one, and no request was answered twice.
 
-One seeded state machine edits a user's files, runs, races, stops at a cap, kills and moves. The server's answer depends
-on the whole request, and says which model and wording it is of, so an answer to any other request would show.
-`COCOGEN_HISTORIES=300` tries more histories than the few that every test run does.
+A seeded history edits a user's files, runs, races, stops at a cap, kills and moves. The server's answer depends on the
+whole request, and says which model and wording it is of, so an answer to any other request would show.
+The steps are drawn evenly, since Hypothesis would spend the few histories that there is time for on its simplest ones.
+`COCOGEN_HISTORIES=40` tries more of them.
 """
 
 import json
 import os
+import random
 import shutil
-import tempfile
 import zlib
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from filelock import FileLock
-from hypothesis import Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import lm_eval_plugins
 from cocogen_tasks import CocogenError
 from tests.support import shop
-from tests.support.server import OpenAIServer, Raw
+from tests.support.server import Raw
 
 SCHEMA = {"properties": {"number": {"type": "integer"}, "by": {"type": "string", "x-cocogen": "ignored"}}}
 FUNCTION = """
@@ -35,32 +34,22 @@ def extract(text):
         calls.write(f"{VERSION} {text}\\n")
     return {"number": int(text.split()[1]) + VERSION, "by": str(VERSION)}
 """
-LABELS = st.sampled_from([("prod",), ("other",), ("prod", "other"), ("prod", "today"), ("prod", "other", "today")])
-FORMATS = st.sampled_from(["json", "mine.yaml", "json,mine.yaml"])
-PLACE = st.integers(0, 100)
+LABELS = [("prod",), ("other",), ("prod", "other"), ("prod", "today"), ("prod", "other", "today")]
+FORMATS = ["json", "mine.yaml", "json,mine.yaml"]
+STEPS = 40
 
 
-class Folder(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.started_in, self.work = Path.cwd(), Path(tempfile.mkdtemp())
-        os.chdir(self.work)
-        self.server, self.answered, self.dies_after = OpenAIServer().__enter__(), Counter(), None
-        self.server.answer, self.server.in_reply = (
-            self.answer,
-            {"usage": {"prompt_tokens": 1000, "completion_tokens": 0}},
-        )
+class Folder:
+    def __init__(self, server, draw):
+        self.server, self.draw, self.work = server, draw, Path.cwd()
+        self.answered, self.dies_after = Counter(), None
+        server.answer, server.in_reply = self.answer, {"usage": {"prompt_tokens": 1000, "completion_tokens": 0}}
         self.rows, self.data, self.output, self.moves = list(map(shop.row, range(33))), "rows.jsonl", "runs", 0
         self.models, self.wording, self.version = {"prod": "good", "other": "fair"}, "Read", 0
         #: What the folder was last told: the labels by input, and for each contestant whose answers it must have.
         self.labels, self.latest = {}, {}
         Path("program.py").write_text(FUNCTION)
         Path("calls").touch()
-
-    def teardown(self):
-        self.server.__exit__()
-        os.chdir(self.started_in)
-        shutil.rmtree(self.work)
 
     def answer(self, body):
         if self.dies_after == 0:
@@ -102,18 +91,20 @@ class Folder(RuleBasedStateMachine):
         Path("calls").write_text(calls)
         return results
 
-    @initialize()
     def start(self):
-        self.ask(("prod", "today"), "mine.yaml", limit=20)
+        """A trial during an outage leaves both answers and failures for the later steps to meet."""
+        Path("down").touch()
+        self.ask(("prod", "today"), "json,mine.yaml", limit=20)
+        Path("down").unlink()
 
     # Edits
 
-    @rule(place=PLACE, edit=st.sampled_from(["label", "add", "delete", "repeat", "reverse", "rename"]))
-    def edit_the_data(self, place, edit):
-        at = place % len(self.rows)
+    def edit_the_data(self):
+        at = self.draw.randrange(len(self.rows))
+        edit = self.draw.choice(["label", "label", "add", "delete", "repeat", "reverse", "rename"])
         if edit == "label":
-            given = self.rows[at]["input"]
-            self.rows = [row | {"output": {"number": -1}} if row["input"] == given else row for row in self.rows]
+            given = {row["input"] for row in self.draw.sample(self.rows, self.draw.choice([1, 8]))}
+            self.rows = [row | {"output": {"number": -1}} if row["input"] in given else row for row in self.rows]
         elif edit == "add":
             self.rows.insert(at, shop.row(max(int(row["input"].split()[1]) for row in self.rows) + 1))
         elif edit == "delete":
@@ -123,14 +114,14 @@ class Folder(RuleBasedStateMachine):
         elif edit == "reverse":
             self.rows.reverse()
         else:
-            self.data = f"rows-{place}.jsonl"
+            self.data = f"rows-{at}.jsonl"
 
-    @rule(what=st.sampled_from(["prompt", "model", "module", "outage"]), choice=st.integers(0, 2))
-    def edit_a_contestant(self, what, choice):
+    def edit_a_contestant(self):
+        what = self.draw.choice(["prompt", "model", "module", "outage"])
         if what == "prompt":
             self.wording = "Say" if self.wording == "Read" else "Read"
         elif what == "model":
-            self.models["prod"] = ("bad", "fair", "good")[choice]
+            self.models["prod"] = self.draw.choice(["bad", "fair", "good"])
         elif what == "module":
             self.version = 1 - self.version
         elif Path("down").exists():
@@ -140,8 +131,9 @@ class Folder(RuleBasedStateMachine):
 
     # Commands
 
-    @rule(labels=LABELS, formats=FORMATS, flags=st.sampled_from([{}, {}, {"limit": 5}, {"subset": 7}, {"race": True}]))
-    def run(self, labels, formats, flags):
+    def run(self):
+        labels, formats = self.draw.choice(LABELS), self.draw.choice(FORMATS)
+        flags = self.draw.choice([{}, {}, {"limit": 5}, {"subset": 7}, {"race": True}])
         if "today" in labels and flags:
             Path("down").unlink(missing_ok=True)
         ours, fresh = (
@@ -159,24 +151,21 @@ class Folder(RuleBasedStateMachine):
         if not flags:
             assert scores(lm_eval_plugins.load(self.output)).items() >= fresh.items()
 
-    @rule(labels=LABELS, formats=FORMATS, dollars=st.integers(3, 40), race=st.booleans())
-    def stop_at_a_cap(self, labels, formats, dollars, race):
-        before = self.answered.total()
-        self.ask(labels, formats, price="1000,0", max_cost=dollars, race=race)
+    def stop_at_a_cap(self):
+        before, dollars, race = self.answered.total(), self.draw.randint(3, 40), self.draw.random() < 0.5
+        self.ask(self.draw.choice(LABELS), self.draw.choice(FORMATS), price="1000,0", max_cost=dollars, race=race)
         assert self.answered.total() - before <= dollars
 
-    @rule(formats=FORMATS, after=st.integers(0, 50), race=st.booleans())
-    def kill(self, formats, after, race):
+    def kill(self):
         """What a kill leaves is the folder as it was while that request was out."""
-        self.dies_after = after
+        self.dies_after = self.draw.randint(0, 30)
         with suppress(CocogenError):
-            self.ask(("prod", "other"), formats, concurrency=1, race=race)
+            self.ask(("prod", "other"), self.draw.choice(FORMATS), concurrency=1, race=self.draw.random() < 0.5)
         self.dies_after = None
         if Path("at-the-kill").exists():
             shutil.rmtree(self.output)
             Path("at-the-kill").rename(self.output)
 
-    @rule()
     def move(self):
         before, self.moves = self.shown(), self.moves + 1
         self.output = shutil.move(self.output, f"moved-{self.moves}")
@@ -186,7 +175,7 @@ class Folder(RuleBasedStateMachine):
 
     def shown(self):
         """The folder as it is read from another directory. None if none of its contestants has a run to show."""
-        os.chdir(self.started_in)
+        os.chdir(self.work.parent)
         try:
             return lm_eval_plugins.load(self.work / self.output)
         except CocogenError as error:
@@ -195,11 +184,9 @@ class Folder(RuleBasedStateMachine):
         finally:
             os.chdir(self.work)
 
-    @invariant()
     def no_request_was_answered_twice(self):
         assert set((self.answered + Counter(Path("calls").read_text().splitlines())).values()) <= {1}
 
-    @invariant()
     def every_score_is_of_the_latest_version_on_the_latest_labels(self):
         results = self.shown()
         for series in results._series if results else ():
@@ -220,7 +207,14 @@ def scores(results):
     }
 
 
-TestFolder = Folder.TestCase
-TestFolder.settings = settings(
-    max_examples=int(os.environ.get("COCOGEN_HISTORIES", "6")), stateful_step_count=16, phases=[Phase.generate]
-)
+@pytest.mark.parametrize("seed", range(int(os.environ.get("COCOGEN_HISTORIES", "3"))))
+def test_any_history_gives_the_scores_of_a_fresh_folder(server, tmp_path, monkeypatch, seed):
+    monkeypatch.chdir(tmp_path)
+    folder = Folder(server, random.Random(seed))
+    folder.start()
+    steps = [folder.edit_the_data, folder.edit_a_contestant, folder.run, folder.stop_at_a_cap, folder.kill, folder.move]
+    for step in folder.draw.choices(steps, weights=[3, 3, 4, 2, 2, 1], k=STEPS):
+        print(step.__name__)
+        step()
+        folder.no_request_was_answered_twice()
+        folder.every_score_is_of_the_latest_version_on_the_latest_labels()

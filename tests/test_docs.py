@@ -1,5 +1,6 @@
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -70,6 +71,16 @@ def test_the_example_of_an_experiment_loads(tmp_path):
         ("hf-shared-prefix", False),
         ("openai-chat-completions", True),
     ]
+
+
+def test_the_example_of_running_from_python(server, tmp_path):
+    shutil.copytree(ROOT / "docs/examples/orders", tmp_path, dirs_exist_ok=True)
+    server.answer, client = lambda body: "{}", "local-chat-completions"
+    arguments = {name: value for name, value in server.arguments(client).items() if name != "model"}
+    script = blocks("python.md", "python")[1].replace("hf-shared-prefix", client)
+    (tmp_path / "example.py").write_text(script.replace('"dtype=float32"', repr(arguments)))
+    printed = subprocess.check_output([sys.executable, "example.py"], cwd=tmp_path, text=True)
+    assert ("small" in printed, "rule" in printed, len(server.bodies)) == (True, True, 24)
 
 
 def test_the_example_of_an_own_format_works_in_the_harness_and_in_every_command(cocogen, server, tmp_path):

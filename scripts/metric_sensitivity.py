@@ -107,7 +107,7 @@ def main() -> None:
             for one, other in zip(examples, shuffled(examples), strict=True)
         ]
         floors = compute_floors(setup, examples).values()
-        for metric in map(benchmark.metric, benchmark.headline):
+        for metric in (one for one in benchmark.metrics if one.name in benchmark.headline):
             values = [metric.value([one.statistics[metric.name] for one in kind]) for kind in zip(*rows, strict=True)]
             values.append(max(floor[metric.name] for floor in floors))
             print(f"| {benchmark.name}, `{metric.name}` | {' | '.join(f'{value:.3f}' for value in values)} |")

@@ -3,7 +3,6 @@
 A mock server gave the answers. Beside each folder is what `cocogen leaderboard --json` then made of it.
 """
 
-import json
 import shutil
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 
 from cocogen_tasks import Prompt
 from lm_eval_plugins import load, verdict
+from tests.support.stored import cells, read
 
 ROWS = ("--schema", "schema.json", "--data", "rows.jsonl")
 
@@ -23,21 +23,6 @@ def _in_a_copy(tmp_path, monkeypatch):
 @pytest.fixture
 def run(cocogen, server):
     return lambda *flags: cocogen("run", *server.flags("local-chat-completions"), "--seeds", 1, *flags)
-
-
-def read(name):
-    return json.loads(Path(name).read_text(encoding="utf-8"))
-
-
-def cells(leaderboard):
-    """Of two wordings that have one name, the later, which stands first."""
-    parts = ("value", "parsed", "cost", "seconds", "prompt_tokens", "answer_tokens")
-    return {
-        (row["model"], form): [cell.get(part) for part in parts]
-        for board in leaderboard["boards"]
-        for row in reversed(board["rows"])
-        for form, cell in row["formats"].items()
-    }
 
 
 @pytest.mark.parametrize("name", ["runs", "raced", "voted"])

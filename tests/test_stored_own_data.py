@@ -3,7 +3,6 @@
 Beside each folder is what `cocogen leaderboard --json` then made of it, and beside the prompt a request of it.
 """
 
-import json
 import shutil
 from pathlib import Path
 
@@ -11,25 +10,12 @@ import pytest
 
 from cocogen_tasks import Prompt
 from tests.support import orders
+from tests.support.stored import cells, read
 
 
 @pytest.fixture(autouse=True)
 def _in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored/54161d6", tmp_path / "stored"))
-
-
-def read(name):
-    return json.loads(Path(name).read_text(encoding="utf-8"))
-
-
-def cells(leaderboard):
-    parts = ("value", "parsed", "cost", "seconds", "prompt_tokens", "answer_tokens")
-    return {
-        (row["model"], form): [cell.get(part) for part in parts]
-        for board in leaderboard["boards"]
-        for row in board["rows"]
-        for form, cell in row["formats"].items()
-    }
 
 
 @pytest.mark.parametrize("name", ["schema", "fresh", "hosted"])

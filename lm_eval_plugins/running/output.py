@@ -105,11 +105,11 @@ class Output(Store):
 
     def note_parts(self, model: ModelSpec) -> None:
         """Keeps what a function's calls have shown that it rests on."""
-        if (
-            model.function
-            and (parts := model.function.parts_after_calls(self._sightings[model].parts))
-            != (sighting := self._sightings[model]).parts
-        ):
+        if not model.function:
+            return
+        sighting = self._sightings[model]
+        parts = model.function.parts_after_calls(sighting.parts)
+        if parts != sighting.parts:
             self._sightings[model] = replace(sighting, parts=parts)
             with self.locked():
                 names = ModelNames(self.output)

@@ -14,7 +14,7 @@ from tests.support import shop
 
 @pytest.fixture(autouse=True)
 def _in_a_copy(tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored/v3", tmp_path / "stored"))
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "stored/store-1", tmp_path / "stored"))
 
 
 def test_the_folder_keeps_its_versions():

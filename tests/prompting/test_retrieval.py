@@ -17,11 +17,15 @@ TASK = "cocogen_proscript_script"
 GOALS = ["repair a bicycle", "brew a pot of green tea", "Brew a pot of green tea.", "make tea", "bake some bread"]
 
 
+def write_goals(folder, split, goals, step):
+    write_lines(folder / f"{split}.jsonl", [{"goal": g, "steps": [step, g], "edges": [[0, 1]]} for g in goals])
+
+
 @pytest.fixture(scope="module")
 def options(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
-    for split, goals in (("train", GOALS), ("test", ["Make tea."])):
-        write_lines(folder / f"{split}.jsonl", [{"goal": g, "steps": ["begin", g], "edges": [[0, 1]]} for g in goals])
+    write_goals(folder, "test", ["Make tea."], "start")
+    write_goals(folder, "train", GOALS, "begin")
     return {"data": str(folder), "examples": "retrieved", "retriever": tiny.ENCODER}
 
 
@@ -38,6 +42,12 @@ def test_the_nearest_stands_last_and_the_farthest_goes_first(options):
 def test_near_duplicates_and_the_same_input_are_options(options):
     assert retrieved(3, **options, near_duplicates="keep") == [GOALS[1], GOALS[1], GOALS[3]]
     assert retrieved(2, **options, same_input="drop") == [GOALS[4], GOALS[1]]
+
+
+def test_a_copy_with_the_same_answer_is_never_retrieved(options, tmp_path):
+    write_goals(tmp_path, "test", ["Make tea."], "begin")
+    write_goals(tmp_path, "train", GOALS, "begin")
+    assert retrieved(2, **options | {"data": str(tmp_path)}) == [GOALS[4], GOALS[1]]
 
 
 def test_the_gold_structure_plays_no_part(options):

@@ -168,7 +168,8 @@ def _setup(spec: Task, metadata: Mapping[str, Any], bundled: bool) -> Task:
 def _ask(
     model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any], dispatcher: Dispatcher
 ) -> list[Generated]:
-    from lm_eval_plugins.running.ask import Asker, answers_of, ask_and_wait, requests_of
+    from lm_eval_plugins.running.ask import Asker, ask_and_wait
+    from lm_eval_plugins.running.requests import answers_of, requests_of
 
     setup = prompter.setup
     queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]

@@ -23,8 +23,8 @@ from cocogen_tasks.formats.base import Message
 from cocogen_tasks.formats.notations.tool import AFTER_RESULT
 from cocogen_tasks.prompting.backend import Adjustments, adjusted_payload
 from cocogen_tasks.prompting.frame import Frame
-from cocogen_tasks.prompting.planning import schema_settings
 from cocogen_tasks.prompting.queries import as_query
+from cocogen_tasks.prompting.settings import schema_settings
 from cocogen_tasks.prompting.shots import gist
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 

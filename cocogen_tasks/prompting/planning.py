@@ -7,26 +7,18 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
-from cocogen_tasks.core.strictness import AS_WRITTEN, LOCAL, SHOWN, Dialect, for_servers, open_place
+from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, open_place
 from cocogen_tasks.files.checksums import digest
-from cocogen_tasks.formats import Format
 from cocogen_tasks.formats.base import Message
-from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.context import Window, fit
 from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions
 from cocogen_tasks.prompting.own import OwnShot, as_one_text
+from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.task import Task
-
-CHAT_BUDGET = 4096
-VOTE_TEMPERATURE = 0.7
-# A real stop string could fire inside a model's thinking, and OpenAI's schema allows no empty list of them.
-CHAT_STOPS = ("<|endoftext|>",)
-BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")  # the harness's order
 
 
 def needs_calls(task: str) -> CocogenError:
@@ -251,48 +243,3 @@ class Prompter:
         row = digest(query.input) if self.setup.has_own_data else query.id  # a user's ids may be mere positions
         first = zlib.crc32(f"{seed}:{row if backend.seeds == 'request' else ''}".encode()) >> 2
         return [own | {"seed": first + vote} for vote, own in enumerate(votes)]
-
-
-def generation_settings(setup: Task, chat: bool, chosen: Mapping[str, Any]) -> Settings:
-    """Greedy, unless there are votes or the user chose otherwise. A temperature of None is left to the server."""
-    budgets = [chosen[name] for name in BUDGET_NAMES if name in chosen]
-    usual = (
-        max(CHAT_BUDGET, 2 * setup.benchmark.budget) if chat else setup.benchmark.budget * setup.format.budget_factor
-    )
-    budget = budgets[0] if budgets else usual
-    if not str(budget).isdecimal() or int(budget) < 1:
-        raise CocogenError(f"max_gen_toks must be a whole number from 1, not {budget!r}.")
-    return {
-        "until": list(CHAT_STOPS if chat else setup.format.stops),
-        **{name: value for name, value in chosen.items() if name not in BUDGET_NAMES},
-        **_sampling(chosen, setup.options.votes),
-        "max_gen_toks": int(budget),
-    }
-
-
-def _sampling(chosen: Mapping[str, Any], votes: int) -> Settings:
-    usual = VOTE_TEMPERATURE if votes > 1 else 1.0 if chosen.get("do_sample") else 0.0
-    temperature = chosen.get("temperature", usual)
-    if temperature is None:
-        return {"do_sample": True, "temperature": None}
-    if isinstance(temperature, bool) or not isinstance(temperature, int | float) or temperature < 0:
-        raise CocogenError(f"temperature must be a number from 0, or None to leave it out, not {temperature!r}.")
-    sampled = bool(chosen.get("do_sample", True)) and temperature > 0
-    return {"do_sample": sampled, "temperature": float(temperature) if sampled else 0.0}
-
-
-def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None) -> Settings:
-    """`dialect` is that of the back end, if the answer is to be held to its schema."""
-    if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
-        return {}
-    # To write an optional argument is another call than to leave it out.
-    own = replace(dialect, requires_all=False) if dialect and are_calls(schema) else dialect
-    if form.is_call or own is None:
-        return call_settings(schema, own or SHOWN)
-    sent = for_servers(schema, own)
-    if dialect == LOCAL:
-        return {"structured_outputs": {"json": sent}}
-    # Always strict, so that a server which can't hold an answer to this schema says so.
-    return {
-        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": sent}}
-    }

@@ -6,7 +6,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.report.leaderboard import Board
-from cocogen_tasks.report.tables import Table, score, with_interval
+from cocogen_tasks.report.numbers import score, with_interval
+from cocogen_tasks.report.tables import Table
 from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
 
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.numbers import score
 from cocogen_tasks.report.summary import said_of
-from cocogen_tasks.report.tables import Table, score
+from cocogen_tasks.report.tables import Table
 from cocogen_tasks.report.verdicts import UNITS, expense_of, name_of, short_name, stopped_at
 from cocogen_tasks.statistics.verdict import Place, Verdict
 

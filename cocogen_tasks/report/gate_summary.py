@@ -1,6 +1,7 @@
 """The gate's verdict, as Markdown for a pull request."""
 
-from cocogen_tasks.report.tables import Table, interval, markdown, p_value, score
+from cocogen_tasks.report.numbers import interval, p_value, score
+from cocogen_tasks.report.tables import Table, markdown
 from cocogen_tasks.statistics.gate import Check, Verdict
 from cocogen_tasks.statistics.significance import POWER
 

@@ -17,7 +17,7 @@ from cocogen_tasks.files.spreadsheets import (
     as_name,
 )
 from cocogen_tasks.report.leaderboard import Board
-from cocogen_tasks.report.tables import counted
+from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.review import DRAFT, SUSPECT, Line, as_suggested, review
 from cocogen_tasks.runs.series import Series

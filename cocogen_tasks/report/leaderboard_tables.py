@@ -10,8 +10,9 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
 from cocogen_tasks.report.leaderboard import Board, Row, format_order
+from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
 from cocogen_tasks.report.overall import Overall, make_overall
-from cocogen_tasks.report.tables import Table, counted, dollars, score, tokens, with_interval
+from cocogen_tasks.report.tables import Table
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at, verdict_tables
 from cocogen_tasks.runs.cautions import data_cautions, gap_cautions, series_cautions
 from cocogen_tasks.runs.loss import LossRun

@@ -8,8 +8,8 @@ from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.numbers import dollars, listed
 from cocogen_tasks.report.overall import Overall
-from cocogen_tasks.report.tables import dollars, listed
 from cocogen_tasks.report.verdicts import decision, narrower_answers, short_name
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
 from cocogen_tasks.runs.fields import field_totals

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cocogen_tasks.report.tables import Table, counted, dollars, listed, score
+from cocogen_tasks.report.numbers import counted, dollars, listed, score
+from cocogen_tasks.report.tables import Table
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.findings import Dependence, Findings
 from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Place, Verdict

@@ -79,7 +79,8 @@ def compare(
 
 
 def _print_pair(own: "list[Comparison]") -> None:
-    from cocogen_tasks.report.tables import counted, interval, p_value, score, visible
+    from cocogen_tasks.report.numbers import counted, interval, p_value, score
+    from cocogen_tasks.report.tables import visible
     from cocogen_tasks.statistics.comparison import RULE
 
     a, b = own[0].a, own[0].b
@@ -110,7 +111,7 @@ def _verdict(one: "Comparison | Pooled") -> str:
 
 def _print_pooled(pooled: "list[Pooled]") -> None:
     from cocogen_tasks.prompting.planning import span
-    from cocogen_tasks.report.tables import interval, p_value
+    from cocogen_tasks.report.numbers import interval, p_value
 
     rows = []
     for one in pooled:

@@ -23,7 +23,7 @@ def judge(
 ) -> None:
     """Write a page for rating two runs blind, side by side. Given the raters' files, print the tally."""
     from cocogen_tasks.report.judge_page import judge_page
-    from cocogen_tasks.report.tables import score
+    from cocogen_tasks.report.numbers import score
     from cocogen_tasks.runs.declared import require_code
     from cocogen_tasks.runs.pairing import require_comparable
     from cocogen_tasks.runs.ratings import Sheet, read_raters, tally

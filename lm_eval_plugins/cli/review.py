@@ -22,7 +22,7 @@ def review(
     """List the labels that the answers agree against, and draft labels for rows that have none."""
     from cocogen_tasks.files.spreadsheets import write_table
     from cocogen_tasks.report.labels import NOT_ASKED, TRAINING, lines_to_review, review_cells, review_records
-    from cocogen_tasks.report.tables import counted
+    from cocogen_tasks.report.numbers import counted
     from cocogen_tasks.runs.review import DRAFT, SUSPECT
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns

@@ -83,7 +83,7 @@ def _print_outcome(
 
 def _print_account(command: "Command", found: "list[Series]") -> None:
     """Says what became of the jobs, and what they cost."""
-    from cocogen_tasks.report.tables import dollars
+    from cocogen_tasks.report.numbers import dollars
 
     counts = Counter(job.status for job in command.jobs)
     print(f"{len(command.jobs)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
@@ -120,7 +120,7 @@ def _print_forecasts(forecasts: "list[Forecast]", as_json: bool) -> None:
 
 def _print_bill(forecasts: "list[Forecast]") -> None:
     from cocogen_tasks.core.grouping import grouped
-    from cocogen_tasks.report.tables import dollars
+    from cocogen_tasks.report.numbers import dollars
 
     sentences = ["The first figure is for answers as long as the gold ones, with no thinking and no cache."]
     for (model, price), own in grouped(forecasts, lambda row: (row.model, row.price)).items():

@@ -20,7 +20,8 @@ from cocogen_tasks.prompting.prompt_files import Shipped
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs import loss
 from cocogen_tasks.runs.signature import Signature
-from lm_eval_plugins.harness.task_files import named_benchmark, read_yaml, resolved, spec_of
+from lm_eval_plugins.harness.specs import named_benchmark, spec_of
+from lm_eval_plugins.harness.task_files import read_yaml, resolved
 from lm_eval_plugins.hook import TASKS
 
 _NOT_SETTINGS = ("task", "class", "output_type", "benchmark", "format", "metadata")

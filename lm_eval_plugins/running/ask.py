@@ -1,121 +1,28 @@
-"""From a prompter to answers: writes its requests, sends them to a model, and completes the replies."""
+"""Sends requests to a model, a server or a function, and has each answer kept at once."""
 
-import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
-from lm_eval.api.instance import Instance
 from tqdm import tqdm
 
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.formats.reading.thinking import closes_unopened, opened_by
-from cocogen_tasks.prompting.cuts import was_cut
-from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.prompting.retrieval import count_same_inputs
-from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.runs.cautions import data_cautions
-from cocogen_tasks.runs.signature import Signature
-from cocogen_tasks.scoring.scorer import Answer
+from cocogen_tasks.formats.reading.thinking import opened_by
 from lm_eval_plugins.harness.function import Function
 from lm_eval_plugins.harness.local_models import adapted
 from lm_eval_plugins.hosted.dispatch import Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
 from lm_eval_plugins.hosted.queues import ModelQueue, PendingJob
 from lm_eval_plugins.internals import kinds_of
+from lm_eval_plugins.running.requests import Request
 
-logger = logging.getLogger("lm_eval.cocogen")
-
-
-class Request(Instance):
-    """One vote on one query. Its `idx` is the vote."""
-
-    prompter: Prompter
-    query: Shot
-    #: Its name in the store.
-    key: str
-    text: str | None = None
-    #: None for an answer from the harness's own cache, which keeps only text.
-    reply: Reply | None = None
-
-
-def requests_of(fitted: Prompter, queries: Iterable[Shot]) -> list[Request]:
-    """Writes the requests of some queries. Those that share a prefix stay together, for a server's cache."""
-    requests = []
-    for query in sorted(queries, key=fitted.prefix_of):
-        prompt = fitted.prompt(query, fitted.shots_of[query.id])
-        for vote, settings in enumerate(fitted.settings_by_vote(query)):
-            requests.append(request := Request("generate_until", {"id": query.id}, (prompt, settings), vote))
-            request.prompter, request.query = fitted, query
-    return requests
-
-
-def same_inputs(prompter: Prompter, queries: Sequence[Shot]) -> dict[str, int] | None:
-    """Counts the queries that could retrieve a shot with their own input."""
-    setup = prompter.setup
-    retrieves = setup.options.examples == "retrieved" and prompter.shots
-    return count_same_inputs(setup.benchmark, setup.pool, queries) if retrieves else None
-
-
-def announce(fitted: Prompter, queries: Sequence[Shot], signature: Signature, is_limited: bool) -> None:
-    """Says what the user should know before anything is asked."""
-    setup, same = fitted.setup, same_inputs(fitted, queries)
-    notes = [*fitted.cautions, *data_cautions(setup.benchmark, signature, is_limited)]
-    # With one file for both, all are, and that is no news.
-    is_another_file = fitted.shots and not (setup.has_own_data and setup.training is setup.split.examples)
-    if is_another_file and 0 < (seen := setup.seen_in_training) < (size := len(setup.examples)):
-        notes.append(f"{seen} of {size} examples are in the training data too. None is shown as its own shot.")
-    if same and same["queries"] and setup.options.same_input == "keep":
-        notes.append(
-            f"{same['queries']} of {len(queries)} queries ({same['inputs']} distinct inputs) have a training "
-            "example with the same input. cocogen_same_input=drop keeps those out of their prompts."
-        )
-    warn(setup.name, notes)
-
-
-def warn(task: str, notes: Iterable[Any]) -> None:
-    for note in notes:
-        logger.warning("%s: %s", task, note)
-
-
-def answers_of(requests: Sequence[Request]) -> list[Answer]:
-    """One for each query. What no server has counted, the tokenizer does."""
-    # A server's own template may open thinking unseen. Then the answers that finish close what they never opened.
-    opens_unseen, answers = any(closes_unopened(completion_text(one.text)) for one in requests), []
-    for own in grouped(requests, lambda request: request.query.id).values():
-        completions, replies = tuple(completion_text(one.text) for one in own), []
-        for request, text in zip(own, completions, strict=True):
-            reply = request.reply or Reply(opened_by(request.args[0]))
-            if opens_unseen and reply.finish_reason == "length" and not reply.opened and not closes_unopened(text):
-                reply = replace(reply, opened="<think>")
-            replies.append(_ended(_counted(reply, request.args[0], text, request.prompter.backend.count), request))
-        answers.append(Answer(own[0].query, completions, replies=tuple(replies)))
-    return answers
-
-
-def _counted(reply: Reply, prompt: Any, text: str, count: Callable[[Any], int] | None) -> Reply:
-    if reply.prompt_tokens is None:
-        reply = replace(reply, prompt_tokens=count(prompt) if count else None)
-    elif was_cut(prompt, reply.prompt_tokens, count(prompt) if count else None):
-        reply = replace(reply, prompt_cut=True)
-    is_hidden = not text and reply.finish_reason == "length"
-    if count and reply.answer_tokens is None and not is_hidden:
-        reply = replace(reply, answer_tokens=count(text) - count(""))
-    return reply
-
-
-def _ended(reply: Reply, request: Request) -> Reply:
-    """A local model does not say why it ended. Its tokens are counted again, so only a clear margin shows that."""
-    budget = request.prompter.used.get("max_gen_toks")
-    had_room = budget and reply.answer_tokens is not None and reply.answer_tokens < 0.8 * budget
-    is_hidden = request.prompter.backend.think_end_token  # the back end may have taken the thinking off
-    return replace(reply, finish_reason="stop") if had_room and not reply.finish_reason and not is_hidden else reply
+Keep = Callable[[Request], None]
 
 
 class Asker:
@@ -144,7 +51,7 @@ class Asker:
         """Whether the model is loaded in this process."""
         return not (self.queue or isinstance(self.model, Function))
 
-    def ask(self, requests: Sequence[Request], keep: Callable[[Request], None]) -> Future[None]:
+    def ask(self, requests: Sequence[Request], keep: Keep) -> Future[None]:
         """A local model has answered when this returns. A server has when the future is done."""
 
         def answered(request: Request, content: Any, reply: Reply) -> None:

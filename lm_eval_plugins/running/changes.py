@@ -6,12 +6,12 @@ from cocogen_tasks.benchmarks.stored import content_of
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.report.tables import counted
+from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.signature import differences
-from lm_eval_plugins.running.ask import Request
 from lm_eval_plugins.running.jobs import Job
 from lm_eval_plugins.running.output import Output
+from lm_eval_plugins.running.requests import Request
 
 
 def why_asked_again(output: Output, job: Job, fitted: Prompter, requests: Sequence[Request]) -> str | None:

@@ -14,7 +14,8 @@ from cocogen_tasks.runs.series import Series, group_by_seed
 from cocogen_tasks.runs.versions import with_labels
 from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins.harness.catalog import Catalog, Folders
-from lm_eval_plugins.running.experiment import experiment_of, make_jobs, refuse_idle_flags
+from lm_eval_plugins.running.experiment import experiment_of
+from lm_eval_plugins.running.grid import make_jobs, refuse_idle_flags
 from lm_eval_plugins.running.jobs import AnyJob, Job
 from lm_eval_plugins.running.output import Output
 from lm_eval_plugins.running.race import race

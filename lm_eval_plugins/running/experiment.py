@@ -1,4 +1,4 @@
-"""From a YAML file and flags to jobs: every model on every task, with every number of shots and every seed."""
+"""Reads an experiment from a YAML file and from flags of the same names, and makes its models."""
 
 import re
 from collections.abc import Mapping
@@ -8,36 +8,25 @@ from typing import Any
 
 import yaml
 
-from cocogen_tasks.benchmarks import built_in_options, every_option, implied_tasks
+from cocogen_tasks.benchmarks import built_in_options, every_option
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
-from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.frame import ChatLayout
-from cocogen_tasks.prompting.planning import Prompter, needs_calls
-from cocogen_tasks.prompting.prompt_files import is_prompt_file, read_prompt
-from cocogen_tasks.prompting.task import Task
-from cocogen_tasks.runs.models import FUNCTION, is_fine_tuned
-from cocogen_tasks.scoring.floors import metrics_of
+from cocogen_tasks.prompting.prompt_files import is_prompt_file
+from cocogen_tasks.runs.models import FUNCTION
 from cocogen_tasks.upgrading import upgraded
-from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.function import as_prompt
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
 from lm_eval_plugins.running.flags import FLAGS, Experiment, ModelFlags, items_of
-from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 
 SHIPPED = Path(__file__).with_name("shipped")
 _OF_A_MODEL = [one.name for one in fields(ModelFlags)]
 _OF_A_FILE = ("format_version", "fewshot_as_multiturn")
 _FUNCTION_NAME = re.compile(r".+\.py:\w+")
-SEEDS = (1, 2, 3)
 
 
 class _Loader(yaml.SafeLoader):
@@ -144,133 +133,3 @@ def _model_of(common: Mapping[str, Any], entry: Any) -> ModelSpec:
     price = None if flags.price is None else Price.of(flags.price)
     spec = ModelSpec(backend, arguments, layout, price, str(own.get("label", "")), function)
     return spec.named(str(own["name"])) if own.get("name") else spec
-
-
-@without_collecting()
-def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
-    """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
-    models, names = models_of(experiment), _task_names(experiment, catalog)
-    setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
-    if metric := experiment.metric:
-        for setup in setups:
-            known = [one.name for one in metrics_of(setup.benchmark, setup.options.learned)]
-            refuse_unknown(f"metric of {setup.name}:", [metric], known)
-    corpora = {}
-    for name in (name for name in names if name not in catalog.generation_tasks):
-        documents = catalog.loss_documents(catalog.tasks[name]["loss"], experiment.metadata)[0]
-        corpora[name] = dict(list(documents.items())[: experiment.limit])
-    jobs: list[AnyJob] = []
-    for model in models:
-        if model.function:
-            prompt = as_prompt(model.arguments.get("format", "json"))
-            tasks = dict.fromkeys(catalog.with_prompt(setup.name, prompt) for setup in setups)
-            # A function asks in its own way.
-            metadata = _with_effects(experiment.metadata, "examples", "scores")
-            own = replace(experiment, gen_kwargs={}, metadata=metadata, shots=[])
-            jobs += _jobs_of(own, model, _setups(own, catalog, list(tasks)))
-            continue
-        jobs += _jobs_of(experiment, model, _suited(experiment, model, setups))
-        for name, documents in corpora.items():
-            version = catalog.tasks[name].get("metadata", {}).get("version", 1)
-            jobs.append(LossJob(model=model, task=name, version=version, documents=documents))
-    return jobs
-
-
-def _has_usual_formats(experiment: Experiment) -> bool:
-    """Whether a schema is given with no tasks and no formats. Each model is then run in all that it can take."""
-    return not (experiment.formats or experiment.tasks) and bool(implied_tasks(experiment.metadata))
-
-
-def _is_dealt(experiment: Experiment, setup: Task) -> bool:
-    """Whether a benchmark deals its examples among prompts, which it may where nobody gave seeds or prompts."""
-    is_chosen = experiment.seeds or f"{PREFIX}prompts" in experiment.metadata
-    return not is_chosen and setup.benchmark.origin.prompts > 1
-
-
-def _task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
-    """With formats, a task stands for its benchmark, in those of the formats that it has."""
-    given = list(USUAL) if _has_usual_formats(experiment) else list(dict.fromkeys(experiment.formats))
-    usual = ["cocogen"] if given else ["cocogen", "cocogen_text"]
-    names = catalog.expand(experiment.tasks or implied_tasks(experiment.metadata) or usual)
-    if not given:
-        return names
-    formats = [one.lower() for one in given if not is_prompt_file(one)]
-    prompts = [read_prompt(Path(one).expanduser()) for one in given if is_prompt_file(one)]
-    by_format = [catalog.in_formats(name) for name in names if name in catalog.generation_tasks]
-    refuse_unknown("format", formats, sorted({form for own in by_format for form in own}))
-    tasks = [task for own in by_format for form, task in own.items() if form in formats]
-    tasks += [catalog.with_prompt(next(iter(own.values())), one) for own in by_format for one in prompts]
-    return list(dict.fromkeys(tasks + [name for name in names if name not in catalog.generation_tasks]))
-
-
-def _with_effects(metadata: dict[str, Any], *effects: str) -> dict[str, Any]:
-    return {key: value for key, value in metadata.items() if every_option()[key.removeprefix(PREFIX)].effect in effects}
-
-
-def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[Task]:
-    """The formats of a benchmark read its data once."""
-    firsts: dict[str, Task] = {}
-    setups = []
-    for task in tasks:
-        if _is_dealt(experiment, own := catalog.setup(task, experiment.metadata)):
-            own = catalog.setup(task, experiment.metadata | {f"{PREFIX}prompts": own.benchmark.origin.prompts})
-        if (first := firsts.setdefault(repr((id(own.benchmark), own.sample, own.options)), own)) is own:
-            own.check_data()
-            counts = (own.default_shots if count == "usual" else count for count in experiment.shots or ["usual"])
-            own.read_ahead(with_shots=any(counts))
-        else:
-            own.share_data_with(first)
-        setups.append(own)
-    return setups
-
-
-def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Task]:
-    """Where nobody named the formats, those that the model or `--constrained` can't take are left out."""
-    if _has_usual_formats(experiment):
-        setups = [one for one in setups if not one.format.is_call or model.backend in CHAT_CLIENTS]
-        return [one for one in setups if not one.options.constrained or one.format.schema(one.examples[0].input)]
-    if calls := [setup.name for setup in setups if setup.format.is_call and not model.layout.chat]:
-        raise needs_calls(calls[0])
-    return setups
-
-
-def _jobs_of(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Job]:
-    """Seed by seed, so that an experiment that is stopped early has whole comparisons."""
-    jobs, seeds, layout = [], list(dict.fromkeys(experiment.seeds)) or SEEDS, model.layout
-    is_tuned, asked = is_fine_tuned(model.arguments), _with_effects(experiment.metadata, "answers", "scores")
-    flags = (
-        asked,
-        experiment.gen_kwargs,
-        layout.chat,
-        layout.turns,
-        model.label or (model.backend, model.identity.arguments),
-    )
-    alike = grouped(setups, lambda one: (one.benchmark.name, one.data_checksum, one.default_shots, one.takes_shots))
-    for seed in seeds:
-        for formats in (own for own in alike.values() if seed == seeds[0] or not _is_dealt(experiment, own[0])):
-            for count in dict.fromkeys(experiment.shots or ["usual"]):
-                shots = formats[0].usual_shots(layout.chat) if count == "usual" else int(count)
-                shots = shots if formats[0].takes_shots else 0
-                peers = [Prompter(one, shots, seed, layout, None, experiment.gen_kwargs, is_tuned) for one in formats]
-                command, fitted = digest(count, *flags), dict[str, Prompter]()
-                for one in peers:
-                    place: dict[str, Any] = {"model": model, "task": one.setup.name, "shots": shots, "seed": seed}
-                    jobs.append(
-                        Job(
-                            **place,
-                            prompter=one,
-                            limit=experiment.limit,
-                            command=command,
-                            peers=peers,
-                            fitted_peers=fitted,
-                        )
-                    )
-    return jobs
-
-
-def refuse_idle_flags(experiment: Experiment, models: list[ModelSpec], flags: set[str]) -> None:
-    """Refuses a flag that would do nothing. A YAML file may hold such a one, for the sake of other models."""
-    if "one_message" in flags and experiment.one_message and not any(model.layout.chat for model in models):
-        raise CocogenError("--one-message is for a chat, so it needs --apply-chat-template.")
-    if flags & {"concurrency", "max_cost"} and not any(model.is_hosted or model.function for model in models):
-        raise CocogenError("--concurrency and --max-cost are for models behind a server, and none of these is.")

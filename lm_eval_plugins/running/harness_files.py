@@ -30,9 +30,9 @@ from cocogen_tasks.scoring.scorer import Sample
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import NAME_KEY
 from lm_eval_plugins.harness.sample_logs import HIGHER_IS_BETTER, asked_fields, doc_of, logged_metrics, scored_fields
-from lm_eval_plugins.running.ask import Request, same_inputs
 from lm_eval_plugins.running.flags import Experiment
 from lm_eval_plugins.running.jobs import AnyJob, Job
+from lm_eval_plugins.running.requests import Request, same_inputs
 
 
 def filtered(requests: Sequence[Request], config: Mapping[str, Any]) -> Sequence[Request]:

@@ -15,7 +15,7 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.runs.test_sets import TestSet
 from cocogen_tasks.store.answers import key_of_request
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.running.ask import Request, requests_of
+from lm_eval_plugins.running.requests import Request, requests_of
 
 
 @dataclass(eq=False, kw_only=True)

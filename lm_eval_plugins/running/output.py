@@ -22,8 +22,8 @@ from lm_eval_plugins.harness import older_jobs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.folders import RunReader
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.running.ask import Request
 from lm_eval_plugins.running.jobs import AnyJob, Job
+from lm_eval_plugins.running.requests import Request
 
 logger = logging.getLogger("lm_eval.cocogen")
 

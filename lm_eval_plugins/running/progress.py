@@ -18,7 +18,8 @@ from rich.table import Table
 from rich.text import Text
 
 from cocogen_tasks.core.replies import Reply
-from cocogen_tasks.report.tables import dollars, visible
+from cocogen_tasks.report.numbers import dollars
+from cocogen_tasks.report.tables import visible
 from lm_eval_plugins.running.jobs import AnyJob
 
 _LOGGERS = ("lm_eval.cocogen", "lm_eval.evaluator", "lm_eval.models.api_models", "lm_eval.models.anthropic_llms")

@@ -9,7 +9,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.shots import in_random_order
-from cocogen_tasks.report.tables import counted
+from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.run import Race, Run
 from cocogen_tasks.runs.series import group_by_seed
 from cocogen_tasks.runs.versions import with_labels

@@ -32,12 +32,13 @@ from lm_eval_plugins.harness.loading import ModelSpec
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
 from lm_eval_plugins.running import losses
-from lm_eval_plugins.running.ask import Asker, Request, announce, answers_of, warn
+from lm_eval_plugins.running.ask import Asker
 from lm_eval_plugins.running.changes import why_asked_again
 from lm_eval_plugins.running.flags import Experiment
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 from lm_eval_plugins.running.output import Output
 from lm_eval_plugins.running.progress import Progress
+from lm_eval_plugins.running.requests import Request, announce, answers_of, warn
 
 logger = logging.getLogger("lm_eval.cocogen")
 #: Where nobody has said how many requests a server may have in flight. It suits a hosted API and a local server.

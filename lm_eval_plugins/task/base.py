@@ -11,7 +11,7 @@ from lm_eval.api.task import ConfigurableTask
 from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.harness.sample_logs import HIGHER_IS_BETTER, logged_metrics
-from lm_eval_plugins.harness.task_files import OWN_KEYS
+from lm_eval_plugins.harness.specs import OWN_KEYS
 from lm_eval_plugins.internals import declare_metric
 from lm_eval_plugins.task.keys import protect_keys
 from lm_eval_plugins.task.processes import close_the_group_at_exit

@@ -23,10 +23,10 @@ from cocogen_tasks.scoring.floors import compute_floors, metrics_of
 from cocogen_tasks.scoring.scorer import Answer, Sample, Scorer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.sample_logs import DOC_KEYS, asked_fields, doc_of, scored_fields
-from lm_eval_plugins.harness.task_files import spec_of
+from lm_eval_plugins.harness.specs import spec_of
 from lm_eval_plugins.internals import calling_model, intercept_generation, predicts_only, set_requests
 from lm_eval_plugins.running import ask
-from lm_eval_plugins.running.ask import announce, answers_of, requests_of, same_inputs, warn
+from lm_eval_plugins.running.requests import announce, answers_of, requests_of, same_inputs, warn
 from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
 
 

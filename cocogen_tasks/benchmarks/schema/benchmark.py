@@ -12,8 +12,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
-from cocogen_tasks.benchmarks.schema import rows, scores, wording
-from cocogen_tasks.benchmarks.schema.canonical import canonical, faults, is_valid
+from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
+from cocogen_tasks.benchmarks.schema.canonical import canonical
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
@@ -193,9 +193,9 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return {} if "object" in self._shape.types else []
 
     def measure(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> Measurement:
-        is_allowed = not faults(predicted, self._shape)
-        is_taken = is_valid(self._kind, predicted) if self._kind else is_allowed
-        return scores.measured(self._leaves(example.gold, predicted), is_allowed, is_taken)
+        is_allowed = not validity.faults(predicted, self._shape)
+        is_valid = validity.is_valid(self._kind, predicted) if self._kind else is_allowed
+        return scores.measured(self._leaves(example.gold, predicted), is_allowed, is_valid)
 
     def main_statistic(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> float:
         return scores.f1(Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted)))
@@ -208,7 +208,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return {leaf.path: leaf.answer for leaf in self._leaves(gold, predicted) if leaf.outcome != "right"}
 
     def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
-        return ["breaks_schema"] if faults(structure, self._shape) else []
+        return ["breaks_schema"] if validity.faults(structure, self._shape) else []
 
     def mistakes(self, example: Example[Any, Any], predicted: Any) -> dict[str, int]:
         outcomes = Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted))

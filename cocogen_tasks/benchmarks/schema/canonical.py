@@ -1,14 +1,12 @@
-"""A document against its schema: how the schema spells its values, and whether a user's program would take it."""
+"""A document as it is scored, and as `Prompt.parse` gives it: each value spelled as the schema wants it."""
 
 import json
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from cocogen_tasks.benchmarks.schema.values import TIME_FORMATS, as_time, is_absent, is_standard_time
-from cocogen_tasks.core.conformance import instance_of, validator
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.shapes import Shape, type_of
 from cocogen_tasks.formats.reading.documents import Bare, typed
@@ -62,41 +60,3 @@ def _plain(value: Any, shape: Shape) -> Any:
     if isinstance(value, float) and value.is_integer() and "number" not in shape.types and "integer" in shape.types:
         return int(value)
     return json.dumps(value) if type_of(value) not in shape.types and "string" in shape.types else value
-
-
-def faults(document: Any, shape: Shape) -> list[str]:
-    """Each place at which it breaks the schema."""
-    from jsonschema.exceptions import best_match
-
-    found = []
-    for error in validator(shape, _time_checker()).iter_errors(document):
-        # Of a union's complaints, that of the option which has the value's own type says the most.
-        near = [one for one in error.context if one.validator != "type" or one.path]
-        error = best_match(near) if near else error
-        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
-        message = " ".join(error.message.split())
-        if error.context and not near:
-            message = (
-                f"{error.instance!r} is not of type {' or '.join(str(one.validator_value) for one in error.context)}"
-            )
-        message = message if len(message) < 200 else f"{message[:60]} ... {message[-120:]}"
-        found.append(f"{path.lstrip('.') or 'the answer'}: {message}.")
-    return found
-
-
-@cache
-def _time_checker() -> Any:
-    from jsonschema import FormatChecker
-
-    checker = FormatChecker(formats=())
-    for kind in TIME_FORMATS:
-        checker.checks(kind)(lambda value, kind=kind: not isinstance(value, str) or as_time(value, kind) is not None)
-    return checker
-
-
-def is_valid(kind: Any, document: Any) -> bool:
-    try:
-        instance_of(kind, document)
-    except Exception:  # a user's validator may raise anything, and their program would not get an instance then
-        return False
-    return True

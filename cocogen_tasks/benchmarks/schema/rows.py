@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.canonical import faults
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT, Columns, columns_in, decoded, fits, likely_names
 from cocogen_tasks.benchmarks.schema.leaves import Place, compared
 from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING, rows_of_a_review
+from cocogen_tasks.benchmarks.schema.validity import faults
 from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped

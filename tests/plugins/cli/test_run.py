@@ -11,7 +11,8 @@ import pytest
 from cocogen_tasks.benchmarks.base import family_of
 from lm_eval_plugins.harness.loading import ModelSpec
 from lm_eval_plugins.harness.stored_runs import StoredRuns
-from lm_eval_plugins.running.experiment import SHIPPED, experiment_of, make_jobs
+from lm_eval_plugins.running.experiment import SHIPPED, experiment_of
+from lm_eval_plugins.running.grid import make_jobs
 from tests.support import tiny
 from tests.support.tasks import CATALOG, FOUR, SAMPLE_EDGES, sample_folder, setup
 

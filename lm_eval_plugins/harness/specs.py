@@ -1,0 +1,79 @@
+"""From a task's YAML to what it declares, with the mistakes that users make in one."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.formats import Format, Notation, notations
+from cocogen_tasks.prompting.task import Task
+
+#: The keys of a task's YAML that are ours, and not the harness's.
+OWN_KEYS = ("benchmark", "format", "sample", "loss", "own_prompt")
+
+
+def spec_of(config: Mapping[str, Any]) -> Task:
+    """From a task's YAML in which `!function` is resolved."""
+    name, description = config["task"], str(config.get("description") or "").strip()
+    if "{{" in description or "{%" in description:
+        raise CocogenError(f"The description of task {name} is a template. All queries share it: use plain text.")
+    return Task(
+        name,
+        config.get("metadata", {}).get("version", 1),
+        named_benchmark(name, config.get("benchmark")),
+        _format(name, config.get("format")),
+        config.get("num_fewshot"),
+        bool(config.get("sample")),
+        description,
+        dict(config.get("generation_kwargs") or {}),
+        config.get("own_prompt"),
+    )
+
+
+def named_benchmark(task: str, given: Any) -> AnyBenchmark:
+    if given is None or isinstance(given, str):
+        if given not in BENCHMARKS:
+            known = not_one_of(f"benchmark in task {task}:", given, BENCHMARKS)
+            raise CocogenError(f"{known} For your own, write `benchmark: !function module.Class`.")
+        return BENCHMARKS[given]
+    own: AnyBenchmark = _instance(
+        task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
+    )
+    own.headline = (own.headline,) if isinstance(own.headline, str) else tuple(own.headline)
+    refuse_unknown(
+        f"headline of task {task}:",
+        [*own.headline, own.skill_from or own.headline[0]],
+        [one.name for one in own.metrics],
+    )
+    if type(BENCHMARKS.get(own.name, own)) is not type(own):
+        raise CocogenError(f"The benchmark of task {task} is named {own.name}, as a built-in one is. Rename it.")
+    return own
+
+
+def _format(task: str, given: Any) -> Format[Any, Any] | Notation:
+    if isinstance(given, str):
+        refuse_unknown(f"notation in task {task}:", [given], notations.built_in())
+        return notations.built_in()[given]
+    is_notation = issubclass(given if isinstance(given, type) else type(given), Notation)
+    own: Format[Any, Any] | Notation = _instance(task, "format", given, Notation if is_notation else Format, ["name"])
+    return own
+
+
+def _instance(task: str, key: str, given: Any, base: type, members: Sequence[str]) -> Any:
+    """From an instance, or from a class that takes no arguments."""
+    kind = given if isinstance(given, type) else type(given)
+    if not issubclass(kind, base):
+        raise CocogenError(f"Task {task} needs `{key}: !function module.Class`: a subclass of {base.__name__}.")
+    lacking = list(getattr(kind, "__abstractmethods__", ()))
+    own = _made(kind) if given is kind and not lacking else given
+    if lacking := lacking + [name for name in members if not hasattr(own, name)]:
+        raise CocogenError(f"The {key} of task {task} lacks {', '.join(sorted(lacking))}.")
+    return own
+
+
+@cache
+def _made(kind: type) -> Any:
+    return kind()

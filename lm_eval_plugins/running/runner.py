@@ -57,15 +57,18 @@ class Runner:
         self._askers: dict[Answers, Asker] = {}
         #: Jobs that need nothing more of their model, each with what the main thread has left to do.
         self._answered = SimpleQueue[tuple[AnyJob, Callable[[], None]]]()
-        self._unfinished: set[AnyJob] = set()
+        #: Each is set when its job has been stored, or has failed.
+        self._ended: dict[AnyJob, threading.Event] = {}
 
     def run(self, jobs: Sequence[AnyJob], heading: str = "") -> None:
         """Gives each job its status, and its run if it comes so far."""
         waiting = [job for job in jobs if not self.is_done(job)]
-        self._unfinished = set(waiting)
+        self._ended = {job: threading.Event() for job in waiting}
         self.progress.expect(waiting, heading)
         by_model = grouped(waiting, lambda job: self.output.answers(job.model.identity))
-        with self.progress.shown():
+        with self.progress.shown(), ExitStack() as at_the_end:
+            for ended in self._ended.values():
+                at_the_end.callback(ended.set)  # after Ctrl-C too, so that no thread keeps its lock
             for answers in sorted(
                 by_model, key=lambda one: (not by_model[one][0].model.is_hosted, one not in self._askers)
             ):
@@ -89,6 +92,7 @@ class Runner:
     def _run_model(self, answers: Answers, jobs: Sequence[AnyJob]) -> None:
         """A task that does not suit the model fails alone, and any other failure ends the model."""
         fatal, flying, is_hosted = None, Flying(), jobs[0].model.is_hosted
+        endings = [self._ended[job] for job in jobs]
         with ExitStack() as held:
             for job in jobs:
                 try:
@@ -106,6 +110,8 @@ class Runner:
                 if not is_hosted:
                     self._finish([job])
             self.dispatcher.wait_for(set(flying.values()))
+            for ended in endings:  # a command that waits for the lock then finds the runs, and not only the answers
+                ended.wait()
         for job in () if is_hosted else jobs:
             if isinstance(job, Job):
                 job.fitted_peers.clear()  # they hold the model
@@ -172,7 +178,7 @@ class Runner:
 
     def _finish(self, jobs: Sequence[AnyJob]) -> None:
         """Finishes whichever jobs are answered, until these are among them."""
-        while self._unfinished.intersection(jobs):
+        while not all(self._ended[job].is_set() for job in jobs):
             from lm_eval_plugins.running import harness_files  # noqa: F401 (it loads while the first requests are out)
 
             job, rest = self._answered.get()
@@ -181,7 +187,7 @@ class Runner:
             except Exception as error:
                 _fail(job, error)
             self.progress.end(job)
-            self._unfinished.remove(job)
+            self._ended[job].set()
 
     @without_collecting()
     def _score_and_store(self, job: Job, scorer: Scorer, model: Any, requests: list[Request], has_asked: bool) -> None:

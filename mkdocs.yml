@@ -32,6 +32,7 @@ nav:
       - prompts.md
       - formats.md
       - metrics.md
+      - statistics.md
       - experiments.md
       - data.md
       - glossary.md

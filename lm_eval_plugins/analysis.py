@@ -16,14 +16,17 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
-from cocogen_tasks.report.leaderboard_tables import Leaderboard
-from cocogen_tasks.report.verdicts import asked_records, in_sentences, method, stopped_at
+from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of
+from cocogen_tasks.report.verdict_tables import asked_records
+from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.pairing import on_shared_rows, pair_runs
+from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.statistics import named_pairs
 from cocogen_tasks.statistics.breakdown import breakdown, first_below_half, floors_by, tags_of
 from cocogen_tasks.statistics.contest import Question
@@ -35,9 +38,21 @@ from lm_eval_plugins.harness.stored_runs import StoredRuns
 if TYPE_CHECKING:
     import pandas as pd
 
-#: Findings, after the columns that name them, and with the floor if the leader did not pass it.
-_Found = tuple[dict[str, str], Findings, float | None]
-_SCORE_COLUMNS = ("model", "task", "benchmark", "format", "shots", "seed", "metric", "value", "stderr", "n")
+#: Findings, after the columns that name them.
+_Found = tuple[dict[str, str], Findings]
+_SCORE_COLUMNS = (
+    "model",
+    "task",
+    "benchmark",
+    "format",
+    "shots",
+    "seed",
+    "metric",
+    "value",
+    "stderr",
+    "n",
+    "contestant",
+)
 
 
 @dataclass(frozen=True)
@@ -80,7 +95,10 @@ class Results:
             for run in series.runs:
                 own = run.signature
                 about = (name, own.task, own.benchmark, own.format, own.shots, own.seed)
-                rows += [(*about, one.name, run.values[one.name], run.stderr(one), run.size) for one in run.metrics]
+                rows += [
+                    (*about, one.name, run.values[one.name], run.stderr(one), run.size, series.name)
+                    for one in run.metrics
+                ]
         frame = pd.DataFrame(rows, columns=list(_SCORE_COLUMNS))
         return frame.astype({"value": float, "stderr": float})
 
@@ -94,10 +112,10 @@ class Results:
             for run in series.runs:
                 own = run.signature
                 rows += [
-                    (name, own.task, own.format, own.seed, path, *counts)
+                    (name, own.task, own.format, own.seed, path, *counts, series.name)
                     for path, counts in field_totals([run]).items()
                 ]
-        return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES])
+        return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES, "contestant"])
 
     def review(self) -> pd.DataFrame:
         """A row for each label, the most doubtful first, and for each value of a row that has no gold."""
@@ -123,11 +141,13 @@ class Results:
             about = (name, series.signature.task, series.signature.format)
             for part in parts:
                 score = (part.score.value, *(part.score.interval or (None, None)))
-                rows.append((*about, part.value, own.name, *score, part.size, floors.get(part.value), below))
+                rows.append(
+                    (*about, part.value, own.name, *score, part.size, floors.get(part.value), below, series.name)
+                )
         if not rows:
             raise CocogenError(f"None of these runs has examples with the tag {tag!r}.")
         numbers = ("value", "low", "high", "n", "floor", "below_half")
-        frame = pd.DataFrame(rows, columns=["model", "task", "format", tag, "metric", *numbers])
+        frame = pd.DataFrame(rows, columns=["model", "task", "format", tag, "metric", *numbers, "contestant"])
         return frame.astype(dict.fromkeys(numbers, float) | {"n": int})
 
     def examples(self) -> pd.DataFrame:
@@ -146,10 +166,16 @@ class Results:
                     row |= {f"{kind}_tokens": sample.tokens(kind) for kind in ("prompt", "answer")}
                     row |= {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics}
                     row |= {"cost": run.cost(sample), "seconds": run.seconds(sample)}
+                    row |= {"contestant": series.name, "prompt": sample.draw, "input": _input_of(run, sample)}
                     rows.append(
                         row | {f"tag_{tag}" if tag in row else tag: text for tag, text in sample.example.tags.items()}
                     )
         return pd.DataFrame(rows).astype(dict.fromkeys(("prompt_tokens", "answer_tokens", "cost", "seconds"), float))
+
+
+def _input_of(run: Run, sample: Sample) -> str | None:
+    given = sample.example.input
+    return None if given is None else run.benchmark.input_text(given)
 
 
 def load(*paths: str | Path, include_path: Folders = ()) -> Results:
@@ -194,16 +220,20 @@ def verdict(
     found: list[_Found]
     if isinstance(runs, pd.DataFrame):
         contest = contest_in(runs, question)
-        found = [({}, findings_of(contest, by, partial(contests_by_column, runs, contest, question)), None)]
+        found = [({}, findings_of(contest, by, partial(contests_by_column, runs, contest, question)))]
     elif isinstance(runs, Results | str | Path):
         found = _findings(runs if isinstance(runs, Results) else load(runs), question)
     else:
         raise CocogenError(f"A verdict needs Results, a path or a DataFrame, and not a {type(runs).__name__}.")
-    frame = pd.DataFrame([record | about for about, findings, _ in found for record in asked_records(findings)])
-    frame = frame.astype(dict.fromkeys(("score", "loss_at_most", "more_examples", "cost"), float))
+    frame = pd.DataFrame([record | about for about, findings in found for record in asked_records(findings)])
+    frame = frame.astype(
+        dict.fromkeys(("score", "loss_at_most", "more_examples", "cost"), float) | {"good_enough": "boolean"}
+    )
+    notes = [note for _, findings in found for note in in_sentences(findings)]
     frame.attrs = {
-        "summary": [text for _, one, floor in found for text in in_sentences(one, floor)],
-        "method": " ".join(dict.fromkeys(method(one) for _, findings, _ in found for one in findings.asked.values())),
+        "summary": [note.text for note in notes],
+        "notes": list(map(vars, notes)),
+        "method": " ".join(dict.fromkeys(method(one) for _, findings in found for one in findings.asked.values())),
     }
     return frame
 
@@ -215,8 +245,5 @@ def _findings(results: Results, question: Question) -> list[_Found]:
     leaderboard = Leaderboard.of(results._series, (), question)
     several = leaderboard.over_several_tasks
     if question.metric == SKILL and several and question.by in (None, "format", "model"):
-        return [({"benchmark": ", ".join(one.benchmarks)}, one.findings, one.floor_not_passed) for one in several]
-    boards = leaderboard.main_boards
-    return [
-        ({"benchmark": one.run.benchmark.name}, one.findings, one.floor_not_passed) for one in boards if one.findings
-    ]
+        return [({"benchmark": ", ".join(benchmarks_of(one))}, one) for one in several]
+    return [({"benchmark": one.run.benchmark.name}, one.findings) for one in leaderboard.main_boards if one.findings]

@@ -35,7 +35,9 @@ def best_series(found: list[Series], form: str | None) -> Series:
     # A contest on fewer of the same rows, such as that of a short log, is no rival of the whole.
     if others := [board for board in others if board.run.signature.test_set != first.run.signature.test_set]:
         raise several_test_sets("A prompt is the best on one test set", [board.run for board in (first, *others)])
-    return first.leader or max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
+    if first.results:
+        return next(iter(first.results))
+    return max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
 
 
 def measured_prompt(series: Series, stored: StoredRuns) -> Measured:

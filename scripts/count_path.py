@@ -41,7 +41,7 @@ class Calls:
                 self.classes.add(f"{kind.__module__.replace('.', '/')}.py:{kind.__name__}")
             return
         file = str(Path(code.co_filename).relative_to(ROOT))
-        if file.endswith("report/leaderboard_tables.py") and self.until_stored is None:
+        if file.endswith("report/leaderboard.py") and self.until_stored is None:
             self.until_stored = set(self.files), set(self.classes)
         self.files.add(file)
         if (owner := code.co_qualname.partition(".")[0]).lstrip("_")[:1].isupper():

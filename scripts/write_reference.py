@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from cocogen_tasks.benchmarks import BENCHMARKS, every_option
-from cocogen_tasks.report.leaderboard import format_order
+from cocogen_tasks.report.boards import format_order
 from cocogen_tasks.scoring.flags import GLOSSARY
 from lm_eval_plugins.cli import app
 from lm_eval_plugins.cli.help import EXAMPLES, PURPOSES, sections

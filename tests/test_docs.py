@@ -132,7 +132,7 @@ def test_the_benchmark_in_the_docs_runs_in_every_format(cocogen, server, tmp_pat
             "-o",
             tmp_path / "runs",
         )
-        assert "right_day 1.000" in cocogen("run", *server.flags("local-chat-completions"), *flags).out
+        assert "1.000 in right_day" in cocogen("run", *server.flags("local-chat-completions"), *flags).out
 
 
 def test_the_program_in_the_docs_uses_an_exported_prompt(cocogen, server, tmp_path, monkeypatch):

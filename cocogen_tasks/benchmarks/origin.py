@@ -82,7 +82,7 @@ class Origin:
     input_records: Callable[[Path], Iterable[tuple[int, Record]]] = lambda path: ()
     #: Of what else its scores rest on, by name. A run under another is not the same run.
     checksums: Mapping[str, str] = field(default_factory=dict)
-    #: The draws of shots among which `cocogen run` deals the examples out, unless it is given seeds or prompts.
-    prompts: int = 1
+    #: The number of examples in each published split, so that nobody is advised to ask for more than there are.
+    sizes: Mapping[str, int] = field(default_factory=dict)
     submission: Submission | None = None
     published: tuple[Published, ...] = ()

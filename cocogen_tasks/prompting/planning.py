@@ -1,7 +1,7 @@
 """What is sent to a model: the prompts, the number of shots that fit, and the generation settings."""
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -128,11 +128,11 @@ class Prompter:
         texts = form.query(query.input), form.preamble(query.input)
         return frame.text(*texts) if self.template is None else self.template(frame.messages(*texts))
 
-    def first_prompt(self, shots: int) -> dict[str, Any]:
-        """The first of its prompts, which a run keeps so that it can be exported. It has one shot to spare."""
+    def first_prompt(self, shots: int, queries: Iterable[Shot]) -> dict[str, Any]:
+        """Gives the first prompt that any of these queries had, which a run keeps to export. It has a shot to spare."""
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
         first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
-        drawn = setup.drawn(self.seed, 0, first, shots) if has_shots else []
+        drawn = setup.drawn(self.seed, min(map(setup.draw_of, queries), default=0), first, shots) if has_shots else []
         own = setup.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         return {"shots": shots, "frame": asdict(frame), "is_one": not (others and shots)} | own

@@ -1,31 +1,159 @@
-"""Sorts runs into boards, and gives each board the ranks and the stars of its verdict."""
+"""A board: the verdict on one test set in one metric, with a row for each model and setting."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.origin import Published
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.notes import Note
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest, frozen
+from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import as_shots, span
-from cocogen_tasks.report.leaderboard import Board, Gain, Row, format_order
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.overlap import contests, lacking_rows
+from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.comparison import as_decided
+from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, race_of
-from cocogen_tasks.statistics.findings import findings_of
-from cocogen_tasks.statistics.verdict import Verdict
+from cocogen_tasks.statistics.findings import Findings, findings_of
+from cocogen_tasks.statistics.verdict import Result
+
+#: The series of one model under one setting, by their formats.
+Formats = dict[str, Series]
+
+
+def format_order(name: str) -> tuple[int, str]:
+    return USUAL.index(name) if name in USUAL else len(USUAL), name
+
+
+def source_of(run: Run) -> str:
+    """Names a run's examples. A generated set goes by its checksum, since its seed may be a secret."""
+    signature = run.signature
+    if run.benchmark.origin.sources is None and not signature.is_own_data:
+        return f"generated set {signature.data_checksum[:6]}"
+    if signature.sample:
+        return "the bundled sample"
+    if run.test_set and run.test_set.name:
+        return run.test_set.name
+    own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
+    return f"{signature.split} split{own}"
+
+
+@dataclass(frozen=True)
+class Board:
+    #: Any of its runs, for what they all share.
+    run: Run
+    #: Equal for the boards of one contest.
+    key: str
+    metric: Metric
+    #: The best first. Each series is on the examples that it was judged on.
+    rows: list[Formats]
+    #: How each series was asked, in words.
+    settings: dict[Series, str]
+    #: Only a series with sample logs has a result, and with no such series there are no findings.
+    results: dict[Series, Result]
+    findings: Findings | None
+
+    def score(self, series: Series) -> float | None:
+        """Gives a series' score, unless a race stopped it on fewer examples than the others have."""
+        return self.results[series].score if series in self.results else series.value(self.metric.name)
+
+    def scored(self, row: Formats) -> Formats:
+        return {name: series for name, series in row.items() if self.score(series) is not None}
+
+    @cached_property
+    def series(self) -> list[Series]:
+        """Those that have a score."""
+        return [series for row in self.rows for series in self.scored(row).values()]
+
+    @property
+    def logged(self) -> list[Series]:
+        return [series for series in self.series if series.has_samples]
+
+    @property
+    def recommended(self) -> Series | None:
+        return next((series for series, result in self.results.items() if result.recommended), None)
+
+    @cached_property
+    def formats(self) -> list[str]:
+        ours = sorted({name for row in self.rows for name in row}, key=format_order)
+        return list(dict.fromkeys([*ours, *(figure.format for figure in self.published)]))
+
+    def rank(self, row: Formats) -> int | None:
+        """Gives one more than the number of rows that beat a row's best format."""
+
+        def rows_ahead_of(series: Series) -> int:
+            others = (other.values() for other in self.rows if other is not row)
+            return sum(any(self._beats(one, series) for one in other) for other in others)
+
+        return min((1 + rows_ahead_of(series) for series in row.values() if series in self.results), default=None)
+
+    def _beats(self, a: Series, b: Series) -> bool:
+        return bool((found := self.comparison(a, b)) and found.better == "a")
+
+    def format_pairs(self, row: Formats) -> dict[tuple[str, str], tuple[Series, Series]]:
+        """Pairs a row's first format with each of its others."""
+        scored = list(self.scored(row).items())
+        return {(scored[0][0], name): (scored[0][1], series) for name, series in scored[1:]}
+
+    def comparison(self, a: Series, b: Series) -> Comparison | None:
+        """Gives two series as the verdict sees them, if both are in it."""
+        if not self.findings or a not in self.results or b not in self.results:
+            return None
+        sides = self.results[a].contestant, self.results[b].contestant
+        return self._comparisons.setdefault((a, b), Comparison(self.findings.whole, sides))
+
+    @cached_property
+    def _comparisons(self) -> dict[tuple[Series, Series], Comparison]:
+        """Each is made once, since its test of the clean answers takes time."""
+        return {}
+
+    @cached_property
+    def floors(self) -> dict[str, float]:
+        """By name, the score of each answer that needs no model. The best comes first."""
+        return _floors_of(self.run, self.metric)
+
+    @property
+    def floor(self) -> float | None:
+        return next(iter(self.floors.values()), None)
+
+    def is_below_floor(self, value: float) -> bool:
+        return self.floor is not None and self.metric.merit(value) < self.metric.merit(self.floor) - 1e-9
+
+    @cached_property
+    def published(self) -> list[Published]:
+        return published_for(self.run, self.metric.name)
+
+    @property
+    def where(self) -> str:
+        whole = max(series.whole_size for row in self.rows for series in row.values())
+        size = f"{self.run.size} of {whole}" if self.run.size < whole else self.run.size
+        protocol = "".join(f", {value} {name}" for name, value in self.run.signature.protocol.items())
+        return f"{source_of(self.run)}, {size} examples{protocol}{', in a race' if self.is_race else ''}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.run.signature.benchmark}: {self.metric.name} ({self.where})"
+
+    @property
+    def is_race(self) -> bool:
+        return bool(self.findings and self.findings.whole.contest.is_race)
+
+    @cached_property
+    def review(self) -> list[Line]:
+        """The labels in order of doubt. Only a user's own labels are theirs to mend."""
+        return review(self.logged) if self.run.benchmark.has_fields and self.logged else []
 
 
 def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
-    """For each test set, in the question's metric or else in each headline metric."""
+    """Makes a board for each test set, in the question's metric or else in each headline metric."""
     in_order = sorted(found, key=lambda series: series.benchmark.origin.position)
     boards, names = list[Board](), list[str]()
     for own in contests(in_order):
@@ -35,7 +163,6 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
             boards += [_board(own, shared[question.metric], question)] if question.metric in shared else []
             continue
         main = _board(own, main_metric(benchmark), question)
-        # A second headline metric follows the first up, as a narrower question does.
         may_differ = bool(main.findings and main.findings.finds_a_difference)
         for metric in (shared[name] for name in benchmark.headline):
             boards.append(main if metric == main.metric else _board(own, metric, question, may_differ))
@@ -44,99 +171,69 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
 
 
 def _board(found: list[Series], metric: Metric, question: Question, may_differ: bool = True) -> Board:
-    formats = sorted({series.signature.format for series in found}, key=format_order)
-    rows, race = _rows(found, formats, metric), race_of(found)
+    rows, race, described = _rows(found), race_of(found), describe_settings(found)
     key = digest(found[0].signature.test_set, race.rows if race else found[0].first.test_ids)
-    board = Board(found[0].first, key, metric, formats, rows, {}, None)
-    if settings := {series: row.setting for row in rows for series in row.series.values() if series.has_samples}:
-        contest = contest_of(settings, metric, question)
-        findings = findings_of(contest, question.by, partial(contests_by_tag, settings, metric, question), may_differ)
-        findings = replace(findings, notes=lacking_rows(found))
-        board = replace(board, contestants=dict(zip(settings, contest.contestants, strict=True)), findings=findings)
-        _place(board, findings.whole)
-    for row in rows:
-        row.gains = {gain.formats: gain for gain in _gains(board, row)}
+    settings = {series: _setting(row, described) for row in rows for series in row.values()}
+    findings, results = None, dict[Series, Result]()
+    if logged := {series: setting for series, setting in settings.items() if series.has_samples}:
+        floor = next(iter(_floors_of(_with_floors(found, found), metric).values()), None)
+        notes = tuple(Note("rows", text) for text in lacking_rows(found))
+        contest = replace(contest_of(logged, metric, question), floor=floor, may_differ=may_differ, notes=notes)
+        findings = findings_of(contest, question.by, partial(contests_by_tag, logged, contest))
+        results = {result.contestant.suite[0]: result for result in findings.whole.results}
 
-    def order(row: Row) -> tuple[float, int, str]:
-        size = max((place.size for place in row.places.values()), default=0)
-        return -max(map(metric.merit, row.values.values()), default=-math.inf), -size, row.model
+    def as_judged(series: Series) -> Series:
+        is_cut = race and series in results and results[series].size < series.first.size
+        return series.on(race.first(results[series].size)) if race and is_cut else series
 
-    rows.sort(key=order)
-    first = max(board.series, key=lambda series: (series in found, bool(series.first.floors), series.date)).first
-    floors = {name: own[metric.name] for name, own in first.floors.items() if metric.name in own}
-    rows += sorted(
-        (Row("floor", name, "no model", dict.fromkeys(formats, one)) for name, one in floors.items()), key=order
+    judged = {series: as_judged(series) for series in settings}
+    board = Board(
+        found[0].first,
+        key,
+        metric,
+        [{name: judged[series] for name, series in row.items()} for row in rows],
+        {judged[series]: setting for series, setting in settings.items()},
+        {judged[series]: result for series, result in results.items()},
+        findings,
     )
-    for figure in published_for(first, metric.name):
-        setting = f"{figure.setting}, whole split ({figure.source})"
-        rows.append(Row("published", figure.model, setting, {figure.format: figure.values[metric.name]}))
-        if figure.format not in formats:
-            formats.append(figure.format)
-    return replace(board, run=first)
+
+    def order(row: Formats) -> tuple[float, int, str]:
+        merits = (metric.merit(series.value(metric.name)) for series in board.scored(row).values())
+        size = max((series.first.size for series in row.values() if series.has_samples), default=0)
+        return -max(merits, default=-math.inf), -size, next(iter(row.values())).model
+
+    return replace(board, run=_with_floors(board.series, found), rows=sorted(board.rows, key=order))
 
 
-def _rows(found: list[Series], formats: list[str], metric: Metric) -> list[Row]:
-    described, rows = describe_settings(found), []
+def _with_floors(among: Sequence[Series], uncut: Sequence[Series]) -> Run:
+    """Chooses the run whose floors a board shows: the latest with the most examples that was not cut short here."""
+    return max(among, key=lambda one: (one in uncut, bool(one.first.floors), one.first.size, one.date)).first
+
+
+def _floors_of(run: Run, metric: Metric) -> dict[str, float]:
+    floors = {name: scores[metric.name] for name, scores in run.floors.items() if metric.name in scores}
+    return dict(sorted(floors.items(), key=lambda floor: (-metric.merit(floor[1]), floor[0])))
+
+
+def _rows(found: list[Series]) -> list[Formats]:
+    rows = []
     for own in grouped(found, lambda one: (one.model, frozen(one.signature.settings, one.signature.contents))).values():
         # Two tasks or versions may have one format's name, and then each gets a row. The newest share the first.
-        alike = grouped(
-            sorted(own, key=lambda series: series.date, reverse=True), lambda series: series.signature.format
-        )
+        alike = grouped(sorted(own, key=lambda series: -series.date), lambda series: series.signature.format)
         for depth in range(max(map(len, alike.values()))):
-            by_format = {name: alike[name][depth] for name in formats if len(alike.get(name, ())) > depth}
-            values = {name: series.value(metric.name) for name, series in by_format.items()}
-            rows.append(Row("run", own[0].model, _setting(by_format, described), values, by_format))
+            rows.append({name: alike[name][depth] for name in sorted(alike, key=format_order) if alike[name][depth:]})
     return rows
 
 
-def _setting(by_format: dict[str, Series], described: dict[Series, list[str]]) -> str:
-    first = next(iter(by_format.values()))
-    used = {name: span(series.shots_used) for name, series in by_format.items() if series.shots_used}
+def _setting(row: Formats, described: dict[Series, list[str]]) -> str:
+    first = next(iter(row.values()))
+    used = {name: span(series.shots_used) for name, series in row.items() if series.shots_used}
     shots = list(map(as_shots, set(used.values())))
     if len(shots) > 1:
         shots = [f"unequal shots ({', '.join(f'{name} {count}' for name, count in used.items())})"]
     elif used and first.shots_used != [first.signature.shots]:
         shots = [f"{span(first.shots_used)} of {first.signature.shots} shots"]
-    return ", ".join(dict.fromkeys(shots + [text for series in by_format.values() for text in described[series]]))
-
-
-def _place(board: Board, verdict: Verdict) -> None:
-    """Leaves each row only the scores that are on the same examples, which after a race are not all."""
-    race = race_of(board.contestants)
-
-    def as_far_as(series: Series, size: int) -> Series:
-        return series.on(race.first(size)) if race and size < series.first.size else series
-
-    for row in board.rows:
-        for name, series in [(name, series) for name, series in row.series.items() if series.has_samples]:
-            row.places[name] = place = verdict.place_of(board.contestants[series])
-            if place.score is None:
-                del row.series[name], row.values[name]
-                continue
-            row.series[name], row.values[name] = as_far_as(series, place.size), place.score
-            board.contestants[row.series[name]] = board.contestants.pop(series)
-
-    def rows_ahead_of(row: Row, name: str) -> int:
-        own, others = row.places[name].contestant, (other for other in board.rows if other is not row)
-        return sum(any(verdict.beats(place.contestant, own) for place in other.places.values()) for other in others)
-
-    for row in board.rows:
-        row.rank = min((1 + rows_ahead_of(row, name) for name in row.places), default=None)
-
-
-def _gains(board: Board, row: Row) -> list[Gain]:
-    gains, names = [], list(row.series)
-    for name in names[1:]:
-        a, b = row.series[names[0]], row.series[name]
-        gain = Gain((names[0], name), row.values[names[0]] - row.values[name])
-        if board.findings and a.has_samples and b.has_samples:
-            sides = (b, a) if board.metric.better == "lower" else (a, b)
-            interval = board.findings.whole.interval(*(board.contestants[side] for side in sides))
-            is_known = board.metric.better != "nearer" and all(map(math.isfinite, interval))
-            comparison = as_decided(a, b, board.metric, board.differ(a, b))
-            gain = replace(gain, interval=interval if is_known else None, comparison=comparison)
-        gains.append(gain)
-    return gains
+    return ", ".join(dict.fromkeys(shots + [text for series in row.values() for text in described[series]]))
 
 
 def published_for(run: Run, metric: str) -> list[Published]:

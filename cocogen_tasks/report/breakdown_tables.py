@@ -1,99 +1,72 @@
 """A board's scores for each value of a tag."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.report.leaderboard import Board
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.numbers import score, with_interval
 from cocogen_tasks.report.tables import Table
+from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
 
 
-@dataclass(frozen=True)
-class Line:
-    model: str
-    format: str
-    setting: str
-    parts: list[Part]
+def tags_to_show(board: Board) -> list[str]:
+    return [tag for first in board.logged[:1] for tag in tags_of(first) if len(ids_by(first, tag)) > 1]
 
 
-@dataclass(frozen=True)
-class Breakdown:
-    board: Board
-    tag: str
-    lines: list[Line]
+def is_difficulty(board: Board, tag: str) -> bool:
+    return tag == board.run.benchmark.difficulty
 
-    @property
-    def is_difficulty(self) -> bool:
-        return self.tag == self.board.run.benchmark.difficulty
 
-    @cached_property
-    def floors(self) -> dict[Any, float]:
-        series = next(one for one in self.board.series if one.has_samples)
-        return floors_by(series, self.tag) if self.board.metric == main_metric(series.benchmark) else {}
+def parts_by_series(board: Board, tag: str) -> dict[Series, list[Part]]:
+    """Leaves out a series that was run before the tag was added to the data."""
+    groups = ids_by(board.logged[0], tag)
+    return {series: breakdown(series, tag, board.metric) for series in board.logged if ids_by(series, tag) == groups}
 
-    def below_half(self, line: Line) -> Any:
-        return first_below_half(line.parts, self.board.metric) if self.is_difficulty else None
 
-    def table(self) -> Table:
-        first, tag, metric = self.lines[0].parts, self.tag, self.board.metric.name
-        headers, notes = ["model", "format", "setting"], []
-        rows = [[line.model, line.format, line.setting] for line in self.lines] + [["examples", "", ""]]
-        if self.is_difficulty:
-            headers.append("below a half from")
-            for row, line in zip(rows, self.lines, strict=False):
-                row.append("never" if (value := self.below_half(line)) is None else f"{tag} {value}")
-            rows[-1].append("")
-            notes.append(
-                f"A model is below a half from a {tag} if its {metric} is under 0.5 there, and at every higher one."
-            )
-        for row, line in zip(rows, self.lines, strict=False):
-            row += [with_interval(part.score) for part in line.parts]
-        rows[-1] += [str(part.size) for part in first]
-        if self.floors:
-            rows.append(["best floor", "", "no model", "", *map(score, self.floors.values())])
-        headers += [f"{tag} {part.value}" if self.is_difficulty else str(part.value) for part in first]
-        name = self.board.run.benchmark.name
-        return Table(
-            f"{name}: {metric} by {tag} ({self.board.where})",
-            headers,
-            rows,
-            notes,
-            f"{name}-by-{tag}",
-            legend=["Brackets are 95% intervals."],
+def floors_of(board: Board, tag: str) -> dict[Any, float]:
+    return floors_by(board.logged[0], tag) if board.metric == main_metric(board.run.benchmark) else {}
+
+
+def breakdown_table(board: Board, tag: str) -> Table:
+    found, metric, has_levels = parts_by_series(board, tag), board.metric.name, is_difficulty(board, tag)
+    first = next(iter(found.values()))
+    headers, rows, notes = ["contestant", "setting"], [], []
+    for series, parts in found.items():
+        row = [series.name, board.settings[series]]
+        if has_levels:
+            row.append("never" if (value := first_below_half(parts, board.metric)) is None else f"{tag} {value}")
+        rows.append(row + [with_interval(part.score) for part in parts])
+    if has_levels:
+        headers.append("below a half from")
+        notes.append(
+            f"A model is below a half from a {tag} if its {metric} is under 0.5 there, and at every higher one."
         )
-
-    def to_json(self) -> dict[str, Any]:
-        rows = [
-            {
-                **{name: getattr(line, name) for name in ("model", "format", "setting")},
-                "below_half": self.below_half(line),
-                "parts": [
-                    {"value": part.value, "n": part.size, "score": part.score.value, "interval": part.score.interval}
-                    | {"floor": self.floors.get(part.value)}
-                    for part in line.parts
-                ],
-            }
-            for line in self.lines
-        ]
-        about = {"benchmark": self.board.run.benchmark.name, "data_checksum": self.board.run.signature.data_checksum}
-        return about | {"metric": self.board.metric.name, "tag": self.tag, "rows": rows}
+    rows.append(["examples", *("" for _ in headers[1:]), *(str(part.size) for part in first)])
+    if floors := floors_of(board, tag):
+        rows.append(["best floor", "no model", "", *map(score, floors.values())])
+    headers += [f"{tag} {part.value}" if has_levels else str(part.value) for part in first]
+    name = board.run.benchmark.name
+    title = f"{name}: {metric} by {tag} ({board.where})"
+    return Table(title, headers, rows, notes, f"{name}-by-{tag}", legend=["Brackets are 95% intervals."])
 
 
-def make_breakdowns(board: Board) -> list[Breakdown]:
-    logged = [(row, name, one) for row in board.runs for name, one in row.series.items() if one.has_samples]
-    tags = [tag for tag in tags_of(logged[0][2]) if len(ids_by(logged[0][2], tag)) > 1] if logged else []
-    return [
-        Breakdown(
-            board,
-            tag,
-            [
-                Line(row.model, name, row.setting, breakdown(one, tag, board.metric))
-                for row, name, one in logged
-                if ids_by(one, tag) == ids_by(logged[0][2], tag)  # a tag may have been added to the data since
+def breakdown_json(board: Board, tag: str) -> dict[str, Any]:
+    floors = floors_of(board, tag)
+    rows = [
+        {
+            "contestant": series.name,
+            "model": series.model,
+            "format": series.signature.format,
+            "setting": board.settings[series],
+            "below_half": first_below_half(parts, board.metric) if is_difficulty(board, tag) else None,
+            "parts": [
+                {"value": part.value, "n": part.size, "score": part.score.value, "interval": part.score.interval}
+                | {"floor": floors.get(part.value)}
+                for part in parts
             ],
-        )
-        for tag in tags
+        }
+        for series, parts in parts_by_series(board, tag).items()
     ]
+    about = {"benchmark": board.run.benchmark.name, "data_checksum": board.run.signature.data_checksum}
+    return about | {"metric": board.metric.name, "tag": tag, "rows": rows}

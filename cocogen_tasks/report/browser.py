@@ -8,9 +8,9 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.shots import shuffled
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.drawing import Drawings
 from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, Outcomes, glossary, outcomes
-from cocogen_tasks.report.leaderboard import Board
 from cocogen_tasks.report.pages import size_in_page
 from cocogen_tasks.report.views import view_of
 from cocogen_tasks.runs.declared import require_code
@@ -56,12 +56,11 @@ class ShownRuns:
     @classmethod
     def of(cls, board: Board) -> "ShownRuns":
         columns = []
-        for row in board.runs:
-            for series in (series for series in row.series.values() if series.has_samples):
-                require_code(series.benchmark)
-                for run in series.runs:
-                    run = replace(run, samples=[run.by_id[name] for name in series.ids])
-                    columns.append(Column(series, row.setting, run, outcomes(run)))
+        for series in board.logged:
+            require_code(series.benchmark)
+            for run in series.runs:
+                run = replace(run, samples=[run.by_id[name] for name in series.ids])
+                columns.append(Column(series, board.settings[series], run, outcomes(run)))
         return cls(board, columns)
 
     @property
@@ -74,6 +73,7 @@ class ShownRuns:
         columns = [
             {
                 "key": column.key,
+                "name": column.series.name,
                 "model": column.series.model,
                 "task": column.run.signature.task,
                 "format": column.run.signature.format,

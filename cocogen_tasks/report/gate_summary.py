@@ -1,66 +1,88 @@
-"""The gate's verdict, as Markdown for a pull request."""
+"""What the gate found, as Markdown for a pull request."""
 
 from cocogen_tasks.report.numbers import interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
-from cocogen_tasks.statistics.gate import Check, Verdict
+from cocogen_tasks.runs.guarding import share_prompts
+from cocogen_tasks.statistics.comparison import Comparison
+from cocogen_tasks.statistics.gate import Gate, Worse, got_worse
 from cocogen_tasks.statistics.significance import POWER
 
 MOST_LISTED = 20  # a comment on GitHub holds 65,536 characters
+_HEADERS = ("contestant", "task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "could miss")
 
 
-def gate_summary(verdict: Verdict) -> str:
-    rows = [_row(check, verdict.tolerance) for check in verdict.checks]
-    if together := verdict.together:
-        test = f"{together.value:+.3f}", interval(together.interval), p_value(together.p_value)
-        rows.append(["all checks together", "mean", "", "", *test, "", "REGRESSION" if verdict.fell_together else "ok"])
-    for one in verdict.collapses:
+def gate_summary(gate: Gate) -> str:
+    rows = [_row(gate, check, tests) for check, tests in gate.checks]
+    if together := gate.together:
+        change = together.advantage
+        test = f"{change.value:+.3f}", interval(change.interval), p_value(together.p_adjusted)
+        said = "REGRESSION" if gate.has_fallen(together) else "ok"
+        rows.append(["", "all checks together", "mean", "", "", *test, "", said])
+    for one in gate.collapses:
         task = one.task if one.seed is None else f"{one.task}, seed {one.seed}"
         values = score(one.before), score(one.after), f"{one.after - one.before:+.3f}"
-        rows.append([task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
-    for level in verdict.levels:
-        said = f"ok (--min {level.least:g})" if level.passed else f"FAILED (--min {level.least:g})"
-        rows.append([f"{level.task} by {level.model}", level.metric, "", score(level.score), "", "", "", "", said])
-    headers = ["task", "metric", "baseline", "run", "change", "95% interval", "p (Holm)", "could miss", "verdict"]
-    table = Table(f"CoCoGen gate: {'passed' if verdict.passed else 'failed'}", headers, rows, _notes(verdict))
-    return "\n".join(map(markdown, [table, *(_worse(check) for check in verdict.checks if check.worse)]))
+        rows.append([one.contestant, task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
+    for held in gate.minimums:
+        said = f"{'ok' if held.passed else 'FAILED'} (--min {held.least:g})"
+        rows.append([held.contestant, held.task, held.metric, "", score(held.score), "", "", "", "", said])
+    table = Table(f"CoCoGen gate: {'passed' if gate.passed else 'failed'}", [*_HEADERS, "verdict"], rows, _notes(gate))
+    worse = (_worse(check, examples) for check, _ in gate.checks if (examples := got_worse(check)))
+    return "\n".join(map(markdown, [table, *worse]))
 
 
-def _row(check: Check, tolerance: float) -> list[str]:
-    one, name = check.comparison, check.comparison.metric.name
-    verdict = "ok (within noise)" if one.advantage.value < -tolerance else "ok"
-    if check.regression:
-        verdict = "REGRESSION" if "significant" in check.reasons else "REGRESSION (beyond --max-drop)"
-    values = score(one.b.value(name)), score(one.a.value(name)), f"{one.difference.value:+.3f}"
-    test = interval(one.difference.interval), p_value(one.p_adjusted), score(check.could_miss) or "any fall"
-    return [one.a.signature.task, name, *values, *test, verdict]
+def _row(gate: Gate, check: Comparison, tests: int) -> list[str]:
+    name = check.metric.name
+    if gate.reasons(check):
+        said = "REGRESSION" if gate.has_fallen(check) else "REGRESSION (beyond --max-drop)"
+    else:
+        said = "ok (within noise)" if check.advantage.value < -gate.tolerance else "ok"
+    values = score(check.b.value(name)), score(check.a.value(name)), f"{check.difference.value:+.3f}"
+    test = interval(check.difference.interval), p_value(check.p_adjusted)
+    return [
+        check.a.name,
+        check.a.signature.task,
+        name,
+        *values,
+        *test,
+        score(gate.could_miss(check, tests)) or "any fall",
+        said,
+    ]
 
 
-def _notes(verdict: Verdict) -> list[str]:
-    if not verdict.checks:
+def _notes(gate: Gate) -> list[str]:
+    if not gate.checks:
         return []
     rule = (
-        f"A regression is a fall of more than {verdict.tolerance:g} that is also more than noise (p below 0.05), "
+        f"A regression is a fall of more than {gate.tolerance:g} that is also more than noise (p below 0.05), "
         "in one check or in all together. So is a collapse of parsed to half or less"
     )
-    notes = [f"{rule}." if verdict.max_drop is None else f"{rule}, and any fall of more than {verdict.max_drop:g}."]
-    notes.append(f'A fall below "could miss" could have been missed. One that large is caught {POWER:.0%} of the time.')
-    notes += map(unchanged_note, verdict.unchanged)
-    notes += [f"{name} is not in the baseline, and was not checked." for name in verdict.unchecked]
-    notes += [f"The baseline also has {name}, which was not run and is not checked." for name in verdict.left_out]
-    for rows in verdict.rows:
+    notes = [f"{rule}." if gate.max_drop is None else f"{rule}, and any fall of more than {gate.max_drop:g}."]
+    notes.append(
+        f'A true fall as large as "could miss" is caught at least {POWER:.0%} of the time. A smaller one may pass.'
+    )
+    notes += map(unchanged_note, gate.unchanged)
+    notes += [f"{name} is not in the baseline, and was not checked." for name in gate.unchecked]
+    notes += [f"The baseline also has {name}, which was not run and is not checked." for name in gate.left_out]
+    for rows in gate.rows:
         notes.append(
             f"{rows.task}: the data has changed since the baseline. Compared were the {rows.compared:,} rows that "
             f"both have, and not {rows.new:,} new, {rows.changed:,} changed and {rows.gone:,} gone. "
             "Save the baseline again to take them in."
         )
-    for check in verdict.checks:
-        own = check.comparison.notes
-        if check.fixed_prompts:
-            own = [note for note in own if "that prompt only" not in note]  # which is what a gate asks about
+    for check, _ in gate.checks:
+        if share_prompts(check.a, check.b):  # and those prompts are what a gate asks about
+            cautions = [note.text for note in check.notes if note.kind != "one_prompt"]
         else:
-            own.append("the run and the baseline have other prompts, whose noise makes the check weaker")
-        notes += [f"{check.comparison.a.signature.task}: {note}." for note in own]
+            cautions = [*(note.text for note in check.notes), _other_prompts(check)]
+        notes += [f"{check.a.signature.task}: {text}." for text in cautions]
     return list(dict.fromkeys(notes))
+
+
+def _other_prompts(check: Comparison) -> str:
+    text = "the run and the baseline have other prompts, whose noise makes the check weaker"
+    if check.a.prompt_of_each and not check.b.prompt_of_each and check.b.signature.prompt_seed is not None:
+        return f"{text}. Save the baseline again, or ask as it did with --seeds {','.join(map(str, check.b.seeds))}"
+    return text
 
 
 def unchanged_note(contestant: str) -> str:
@@ -70,12 +92,12 @@ def unchanged_note(contestant: str) -> str:
     )
 
 
-def _worse(check: Check) -> Table:
-    run, metric = check.comparison.a.first, check.comparison.metric.name
+def _worse(check: Comparison, examples: list[Worse]) -> Table:
+    run = check.a.first
     rows = [
         [one.id, run.benchmark.title(run.by_id[one.id].example.input)[:80], score(one.before), score(one.after)]
-        for one in check.worse[:MOST_LISTED]
+        for one in examples[:MOST_LISTED]
     ]
-    title = f"{run.signature.task}: {len(check.worse)} of {run.size} examples got worse in {metric}"
-    notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(check.worse) > len(rows) else []
-    return Table(title, ["id", "input", "baseline", "run"], rows, notes)
+    what = f"{len(examples)} of {run.size} examples got worse in {check.metric.name}"
+    notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(examples) > len(rows) else []
+    return Table(f"{check.a.name} on {run.signature.task}: {what}", ["id", "input", "baseline", "run"], rows, notes)

@@ -4,6 +4,7 @@ from cocogen_tasks.formats.notations import USUAL
 
 _MEANINGS = {
     "rank": "One more than the number that beat it. A floor needs no model, and a published row is from a paper.",
+    "contestant": "A model, and the format in which it was asked. The commands take this name.",
     "format": "How the answer was asked for, such as Python code or plain text.",
     "setting": "How the model was asked. A shot is a solved example, and a prompt is one choice of shots.",
     "seeds": "How many times it was run, each time with other shots.",
@@ -12,6 +13,7 @@ _MEANINGS = {
     "standing": "The best beats all others. A contender is beaten by none, and could be the best.",
     "loses at most": "The most that it may truly be behind the best.",
     "good enough": "Whether it is shown to lose less than the margin to the best.",
+    "recommended": "The one to choose: the cheapest that is good enough, or else the one that can lose the least.",
     "parsed": "The share of answers in which a structure could be read.",
     "tokens": "The length of a prompt and of an answer, in the pieces of text that a model reads and writes.",
     "cost": "Dollars for 1,000 examples.",
@@ -23,8 +25,5 @@ _MEANINGS = {
 
 
 def meaning(heading: str) -> str:
-    """Empty for one that is a name, or that the table's notes explain."""
-    first, minus, second = heading.partition(" - ")
-    if minus:
-        return f"The score as {first} less the score as {second}. A star says that this is more than chance."
+    """Explains a heading. It gives nothing for one that is a name, or that its table explains."""
     return f"The score when the answer is asked for as {heading}." if heading in USUAL else _MEANINGS.get(heading, "")

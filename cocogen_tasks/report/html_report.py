@@ -16,7 +16,8 @@ from cocogen_tasks.report.decisions import decisions, overview
 from cocogen_tasks.report.failures import FIELD, RIGHT, WRONG, glossary
 from cocogen_tasks.report.headings import meaning
 from cocogen_tasks.report.labels import review_cells
-from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.leaderboard import Leaderboard
+from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.tables import Table, visible
@@ -35,7 +36,7 @@ def html_report(
     sets = [one for board in boards if (one := ShownRuns.of(board)).columns]
     browser = Browser(sets, format_of)
     browser.fill(math.inf if all_answers else MOST_BYTES)
-    tables, plots = leaderboard.tables(), make_plots(leaderboard)
+    tables, plots = leaderboard_tables(leaderboard), make_plots(leaderboard)
     failures = list(map(_failures, sets))
     return pages.render(
         "report",
@@ -46,7 +47,12 @@ def html_report(
         labels=[table for one in sets if (table := _labels(one))],
         tables=tables,
         legend=dict.fromkeys(text for table in tables for text in table.legend),
-        headings={name: meaning(name) for table in tables for name in table.headers if meaning(name)},
+        headings={
+            name: text
+            for table in tables
+            for name in table.headers
+            if (text := table.meanings.get(name) or meaning(name))
+        },
         plots=[(plot, page_images(plot)) for plot in plots],
         failures=failures,
         kinds=dict.fromkeys(
@@ -79,10 +85,7 @@ def _fields(one: ShownRuns) -> Table | None:
         ]
         for name in names
     ]
-    headers = [
-        f"{series.model}, {series.signature.format}" if len({s.model for s in found}) > 1 else series.signature.format
-        for series in found
-    ]
+    headers = [series.name for series in found]
     note = "The counts are of all runs together. Each run has its share of values that are wrong, missing or extra."
     firsts = {
         kind: column for column in reversed(one.columns) for kinds in set(column.outcomes.kinds) for kind in kinds
@@ -134,7 +137,7 @@ def _failures(one: ShownRuns) -> dict[str, Any]:
         size, total = len(own) * series.first.size, sum(lost.values())
         rows.append(
             {
-                "names": (series.model, series.signature.format, own[0].setting),
+                "names": (series.name, own[0].setting),
                 "links": links,
                 "often": {kind: count / size for kind, count in counts.items()},
                 "lost": {kind: amount / total for kind, amount in lost.items()},

@@ -1,9 +1,11 @@
 """The review of a board's labels: as a table to edit, and as a sentence on what it means for the verdict."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import Note
 from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import frozen
@@ -16,7 +18,7 @@ from cocogen_tasks.files.spreadsheets import (
     as_cell,
     as_name,
 )
-from cocogen_tasks.report.leaderboard import Board
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.review import DRAFT, SUSPECT, Line, as_suggested, review
@@ -89,27 +91,26 @@ def _unasked(example: Example[Any, Any], note: str) -> list[Line]:
     return [Line(example, path, True, value, note=note) for path, value in values_of(example.gold)]
 
 
-def label_notes(board: Board) -> Iterator[str]:
+def label_notes(board: Board) -> Iterator[Note]:
     lines = board.review
     if drafts := {line.example.id for line in lines if line.note == DRAFT}:
-        yield f"`cocogen review` has model-labelled drafts for {counted(len(drafts), 'row')} with no gold."
+        yield Note(
+            "labels", f"`cocogen review` has model-labelled drafts for {counted(len(drafts), 'row')} with no gold."
+        )
     if not (suspects := [line for line in lines if line.note == SUSPECT]) or not board.findings:
         return
     said = f"Most answers agree against {counted(len(suspects), 'label')}, which `cocogen review` lists."
     if board.is_race:
-        yield said
+        yield Note("labels", said)
         return
     now = board.findings.whole
-    settings = {as_suggested(series, suspects): board.contestants[series].setting for series in board.logged}
-    then = decide(contest_of(settings, board.metric, Question(margin=now.contest.margin)))
-    if _outcome(then) == _outcome(now):
-        yield f"{said} The verdict holds if the answers are right."
+    settings = {as_suggested(series, suspects): board.settings[series] for series in board.logged}
+    contest = contest_of(settings, board.metric, Question(margin=now.contest.margin))
+    if _outcome(decide(replace(contest, level=now.contest.level))) == _outcome(now):
+        yield Note("labels", f"{said} The verdict holds if the answers are right.")
     else:
-        yield f"{said} Check those first: the verdict changes if the answers are right."
+        yield Note("labels", f"{said} Check those first: the verdict changes if the answers are right.")
 
 
 def _outcome(verdict: Verdict) -> set[tuple[Any, ...]]:
-    return {
-        (one.contestant.model, one.contestant.format, one.contestant.setting, one.standing, one.good_enough is True)
-        for one in verdict.places
-    }
+    return {(one.contestant.name, one.standing, one.good_enough is True, one.recommended) for one in verdict.results}

@@ -1,191 +1,91 @@
-"""A board for each test set and headline metric, with a row for each model and setting."""
+"""All that some runs show: a board for each test set, and a verdict on the mean `skill` over the tasks."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from cocogen_tasks.benchmarks import built_in_options
-from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.formats.notations import USUAL
-from cocogen_tasks.prompting.planning import span
-from cocogen_tasks.report.verdicts import findings_json, standing_json
-from cocogen_tasks.runs.review import Line, review
-from cocogen_tasks.runs.run import Run
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.prompting.planning import as_shots, span
+from cocogen_tasks.report.boards import Board, make_boards, source_of
+from cocogen_tasks.runs.cautions import describe_settings
+from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.pairing import suites
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.comparison import Comparison
-from cocogen_tasks.statistics.contest import Contestant
-from cocogen_tasks.statistics.findings import Findings
-from cocogen_tasks.statistics.significance import LEVEL
-from cocogen_tasks.statistics.verdict import Place
-
-
-def format_order(name: str) -> tuple[int, str]:
-    return USUAL.index(name) if name in USUAL else len(USUAL), name
-
-
-@dataclass(frozen=True)
-class Gain:
-    """A row's first format minus another."""
-
-    formats: tuple[str, str]
-    value: float
-    #: Where both have sample logs. It holds together with those of all other pairs.
-    interval: tuple[float, float] | None = None
-    comparison: Comparison | None = None
-
-    @property
-    def is_significant(self) -> bool:
-        return bool(self.comparison and self.comparison.p_adjusted < LEVEL)
-
-    @property
-    def depends_on_reading(self) -> bool:
-        return bool(self.comparison and self.comparison.depends_on_reading)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "a": self.formats[0],
-            "b": self.formats[1],
-            "difference": self.value,
-            "interval": self.interval,
-            "significant": self.is_significant,
-            "depends_on_reading": self.depends_on_reading,
-        }
-
-
-@dataclass
-class Row:
-    #: `run`, `floor` or `published`.
-    kind: str
-    model: str
-    setting: str
-    #: By format.
-    values: dict[str, float]
-    series: dict[str, Series] = field(default_factory=dict)
-    #: By format, also for those that a race stopped, which have no value and no series here.
-    places: dict[str, Place] = field(default_factory=dict)
-    rank: int | None = None
-    gains: dict[tuple[str, str], Gain] = field(default_factory=dict)
-
-    @property
-    def seeds(self) -> str:
-        return span([len(series.runs) for series in self.series.values()])
-
-    def to_json(self, metric: Metric) -> dict[str, Any]:
-        formats: dict[str, dict[str, Any]] = {name: {"value": value} for name, value in self.values.items()}
-        for name, series in self.series.items():
-            formats[name] |= {
-                "std": series.deviation(metric.name),
-                "parsed": series.value("parsed"),
-                "well_formed": series.value("well_formed") if "well_formed" in series.first.values else None,
-                "cost": series.cost,
-                "seconds": series.seconds,
-                "price": series.first.price and str(series.first.price),
-                "task": series.signature.task,
-                "seeds": len(series.runs),
-                **{f"{kind}_tokens": series.tokens(kind) for kind in ("prompt", "answer", "reasoning")},
-            }
-        for name, place in self.places.items():
-            formats[name] = formats.get(name, {"value": None}) | standing_json(place) | {"n": place.size}
-        of_code = self.gains[key].to_json() if (key := ("code", "text")) in self.gains else {}
-        return {
-            **{name: getattr(self, name) for name in ("kind", "rank", "model", "setting")},
-            "gain": of_code.get("difference"),
-            "gains": [gain.to_json() for gain in self.gains.values()],
-            "formats": formats,
-        }
-
-
-def source_of(run: Run) -> str:
-    """A generated set goes by its checksum, since its seed may be a secret."""
-    signature = run.signature
-    if run.benchmark.origin.sources is None and not signature.is_own_data:
-        return f"generated set {signature.data_checksum[:6]}"
-    if signature.sample:
-        return "the bundled sample"
-    if run.test_set and run.test_set.name:
-        return run.test_set.name
-    own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
-    return f"{signature.split} split{own}"
+from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.statistics.contest import Contestant, Question
+from cocogen_tasks.statistics.entrants import contest_of_suites, mean_skill
+from cocogen_tasks.statistics.estimates import skill_metric_of
+from cocogen_tasks.statistics.findings import Findings, findings_of
+from cocogen_tasks.statistics.significance import Difference
+from cocogen_tasks.statistics.verdict import Result
 
 
 @dataclass(frozen=True)
-class Board:
-    #: Any of its runs, for what they all share.
-    run: Run
-    #: Equal for the boards of one contest.
-    key: str
-    metric: Metric
-    formats: list[str]
-    rows: list[Row]
-    #: Those that have sample logs, and None if none has.
-    contestants: dict[Series, Contestant]
-    findings: Findings | None
+class Leaderboard:
+    #: For each set of tasks that some contestants were all run on, the largest set first.
+    overall: list[Findings]
+    boards: list[Board]
+    losses: Sequence[LossRun]
+
+    @classmethod
+    def of(cls, found: Sequence[Series], losses: Sequence[LossRun], question: Question) -> "Leaderboard":
+        boards = make_boards(found, question)
+        return cls(_overall(_main(boards), question) if question.metric in (None, SKILL) else [], boards, losses)
 
     @property
-    def where(self) -> str:
-        signature = self.run.signature
-        protocol = "".join(f", {value} {name}" for name, value in signature.protocol.items())
-        size = f"{self.run.size} of {whole}" if self.run.size < (whole := self.whole_size) else self.run.size
-        return f"{source_of(self.run)}, {size} examples{protocol}{', in a race' * self.is_race}"
+    def over_several_tasks(self) -> list[Findings]:
+        return [one for one in self.overall if len(benchmarks_of(one)) > 1]
 
     @property
-    def whole_size(self) -> int:
-        return max([self.run.size, *(series.whole_size for series in self.contestants)])
+    def main_boards(self) -> list[Board]:
+        """One for each test set."""
+        return _main(self.boards)
 
-    @property
-    def is_race(self) -> bool:
-        return bool(self.findings and self.findings.whole.contest.is_race)
 
-    @property
-    def title(self) -> str:
-        return f"{self.run.signature.benchmark}: {self.metric.name} ({self.where})"
+def _main(boards: Sequence[Board]) -> list[Board]:
+    by_test_set = grouped(boards, lambda board: board.key).values()
+    return [next((one for one in own if one.metric == main_metric(one.run.benchmark)), own[0]) for own in by_test_set]
 
-    @property
-    def floor(self) -> float | None:
-        values = [value for row in self.rows if row.kind == "floor" for value in row.values.values()]
-        return max(values, key=self.metric.merit, default=None)
 
-    def is_below_floor(self, value: float) -> bool:
-        return self.floor is not None and self.metric.merit(value) < self.metric.merit(self.floor) - 1e-9
+def _overall(boards: Sequence[Board], question: Question) -> list[Findings]:
+    """Races have no part in it, nor runs with no sample log or without `skill`."""
+    board_of = {one: board for board in boards if not board.is_race for one in board.logged if skill_metric_of(one)}
+    described, entrants = describe_settings(list(board_of)), []
+    for suite in suites(sorted(board_of, key=lambda series: series.benchmark.origin.position)):
+        shots = span([count for series in suite for count in series.shots_used])
+        setting = [as_shots(shots)] if shots else []
+        setting += dict.fromkeys(text for series in suite for text in described[series])
+        entrants.append((suite, ", ".join(setting)))
+    by_tests = grouped(entrants, lambda entrant: frozenset(board_of[one].key for one in entrant[0]))
+    found = []
+    for tests, own in sorted(by_tests.items(), key=lambda item: -len(item[0])):
+        if any(tests < other for other in by_tests):
+            continue
+        # One task has its verdict already, and a second one could only disagree.
+        if len(tests) > 1 or not (findings := board_of[own[0][0][0]].findings):
+            by = question.by if question.by in ("format", "model") else None  # a tag is one task's
+            findings = findings_of(contest_of_suites(own, question), by)
+        lacking = (contest_of_suites(some, question) for other, some in by_tests.items() if other < tests)
+        found.append(replace(findings, unranked=[one for contest in lacking for one in contest.contestants]))
+    return found
 
-    @property
-    def floor_not_passed(self) -> float | None:
-        """The floor, if the leader is no better."""
-        if self.floor is None or not self.leader or self.metric.better == "nearer":
-            return None
-        merit = self.metric.merit
-        return self.floor if merit(self.leader.value(self.metric.name)) <= merit(self.floor) + 1e-9 else None
 
-    @cached_property
-    def review(self) -> list[Line]:
-        """Only a user's own labels are theirs to mend."""
-        return review(self.logged) if self.run.benchmark.has_fields and self.logged else []
+def with_skill(overall: Findings) -> list[Result]:
+    """Gives the results of the contestants that have `skill`, which a very old run lacks."""
+    return [result for result in overall.whole.results if all(map(skill_metric_of, result.contestant.suite))]
 
-    @property
-    def leader(self) -> Series | None:
-        first = self.findings and self.findings.whole.unbeaten[0].contestant
-        return next((series for series in self.logged if self.contestants[series] is first), None)
 
-    def differ(self, a: Series, b: Series) -> bool:
-        pair = self.contestants[a], self.contestants[b]
-        return bool(self.findings and (self.findings.whole.beats(*pair) or self.findings.whole.beats(*pair[::-1])))
+def skill_of(contestant: Contestant) -> Difference:
+    return mean_skill(contestant.suite).with_interval().within(-math.inf, 1)
 
-    @property
-    def logged(self) -> list[Series]:
-        return [series for series in self.series if series.has_samples]
 
-    @property
-    def runs(self) -> list[Row]:
-        return [row for row in self.rows if row.kind == "run"]
+def benchmarks_of(overall: Findings) -> list[str]:
+    return [series.benchmark.name for series in overall.whole.results[0].contestant.suite]
 
-    @property
-    def series(self) -> list[Series]:
-        return [series for row in self.runs for series in row.series.values()]
 
-    def to_json(self) -> dict[str, Any]:
-        signature = self.run.signature
-        named = {name: getattr(signature, name) for name in ("benchmark", "split", "data_checksum")}
-        named |= {one.name: signature.protocol.get(one.name) for one in built_in_options() if one.is_protocol}
-        rows = [row.to_json(self.metric) for row in self.rows]
-        verdict = self.findings and findings_json(self.findings, self.floor_not_passed)
-        return named | {"metric": self.metric.name, "n": self.run.size, "rows": rows, "verdict": verdict}
+def where_of(overall: Findings) -> str:
+    suite = overall.whole.results[0].contestant.suite
+    sources = dict.fromkeys(source_of(series.first) for series in suite)
+    size = f"{sum(series.first.size for series in suite)} examples"
+    return f"{next(iter(sources))}, {size}" if len(sources) == 1 else size

@@ -1,26 +1,26 @@
-"""A leaderboard, laid out as tables or as flat records. Each table carries its own explanation."""
+"""A leaderboard, laid out as tables. Each table carries its own explanation."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
-from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.report.boards import make_boards
-from cocogen_tasks.report.breakdown_tables import Breakdown, make_breakdowns
-from cocogen_tasks.report.leaderboard import Board, Row, format_order
-from cocogen_tasks.report.numbers import counted, dollars, score, tokens, with_interval
-from cocogen_tasks.report.overall import Overall, make_overall
-from cocogen_tasks.report.tables import Table
-from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at, verdict_tables
-from cocogen_tasks.runs.cautions import data_cautions, gap_cautions, series_cautions
+from cocogen_tasks.core.notes import texts
+from cocogen_tasks.prompting.planning import span
+from cocogen_tasks.report.boards import Board, Formats, format_order
+from cocogen_tasks.report.breakdown_tables import breakdown_table, tags_to_show
+from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, where_of, with_skill
+from cocogen_tasks.report.leaderboard_records import loss_records, reference_rows
+from cocogen_tasks.report.numbers import amount, counted, score, tokens, with_interval
+from cocogen_tasks.report.tables import Cell, Table
+from cocogen_tasks.report.verdict_tables import verdict_tables
+from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
+from cocogen_tasks.runs.cautions import data_cautions, describe_settings, gap_cautions, series_cautions
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.estimates import score_of
+from cocogen_tasks.statistics.findings import Findings
 
 _BELOW_FLOOR = "† is below the best floor, an answer that needs no model."
 _TOKENS = "Tokens are for an example: prompt + answer."
@@ -30,281 +30,233 @@ _SKILL = (
     "Each task has the same weight."
 )
 _RANKS = "A row's rank is one more than the number of rows that beat its best format."
+_READING = "‡ depends on reading: it changes when answers that were unreadable or needed repair are left out."
 _MOST_CAUTIONS, _TASKS_A_TABLE = 6, 4
 
 
-@dataclass(frozen=True)
-class Leaderboard:
-    overall: list[Overall]
-    boards: list[Board]
-    losses: Sequence[LossRun]
-
-    @classmethod
-    def of(cls, found: Sequence[Series], losses: Sequence[LossRun], question: Question) -> "Leaderboard":
-        boards = make_boards(found, question)
-        is_of_skill = question.metric in (None, SKILL)
-        return cls(make_overall(_main(boards), question) if is_of_skill else [], boards, losses)
-
-    @property
-    def over_several_tasks(self) -> list[Overall]:
-        return [one for one in self.overall if len(one.benchmarks) > 1]
-
-    @property
-    def main_boards(self) -> list[Board]:
-        """One for each test set."""
-        return _main(self.boards)
-
-    @cached_property
-    def breakdowns(self) -> list[Breakdown]:
-        return [one for board in self.boards for one in make_breakdowns(board)]
-
-    def tables(self, for_paper: bool = False) -> list[Table]:
-        """A paper's are narrow, and some have several tasks side by side."""
-        tables = list(map(overall_table, self.overall))
-        if for_paper:
-            tables = [replace(one, headers=one.headers[:6], rows=[row[:6] for row in one.rows]) for one in tables]
-            tables += [
-                side_by_side(self.boards[at : at + _TASKS_A_TABLE]) for at in range(0, len(self.boards), _TASKS_A_TABLE)
-            ]
-        for board in self.boards:
-            tables += [*_verdict_tables(board), paper_table(board) if for_paper else board_table(board)]
-        tables += [one.table() for one in self.breakdowns]
-        if self.losses:
-            tables.append(_loss_table(self.loss_records()))
-        alike = grouped(tables, lambda table: table.label)
-        numbered = {id(one): f"{one.label}-{n}" for own in alike.values() for n, one in enumerate(own[1:], 2)}
-        return [replace(table, label=numbered.get(id(table), table.label)) for table in tables]
-
-    def to_json(self) -> dict[str, Any]:
-        overall, boards = ([one.to_json() for one in part] for part in (self.overall, self.boards))
-        breakdowns = [one.to_json() for one in self.breakdowns]
-        return {"overall": overall, "boards": boards, "breakdowns": breakdowns, "losses": self.loss_records()}
-
-    def loss_records(self) -> list[dict[str, Any]]:
-        latest = {(run.kind, run.checksum, run.label): run for run in sorted(self.losses, key=lambda run: run.date)}
-        return [
-            {"task": run.task, "data_checksum": run.checksum, "n": run.size, "model": run.label, **run.values}
-            for run in sorted(latest.values(), key=lambda run: (run.kind, run.checksum, run.values["bits_per_byte"]))
-        ]
-
-    def flat_records(self) -> Iterator[dict[str, Any]]:
-        for board in (board.to_json() for board in self.boards):
-            del board["verdict"]
-            for row in board.pop("rows"):
-                cells: dict[str, Any] = {}
-                for name, parts in row.pop("formats").items():
-                    cells |= {name if part == "value" else f"{name}_{part}": value for part, value in parts.items()}
-                for gain in row.pop("gains"):
-                    name = f"{gain['a']}_minus_{gain['b']}"
-                    cells |= {name: gain["difference"], f"{name}_significant": gain["significant"]}
-                    cells[f"{name}_depends_on_reading"] = gain["depends_on_reading"]
-                yield board | row | cells
-        yield from ({"kind": "loss", **record} for record in self.loss_records())
+def leaderboard_tables(leaderboard: Leaderboard, for_paper: bool = False) -> list[Table]:
+    """Gives all tables. A paper's are narrow, and some have several tasks side by side."""
+    boards, tables = leaderboard.boards, [_overall_table(one, for_paper) for one in leaderboard.overall]
+    if for_paper:
+        tables += [_side_by_side(boards[at : at + _TASKS_A_TABLE]) for at in range(0, len(boards), _TASKS_A_TABLE)]
+    for board in boards:
+        tables += [*_verdict_tables(board), _paper_table(board) if for_paper else _board_table(board)]
+    tables += [breakdown_table(board, tag) for board in boards for tag in tags_to_show(board)]
+    if leaderboard.losses:
+        tables.append(_loss_table(leaderboard.losses))
+    alike = grouped(tables, lambda table: table.label)
+    numbered = {id(one): f"{one.label}-{n}" for own in alike.values() for n, one in enumerate(own[1:], 2)}
+    return [replace(table, label=numbered.get(id(table), table.label)) for table in tables]
 
 
-def _main(boards: Sequence[Board]) -> list[Board]:
-    by_test_set = grouped(boards, lambda board: board.key).values()
-    return [next((one for one in own if one.metric == main_metric(one.run.benchmark)), own[0]) for own in by_test_set]
+def _label(board: Board) -> str:
+    return f"{board.run.benchmark.name}-{board.metric.name}"
 
 
 def _verdict_tables(board: Board) -> list[Table]:
     if not board.findings:
         return []
-    tables = verdict_tables(board.findings, board.title, f"{board.run.benchmark.name}-{board.metric.name}")
-    lead = in_sentences(board.findings, board.floor_not_passed)
-    return [replace(table, lead=lead) for table in tables[:1]] + tables[1:]
+    tables = verdict_tables(board.findings, board.title, _label(board))
+    return [replace(table, lead=texts(in_sentences(board.findings))) for table in tables[:1]] + tables[1:]
 
 
-def overall_table(overall: Overall) -> Table:
-    names, every = overall.benchmarks if len(overall.benchmarks) > 1 else [], [*overall.entries, *overall.left_out]
-    has_tokens = any(entry.tokens("answer") is not None for entry in every)
-    has_costs = any(series.cost is not None for entry in every for series in entry.suite)
-    headers = ["rank", "model", "format", "setting", "skill [95% interval]", "standing"]
-    rows = []
-    for entry in every:
-        place, skills = overall.places.get(entry), {one.benchmark.name: one.value(SKILL) for one in entry.suite}
-        row = [str(place.rank) if place else "", entry.model, entry.format, entry.setting]
-        row += (
-            [_marked(with_interval(entry.skill), entry.skill.value < 0), place.standing]
-            if place
-            else ["", "lacks tasks"]
-        )
-        row += [tokens(entry.tokens("prompt"), entry.tokens("answer"))] * has_tokens
-        row += [_cost(known_mean([series.cost for series in entry.suite]))] * has_costs
-        rows.append(row + [_marked(score(skills.get(name)), skills.get(name, 0) < 0) for name in names])
-    headers += ["tokens"] * has_tokens + ["cost"] * has_costs + names
-    legend = [_SKILL, _BELOW_FLOOR, *[_TOKENS] * has_tokens, *[_COST] * has_costs]
-    lead, notes = [], []
-    if names and len(overall.places) > 1:
-        lead = in_sentences(overall.findings, overall.floor_not_passed)
-        notes.append(method(overall.findings.whole))
-    if any(series.prompts == 1 for entry in overall.entries for series in entry.suite):
+def _overall_table(overall: Findings, is_narrow: bool) -> Table:
+    results = {result.contestant: result for result in with_skill(overall)}
+    every, benchmarks = [*results, *overall.unranked], benchmarks_of(overall)
+    runs = [series for contestant in every for series in contestant.suite]
+    headers = ["rank", "contestant", "setting", "skill [95% interval]", "standing"]
+    rows: list[list[str]] = []
+    for one in every:
+        if result := results.get(one):
+            skill = skill_of(one)
+            cell = Cell(with_interval(skill), is_best=result.standing != "beaten", is_below_floor=skill.value < 0)
+            rows.append([str(result.rank), one.name, one.setting, cell, result.standing])
+        else:
+            rows.append(["", one.name, one.setting, "", "lacks tasks"])
+    legend, columns = [_SKILL, _BELOW_FLOOR], dict[str, list[str]]()
+    if not is_narrow and any(series.tokens("answer") is not None for series in runs):
+        counts = ([known_mean([s.tokens(kind) for s in one.suite]) for kind in ("prompt", "answer")] for one in every)
+        columns["tokens"] = [tokens(*both) for both in counts]
+        legend.append(_TOKENS)
+    if not is_narrow and any(series.cost is not None for series in runs):
+        columns["cost"] = [_cost(one.expenses.get("dollars")) for one in every]
+        legend.append(_COST)
+    for name in benchmarks if benchmarks[1:] and not is_narrow else ():
+        skills = (next((s.value(SKILL) for s in one.suite if s.benchmark.name == name), None) for one in every)
+        columns[name] = [Cell(score(value), is_below_floor=(value or 0) < 0) for value in skills]
+    rows = [row + [column[at] for column in columns.values()] for at, row in enumerate(rows)]
+    has_verdict = len(benchmarks) > 1 and len(results) > 1
+    notes = [method(overall.whole)] if has_verdict else []
+    if any(series.prompts == 1 for contestant in results for series in contestant.suite):
         notes.append("An interval from one prompt holds for that prompt only.")
-    unbeaten = frozenset((at, 4) for at, place in enumerate(overall.places.values()) if place.standing != "beaten")
-    title = f"Overall: skill on {', '.join(overall.benchmarks)} ({overall.where})"
-    return Table(title, headers, rows, notes, "overall", unbeaten, lead, legend)
+    title = f"Overall: skill on {', '.join(benchmarks)} ({where_of(overall)})"
+    lead = texts(in_sentences(overall)) if has_verdict else []
+    return Table(title, [*headers, *columns], rows, notes, "overall", lead, legend)
 
 
 def _cost(of_one: float | None) -> str:
-    return "?" if of_one is None else dollars(1000 * of_one).removeprefix("$")
+    return "?" if of_one is None else amount(1000 * of_one)
 
 
-def _marked(text: str, is_below_floor: bool) -> str:
-    return f"{text} †" if is_below_floor else text
+def _cell(board: Board, series: Series | None, write: Callable[[Series], str]) -> str:
+    """Makes the cell of a series' score, which `write` puts in words."""
+    if series is None:
+        return ""
+    is_best = series in board.results and board.results[series].standing != "beaten"
+    if (value := board.score(series)) is None:
+        return Cell(stopped_at(series.first.size))
+    return Cell(write(series), is_best=is_best, is_below_floor=board.is_below_floor(value))
 
 
-def _cell(board: Board, row: Row, name: str, with_intervals: bool) -> str:
-    if (series := row.series.get(name)) is None:
-        return stopped_at(row.places[name].size) if name in row.places else score(row.values.get(name))
-    text = score(row.values[name], series.deviation(board.metric.name))
-    if with_intervals and series.has_samples:
-        text = with_interval(score_of(series, board.metric))
-    return _marked(text, board.is_below_floor(row.values[name]))
+def _with_its_interval(board: Board) -> Callable[[Series], str]:
+    return lambda one: with_interval(score_of(one, board.metric)) if one.has_samples else score(board.score(one))
 
 
-def _is_unbeaten(row: Row, name: str) -> bool:
-    return name in row.places and row.places[name].standing != "beaten"
+def _gain(board: Board, row: Formats, formats: tuple[str, str]) -> str:
+    if not (pair := board.format_pairs(row).get(formats)):
+        return ""
+    text = f"{pair[0].value(board.metric.name) - pair[1].value(board.metric.name):+.3f}"
+    if comparison := board.comparison(*pair):
+        text += "*" if comparison.better else ""
+        text += " ‡" if comparison.depends_on_reading else ""
+    return text
 
 
-def _by_format(row: Row, text_of: Callable[[Series], str]) -> str:
-    names = sorted({*row.series, *row.places}, key=format_order)
-    return " / ".join(text_of(row.series[name]) if name in row.series else "-" for name in names)
+def _format_pairs(board: Board) -> list[tuple[str, str]]:
+    pairs = {formats for row in board.rows for formats in board.format_pairs(row)}
+    return sorted(pairs, key=lambda pair: list(map(format_order, pair)))
 
 
-def board_table(board: Board) -> Table:
-    pairs = sorted({pair for row in board.runs for pair in row.gains}, key=lambda pair: list(map(format_order, pair)))
-    has_tokens = any(series.tokens("answer") is not None for series in board.series)
-    has_costs = any(series.cost is not None for series in board.series)
-    headers = ["rank", "model", "setting", "seeds", *board.formats, *(f"{a} - {b}" for a, b in pairs), "parsed"]
-    rows, best = [], set()
-    for number, row in enumerate(board.rows):
-        cells = [str(row.rank or "") if row.kind == "run" else row.kind, row.model, row.setting, row.seeds]
-        cells += [_cell(board, row, name, False) for name in board.formats]
-        cells += [_gain(row, pair) for pair in pairs]
-        cells.append(_by_format(row, lambda one: f"{one.value('parsed'):.0%}"))
-        if has_tokens:
-            cells.append(_by_format(row, lambda one: tokens(one.tokens("prompt"), one.tokens("answer"))))
-        rows.append(cells + [_by_format(row, lambda one: _cost(one.cost))] * has_costs)
-        best |= {(number, at) for at, name in enumerate(board.formats, 4) if _is_unbeaten(row, name)}
-    legend, notes = [_RANKS, "± is the standard deviation over seeds."], [board.metric.about]
+def _gain_headers(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Gives each pair of formats its heading, with what that means."""
+    meaning = "The score as {} less the score as {}. A star says that this is more than chance."
+    return {f"{a} - {b}": meaning.format(a, b) for a, b in pairs}
+
+
+def _board_table(board: Board) -> Table:
+    pairs, name = _format_pairs(board), board.metric.name
+    extras: dict[str, Callable[[Series], str]] = {"parsed": lambda one: f"{one.value('parsed'):.0%}"}
+    legend, notes = [_RANKS], [board.metric.about]
+    if any(len(series.runs) > 1 for series in board.series):
+        legend.append("± is the standard deviation over seeds.")
     if pairs:
         legend.append("A star says that one of the two beats the other in the verdict.")
-    if any(gain.depends_on_reading for row in board.runs for gain in row.gains.values()):
-        legend.append(
-            "‡ depends on reading: it changes when answers that were unreadable or needed repair are left out."
-        )
+    if any(_reading_notes(board, *pair) for row in board.rows for pair in board.format_pairs(row).values()):
+        legend.append(_READING)
     legend += [_BELOW_FLOOR, "Parsed is the share of readable answers, format by format."]
-    if has_tokens:
-        headers.append("tokens")
+    if any(series.tokens("answer") is not None for series in board.series):
+        extras["tokens"] = lambda one: tokens(one.tokens("prompt"), one.tokens("answer"))
         legend.append(_TOKENS)
-    if has_costs:
-        headers.append("cost")
-        prices = dict.fromkeys(f"{one.model} {one.first.price}" for one in board.series if one.first.price)
+    if any(series.cost is not None for series in board.series):
+        extras["cost"] = lambda one: _cost(one.cost)
         legend.append(_COST)
-        notes += [f"Prices for a million tokens: {'; '.join(prices)}."] * bool(prices)
-    label = f"{board.run.benchmark.name}-{board.metric.name}"
-    return Table(board.title, headers, rows, [*notes, *_cautions(board)], label, frozenset(best), legend=legend)
-
-
-def paper_table(board: Board) -> Table:
-    """It fits a column: two formats have their intervals and their gap, and more have their scores alone."""
-    is_narrow, settings = len(board.formats) <= 2, {row.setting for row in board.runs}
-    pairs = list({pair for row in board.runs for pair in row.gains}) if is_narrow else []
-    floors = [row for row in board.rows if row.kind == "floor"]
-    shown = [row for row in board.rows if row.kind != "floor" or row is floors[0]]
+        if prices := dict.fromkeys(f"{one.model} {one.first.price}" for one in board.series if one.first.price):
+            notes.append(f"Prices for a million tokens: {'; '.join(prices)}.")
     rows = []
-    for row in shown:
-        has_setting = row.kind == "published" or (row.kind == "run" and len(settings) > 1)
-        name = (
-            "best floor (no model)"
-            if row.kind == "floor"
-            else f"{row.model} ({row.setting})"
-            if has_setting
-            else row.model
-        )
-        cells = [_cell(board, row, form, is_narrow).partition(" ±")[0] for form in board.formats]
-        rows.append([name, *cells, *(_gain(row, pair) for pair in pairs)])
-    best = {
-        (at, column)
-        for at, row in enumerate(shown)
-        for column, form in enumerate(board.formats, 1)
-        if _is_unbeaten(row, form)
-    }
+    for row in board.rows:
+        first, scored = next(iter(row.values())), board.scored(row)
+        cells = [str(board.rank(row) or ""), first.model, board.settings[first]]
+        cells.append(span([len(series.runs) for series in scored.values()]))
+        cells += [
+            _cell(board, row.get(form), lambda s: score(s.value(name), s.deviation(name))) for form in board.formats
+        ]
+        cells += [_gain(board, row, formats) for formats in pairs]
+        cells += [" / ".join(write(row[form]) if form in scored else "-" for form in row) for write in extras.values()]
+        rows.append(cells)
+    for kind, model, setting, values in reference_rows(board):
+        blanks = ["" for _ in (*pairs, *extras)]
+        rows.append([kind, model, setting, "", *(score(values.get(form)) for form in board.formats), *blanks])
+    gains = _gain_headers(pairs)
+    headers = ["rank", "model", "setting", "seeds", *board.formats, *gains, *extras]
+    table = Table(board.title, headers, rows, [*notes, *_cautions(board)], _label(board), legend=legend)
+    return replace(table, meanings=gains, first_reference=len(board.rows))
+
+
+def _paper_table(board: Board) -> Table:
+    """Makes a table that fits a column: two formats have their intervals and their gap, and more only their scores."""
+    is_narrow, settings = len(board.formats) <= 2, set(board.settings.values())
+    pairs = _format_pairs(board) if is_narrow else []
+    write = _with_its_interval(board) if is_narrow else lambda one: score(board.score(one))
+    rows = []
+    for row in board.rows:
+        first = next(iter(row.values()))
+        name = f"{first.model} ({board.settings[first]})" if len(settings) > 1 else first.model
+        cells = [_cell(board, row.get(form), write) for form in board.formats]
+        rows.append([name, *cells, *(_gain(board, row, formats) for formats in pairs)])
+    for at, (kind, model, setting, values) in enumerate(reference_rows(board)):
+        if kind == "published" or at == 0:
+            name = f"{model} ({setting})" if kind == "published" else "best floor (no model)"
+            rows.append([name, *(score(values.get(form)) for form in board.formats), *("" for _ in pairs)])
     legend = ["A score that no other beats is bold.", _BELOW_FLOOR]
-    legend += ["Brackets are 95% intervals. A star says that one of the two beats the other."] * is_narrow
-    notes = [
-        board.metric.about,
-        *(f"Setting: {one}." for one in settings if one and len(settings) == 1),
-        *_cautions(board),
-    ]
-    headers = ["model", *board.formats, *(f"{a} - {b}" for a, b in pairs)]
-    label = f"{board.run.benchmark.name}-{board.metric.name}"
-    return Table(board.title, headers, rows, notes, label, frozenset(best), legend=legend)
+    if is_narrow:
+        legend.append("Brackets are 95% intervals. A star says that one of the two beats the other.")
+    shared = [f"Setting: {one}." for one in settings if one and len(settings) == 1]
+    notes = [board.metric.about, *shared, *_cautions(board)]
+    headers = ["model", *board.formats, *_gain_headers(pairs)]
+    return Table(board.title, headers, rows, notes, _label(board), legend=legend)
 
 
-def _gain(row: Row, pair: tuple[str, str]) -> str:
-    if (gain := row.gains.get(pair)) is None:
-        return ""
-    return f"{gain.value:+.3f}" + "*" * gain.is_significant + " ‡" * gain.depends_on_reading
+def _reading_notes(board: Board, a: Series, b: Series) -> list[str]:
+    return texts(comparison.reading_notes) if (comparison := board.comparison(a, b)) else []
 
 
 def _cautions(board: Board) -> list[str]:
     notes = []
     if bare := dict.fromkeys(series.model for series in board.series if not series.has_samples):
         notes.append(f"Not in the verdict and not ranked, since --log_samples was not given: {', '.join(bare)}.")
-    if any(place.score is None for row in board.runs for place in row.places.values()):
+    if any(result.score is None for result in board.results.values()):
         notes.append("One that the race stopped has no score here, since it answered fewer examples.")
     for series in board.series:
         notes += data_cautions(series.benchmark, series.signature, series.first.is_limited)
-        notes += [f"{note}." for note in series_cautions(series)]
+        notes += [f"{note.text}." for note in series_cautions(series)]
     if any(series.prompts == 1 and series.signature.seed is not None for series in board.series):
         notes.append("A row from one prompt holds for that prompt only.")
-    gains = [
-        (row.model, row.series[a], row.series[b], gain) for row in board.runs for (a, b), gain in row.gains.items()
-    ]
-    notes += _for_models([(note, model) for model, a, b, _ in gains for note in gap_cautions(a, b)])
-    tested = ((model, gain.comparison) for model, _, _, gain in gains if gain.comparison)
-    notes += _for_models([(note, model) for model, comparison in tested for note in comparison.reading_notes])
+    pairs = [pair for row in board.rows for pair in board.format_pairs(row).values()]
+    notes += _for_models([(text, a.model) for a, b in pairs for text in texts(gap_cautions(a, b))])
+    notes += _for_models([(text, a.model) for a, b in pairs for text in _reading_notes(board, a, b)])
     return list(dict.fromkeys(notes))
 
 
 def _for_models(said: Sequence[tuple[str, str]]) -> list[str]:
-    """From each note and the model that it is about."""
+    """Joins equal notes, each of which comes with the model that it is about."""
     notes = []
-    for note, own in list(grouped(said, lambda one: one[0]).items())[: _MOST_CAUTIONS + 1]:
+    for note, own in grouped(said, lambda one: one[0]).items():
         models = {model for _, model in own}
         notes.append(f"For {own[0][1] if len(models) == 1 else counted(len(models), 'model')}, {note}.")
-    return notes[:_MOST_CAUTIONS] + ["Other rows' gaps may be ones of reading too."] * (len(notes) > _MOST_CAUTIONS)
+    if len(notes) > _MOST_CAUTIONS:
+        return [*notes[:_MOST_CAUTIONS], "Other rows' gaps may be ones of reading too."]
+    return notes
 
 
-def side_by_side(boards: Sequence[Board]) -> Table:
-    """A row for each model, format and setting, and a column for each board."""
+def _side_by_side(boards: Sequence[Board]) -> Table:
+    """Makes a table with a row for each model, format and setting, and a column for each board."""
     cells: dict[tuple[str, str, str], dict[int, str]] = {}
-    best = []
     for column, board in enumerate(boards):
-        counts = {series.signature.shots for series in board.series}
-        for row in board.runs:
-            for name, series in row.series.items():
-                # Each benchmark has a usual number of shots of its own, which does not make another row.
-                is_usual = len(counts) == 1 or series.signature.shots == series.benchmark.shots
-                setting = row.setting.partition(", ")[2] if is_usual and series.shots_used else row.setting
-                cells.setdefault((row.model, name, setting), {})[column] = _cell(board, row, name, True)
-                if _is_unbeaten(row, name):
-                    best.append(((row.model, name, setting), column))
+        described = describe_settings(board.series)
+        for series in board.series:
+            key = series.model, series.signature.format, _setting_over_tasks(board, series, described)
+            cells.setdefault(key, {})[column] = _cell(board, series, _with_its_interval(board))
     keys = sorted(cells, key=lambda key: (key[0], key[2], format_order(key[1])))
     rows = [[*key, *(cells[key].get(column, "") for column in range(len(boards)))] for key in keys]
     rows.append(["best floor", "", "no model", *(score(board.floor) for board in boards)])
     headers = ["model", "format", "setting", *(f"{one.run.benchmark.name}: {one.metric.name}" for one in boards)]
     notes = [f"Brackets are 95% intervals, and a score that no other beats is bold. {_BELOW_FLOOR}"]
     notes += dict.fromkeys(f"{board.run.benchmark.name}: {board.where}." for board in boards)
-    return Table("All tasks", headers, rows, notes, "all-tasks", frozenset((keys.index(k), at + 3) for k, at in best))
+    return Table("All tasks", headers, rows, notes, "all-tasks")
 
 
-def _loss_table(records: list[dict[str, Any]]) -> Table:
+def _setting_over_tasks(board: Board, series: Series, described: Mapping[Series, list[str]]) -> str:
+    """Leaves out a benchmark's usual number of shots, which differs between tasks and does not make another row."""
+    has_one_number = len({one.signature.shots for one in board.series}) == 1
+    is_usual = has_one_number or series.signature.shots == series.benchmark.shots
+    return ", ".join(described[series]) if is_usual and series.shots_used else board.settings[series]
+
+
+def _loss_table(losses: Sequence[LossRun]) -> Table:
     rows = [
         [one["task"], f"{one['n']} ({one['data_checksum'][:6]})", one["model"]]
         + [score(one[name]) for name in ("loss_per_token", "bits_per_byte")]
-        for one in records
+        for one in loss_records(losses)
     ]
     note = "Lower is better. Only bits per byte compare models with different tokenizers, and only on equal documents."
     return Table("Loss", ["task", "documents", "model", "loss per token", "bits per byte"], rows, [note], "loss")

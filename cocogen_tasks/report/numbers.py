@@ -35,9 +35,13 @@ def tokens(prompt: float | None, answer: float | None) -> str:
     return " + ".join("?" if count is None else f"{count:,.0f}" for count in (prompt, answer))
 
 
-def dollars(amount: float) -> str:
-    """With two digits that tell, however small it is."""
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.{1 - math.floor(math.log10(amount))}f}"
+def amount(money: float) -> str:
+    """Writes an amount of money with two digits that tell, however small it is."""
+    return f"{money:,.2f}" if money >= 0.1 or not money else f"{money:.{1 - math.floor(math.log10(money))}f}"
+
+
+def dollars(money: float) -> str:
+    return f"${amount(money)}"
 
 
 def listed(parts: Sequence[str]) -> str:

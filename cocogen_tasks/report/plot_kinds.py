@@ -1,16 +1,15 @@
 """What the plots show. Each has a panel for every board that has something for it."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.report.breakdown_tables import Breakdown
-from cocogen_tasks.report.leaderboard import Board
-from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.report.boards import Board
+from cocogen_tasks.report.breakdown_tables import floors_of, is_difficulty, parts_by_series, tags_to_show
+from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.verdicts import short_name, stopped_at
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.series import Series
@@ -68,7 +67,7 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
         panels("loss per token", _by_loss(leaderboard.losses)),
     )
     verdicts = [panel for board in boards for panel in _losses(board)]
-    levels = [_by_level(one) for one in leaderboard.breakdowns if one.is_difficulty]
+    levels = [_by_level(board, tag) for board in boards for tag in tags_to_show(board) if is_difficulty(board, tag)]
     return [
         Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "rows"),
         Plot("verdict", "Loss to the best", "two contestants with sample logs", verdicts, "rows"),
@@ -95,59 +94,54 @@ def _point(line: str, x: float, series: Series, board: Board, form: str = "") ->
 
 def _losses(board: Board) -> Iterator[Panel]:
     for value, verdict in board.findings.asked.items() if board.findings else ():
-        if len(verdict.places) < 2 or any(math.isinf(place.loss_at_most) for place in verdict.places):
+        if len(verdict.results) < 2 or any(math.isinf(result.loss_at_most) for result in verdict.results):
             continue
-        names = [
-            short_name(place.contestant, verdict.contest) + f", {stopped_at(place.size)}" * (place.score is None)
-            for place in verdict.places
-        ]
-        points = [
-            Point(place.standing, at, place.loss, (place.loss_at_least, place.loss_at_most))
-            for at, place in enumerate(verdict.places)
-        ]
+        names, points = [], []
+        for at, result in enumerate(verdict.results):
+            name = short_name(result.contestant, verdict.contest)
+            names.append(f"{name}, {stopped_at(result.size)}" if result.score is None else name)
+            kind = "recommended" if result.recommended else result.standing
+            points.append(Point(kind, at, result.loss, (result.loss_at_least, result.loss_at_most)))
         part = "" if value is None or not board.findings else f", {board.findings.by} {value}"
         title, label = f"{board.run.benchmark.name}{part}", f"{board.metric.name} lost to the best"
         yield Panel(title, "", label, points, categories=names, margin=verdict.contest.margin)
 
 
-def _by_level(breakdown: Breakdown) -> Panel:
+def _row_name(board: Board, series: Series) -> str:
+    """Names a series' row by its model, and by its setting too where the model has several rows."""
+    rows = sum(any(one.model == series.model for one in row.values()) for row in board.rows)
+    return f"{series.model}, {board.settings[series]}" if rows > 1 else series.model
+
+
+def _by_level(board: Board, tag: str) -> Panel:
     """The lines are set a little apart, so that their bars can be seen."""
-    names = [f"{line.model}, {line.format}" for line in breakdown.lines]
-    if has_settings := len(set(names)) < len(names):
-        names = [f"{name}, {line.setting}" for name, line in zip(names, breakdown.lines, strict=True)]
-    points = []
-    for name, line in zip(names, breakdown.lines, strict=True):
-        shift = 0.4 * ((sorted(names).index(name) + 0.5) / len(names) - 0.5)
-        label = line.model + f", {line.setting}" * has_settings
+    found, points = parts_by_series(board, tag), []
+    for at, series in enumerate(sorted(found, key=lambda series: series.name)):
+        shift, line = 0.4 * ((at + 0.5) / len(found) - 0.5), _row_name(board, series)
         points += [
-            Point(label, float(one.value) + shift, one.score.value, one.score.interval, line.format)
-            for one in line.parts
+            Point(line, float(one.value) + shift, one.score.value, one.score.interval, series.signature.format)
+            for one in found[series]
         ]
-    floors = {float(value): floor for value, floor in breakdown.floors.items()}
-    return replace(_panel(breakdown.board, breakdown.tag, points), floor=None, floors=floors)
-
-
-def _row_names(board: Board) -> list[str]:
-    counts = Counter(row.model for row in board.runs)
-    return [f"{row.model}, {row.setting}" if counts[row.model] > 1 else row.model for row in board.runs]
+    floors = {float(value): floor for value, floor in floors_of(board, tag).items()}
+    return replace(_panel(board, tag, points), floor=None, floors=floors)
 
 
 def _by_format(board: Board) -> Panel:
-    """A row for each model, in which its formats are set a little apart."""
+    """Makes a row for each model, in which its formats are set a little apart."""
     points = []
-    for at, row in enumerate(board.runs):
-        for form, series in row.series.items():
+    for at, row in enumerate(board.rows):
+        for form, series in board.scored(row).items():
             shift = 0.7 * ((board.formats.index(form) + 0.5) / len(board.formats) - 0.5)
             points.append(_point(form, at + shift, series, board))
-    return replace(_panel(board, "", points), categories=_row_names(board))
+    names = [_row_name(board, next(iter(row.values()))) for row in board.rows]
+    return replace(_panel(board, "", points), categories=names)
 
 
 def _format_against_format(board: Board) -> list[Panel]:
-    points: dict[tuple[str, str], list[Point]] = {}
-    for row, name in zip(board.runs, _row_names(board), strict=True):
-        for a, b in row.gains:
-            points.setdefault((a, b), []).append(_point(name, row.values[b], row.series[a], board))
-    metric = board.metric.name
+    points, metric = dict[tuple[str, str], list[Point]](), board.metric.name
+    for row in board.rows:
+        for formats, (a, b) in board.format_pairs(row).items():
+            points.setdefault(formats, []).append(_point(_row_name(board, a), b.value(metric), a, board))
     return [
         replace(_panel(board, f"{metric} as {b}", own), y_label=f"{metric} as {a}") for (a, b), own in points.items()
     ]
@@ -158,12 +152,16 @@ def _by_tokens(board: Board) -> list[Point]:
     for series in board.series:
         prompt, answer = series.tokens("prompt"), series.tokens("answer")
         if prompt is not None and answer is not None:
-            points.append(_point(series.model, prompt + answer, series, board, series.signature.format))
+            points.append(_point(_row_name(board, series), prompt + answer, series, board, series.signature.format))
     return points
 
 
 def _by_cost(board: Board) -> list[Point]:
-    return [_point(one.model, 1000 * one.cost, one, board, one.signature.format) for one in board.series if one.cost]
+    return [
+        _point(_row_name(board, one), 1000 * one.cost, one, board, one.signature.format)
+        for one in board.series
+        if one.cost
+    ]
 
 
 def _by_shots(board: Board) -> list[Point]:

@@ -37,7 +37,12 @@ _STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-_STANDINGS = {"best": ("#009e73", "*"), "contender": ("#0072b2", "o"), "beaten": ("#d55e00", "X")}
+_STANDINGS = {
+    "recommended": ("#009e73", "*"),
+    "best": ("#009e73", "D"),
+    "contender": ("#0072b2", "o"),
+    "beaten": ("#d55e00", "X"),
+}
 _DOTTED = {"color": "#777777", "linestyle": ":", "linewidth": 1.2}
 _FLOOR = "best floor (no model)"
 COLUMN_INCHES = 3.3
@@ -97,9 +102,9 @@ def paper_figure(plot: Plot, kind: str) -> bytes:
 
 def _looks(plot: Plot) -> Looks:
     """The legend's entries."""
-    if plot.name == "verdict":
-        return _STANDINGS
     points = [point for panel in plot.panels for point in panel.points]
+    if plot.name == "verdict":
+        return {name: look for name, look in _STANDINGS.items() if any(point.line == name for point in points)}
     names, formats = sorted({point.line for point in points}), sorted({point.format for point in points} - {""})
     lines = zip(cycle(_COLOURS + _MORE_COLOURS), cycle("o" if formats else _MARKERS), strict=False)
     shapes = {name: ("#999999", marker) for name, marker in zip(formats, cycle(_MARKERS), strict=False)}
@@ -160,10 +165,10 @@ def _draw_rows(axes: Any, panel: Panel, looks: Looks) -> dict[str, Any]:
         handles["margin"] = axes.axvline(panel.margin, **_DOTTED)
     elif (floor := _floor_in_view(panel)) is not None:
         handles[_FLOOR] = axes.axvline(floor, **_DOTTED)
-    # A model's name starts with its maker's, and ends in what tells it from its siblings.
-    bare = [visible(name).rpartition("/")[2] for name in panel.categories]
-    names = bare if len(set(bare)) == len(bare) else list(map(visible, panel.categories))
-    names = [name if len(name) <= 34 else f"…{name[-33:]}" for name in names]
+    # A long name loses its start, which is its maker's, unless that is all that tells it from another.
+    names = list(map(visible, panel.categories))
+    ends = [name if len(name) <= 34 else f"…{name[-33:]}" for name in names]
+    names = ends if len(set(ends)) == len(set(names)) else [textwrap.fill(name, 40) for name in names]
     axes.set_yticks(range(len(names)), names)
     axes.set(xlabel=_score_label(panel), ylim=(len(names) - 0.5, -0.5))
     axes.set_title(visible(panel.title), loc="right")

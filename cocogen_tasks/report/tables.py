@@ -24,6 +24,19 @@ _LATEX = {
 }
 
 
+class Cell(str):
+    """The text of a score, with what a page or a paper shows by its style."""
+
+    #: Whether no other score beats it.
+    is_best: bool
+    is_below_floor: bool
+
+    def __new__(cls, text: str, is_best: bool = False, is_below_floor: bool = False) -> "Cell":
+        cell = super().__new__(cls, f"{text} †" if is_below_floor else text)
+        cell.is_best, cell.is_below_floor = is_best, is_below_floor
+        return cell
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
@@ -32,14 +45,16 @@ class Table:
     notes: Sequence[str] = ()
     #: A name to refer to it by.
     label: str = ""
-    #: The row and column of each score that no other beats.
-    best: frozenset[tuple[int, int]] = frozenset()
     #: Sentences that say what it shows.
     lead: Sequence[str] = ()
     #: What its signs mean. A page with many tables says that once.
     legend: Sequence[str] = ()
     #: By a cell's row and column, where it leads in a page.
     links: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    #: What those of its headings mean that only it has.
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    #: From this row on, the rows are floors and published figures.
+    first_reference: int | None = None
 
 
 def visible(text: str) -> str:
@@ -68,12 +83,14 @@ def latex_text(text: str) -> str:
     return "".join(_LATEX.get(char, char) for char in " ".join(visible(text).split()))
 
 
+def _latex_cell(cell: str) -> str:
+    text = re.sub(r"(?<![\w.-])-(?=\d)", "$-$", latex_text(cell))
+    return rf"\textbf{{{text}}}" if isinstance(cell, Cell) and cell.is_best else text
+
+
 def latex(table: Table) -> str:
     """Needs booktabs and graphicx. A table that is wider than the line is scaled down to it."""
-    rows = []
-    for number, row in enumerate(table.rows):
-        cells = [re.sub(r"(?<![\w.-])-(?=\d)", "$-$", latex_text(cell)) for cell in row]
-        rows.append([rf"\textbf{{{cell}}}" if (number, at) in table.best else cell for at, cell in enumerate(cells)])
+    rows = [map(_latex_cell, row) for row in table.rows]
     header, *body = (" & ".join(row) + r" \\" for row in (map(latex_text, table.headers), *rows))
     lines = [
         r"\begin{table}",

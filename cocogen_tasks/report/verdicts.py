@@ -1,250 +1,239 @@
-"""The one writer of verdicts: as sentences, as a table and as plain data."""
+"""A verdict in sentences, for a reader who knows no statistics, and its method for one who does."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import Note
 from cocogen_tasks.report.numbers import counted, dollars, listed, score
-from cocogen_tasks.report.tables import Table
 from cocogen_tasks.statistics.contest import Contest, Contestant
-from cocogen_tasks.statistics.findings import Dependence, Findings
-from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Place, Verdict
+from cocogen_tasks.statistics.findings import Findings
+from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Result, Stop, Verdict
 
 _MOST_NAMED = 3
-_OVER = {"format": "Over all models", "model": "Over all formats"}
-UNITS = {"dollars": "dollars for 1,000", "tokens": "tokens", "seconds": "seconds"}
+OVER = {"format": "Over all models", "model": "Over all formats"}
+_SAVINGS = {"dollars": "costs {} less", "tokens": "takes {} fewer tokens", "seconds": "takes {} less time"}
+WHY_STOPPED: dict[Stop, str] = {
+    "beaten": "another contestant beats it",
+    "no_better": "it can't be much better than the choice",
+    "settled": "it is the choice, and no rival is left",
+    "undecided": "the race was cut short",
+}
 
 
-def name_of(one: Contestant, contest: Contest, known_model: str | None = None) -> str:
-    """It leaves out a model that the reader knows."""
-    name = " as ".join(filter(None, ("" if one.model == known_model and one.format else one.model, one.format)))
-    namesakes = sum((other.model, other.format) == (one.model, one.format) for other in contest.contestants)
-    return f"{name} ({one.setting})" if namesakes > 1 else name
+def name_of(contestant: Contestant) -> str:
+    """Gives a name as a sentence has it, such as `small as json` for `small/json`. The commands take both."""
+    model, slash, rest = contestant.name.rpartition("/")
+    if not (slash and contestant.format) or rest.partition("@")[0] != contestant.format:
+        return contestant.name
+    has_version = rest != contestant.format
+    return f"{model} as {rest}" + (f" ({contestant.setting})" if has_version and contestant.setting else "")
 
 
-def short_name(one: Contestant, contest: Contest) -> str:
-    """Without a model that all share."""
-    return name_of(one, contest, one.model if all(other.model == one.model for other in contest.contestants) else None)
-
-
-def decision(findings: Findings, floor: float | None = None) -> list[str]:
-    """Says what was found in three sentences, or for a tag in one for each value, and then on which rows.
-
-    `floor` is given if the leader is no better.
-    """
-    if None not in findings.asked:
-        return [
-            f"For {findings.by} {value}, {_standing(one)}" for value, one in findings.asked.items()
-        ] + findings.notes
-    verdict = findings.asked[None]
-    sentences = [f"{_OVER[findings.by]}, {_standing(verdict)}" if findings.by else _standing(verdict)]
-    if floor is not None:
-        sentences.append(f"That is no better than the {score(floor)} of an answer that needs no model.")
-    return [*sentences, *_advice(verdict)][:3] + findings.notes
-
-
-def _standing(verdict: Verdict) -> str:
-    leader, *contenders = verdict.unbeaten
-    name, beaten = name_of(leader.contestant, verdict.contest), len(verdict.places) - len(verdict.unbeaten)
-    scored = f"{verdict.contest.metric} {score(leader.score)}"
-    if not contenders and not beaten:
-        return f"{name} has {scored}."
-    if not contenders:
-        others = [place for place in verdict.places if place is not leader]
-        return f"{name} is the best, with {scored}: it beats {_with_scores(others, verdict)}."
-    rest = f", and {'one is' if beaten == 1 else f'{beaten} are'} beaten" if beaten else ""
-    return f"{name} is ahead with {scored}, but {_with_scores(contenders, verdict)} could be as good{rest}."
-
-
-def _with_scores(places: Sequence[Place], verdict: Verdict) -> str:
-    """Those of the leader's own model come first, by their format alone."""
-    shown, model = (
-        places if len(places) <= _MOST_NAMED + 1 else places[:_MOST_NAMED],
-        verdict.unbeaten[0].contestant.model,
-    )
-    names = [
-        f"{name_of(one.contestant, verdict.contest, model)} ({_score(one)})"
-        for one in sorted(shown, key=lambda one: one.contestant.model != model)
-    ]
-    return listed(names + [f"{len(places) - len(shown)} more"] * (len(places) > len(shown)))
-
-
-def _score(place: Place) -> str:
-    return stopped_at(place.size) if place.score is None else score(place.score)
+def short_name(contestant: Contestant, contest: Contest) -> str:
+    """Gives a name without its model, if all contestants have that model."""
+    prefix = f"{contestant.model}/"
+    is_shared = all(other.name.startswith(f"{prefix}{other.format}") for other in contest.contestants)
+    return contestant.name.removeprefix(prefix) if is_shared else contestant.name
 
 
 def stopped_at(size: int) -> str:
     return f"stopped at {size:,}"
 
 
-def _advice(verdict: Verdict) -> Iterator[str]:
-    """The cheapest that is good enough, and then the cheapest that might be."""
-    contest, leader, choice = verdict.contest, verdict.unbeaten[0], verdict.choice
-    if choice is None:
-        name = short_name(leader.contestant, contest)
-        yield f"Whether any is good enough is not known yet: {name} {_to_tell(leader, contest)}"
+def score_or_stop(result: Result) -> str:
+    return stopped_at(result.size) if result.score is None else score(result.score)
+
+
+def is_no_better_than_the_floor(verdict: Verdict) -> bool:
+    floor, metric, best = verdict.contest.floor, verdict.contest.metric, verdict.results[0].score
+    if floor is None or best is None or metric.better == "nearer":
+        return False
+    return metric.merit(best) <= metric.merit(floor) + 1e-9
+
+
+def decision(findings: Findings) -> list[Note]:
+    """Says what to choose, at what price and risk, and what bears on that. A tag has a choice for each value."""
+    if None in findings.asked:
+        verdict = findings.asked[None]
+        choice = _choice(verdict, f"{OVER[findings.by]}, choose" if findings.by else "Choose")
+        notes = [choice, *_beside_the_choice(verdict)]
+    else:
+        notes = [_choice(one, f"For {findings.by} {value}, choose") for value, one in findings.asked.items()]
+    return [*notes, *_stops(findings.whole), *_repeats(findings.whole.contest), *findings.whole.contest.notes]
+
+
+def _choice(verdict: Verdict, opening: str) -> Note:
+    choice, contest = verdict.recommended, verdict.contest
+    facts = [f"scores {score(choice.score)} in {contest.metric.name}", _price(choice.contestant, contest)]
+    if len(verdict.results) == 1:
+        facts.append("is the only contestant")
+    elif math.isinf(choice.loss_at_most):
+        facts.append("could be any amount behind the best")
+    elif choice.loss_at_most == 0:
+        facts.append("is behind no other contestant")
+    else:
+        facts.append(f"is at worst {score(choice.loss_at_most)} behind the best of the {len(verdict.results)}")
+    return Note("choice", f"{opening} {name_of(choice.contestant)}: it {facts[0]}, {facts[1]}, and {facts[2]}.")
+
+
+def _price(contestant: Contestant, contest: Contest) -> str:
+    expenses = contestant.expenses
+    if "dollars" in expenses:
+        return f"costs {dollars(1000 * expenses['dollars'])} for 1,000 examples"
+    if contest.unit == "seconds":
+        return f"takes {expenses['seconds']:.3g} seconds an example"
+    return f"takes {expenses['tokens']:,.0f} tokens an example" if "tokens" in expenses else "has no known price"
+
+
+def _beside_the_choice(verdict: Verdict) -> Iterator[Note]:
+    choice, contest = verdict.recommended, verdict.contest
+    if cheaper := _cheaper_rival(verdict):
+        yield _saving(cheaper, verdict)
+    if is_no_better_than_the_floor(verdict):
+        yield Note(
+            "floor", f"No contestant does better than the {score(contest.floor)} of an answer that needs no model."
+        )
+    if len(verdict.results) == 1:
         return
-    if len(verdict.places) == 1:
-        return
-    name = short_name(choice.contestant, contest)
-    cheapest = f"the cheapest that is good enough, at {_expense(choice, contest)}" if contest.unit else "good enough"
-    if choice.standing != "best":
-        yield f"Choose {name}, which is {cheapest}: it loses at most {score(choice.loss_at_most)} to the best."
-    elif contest.unit and sum(bool(one.good_enough) for one in verdict.places) > 1:
-        yield f"It is also {cheapest}."
-    unknown = [one for one in verdict.places if one.good_enough is None]
-    if (cheaper := min(unknown, key=verdict.expense, default=None)) and verdict.expense(cheaper) < verdict.expense(
-        choice
-    ):
-        name, price = short_name(cheaper.contestant, contest), _expense(cheaper, contest)
-        yield f"Whether {name}, at {price}, is good enough is not known yet: it {_to_tell(cheaper, contest)}"
+    if rivals := _rivals(verdict):
+        yield Note("standing", rivals)
+    within = f"within the margin of {contest.margin:g} of the best"
+    if not choice.good_enough:
+        yield Note("standing", f"No contestant is known to be {within}, so the choice is the one with the least risk.")
+    elif contest.unit and any(one.good_enough for one in verdict.results if one is not choice):
+        yield Note("standing", f"The choice is the cheapest contestant that is known to be {within}.")
+    if in_doubt := next((one for one in (cheaper, choice) if one and one.more_examples), None):
+        more, name = counted(in_doubt.more_examples or 0, "more example"), name_of(in_doubt.contestant)
+        prompts = f", with --prompts {ENOUGH_PROMPTS}," if _has_few_prompts(in_doubt.contestant) else ""
+        yield Note("advice", f"About {more}{prompts} would show whether {name} is within the margin.")
 
 
-def _to_tell(place: Place, contest: Contest) -> str:
-    loss = "any amount" if math.isinf(place.loss_at_most) else f"up to {score(place.loss_at_most)}"
-    doubt = f"could lose {loss} to the best, where {contest.margin:g} is allowed"
-    if place.size < 2:
-        return f"{doubt}, and one example can't tell."
-    if place.more_examples is None:
-        return f"{doubt}, and its loss is too near to that for more examples to tell."
-    prompts = f", with --prompts {ENOUGH_PROMPTS}," if place.needs_prompts else ""
-    return f"{doubt}, and about {counted(place.more_examples, 'more example')}{prompts} would tell."
+def _cheaper_rival(verdict: Verdict) -> Result | None:
+    """Finds the cheapest contender. With none, any contestant will do that seems to be within the margin."""
+    cheaper = [
+        one for one in verdict.results if one.good_enough is None and one.expense < 0.995 * verdict.recommended.expense
+    ]
+    contenders = [one for one in cheaper if one.standing != "beaten" and one.stopped != "no_better"]
+    near = [one for one in cheaper if one.loss < verdict.contest.margin]
+    return min(contenders or near, key=lambda one: one.expense, default=None)
 
 
-def _expense(place: Place, contest: Contest) -> str:
-    if (amount := place.contestant.expenses.get(contest.unit or "")) is None:
-        return "a price that is not known"
-    if contest.unit == "dollars":
-        return f"{dollars(1000 * amount)} for 1,000 examples"
-    return f"{amount:,.0f} tokens an example" if contest.unit == "tokens" else f"{amount:.3g} seconds an example"
+def _saving(rival: Result, verdict: Verdict) -> Note:
+    unit, dearer = verdict.contest.unit or "", verdict.recommended.expense
+    price = _price(rival.contestant, verdict.contest)
+    if math.isfinite(dearer):
+        share = 1 - rival.expense / dearer
+        price = _SAVINGS[unit].format(f"{share:.1%}" if 0.99 < share < 1 else f"{share:.0%}")
+        price += f", at {dollars(1000 * rival.expense)}," if unit == "dollars" else ""
+    scored = f"was {stopped_at(rival.size)} examples" if rival.score is None else f"scores {score(rival.score)}"
+    risk = "any amount" if math.isinf(rival.loss_at_most) else score(rival.loss_at_most)
+    return Note("cheaper", f"{name_of(rival.contestant)} {price} and {scored}, but could be {risk} behind the best.")
 
 
-def narrower_answers(findings: Findings) -> Iterator[str]:
-    if findings.dependence and not findings.finds_a_difference and not findings.by:
-        yield "To ask only which format is best, or only which model, give --by format or --by model to leaderboard."
-    elif findings.dependence:
-        yield from (f"{_OVER[by]}, {_standing(one)}" for by, one in findings.narrower.items() if by != findings.by)
-        yield _dependence(findings.dependence)
+def _has_few_prompts(contestant: Contestant) -> bool:
+    merit = contestant.merits[-1]
+    if contestant.suite:  # few rows leave some of their prompts unused
+        dealt = min(series.signature.options.get("prompts", 1) for series in contestant.suite)
+    else:
+        dealt = min((len(set(clusters)) for _, clusters in merit.clusterings), default=1)
+    return bool(merit.clusterings or merit.seeds) and dealt < ENOUGH_PROMPTS
+
+
+def _rivals(verdict: Verdict) -> str | None:
+    """Says how the others stand to the recommended contestant. Those that a race has ruled out have their own notes."""
+    choice, leader = verdict.recommended, verdict.unbeaten[0]
+    if choice.standing == "best":
+        return (
+            f"{name_of(choice.contestant)} beats {_with_scores([one for one in verdict.results if one is not choice])}."
+        )
+    if leader.standing == "best":
+        return f"{_with_scores([leader])} is the best, by more than chance."
+    if not (others := [one for one in verdict.unbeaten if one is not choice and one.stopped != "no_better"]):
+        return None
+    return f"{_with_scores(others)} could be the best{' too' if choice.standing != 'beaten' else ''}{_beaten(verdict)}."
+
+
+def _beaten(verdict: Verdict) -> str:
+    count = len(verdict.results) - len(verdict.unbeaten)
+    return f", and {'one is' if count == 1 else f'{count} are'} beaten" if count else ""
+
+
+def _with_scores(results: Sequence[Result]) -> str:
+    shown = results if len(results) <= _MOST_NAMED + 1 else results[:_MOST_NAMED]
+    names = [f"{name_of(one.contestant)} ({score_or_stop(one)})" for one in shown]
+    return listed(names if len(shown) == len(results) else [*names, f"{len(results) - len(shown)} more"])
+
+
+def _stops(verdict: Verdict) -> Iterator[Note]:
+    for reason, why in WHY_STOPPED.items():
+        stopped = [one.contestant for one in verdict.results if one.stopped == reason]
+        by_size = grouped(stopped, lambda one: one.merits[-1].size)
+        if parts := [f"{listed(list(map(name_of, own)))} after {size:,} examples" for size, own in by_size.items()]:
+            yield Note("race", f"The race stopped {'; '.join(parts)}{', each' if stopped[1:] else ','} because {why}.")
+
+
+def _repeats(contest: Contest) -> Iterator[Note]:
+    merit = max((one.merits[-1] for one in contest.contestants), key=lambda merit: merit.size)
+    if 10 * (repeats := merit.size - merit.distinct_size) >= merit.size:
+        text = f"{repeats:,} of the {merit.size:,} examples repeat the input of another, so they add no certainty."
+        yield Note("rows", text)
+
+
+def narrower_answers(findings: Findings) -> Iterator[Note]:
+    """Says which format and which model is best over all, and whether the one depends on the other."""
+    if findings.narrower and not findings.finds_a_difference and not findings.by:
+        advice = "To ask only which format is best, or only which model, give --by format or --by model to leaderboard."
+        yield Note("narrower", advice)
+    elif findings.narrower:
+        for by, verdict in findings.narrower.items():
+            if by != findings.by:
+                yield Note("narrower", f"{OVER[by]}, {_standing(verdict)}")
+        yield Note("narrower", _dependence(findings))
     if findings.left_out and (findings.by or findings.finds_a_difference):
-        names = [name_of(one, findings.whole.contest) for one in findings.left_out]
+        names = list(map(name_of, findings.left_out))
         shown = listed(names) if len(names) <= _MOST_NAMED else counted(len(names), "contestant")
-        yield f"The means over models and formats leave out {shown}, so that every model has every format."
+        text = f"The means over models and formats leave out {shown}, so that every model has every format."
+        yield Note("narrower", text)
 
 
-def in_sentences(findings: Findings, floor: float | None) -> list[str]:
-    return [*decision(findings, floor), *narrower_answers(findings)]
+def _standing(verdict: Verdict) -> str:
+    leader, *contenders = verdict.unbeaten
+    name, scored = name_of(leader.contestant), f"{verdict.contest.metric.name} {score_or_stop(leader)}"
+    if not contenders:
+        others = [one for one in verdict.results if one is not leader]
+        return f"{name} is the best, with {scored}: it beats {_with_scores(others)}."
+    return f"{name} is ahead with {scored}, but {_with_scores(contenders)} could be as good{_beaten(verdict)}."
 
 
-def _dependence(dependence: Dependence) -> str:
-    if dependence.depends is None:
+def _dependence(findings: Findings) -> str:
+    if findings.format_depends_on_model is None:
         return "Whether the best format depends on the model is not known yet."
-    if dependence.depends:
+    if findings.format_depends_on_model:
         return "The best format depends on the model: each format is beaten by another for some model."
-    formats = dependence.good_for_all
+    formats = findings.formats_good_for_all
     verb = "are" if formats[1:] else "is"
     return f"The format need not depend on the model: {listed(formats)} {verb} good enough for each."
 
 
+def in_sentences(findings: Findings) -> list[Note]:
+    return [*decision(findings), *narrower_answers(findings)]
+
+
 def method(verdict: Verdict) -> str:
-    """For a paper."""
-    contest, leader = verdict.contest, verdict.unbeaten[0]
-    merits = [one.showings[-1].merit for one in contest.contestants]
-    noise = ["clustered by prompt"] * any(one.clusterings for one in merits)
-    noise += ["with a moderated variance over seeds added"] * any(one.seeds for one in merits)
-    test = f"a two-sided paired t-test{f' ({listed(noise)})' if noise else ''}"
+    """Describes the procedure, for a paper."""
+    contest = verdict.contest
+    merits = [one.merits[-1] for one in contest.contestants]
+    noise = ["with an allowance for unseen losses"]
+    if any(one.clusterings for one in merits):
+        noise.append("clustered by prompt")
+    if any(one.seeds for one in merits):
+        noise.append("with a moderated variance over seeds added")
     pairs = f"All {math.comb(len(merits), 2):,} pairs of {len(merits)}" if len(merits) > 2 else "The"
-    race = (
-        f", in up to {len(contest.rounds)} rounds with Pocock's boundary, dropping beaten contestants"
-        if contest.is_race
-        else ""
-    )
+    race = f", in up to {len(contest.rounds)} rounds with Pocock's boundary" if contest.is_race else ""
     return (
-        f"{pairs} contestants got {test} on {counted(leader.size, 'example')}, with Shaffer's "
-        f"step-down correction to a familywise error rate of {100 * contest.level:.2g}%{race}; bounds on losses are "
-        f"simultaneous Bonferroni intervals at the same rate, and good enough means a bound under {contest.margin:g}."
+        f"{pairs} contestants got a two-sided paired t-test ({listed(noise)}) on "
+        f"{counted(verdict.recommended.size, 'example')}, with Shaffer's step-down correction to a familywise error "
+        f"rate of {100 * contest.level:.2g}%{race}; losses are bounded by Hsu's multiple comparisons with the best, "
+        f"and good enough means a bound under {contest.margin:g}."
     )
-
-
-def verdict_tables(findings: Findings, where: str, label: str) -> list[Table]:
-    """Of the question that was asked, and then of those that follow it up."""
-    parts = {f"for {findings.by} {value}": one for value, one in findings.asked.items() if value is not None}
-    if findings.by in _OVER:
-        parts[f"by {findings.by}"] = findings.asked[None]
-    parts[""] = findings.whole
-    if findings.finds_a_difference:
-        parts |= {f"by {by}": one for by, one in findings.narrower.items()}
-    return [
-        _table(one, f"{' '.join(filter(None, ('Verdict', part)))}: {where}", f"{label}-verdict {part}".strip())
-        for part, one in parts.items()
-        if len(one.places) > 1
-    ]
-
-
-def _table(verdict: Verdict, title: str, label: str) -> Table:
-    contest, unit = verdict.contest, verdict.contest.unit
-    names = [name for name in ("model", "format") if getattr(contest.contestants[0], name)]
-    names += ["setting"] * (len({one.setting for one in contest.contestants}) > 1)
-    headers = ["rank", *names, contest.metric, "standing", "loses at most", "good enough"]
-    rows = []
-    for place in verdict.places:
-        row = [str(place.rank), *(getattr(place.contestant, name) for name in names), _score(place), place.standing]
-        row += [score(place.loss_at_most), {True: "yes", False: "no", None: "not known"}[place.good_enough]]
-        rows.append(row + [expense_of(place, verdict)] * bool(unit))
-    unbeaten = frozenset((at, len(names) + 1) for at, place in enumerate(verdict.places) if place.standing != "beaten")
-    return Table(title, headers + ([UNITS[unit]] if unit else []), rows, [method(verdict)], label, unbeaten)
-
-
-def expense_of(place: Place, verdict: Verdict) -> str:
-    """In the contest's unit."""
-    amount, unit = verdict.expense(place), verdict.contest.unit
-    if math.isinf(amount):
-        return "not known"
-    return dollars(1000 * amount) if unit == "dollars" else f"{amount:,.0f}" if unit == "tokens" else f"{amount:.3g}"
-
-
-def records(verdict: Verdict) -> list[dict[str, Any]]:
-    return [
-        {
-            "model": place.contestant.model or None,
-            "format": place.contestant.format or None,
-            "score": place.score,
-            **standing_json(place),
-            "more_examples": place.more_examples,
-            "n": place.size,
-            "setting": place.contestant.setting,
-            "cost": place.contestant.expenses.get("dollars"),
-        }
-        for place in verdict.places
-    ]
-
-
-def standing_json(place: Place) -> dict[str, Any]:
-    return {
-        "standing": place.standing,
-        "loss_at_most": None if math.isinf(place.loss_at_most) else place.loss_at_most,
-        "good_enough": bool(place.good_enough),
-        "rank": place.rank,
-    }
-
-
-def findings_json(findings: Findings, floor: float | None = None) -> dict[str, Any]:
-    first = next(iter(findings.asked.values()))
-    return {
-        "metric": first.contest.metric,
-        "margin": first.contest.margin,
-        "by": findings.by,
-        "decision": decision(findings, floor),
-        "method": method(first),
-        "contestants": records(findings.whole),
-        **{f"by_{by}": records(one) for by, one in findings.narrower.items()},
-        **({"asked": asked_records(findings)} if findings.by else {}),
-        "format_depends_on_model": findings.dependence and findings.dependence.depends,
-    }
-
-
-def asked_records(findings: Findings) -> list[dict[str, Any]]:
-    return [
-        record if value is None else record | {str(findings.by): value}
-        for value, one in findings.asked.items()
-        for record in records(one)
-    ]

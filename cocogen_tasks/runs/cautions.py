@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import Note
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.signature import Facts, Signature, differences
@@ -29,7 +30,7 @@ def data_cautions(benchmark: AnyBenchmark, signature: Signature, is_limited: boo
 READING_GAP = 0.1
 
 
-def other_settings(a: Series, b: Series) -> list[str]:
+def other_settings(a: Series, b: Series) -> list[Note]:
     def facts(side: Series) -> Facts:
         own, used = side.signature, side.signature.generation or {}
         settings = own.settings | {name: value for name, value in used.items() if name != "until"}
@@ -43,45 +44,53 @@ def other_settings(a: Series, b: Series) -> list[str]:
         # What one of the two did not record is no difference.
         known = [name for name in ours if ours[name] is not None and theirs[name] is not None]
         notes += differences({name: ours[name] for name in known}, {name: theirs[name] for name in known})
-    return list(dict.fromkeys(notes))
+    return [Note("setting", text) for text in dict.fromkeys(notes)]
 
 
-def gap_cautions(a: Series, b: Series) -> list[str]:
-    """Why a gap between two formats may not be what it seems."""
+def gap_cautions(a: Series, b: Series) -> list[Note]:
+    """Says why a gap between two formats may not be what it seems."""
     if a.signature.format == b.signature.format:
         return []
     notes = []
     for ours, theirs in ((a.signature, b.signature), (b.signature, a.signature)):
-        if lacks := [part for part in ours.omits or () if part not in (theirs.omits or ())]:
-            notes.append(f"the {ours.format} prompt lacks {' and '.join(lacks)}, which {theirs.format} shows")
+        if lacks := " and ".join(part for part in ours.omits or () if part not in (theirs.omits or ())):
+            notes.append(Note("omission", f"the {ours.format} prompt lacks {lacks}, which {theirs.format} shows"))
     if all("parsed" in side.first.values for side in (a, b)):
         first, second = a.value("parsed"), b.value("parsed")
         if abs(first - second) >= READING_GAP:
-            notes.append(
+            text = (
                 f"{first:.0%} of the {a.signature.format} answers were parsed and {second:.0%} of the "
                 f"{b.signature.format} answers, so the gap may be one of reading and not of reasoning"
             )
+            notes.append(Note("parsed", text))
     return notes
 
 
-def series_cautions(series: Series) -> list[str]:
-    notes = data_cautions(series.benchmark, replace(series.signature, unpublished_files=[]), series.first.is_limited)
-    notes += series.first.notes
-    size, name = series.first.size * len(series.runs), f"{series.model} as {series.signature.format}"
+def series_cautions(series: Series) -> list[Note]:
+    """Says what is amiss with a series' examples or its answers."""
+    signature = replace(series.signature, unpublished_files=[])
+    of_data = data_cautions(series.benchmark, signature, series.first.is_limited)
+    notes = [Note("data", text.removesuffix(".")) for text in of_data]
+    notes += [Note("rows", text) for text in series.first.notes]
+    size, faults = series.first.size * len(series.runs), []
     if count := series.flags["missing"]:
-        notes.append(f"{count} of the {size} answers of {name} are missing from its file, and count as failures")
+        faults.append(
+            f"{count} of the {size} answers of {series.name} are missing from its file, and count as failures"
+        )
     if count := series.flags["refused"]:
-        notes.append(f"{count} of the {size} answers of {name} were refused, and count as failures")
+        faults.append(f"{count} of the {size} answers of {series.name} were refused, and count as failures")
     if count := series.flags["exception"]:
-        notes.append(
+        faults.append(
             f"{count} of the {size} calls of {series.model} raised an exception, and count as failures "
             "until the next run asks them again"
         )
     if count := series.flags["prompt_cut"]:
-        notes.append(f"the server cut {count} of the {size} prompts of {name}, so a gap may come from that alone")
+        faults.append(
+            f"the server cut {count} of the {size} prompts of {series.name}, so a gap may come from that alone"
+        )
     if len(series.served_as) > 1:
-        notes.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
-    return [note.removesuffix(".") for note in notes]
+        faults.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
+    return notes + [Note("answers", text) for text in faults]
 
 
 def describe_settings(found: Sequence[Series]) -> dict[Series, list[str]]:

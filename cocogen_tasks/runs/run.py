@@ -113,6 +113,10 @@ class Run:
 
     #: The model's name in tables, with what tells it from others of that name.
     label: str = ""
+    #: The name that tells it from all other contestants, if `contestant` does not. The commands take it.
+    longer_name: str = ""
+    #: The output folder that it was found in.
+    home: str = ""
     #: Its number among the versions of its contestant, from 1.
     version: int = 1
     #: Whether a later version of its contestant has taken its place.
@@ -130,8 +134,12 @@ class Run:
 
     @property
     def contestant(self) -> str:
-        """The name by which commands take it."""
+        """Its model and its format, which name all of its versions."""
         return f"{self.called}/{self.signature.format}"
+
+    @property
+    def unique_name(self) -> str:
+        return self.longer_name or self.contestant
 
     @cached_property
     def version_key(self) -> str:

@@ -16,8 +16,10 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric, Vector
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.planning import as_shots
+from cocogen_tasks.prompting.shots import gist
 from cocogen_tasks.runs.run import Run, known_mean
 from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Sample
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +55,11 @@ class Series:
     @property
     def model(self) -> str:
         return self.first.label or self.first.model.name
+
+    @property
+    def name(self) -> str:
+        """It tells this contestant from all others, and the commands take it."""
+        return self.first.unique_name
 
     @property
     def seeds(self) -> list[int | None]:
@@ -132,12 +139,24 @@ class Series:
         is_dealt = "prompts" in self.signature.options
         return tuple(self.first.by_id[name].draw for name in self.ids) if is_dealt else ()
 
+    @cached_property
+    def copies(self) -> tuple[int, ...]:
+        """A number for each of `ids`, which is equal for rows whose inputs differ at most in case and punctuation."""
+        numbers: dict[str, int] = {}
+        samples = (self.first.by_id[name] for name in self.ids)
+        return tuple(numbers.setdefault(_input_key(sample), len(numbers)) for sample in samples)
+
     def pseudovalues(self, metric: Metric) -> Vector:
         """A row for each seed, and a column for each of `ids`."""
         if metric.name not in self._pseudovalues:
             rows = [[run.by_id[name].statistics[metric.name] for name in self.ids] for run in self.runs]
             self._pseudovalues[metric.name] = np.array([metric.pseudovalues(row) for row in rows])
         return self._pseudovalues[metric.name]
+
+    def scores_of_each(self, metric: Metric) -> Vector:
+        """Gives each of `ids` its own score, as the mean over the seeds."""
+        rows = [[metric.own_value(run.by_id[name].statistics[metric.name]) for name in self.ids] for run in self.runs]
+        return np.asarray(np.mean(rows, axis=0))
 
     def own_scores(self, metric: Metric) -> set[float]:
         """Those that its examples have."""
@@ -160,6 +179,13 @@ class Series:
     def __str__(self) -> str:
         shots = "" if self.signature.shots is None else f", {as_shots(self.signature.shots)}"
         return f"{self.signature.task} by {self.model} ({self.first.size} examples{shots})"
+
+
+def _input_key(sample: Sample) -> str:
+    """A baseline holds no inputs, and for published examples not even their checksums."""
+    if isinstance(given := sample.example.input, str):
+        return gist(given)
+    return str(sample.content[0]) if sample.content else sample.example.id
 
 
 def group_by_seed(runs: Iterable[Run]) -> list[Series]:

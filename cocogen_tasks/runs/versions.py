@@ -38,7 +38,23 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
                 marked += [replace(run, **facts) for run in own if run.is_finished]  # type: ignore[arg-type]
             elif not is_replaced and any(_replaces(last, other) and other.is_finished for other in contestant):
                 marked.append(replace(last, version=0, objection=UNFINISHED))
-    return marked
+    return _with_longer_names(marked)
+
+
+def _with_longer_names(runs: Sequence[Run]) -> list[Run]:
+    """Names a run by its version where several stand side by side, and by its task where two have one format."""
+    namesakes = grouped(filter(is_current, runs), lambda run: (run.contestant, run.data_key))
+
+    def longer_name(run: Run) -> str:
+        alike = namesakes.get((run.contestant, run.data_key), [])
+        has_twin_task = any(other.signature.task != run.signature.task for other in alike)
+        name = f"{run.called}/{run.signature.task}" if has_twin_task else run.contestant
+        has_other_versions = any(
+            other.signature.task == run.signature.task and other.version != run.version for other in alike
+        )
+        return f"{name}@{run.version}" if run.version and (has_other_versions or not is_current(run)) else name
+
+    return [replace(run, longer_name=longer_name(run)) for run in runs]
 
 
 def _with_later_names(runs: Sequence[Run]) -> list[Run]:
@@ -141,7 +157,8 @@ def _of_a_contestant(runs: Sequence[Run], wanted: str) -> tuple[list[Run], bool]
         own = run.called if by_label else run.model.name
         form = run.signature.format
         models = {own, own.rpartition("/")[2], own.rpartition(":")[2]}
-        return name in {one.casefold() for one in (form, *models, *(f"{model}/{form}" for model in models))}
+        both = (f"{model}/{asked}" for model in models for asked in (form, run.signature.task))
+        return name in {one.casefold() for one in (form, *models, *both)}
 
     numbered = re.fullmatch(r"(.+)@(\d+)(/[^/]+)?", wanted)
     for by_label in (True, False):
@@ -180,7 +197,24 @@ def with_labels(runs: Sequence[Run], others: Sequence[Model] = ()) -> list[Run]:
     """Gives each run its name in tables. `others` are further models that it must be told from."""
     unnamed = [run.model for run in runs if not run.name and is_current(run)]
     marked = dict(zip(map(repr, unnamed), labels([*unnamed, *others]), strict=False))
-    return [
+    labelled = [
         replace(run, label=run.name or marked[repr(run.model)] if is_current(run) else f"{run.called}@{run.version}")
         for run in runs
     ]
+    return _with_their_folders(labelled)
+
+
+def _with_their_folders(runs: Sequence[Run]) -> list[Run]:
+    """Puts its folder before a run's label or name, where another folder has the same one for something else."""
+    by_label = grouped(runs, lambda run: run.label)
+    by_name = grouped(runs, lambda run: (run.unique_name, run.benchmark.name))
+    found = []
+    for run in runs:
+        label, name = run.label, run.unique_name
+        if run.home and any(other.home != run.home and other.model != run.model for other in by_label[label]):
+            label = f"{run.home}/{label}"
+        alike = by_name[name, run.benchmark.name]
+        if run.home and any(other.home != run.home and other.version_key != run.version_key for other in alike):
+            name = f"{run.home}/{name}"
+        found.append(replace(run, label=label, longer_name=name))
+    return found

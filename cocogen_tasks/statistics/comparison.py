@@ -1,4 +1,4 @@
-"""The difference between two series in one metric, and what a reader should be told of it."""
+"""Two contestants as a verdict sees them, and what a reader should be told of their gap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,57 +6,90 @@ from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric
+from cocogen_tasks.core.notes import Note, texts
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.runs.cautions import gap_cautions, other_settings, series_cautions
 from cocogen_tasks.runs.pairing import Pair, require_comparable
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.estimates import advantage_of, bounds_of, estimate_of
+from cocogen_tasks.statistics.contest import Contest, Contestant
+from cocogen_tasks.statistics.entrants import contest_of_two
 from cocogen_tasks.statistics.leniency import Clean, clean_ids
-from cocogen_tasks.statistics.significance import LEVEL, Difference
-
-RULE = (
-    "A difference is significant when the paired test gives p below 0.05, after Holm's correction over the headline "
-    "metrics of all pairs here. Other metrics are corrected over all metrics."
-)
+from cocogen_tasks.statistics.significance import LEVEL, Difference, holm
+from cocogen_tasks.statistics.verdict import Verdict, decide
 
 
 @dataclass(frozen=True)
 class Comparison:
-    a: Series
-    b: Series
-    metric: Metric
-    #: Of the values, a minus b.
-    difference: Difference
-    #: By how much a is better. For a graph's size, by how much it is nearer to the gold graphs' size.
-    advantage: Difference
-    p_adjusted: float = 1.0
+    """It tests nothing itself. In a leaderboard its verdict is of the whole contest, and elsewhere of these two."""
+
+    verdict: Verdict
+    sides: tuple[Contestant, Contestant]
+    #: Its p-value after Holm's correction, where several contests of two are judged together.
+    p_adjusted: float = 0.0
+
+    @classmethod
+    def of(cls, contest: Contest) -> "Comparison":
+        """Decides a contest of two."""
+        a, b = contest.contestants
+        return cls(decide(contest), (a, b))
+
+    @property
+    def metric(self) -> Metric:
+        return self.verdict.contest.metric
+
+    @property
+    def a(self) -> Series:
+        return self.sides[0].suite[0]
+
+    @property
+    def b(self) -> Series:
+        return self.sides[1].suite[0]
+
+    @cached_property
+    def advantage(self) -> Difference:
+        """By how much a is better. For a graph's size, that is by how much it is nearer to the gold graphs' size."""
+        return self.verdict.advantage(*self.sides)
+
+    @cached_property
+    def difference(self) -> Difference:
+        """The score of a minus that of b. Its p-value is always that of which is better."""
+        if self.metric.better != "nearer":
+            return self.verdict.advantage(*(self.sides if self.metric.better == "higher" else self.sides[::-1]))
+        of_sizes = Comparison.of(contest_of_two(*self._on_the_same_rows(), replace(self.metric, better="higher")))
+        return replace(of_sizes.advantage, p_value=self.advantage.p_value)
 
     @property
     def better(self) -> str | None:
-        if self.p_adjusted >= LEVEL or self.advantage.p_value >= LEVEL:
+        if self.p_adjusted >= LEVEL:
             return None
-        return "a" if self.advantage.value > 0 else "b"
+        return "a" if self.verdict.beats(*self.sides) else "b" if self.verdict.beats(*self.sides[::-1]) else None
+
+    def _on_the_same_rows(self) -> Pair:
+        """A race may have asked one side further than the other."""
+        a, b = self.a, self.b
+        return (a, b) if a.first.size == b.first.size else (a.on(b.first.by_id), b.on(a.first.by_id))
 
     @cached_property
     def clean(self) -> Clean | None:
         """The same test without the examples that took leniency. None if there are none such."""
-        a, b = self.a, self.b
+        a, b = self._on_the_same_rows()
         if self.metric in (PARSED, WELL_FORMED, CUT_OFF) or (ids := clean_ids(a, b)) is None:
             return None
-        return Clean(len(ids), a.first.size, advantage_of(a.on(ids), b.on(ids), self.metric).test() if ids else None)
+        advantage = Comparison.of(contest_of_two(a.on(ids), b.on(ids), self.metric)).advantage if ids else None
+        return Clean(len(ids), a.first.size, advantage)
 
     @property
     def depends_on_reading(self) -> bool:
         return bool(self.clean and self.clean.overturns(self.advantage, bool(self.better), self.metric.scale))
 
     @property
-    def reading_notes(self) -> list[str]:
+    def reading_notes(self) -> list[Note]:
         if not self.clean or not self.depends_on_reading:
             return []
         formats = self.a.signature.format, self.b.signature.format
-        sides = formats if formats[0] != formats[1] else ("A", "B")
-        return [f"the gap in {self.metric.name} depends on reading: {self.clean.explain(self.advantage, *sides)}"]
+        how = self.clean.explain(self.advantage, *(formats if formats[0] != formats[1] else ("A", "B")))
+        return [Note("reading", f"the gap in {self.metric.name} depends on reading: {how}")]
 
     @property
     def seeds(self) -> int:
@@ -70,21 +103,22 @@ class Comparison:
         return a != b if a.keys() == b.keys() else self.a.shots_used != self.b.shots_used
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         a, b = self.a, self.b
         notes = []
         if self.shots_differ:
-            notes.append(f"the shots differ: {span(a.shots_used)} against {span(b.shots_used)} were used")
-        notes += [*other_settings(a, b), *gap_cautions(a, b)]
-        notes += dict.fromkeys(note for side in (a, b) for note in series_cautions(side))
+            used = f"{span(a.shots_used)} against {span(b.shots_used)}"
+            notes.append(Note("setting", f"the shots differ: {used} were used"))
+        notes += [*other_settings(a, b), *gap_cautions(a, b), *series_cautions(a), *series_cautions(b)]
         if min(a.prompts, b.prompts) == 1:
             how = "with one seed," if self.seeds == 1 else "the seeds share one prompt, so"
-            notes.append(f"{how} the result holds for that prompt only")
-        return notes
+            notes.append(Note("one_prompt", f"{how} the result holds for that prompt only"))
+        return list(dict.fromkeys(notes))
 
     def to_json(self) -> dict[str, Any]:
         sides = {
             name: {
+                "contestant": side.name,
                 "task": side.signature.task,
                 "model": side.model,
                 "value": side.value(self.metric.name),
@@ -108,7 +142,7 @@ class Comparison:
             "shots_differ": self.shots_differ,
             "depends_on_reading": self.depends_on_reading,
             "clean": self.clean and self.clean.to_json(),
-            "notes": [*self.reading_notes, *self.notes],
+            "notes": texts([*self.reading_notes, *self.notes]),
         }
 
 
@@ -130,17 +164,7 @@ def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Met
     return chosen
 
 
-def tested(a: Series, b: Series, metric: Metric) -> Comparison:
-    advantage = advantage_of(a, b, metric).test()
-    difference = advantage if metric.better == "higher" else (estimate_of(a, metric) - estimate_of(b, metric)).test()
-    return Comparison(a, b, metric, within_range(difference, a, b, metric), advantage)
-
-
-def within_range(difference: Difference, a: Series, b: Series, metric: Metric) -> Difference:
-    (low, high), (other_low, other_high) = bounds_of(a, metric), bounds_of(b, metric)
-    return difference.within(low - other_high, high - other_low)
-
-
-def as_decided(a: Series, b: Series, metric: Metric, differ: bool) -> Comparison:
-    """For the notes on a pair of which a verdict has already said whether they differ."""
-    return replace(tested(a, b, metric), p_adjusted=float(not differ))
+def corrected(family: Sequence[Comparison]) -> list[Comparison]:
+    """Applies Holm's correction to contests of two that are judged together."""
+    adjusted = holm([one.advantage.p_value for one in family])
+    return [replace(one, p_adjusted=p_value) for one, p_value in zip(family, adjusted, strict=True)]

@@ -1,10 +1,13 @@
-"""Who competes, and under which rules. It knows nothing of where the scores came from."""
+"""Who competes, and under which rules."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.notes import Note
+from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.significance import LEVEL, Estimate
 
 #: The loss that is good enough unless the user says otherwise, as a share of the metric's range.
@@ -29,48 +32,51 @@ class Question:
         return USUAL_MARGIN * scale if self.margin is None else self.margin
 
 
-@dataclass(frozen=True)
-class Showing:
-    """How a contestant did on the examples of one round, which include those of the rounds before."""
-
-    score: float
-    #: The score with its noise, turned so that higher is better.
-    merit: Estimate
-
-
 @dataclass(frozen=True, eq=False)
 class Contestant:
     """A model in a format. A mean over all models has no `model`, and one over all formats no `format`."""
 
+    #: It tells this contestant from all others, and the commands take it.
+    name: str
     model: str
     format: str
-    #: What tells it from others of its model and format. Mostly nothing.
-    setting: str
-    #: One for each round that it took part in. Only a race has several rounds.
-    showings: tuple[Showing, ...]
+    #: Its score after each round that it took part in. Only a race has several rounds.
+    scores: tuple[float, ...]
+    #: The same scores with their noise, turned so that higher is better.
+    merits: tuple[Estimate, ...]
+    #: How it was asked, in words.
+    setting: str = ""
     #: What an example takes, as far as that is known: `dollars`, `tokens` and `seconds`.
     expenses: Mapping[str, float] = field(default_factory=dict)
     #: Whether it is a function or a log of the user's, whose price nobody may know.
     is_the_users: bool = False
+    #: The runs behind it, with a series for each task. A table of scores has none, and nor has a mean.
+    suite: tuple[Series, ...] = ()
 
     @property
-    def size(self) -> int:
-        return self.showings[-1].merit.size
+    def rounds(self) -> int:
+        return len(self.merits)
 
 
 @dataclass(frozen=True)
 class Contest:
     contestants: Sequence[Contestant]
-    metric: str
+    metric: Metric
     margin: float
-    #: The most that one example's score can differ between two contestants.
-    scale: float = 1.0
     #: The most that two contestants' scores can differ, if the metric has bounds.
     widest: float = math.inf
     #: The chance of any false claim.
     level: float = LEVEL
     #: In a race, the number of examples after each round.
     rounds: tuple[int, ...] = ()
+    #: How many further examples there are, or could be labelled.
+    examples_left: float = math.inf
+    #: The best score of an answer that needs no model.
+    floor: float | None = None
+    #: False for a second headline metric where the first has found no difference. It then claims none either.
+    may_differ: bool = True
+    #: What a reader should know of its rows and its margin.
+    notes: tuple[Note, ...] = ()
 
     @property
     def is_race(self) -> bool:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cocogen_tasks.benchmarks.base import family_of
+from cocogen_tasks.benchmarks.base import family_of, main_metric
 from cocogen_tasks.core.metric import Metric, Vector
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
@@ -19,7 +19,17 @@ def estimate_of(series: Series, metric: Metric, less: Vector | None = None) -> E
     # Benchmarks of one family have the same rows, so their noise is not independent.
     family = family_of(series.benchmark)
     test_set = (family, series.signature.split, series.first.test_ids)
-    return Estimate.of(value, rows, test_set, (family, *series.seeds), series.prompt_of_each)
+    span = _span_of(series, metric)
+    return Estimate.of(value, rows, test_set, (family, *series.seeds), series.prompt_of_each, span, series.copies)
+
+
+def _span_of(series: Series, metric: Metric) -> float:
+    """Gives the most by which two examples' scores can differ: the metric's range, or more if more was seen."""
+    main = main_metric(series.benchmark)
+    if metric.name == SKILL and (spread := np.ptp(series.pseudovalues(main))):
+        return float(_span_of(series, main) * np.ptp(series.pseudovalues(metric)) / spread)
+    seen = series.own_scores(metric)
+    return max(metric.scale, *seen) - min(0, *seen)
 
 
 def bounds_of(series: Series, metric: Metric) -> tuple[float, float]:
@@ -32,9 +42,10 @@ def bounds_of(series: Series, metric: Metric) -> tuple[float, float]:
 
 
 def score_of(series: Series, metric: Metric) -> Difference:
-    found, is_plain = estimate_of(series, metric).test(), metric.corpus is None and metric.name != SKILL
+    estimate = estimate_of(series, metric)
+    found, is_plain = estimate.with_interval(), metric.corpus is None and metric.name != SKILL
     if is_plain and bounds_of(series, metric) == (0, 1) and series.own_scores(metric) <= {0, 1}:
-        return found.as_share(len(series.ids))
+        return found.as_share(estimate.distinct_size)
     return found.within(*bounds_of(series, metric))
 
 
@@ -51,13 +62,6 @@ def merit_of(series: Series, metric: Metric, gold: Vector | None) -> Estimate:
     return estimate * (-1 if is_better_lower else 1)
 
 
-def advantage_of(a: Series, b: Series, metric: Metric) -> Estimate:
-    """By how much a is better. Only a need hold its examples."""
-    gold = gold_values(a, metric)
-    return merit_of(a, metric, gold) - merit_of(b, metric, gold)
-
-
-def skill_of(series: Series) -> Estimate | None:
-    """None for a run with no sample log, or from before `skill`."""
-    metric = next((one for one in series.first.metrics if one.name == SKILL), None)
-    return estimate_of(series, metric) if metric and series.has_samples else None
+def skill_metric_of(series: Series) -> Metric | None:
+    """Finds the metric `skill`. A run with no sample log has none that could be tested, and nor has a very old one."""
+    return next((one for one in series.first.metrics if one.name == SKILL and series.has_samples), None)

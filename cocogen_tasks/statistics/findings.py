@@ -1,17 +1,17 @@
 """All that is asked of one contest: its verdict, and the narrower questions about formats, models and tags.
 
-One question has the contest's whole chance of a false claim. The others follow it up, and claim a difference only if
-it has found one. So among equal contestants, all of them together are wrong no more often than one is.
+They share the contest's chance of a false claim. The question that the user has asked gets most of it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.statistics.contest import Contest, Contestant, Showing
+from cocogen_tasks.statistics.contest import Contest, Contestant
+from cocogen_tasks.statistics.racing import with_stops
 from cocogen_tasks.statistics.significance import mean_of
 from cocogen_tasks.statistics.verdict import Verdict, decide
 
@@ -19,31 +19,10 @@ from cocogen_tasks.statistics.verdict import Verdict, decide
 ByTag = Callable[[str], Mapping[Any, Contest]]
 #: A row for each model and setting, with the same formats in the same order.
 Grid = list[list[Contestant]]
-
-
-@dataclass(frozen=True)
-class Dependence:
-    """Whether the best format depends on the model."""
-
-    #: Among each model's formats.
-    verdicts: list[Verdict]
-
-    @property
-    def formats(self) -> list[str]:
-        return [one.format for one in self.verdicts[0].contest.contestants]
-
-    @property
-    def good_for_all(self) -> list[str]:
-        poor = {place.contestant.format for one in self.verdicts for place in one.places if not place.good_enough}
-        return [name for name in self.formats if name not in poor]
-
-    @property
-    def depends(self) -> bool | None:
-        """No if one format is good enough for every model, and yes if each is beaten for some. Else not known."""
-        if self.good_for_all:
-            return False
-        places = (place for one in self.verdicts for place in one.places)
-        return {place.contestant.format for place in places if place.standing == "beaten"} == set(self.formats) or None
+#: The part of the chance of a false claim that the questions get which the user has not asked.
+_SHARE_OF_FOLLOW_UPS = 0.2
+#: The questions besides those that `--by` names.
+_WHOLE, _WITHIN_MODELS = "the whole contest", "within each model"
 
 
 @dataclass(frozen=True)
@@ -54,39 +33,70 @@ class Findings:
     whole: Verdict
     #: Under `format` and `model`, where there are several of both.
     narrower: dict[str, Verdict]
-    dependence: Dependence | None
+    #: Where there are several of both, a verdict among the formats of each model.
+    within_models: list[Verdict]
     #: Those that the means over models and formats leave out, since the others lack their format or their model does.
     left_out: list[Contestant]
-    #: Sentences on the rows that it rests on, if those are not all.
-    notes: list[str] = field(default_factory=list)
+    #: In a contest over several tasks, those that were run on only some of them.
+    unranked: Sequence[Contestant] = ()
 
     @property
     def finds_a_difference(self) -> bool:
-        return any(verdict.finds_a_difference for verdict in self.asked.values())
+        return any(verdict.finds_a_difference for verdict in (*self.asked.values(), *self.narrower.values()))
+
+    @property
+    def formats_good_for_all(self) -> list[str]:
+        """Those that are good enough for every model."""
+        by_format = grouped(
+            (result for verdict in self.within_models for result in verdict.results), lambda one: one.contestant.format
+        )
+        return [name for name, results in by_format.items() if all(one.good_enough for one in results)]
+
+    @property
+    def format_depends_on_model(self) -> bool | None:
+        """False if one format is good enough for every model, and true if each is beaten for some. Else not known."""
+        if self.formats_good_for_all:
+            return False
+        results = [result for verdict in self.within_models for result in verdict.results]
+        beaten = {one.contestant.format for one in results if one.standing == "beaten"}
+        return True if results and beaten == {one.contestant.format for one in results} else None
 
 
-def findings_of(contest: Contest, by: str | None, by_tag: ByTag, may_differ: bool = True) -> Findings:
+def findings_of(contest: Contest, by: str | None = None, by_tag: ByTag = lambda _: {}) -> Findings:
     grid = _grid(contest.contestants)
-    means = {
-        "format": replace(contest, contestants=[_mean(own, model="", setting="") for own in zip(*grid, strict=True)]),
-        "model": replace(contest, contestants=[_mean(own, format="") for own in grid]),
-    }
-    if by is None or by in means:
-        parts: Mapping[Any, Contest] = {None: means[by] if by else contest}
-    elif contest.is_race:
-        raise CocogenError(f"A race has no verdict by {by}. Give its command again without --race.")
-    else:
+    is_crossed = len(grid) > 1 and len(grid[0]) > 1
+    means = {"format": _by_format(grid), "model": _by_model(grid)}
+    questions = {_WHOLE: [contest]}
+    questions |= {name: [replace(contest, contestants=own)] for name, own in means.items() if is_crossed or name == by}
+    if is_crossed:
+        questions[_WITHIN_MODELS] = [replace(contest, contestants=row) for row in grid]
+    values: list[Any] = [None]
+    if by is not None and by not in means:
+        if contest.is_race:
+            raise CocogenError(f"A race has no verdict by {by}. Give its command again without --race.")
         parts = by_tag(by)
-    asked = {value: decide(replace(one, level=one.level / len(parts)), may_differ) for value, one in parts.items()}
-    follows_up = any(verdict.finds_a_difference for verdict in asked.values())
-    whole = decide(contest, follows_up) if by else asked[None]
-    in_grid = {one for own in grid for one in own}
-    left_out = [one for one in contest.contestants if one not in in_grid]
-    if len(grid) < 2 or len(grid[0]) < 2:
-        return Findings(by, asked, whole, {}, None, left_out if by in means else [])
-    narrower = {name: asked[None] if name == by else decide(one, follows_up) for name, one in means.items()}
-    each = [decide(replace(contest, contestants=own, level=contest.level / len(grid)), follows_up) for own in grid]
-    return Findings(by, asked, whole, narrower, Dependence(each), left_out)
+        values, questions[by] = list(parts), list(parts.values())
+    levels = _levels(contest, list(questions), by or _WHOLE)
+    found = {
+        name: [decide(replace(part, level=levels[name] / len(contests))) for part in contests]
+        for name, contests in questions.items()
+    }
+    found[_WHOLE] = [whole := with_stops(found[_WHOLE][0])]
+    narrower = {name: found[name][0] for name in means if is_crossed}
+    in_grid = {one for row in grid for one in row}
+    left_out = [one for one in contest.contestants if one not in in_grid and (is_crossed or by in means)]
+    asked = dict(zip(values, found[by or _WHOLE], strict=True))
+    return Findings(by, asked, whole, narrower, found.get(_WITHIN_MODELS, []), left_out)
+
+
+def _levels(contest: Contest, questions: Sequence[str], asked: str) -> dict[str, float]:
+    """Shares the chance of a false claim out among some questions."""
+    if len(questions) == 1:
+        return {asked: contest.level}
+    levels = dict.fromkeys(questions, contest.level * _SHARE_OF_FOLLOW_UPS / (len(questions) - 1))
+    if contest.is_race:  # its verdict is the one by which it was run, and it ends before it has used up its chance
+        return levels | {_WHOLE: contest.level}
+    return levels | {asked: contest.level * (1 - _SHARE_OF_FOLLOW_UPS)}
 
 
 def _grid(contestants: Sequence[Contestant]) -> Grid:
@@ -102,12 +112,23 @@ def _grid(contestants: Sequence[Contestant]) -> Grid:
     return max(grids, key=lambda grid: (len(grid) * len(grid[0]), len(grid[0])))
 
 
-def _mean(alike: Sequence[Contestant], **names: Any) -> Contestant:
-    """In a race, over the rounds that all of them took part in."""
-    showings = tuple(
-        Showing(fmean(one.score for one in own), mean_of([one.merit for one in own]))
-        for own in zip(*(one.showings for one in alike), strict=False)
-    )
+def _by_format(grid: Grid) -> list[Contestant]:
+    return [_mean(column, column[0].format, model="", setting="") for column in zip(*grid, strict=True)]
+
+
+def _by_model(grid: Grid) -> list[Contestant]:
+    """Gives each row's mean. It goes by its model, and by its setting too where a model has several."""
+    models, means = [row[0].model for row in grid], []
+    for row in grid:
+        model, setting = row[0].model, row[0].setting
+        means.append(_mean(row, f"{model} ({setting})" if models.count(model) > 1 else model, format=""))
+    return means
+
+
+def _mean(alike: Sequence[Contestant], name: str, **blank: Any) -> Contestant:
+    """Gives the mean of some contestants. In a race, it is over the rounds that all of them took part in."""
+    scores = tuple(map(fmean, zip(*(one.scores for one in alike), strict=False)))
+    merits = tuple(map(mean_of, zip(*(one.merits for one in alike), strict=False)))
     units = [unit for unit in alike[0].expenses if all(unit in one.expenses for one in alike)]
     expenses = {unit: fmean(one.expenses[unit] for one in alike) for unit in units}
-    return replace(alike[0], showings=showings, expenses=expenses, **names)
+    return replace(alike[0], name=name, scores=scores, merits=merits, expenses=expenses, suite=(), **blank)

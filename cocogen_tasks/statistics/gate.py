@@ -1,30 +1,34 @@
-"""Whether a run is worse than its baseline."""
+"""Whether a run is worse than its baseline. Each check is a contest of two: a is the run, and b the baseline."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.validation import refuse_unknown
-from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.runs import guarding
 from cocogen_tasks.runs.baseline import USABLE
 from cocogen_tasks.runs.fields import field_names, with_fields
-from cocogen_tasks.runs.overlap import RowsCompared, lined_up, share_their_data
-from cocogen_tasks.runs.pairing import Pair, pair_up
-from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.overlap import RowsCompared, lined_up
+from cocogen_tasks.runs.pairing import Pair
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, within_range
-from cocogen_tasks.statistics.estimates import advantage_of, estimate_of, gold_values
-from cocogen_tasks.statistics.significance import LEVEL, POWER, Difference, Estimate, holm, mean_of
+from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, corrected
+from cocogen_tasks.statistics.contest import Contest, Contestant
+from cocogen_tasks.statistics.entrants import contest_of_two
+from cocogen_tasks.statistics.estimates import gold_values
+from cocogen_tasks.statistics.significance import LEVEL, POWER, mean_of
 
 #: `parsed` has collapsed when it is at most half of what it was, and lower by at least this.
 LEAST_COLLAPSE = 0.25
+#: Fewer prompts than this say so little of their own variance that even a large fall would pass for noise.
+_FEW_PROMPTS = 10
 
 
 @dataclass(frozen=True)
@@ -35,28 +39,8 @@ class Worse:
 
 
 @dataclass(frozen=True)
-class Check:
-    """In `comparison`, a is the run and b the baseline."""
-
-    comparison: Comparison
-    fixed_prompts: bool
-    #: `significant`, `max_drop`, or neither.
-    reasons: list[str]
-    #: The smallest fall that it would have caught with a chance of `POWER`.
-    could_miss: float | None
-    worse: list[Worse]
-
-    @property
-    def regression(self) -> bool:
-        return bool(self.reasons)
-
-    def to_json(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("regression", "reasons", "fixed_prompts", "could_miss")}
-        return self.comparison.to_json() | own | {"worse": list(map(vars, self.worse))}
-
-
-@dataclass(frozen=True)
 class Collapse:
+    contestant: str
     task: str
     model: str
     seed: int | None
@@ -65,9 +49,10 @@ class Collapse:
 
 
 @dataclass(frozen=True)
-class Level:
+class Minimum:
     """A score beside the least that was asked for."""
 
+    contestant: str
     task: str
     model: str
     metric: str
@@ -77,16 +62,17 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Verdict:
-    checks: list[Check]
-    #: The mean change over the checks, turned so that a fall is negative. None for a single check.
-    together: Difference | None
-    collapses: list[Collapse]
+class Gate:
     tolerance: float
     max_drop: float | None
+    #: Each check, with the number of tests that its p-value is corrected for.
+    checks: Sequence[tuple[Comparison, int]] = ()
+    #: The mean of all checks, each as a share of its metric's range. None for a single check.
+    together: Comparison | None = None
+    collapses: Sequence[Collapse] = ()
+    minimums: Sequence[Minimum] = ()
     #: For each task whose data has changed since the baseline.
-    rows: list[RowsCompared]
-    levels: Sequence[Level] = ()
+    rows: Sequence[RowsCompared] = ()
     #: The baseline's other contestants, which were not run again.
     left_out: Sequence[str] = ()
     #: The run's contestants that the baseline does not have.
@@ -94,93 +80,147 @@ class Verdict:
     #: Those that are the very runs of the baseline, so that their check shows nothing.
     unchanged: Sequence[str] = ()
 
-    @property
-    def fell_together(self) -> bool:
-        return bool(self.together and self.together.value < -self.tolerance and self.together.p_value < LEVEL)
+    def has_fallen(self, check: Comparison) -> bool:
+        """Says whether the run is worse by more than noise, and by more than the tolerance."""
+        return check.better == "b" and check.advantage.value < -self.tolerance
+
+    def reasons(self, check: Comparison) -> list[str]:
+        """Says why a check fails, if it does."""
+        is_too_far = self.max_drop is not None and check.advantage.value < -self.max_drop
+        return [name for name, holds in (("significant", self.has_fallen(check)), ("max_drop", is_too_far)) if holds]
 
     @property
     def passed(self) -> bool:
-        fell = self.fell_together or self.collapses or any(one.regression for one in self.checks)
-        return not fell and all(one.passed for one in self.levels)
+        fell = self.collapses or any(self.reasons(check) for check, _ in self.checks)
+        return not (fell or (self.together and self.has_fallen(self.together))) and all(m.passed for m in self.minimums)
+
+    def could_miss(self, check: Comparison, tests: int) -> float | None:
+        """Finds the smallest true fall that a check catches with a chance of `POWER`. None if it could miss any.
+
+        The fall is taken to come from answers that fail outright. That is the noisiest way, and the hardest to catch.
+        """
+        gaps, widest = check.verdict.evidence.gaps, min(check.verdict.contest.widest, 1000 * check.metric.scale)
+        if math.isinf(error := gaps.error[1, 0]):
+            return None
+        swing, level = gaps.swing[1, 0], LEVEL / tests
+        error += swing  # one run may by luck show less noise than the next will have
+        true = np.geomspace(1e-4 * check.metric.scale, widest, 2000)
+        # The fall that is seen is larger than this with that chance. Half an example is for their being whole.
+        seen = np.maximum(true - special.ndtri(POWER) * np.sqrt(error**2 + true * swing) - swing / 2, 0)
+        noise = np.sqrt(error**2 + gaps.allowance[1, 0] + seen * swing)
+        is_clear = seen > special.stdtrit(gaps.freedom[1, 0], 1 - level / 2) * noise
+        is_caught = is_clear & (seen > swing * math.log2(2 / level)) & (seen > self.tolerance)
+        if self.max_drop is not None:
+            is_caught |= seen > self.max_drop + swing / 2
+        return float(true[is_caught.argmax()]) if is_caught.any() else None
 
     def to_json(self) -> dict[str, Any]:
         together = self.together and {
-            "change": self.together.value,
-            "interval": self.together.interval,
-            "p_value": self.together.p_value,
-            "regression": self.fell_together,
+            "change": self.together.advantage.value,
+            "interval": self.together.advantage.interval,
+            "p_value": self.together.advantage.p_value,
+            "p_adjusted": self.together.p_adjusted,
+            "regression": self.has_fallen(self.together),
         }
+        checks = [
+            check.to_json()
+            | {
+                "regression": bool(self.reasons(check)),
+                "reasons": self.reasons(check),
+                "fixed_prompts": guarding.share_prompts(check.a, check.b),
+                "could_miss": self.could_miss(check, tests),
+                "worse": list(map(vars, got_worse(check))),
+            }
+            for check, tests in self.checks
+        ]
         return {
             "passed": self.passed,
             "tolerance": self.tolerance,
             "max_drop": self.max_drop,
-            "checks": [one.to_json() for one in self.checks],
+            "checks": checks,
             "together": together,
             "collapses": list(map(vars, self.collapses)),
             "rows": list(map(vars, self.rows)),
-            "levels": list(map(vars, self.levels)),
+            "levels": list(map(vars, self.minimums)),
             "left_out": list(self.left_out),
             "unchecked": list(self.unchecked),
             "unchanged": list(self.unchanged),
         }
 
 
-def check(
+def check_against(
     run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
-) -> Verdict:
-    require_answers(baseline)
-    usable: Sequence[str] = () if metrics else USABLE
-    metrics = metrics or ["headline"]
-    fields = [name for name in metrics if name in field_names([*run, *baseline])]
-    matched = _pairs(run, baseline, metrics)
-    both = [lined_up(new, _on_the_same_prompts(new, old)) for new, old in matched]
+) -> Gate:
+    guarding.require_answers(baseline)
+    known_fields = field_names([*run, *baseline])
+    fields = [name for name in metrics if name in known_fields]
+    matched = guarding.with_their_baselines(run, baseline, metrics)
+    both = [lined_up(new, guarding.on_the_same_prompts(new, old)) for new, old in matched]
     pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
-    refuse_unknown(
-        "metric",
-        metrics,
-        dict.fromkeys(
-            ["headline", *(name for one in run for name in one.first.values), *field_names([*run, *baseline])]
-        ),
+    known = ["headline", *(name for series in run for name in series.first.values), *known_fields]
+    refuse_unknown("metric", metrics, dict.fromkeys(known))
+    tests = [Comparison.of(_contest(*pair, metric)) for pair, metric in _what_to_check(pairs, metrics)]
+    checks, together = _in_two_families(tests, metrics)
+    return Gate(
+        tolerance,
+        max_drop,
+        checks,
+        together,
+        collapses=[one for pair in pairs for one in _collapses(*pair, tolerance)],
+        rows=list(dict.fromkeys(rows for _, _, rows in both if rows)),
+        left_out=[str(series) for series in baseline if all(series is not old for _, old in matched)],
+        unchecked=[str(series) for series in run if all(series is not new for new, _ in matched)],
+        unchanged=list(dict.fromkeys(new.name for new, old, _ in both if guarding.is_unchanged(new, old))),
     )
-    usable = tuple(name for name in usable if any(name in a.first.values and name in b.first.values for a, b in pairs))
-    tests = [
-        (*pair, metric)
-        for pair, own in zip(pairs, chosen_metrics(pairs, [*metrics, *usable]), strict=True)
-        for metric in own
-    ]
-    if all(metric.name in usable for _, _, metric in tests):
+
+
+def _what_to_check(pairs: Sequence[Pair], metrics: Sequence[str]) -> list[tuple[Pair, Metric]]:
+    """Gives each pair the metrics that were named, or else its headline and those of `USABLE` that it has."""
+    usable = [name for name in USABLE if any(name in a.first.values and name in b.first.values for a, b in pairs)]
+    chosen = chosen_metrics(pairs, metrics or ["headline", *usable])
+    tests = [(pair, metric) for pair, own in zip(pairs, chosen, strict=True) for metric in own]
+    if not any(metrics or metric.name not in usable for _, metric in tests):
         raise CocogenError(
             "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "
             "Name one with --metric, or save the baseline again."
         )
-    changes = [_as_asked(new, old, advantage_of(new, old, metric)) for new, old, metric in tests]
-    advantages = [change.test() for change in changes]
-    checks = []
-    for (new, old, metric), advantage, p in zip(tests, advantages, holm([a.p_value for a in advantages]), strict=True):
-        reasons = []
-        if advantage.value < -tolerance and p < LEVEL:
-            reasons.append("significant")
-        if max_drop is not None and advantage.value < -max_drop:
-            reasons.append("max_drop")
-        least = advantage.least_found(LEVEL / len(tests), POWER)
-        limits = [limit for limit in (None if least is None else max(least, tolerance), max_drop) if limit is not None]
-        difference = _as_asked(new, old, estimate_of(new, metric) - estimate_of(old, metric)).test()
-        comparison = Comparison(new, old, metric, within_range(difference, new, old, metric), advantage, p)
-        checks.append(
-            Check(comparison, _share_prompts(new, old), reasons, min(limits, default=None), _worse(comparison))
-        )
-    scaled = [change * (1 / metric.scale) for change, (_, _, metric) in zip(changes, tests, strict=True)]
-    collapses = [one for pair in pairs for one in _collapses(*pair, tolerance)]
-    rows = list(dict.fromkeys(own for _, _, own in both if own))
-    together = mean_of(scaled).test() if len(scaled) > 1 else None
-    left_out = [str(series) for series in baseline if all(series is not old for _, old in matched)]
-    unchecked = [str(series) for series in run if all(series is not new for new, _ in matched)]
-    unchanged = list(dict.fromkeys(new.first.contestant for new, old, _ in both if _is_unchanged(new, old)))
-    return Verdict(checks, together, collapses, tolerance, max_drop, rows, (), left_out, unchecked, unchanged)
+    return tests
 
 
-def levels(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Level]:
-    """In each metric that was named, or else in the main one. Where less is better, `least` is the most."""
+def _contest(new: Series, old: Series, metric: Metric) -> Contest:
+    """Makes the leaderboard's contest of the two. But a few prompts that both sides have are taken as given."""
+    contest = contest_of_two(new, old, metric)
+    if new.prompts >= _FEW_PROMPTS or not guarding.share_prompts(new, old):
+        return contest
+    sides = [replace(side, merits=(side.merits[0].on_these_prompts(),)) for side in contest.contestants]
+    return replace(contest, contestants=sides)
+
+
+def _in_two_families(
+    checks: Sequence[Comparison], named: Sequence[str]
+) -> tuple[list[tuple[Comparison, int]], Comparison | None]:
+    """Corrects the checks of the main or the named metrics together, and apart from them the rest and the mean of all.
+
+    Only a fall fails, so each family raises a false alarm half as often as its level says. And a fall in the main
+    metric that a leaderboard would call real is never explained away by the other checks.
+    """
+    mean = [_mean_of(checks)] if len(checks) > 1 else []
+    first = [one for one in checks if one.metric.name in named or one.metric == main_metric(one.a.benchmark)]
+    others = [one for one in (*checks, *mean) if all(one is not taken for taken in first)]
+    judged = {one.sides: (one, len(family)) for family in (first, others) for one in corrected(family)}
+    return [judged[one.sides] for one in checks], judged[mean[0].sides][0] if mean else None
+
+
+def _mean_of(checks: Sequence[Comparison]) -> Comparison:
+    sides = []
+    for side, name in enumerate(("run", "baseline")):
+        merit = mean_of([one.sides[side].merits[0] * (1 / one.metric.scale) for one in checks])
+        sides.append(Contestant(name, "", "", (merit.value,), (merit,)))
+    return Comparison.of(replace(checks[0].verdict.contest, contestants=sides, metric=Metric("mean"), widest=math.inf))
+
+
+def minimums(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Minimum]:
+    """Holds each metric that was named, or else the main one, to `least`. Where less is better, that is the most."""
     found, fields = [], [name for name in metrics if name in field_names(run)]
     refuse_unknown("metric", metrics, ["headline", *{name: 0 for one in run for name in one.first.values}, *fields])
     for series in (with_fields(one, fields) for one in run):
@@ -189,116 +229,28 @@ def levels(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[
         for metric in (one for one in series.first.metrics if one.name in names):
             score = series.value(metric.name)
             passed = metric.merit(score) >= metric.merit(least) - 1e-9
-            found.append(Level(series.signature.task, series.model, metric.name, score, least, passed))
+            found.append(Minimum(series.name, series.signature.task, series.model, metric.name, score, least, passed))
     return found
-
-
-def require_answers(baseline: Sequence[Series]) -> None:
-    """Against answers that were never given, any run would pass."""
-    for series in baseline:
-        series.require_whole()
-        for run in series.runs:
-            if missing := sum("missing" in sample.flags for sample in run.samples):
-                raise CocogenError(f"{series} can't be a baseline: {missing} of its {run.size} answers are missing.")
-            if run.samples and all({"empty", "refused", "still_thinking"} & set(one.flags) for one in run.samples):
-                raise CocogenError(f"{series} can't be a baseline: none of its answers has any text.")
-    if not any(run.values.get("parsed", 1) for series in baseline for run in series.runs):
-        raise CocogenError(f"{baseline[0]} can't be a baseline: none of its answers could be read.")
-
-
-def _pairs(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
-    # On a user's own data, one contestant may take another's place whatever its format or wording.
-    is_successor = len(run) == len(baseline) == 1 and run[0].benchmark.has_fields
-    pairs = _with_the_latest(pair_up(run, baseline, same_task=not is_successor), run)
-    # On a user's own data the baseline may be a whole contest, of which only the winner is run again.
-    rerun = [old for _, old in pairs if old.benchmark.has_fields]
-    unmatched = [series for series in baseline if all(series is not old for _, old in pairs)]
-    if missing := [series for series in unmatched if not any(share_their_data(series, old) for old in rerun)]:
-        raise CocogenError(
-            "\n".join(f"The baseline has {series}, which is missing from the run." for series in missing)
-            + "\nTo guard one contestant alone, name it as you save: cocogen gate RUNS NAME --save-baseline FILE"
-        )
-    for new, old in pairs:
-        if lost := [name for name in metrics if name in old.first.values and name not in new.first.values]:
-            raise CocogenError(f"The baseline has {lost[0]} for {old.signature.task}, and the run does not.")
-    return pairs
-
-
-def _with_the_latest(pairs: list[Pair], run: Sequence[Series]) -> list[Pair]:
-    """A name means what was last run under it. So a later run with other settings takes an earlier one's place."""
-
-    def contestant(series: Series) -> tuple[str, str, str]:
-        return series.first.called, series.signature.task, series.first.data_key
-
-    matched = {new for new, _ in pairs}
-    for own in grouped(pairs, lambda pair: contestant(pair[0])).values():
-        new, old = max(own, key=lambda pair: pair[0].date)
-        later = [
-            one for one in run if one not in matched and contestant(one) == contestant(new) and one.date > new.date
-        ]
-        if last := [one for one in later if one.date == max(other.date for other in later)]:
-            pairs = [*(pair for pair in pairs if pair[0] is not new), *((one, old) for one in last)]
-    return pairs
-
-
-def _is_unchanged(new: Series, old: Series) -> bool:
-    """Whether they are one model with one prompt, and have the same score on every row."""
-    if new.first.version_key != old.first.version_key or new.seeds != old.seeds or new.ids != old.ids:
-        return False
-    shared = [metric for metric in new.first.metrics if metric.name in old.first.values]
-    return all(np.allclose(_own_scores(new, metric), _own_scores(old, metric), atol=1e-6) for metric in shared)
-
-
-def _shots(run: Run) -> str:
-    """Equal where each example was sent the same shots in the same task, whatever the model."""
-    own = run.signature
-    options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
-    return frozen(own.task, options, own.examples_checksum, own.prompt_seed)
-
-
-def _prompts(series: Series) -> set[str]:
-    return set(map(_shots, series.runs))
-
-
-def _on_the_same_prompts(new: Series, old: Series) -> Series:
-    """A run of fewer seeds is held to those seeds of the baseline."""
-    if not _prompts(new) < _prompts(old):
-        return old
-    return Series(tuple(run for run in old.runs if _shots(run) in _prompts(new)))
-
-
-def _share_prompts(new: Series, old: Series) -> bool:
-    return _prompts(new) == _prompts(old)
-
-
-def _as_asked(new: Series, old: Series, estimate: Estimate) -> Estimate:
-    """The gate asks about this suite. Prompts that both sides share are part of it, and are no random draw."""
-    return estimate.on_these_prompts() if _share_prompts(new, old) else estimate
 
 
 def _collapses(new: Series, old: Series, tolerance: float) -> list[Collapse]:
-    """Seed by seed, since one dead seed of three leaves two thirds of the answers."""
+    """Looks seed by seed, since one dead seed of three leaves two thirds of the answers."""
     found = []
     for run in new.runs:
-        partners = [other for other in old.runs if _shots(other) == _shots(run)] or old.runs
+        partners = [other for other in old.runs if guarding.shots_key(other) == guarding.shots_key(run)] or old.runs
         before, after = fmean(other.values.get("parsed", 0) for other in partners), run.values["parsed"]
         if after <= before / 2 and before - after >= LEAST_COLLAPSE and before - after > tolerance:
-            found.append(Collapse(run.signature.task, new.model, run.signature.seed, before, after))
+            found.append(Collapse(new.name, run.signature.task, new.model, run.signature.seed, before, after))
     return found
 
 
-def _worse(comparison: Comparison) -> list[Worse]:
-    """The examples whose own score fell, the largest fall first."""
-    new, old, metric = comparison.a, comparison.b, comparison.metric
-    before, after = _own_scores(old, metric), _own_scores(new, metric)
+def got_worse(check: Comparison) -> list[Worse]:
+    """Lists the examples whose own score fell, the largest fall first."""
+    new, metric = check.a, check.metric
+    before, after = check.b.scores_of_each(metric), new.scores_of_each(metric)
     if (gold := gold_values(new, metric)) is not None:
         falls = abs(after - gold) - abs(before - gold)
     else:
         falls = after - before if metric.better == "lower" else before - after
     order = np.argsort(-falls, kind="stable")
     return [Worse(new.ids[index], float(before[index]), float(after[index])) for index in order if falls[index] > 1e-5]
-
-
-def _own_scores(series: Series, metric: Metric) -> Any:
-    rows = [[metric.own_value(run.by_id[name].statistics[metric.name]) for name in series.ids] for run in series.runs]
-    return np.mean(rows, axis=0)

@@ -1,97 +1,92 @@
-"""The pairs that a user names to `compare`. Each keeps its own test, and all of one call are one family."""
+"""The pairs that a user names to `compare`. Each is a contest of two, and those of one call are corrected together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.runs.pairing import Pair, suites
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, shared_metrics, tested
-from cocogen_tasks.statistics.estimates import skill_of
-from cocogen_tasks.statistics.significance import LEVEL, Difference, holm, mean_of
+from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, corrected, shared_metrics
+from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.entrants import contest_of_suites, contest_of_two
+from cocogen_tasks.statistics.estimates import skill_metric_of
+
+RULE = (
+    "A difference is significant when p is below 0.05 after Holm's correction. The main metric, or those that you "
+    "name, are corrected over all pairs here. Any other metric is corrected over all metrics too."
+)
+#: A comparison of the mean skill over several tasks, with that of each task's main metric.
+OverTasks = tuple[Comparison, list[Comparison]]
 
 
-@dataclass(frozen=True)
-class Pooled:
-    """The mean difference in `skill` over several tasks, each with the same weight."""
-
-    #: Of each task's main metric.
-    parts: Sequence[Comparison]
-    difference: Difference
-    p_adjusted: float
-
-    @property
-    def better(self) -> str | None:
-        if self.p_adjusted >= LEVEL:
-            return None
-        return "a" if self.difference.value > 0 else "b"
-
-    @property
-    def depends_on_reading(self) -> bool:
-        return any(part.depends_on_reading for part in self.parts)
-
-    def to_json(self) -> dict[str, Any]:
-        a, b = self.parts[0].a, self.parts[0].b
-        return {
-            "metric": SKILL,
-            "a": {"model": a.model, "format": a.signature.format},
-            "b": {"model": b.model, "format": b.signature.format},
-            "benchmarks": [part.a.benchmark.name for part in self.parts],
-            "shots": [part.a.signature.shots for part in self.parts],
-            "difference": self.difference.value,
-            "interval": self.difference.interval,
-            "p_value": self.difference.p_value,
-            "p_adjusted": self.p_adjusted,
-            "better": self.better,
-            "depends_on_reading": self.depends_on_reading,
-        }
-
-
-def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> tuple[list[Comparison], list[Pooled]]:
-    """The family is the same whichever metrics are named, so that to name fewer changes no result."""
-    chosen = chosen_metrics(pairs, names)
-    wants_others = any(
-        metric.name not in (*a.benchmark.headline, SKILL)
-        for (a, _), own in zip(pairs, chosen, strict=True)
-        for metric in own
-    )
-    tests = {
-        (pair, metric.name): tested(*pair, metric)
+def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> tuple[list[Comparison], list[OverTasks]]:
+    """Compares each pair in each metric, and each model's two formats over all tasks."""
+    shown = [(pair, one.name) for pair, own in zip(pairs, chosen_metrics(pairs, names), strict=True) for one in own]
+    mains = {pair: main_metric(pair[0].benchmark).name for pair in pairs}
+    wanted = {*shown, *mains.items()}
+    tests: dict[Any, Comparison] = {
+        (pair, metric.name): Comparison.of(contest_of_two(*pair, metric))
         for pair in pairs
         for metric in shared_metrics(*pair)
-        if wants_others or metric.name in (*pair[0].benchmark.headline, SKILL)
+        if (pair, metric.name) in wanted
     }
     means = _means_over_tasks(pairs)
+    several = [suite for suite in means if len(suite) > 1]
+    tests |= means
     # Skill is the main metric rescaled, and so is a mean over one task. Neither is a further test.
-    every = {key: one.difference for key, one in tests.items() if key[1] != SKILL}
-    headline = {(pair, name): one for (pair, name), one in every.items() if name in pair[0].benchmark.headline}
-    several = {suite: one for suite, one in means.items() if len(suite) > 1}
-    adjusted = _adjusted({**every, **several}) | _adjusted({**headline, **several})
+    named = [(pair, mains[pair] if name == SKILL else name) for pair, name in shown if name in names]
+    asked = [*named, *(mains.items() if not names or "headline" in names else ())]
+    every = [*(key for key in (*mains.items(), *shown) if key[1] != SKILL), *several]
+    adjusted = _adjusted(tests, every) | _adjusted(tests, [*asked, *several])
+    for pair, name in shown:
+        if name == SKILL:
+            adjusted[pair, name] = adjusted[pair, mains[pair]]
+        elif name in pair[0].benchmark.headline and (pair, name) not in asked:
+            # As in a leaderboard, a second headline metric claims a difference only after the first has.
+            alike = _adjusted(tests, [key for key in shown if key[1] == name])
+            adjusted[pair, name] = max(alike[pair, name], adjusted[pair, mains[pair]])
 
-    def corrected(pair: Pair, name: str) -> Comparison:
-        same_test = main_metric(pair[0].benchmark).name if name == SKILL else name
-        return replace(tests[pair, name], p_adjusted=adjusted[pair, same_test])
+    def judged(key: Any) -> Comparison:
+        return replace(tests[key], p_adjusted=adjusted[key])
 
-    pooled = []
-    for suite, difference in means.items():
-        parts = [corrected(pair, main_metric(pair[0].benchmark).name) for pair in suite]
-        pooled.append(Pooled(parts, difference, adjusted.get(suite, parts[0].p_adjusted)))
-    return [corrected(pair, metric.name) for pair, own in zip(pairs, chosen, strict=True) for metric in own], pooled
-
-
-def _adjusted(family: dict[Any, Difference]) -> dict[Any, float]:
-    return dict(zip(family, holm([one.p_value for one in family.values()]), strict=True))
+    over_tasks = []
+    for suite, mean in means.items():
+        parts = [judged((pair, mains[pair])) for pair in suite]
+        over_tasks.append((replace(mean, p_adjusted=adjusted.get(suite, parts[0].p_adjusted)), parts))
+    return list(map(judged, shown)), over_tasks
 
 
-def _means_over_tasks(pairs: Sequence[Pair]) -> dict[tuple[Pair, ...], Difference]:
-    """For each model and two formats, over the benchmarks in which both have `skill`."""
+def _adjusted(tests: dict[Any, Comparison], family: Sequence[Any]) -> dict[Any, float]:
+    keys = list(dict.fromkeys(family))
+    return {key: one.p_adjusted for key, one in zip(keys, corrected([tests[key] for key in keys]), strict=True)}
+
+
+def _means_over_tasks(pairs: Sequence[Pair]) -> dict[tuple[Pair, ...], Comparison]:
+    """Compares each model's two formats over the benchmarks in which both have `skill`."""
     means = {}
     for own in grouped(pairs, lambda pair: (pair[1].model, pair[1].signature.format)).values():
         partner = dict(own)
         for suite in suites(list(partner)):
-            skills = {(a, partner[a]): (skill_of(a), skill_of(partner[a])) for a in suite}
-            if gaps := {pair: ours - theirs for pair, (ours, theirs) in skills.items() if ours and theirs}:
-                means[tuple(gaps)] = mean_of(list(gaps.values())).test()
+            if both := tuple((a, partner[a]) for a in suite if skill_metric_of(a) and skill_metric_of(partner[a])):
+                sides = [(side, "") for side in zip(*both, strict=True)]
+                means[both] = Comparison.of(contest_of_suites(sides, Question()))
     return means
+
+
+def over_tasks_json(mean: Comparison, parts: Sequence[Comparison]) -> dict[str, Any]:
+    a, b = ({"contestant": side.name, "model": side.model, "format": side.format} for side in mean.sides)
+    return {
+        "metric": SKILL,
+        "a": a,
+        "b": b,
+        "benchmarks": [part.a.benchmark.name for part in parts],
+        "shots": [part.a.signature.shots for part in parts],
+        "difference": mean.difference.value,
+        "interval": mean.difference.interval,
+        "p_value": mean.difference.p_value,
+        "p_adjusted": mean.p_adjusted,
+        "better": mean.better,
+        "depends_on_reading": any(part.depends_on_reading for part in parts),
+    }

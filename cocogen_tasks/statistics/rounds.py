@@ -1,24 +1,26 @@
-"""The rounds of a race. They follow from the number of examples, so stored runs give the verdict that the race had."""
+"""The rounds of a race, and what it costs a test to be repeated in each."""
 
+import math
 from functools import cache
 
 import numpy as np
 from scipy import special
 
-_MOST_ROUNDS = 16
-#: A round of fewer new examples is not worth its start.
+#: A race has at most one round for every so many examples, and its first round has no fewer.
 _FEWEST = 16
+_MOST_ROUNDS = 16
 
 
 def rounds(size: int) -> tuple[int, ...]:
-    """The number of examples after each."""
-    count = min(max(size // _FEWEST, 1), _MOST_ROUNDS)
-    return tuple(size * number // count for number in range(1, count + 1))
+    """Gives the number of examples after each round. Each round adds the same share to the one before."""
+    if (count := min(size // _FEWEST, _MOST_ROUNDS)) < 2:
+        return (size,)
+    return tuple(round(examples) for examples in np.geomspace(max(_FEWEST, math.sqrt(size)), size, count))
 
 
 @cache
 def level_of_a_round(level: float, sizes: tuple[int, ...]) -> float:
-    """The p-value that a gap must be under, for two equals to fall under it in any round with at most this chance.
+    """Gives the p-value that two equal contestants fall under, in any of these rounds, with at most this chance.
 
     That is Pocock's boundary. A round mostly repeats the examples of the one before, so it adds only the chance
     of crossing the boundary between the two (Hunter 1976), which Owen's T gives.

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError, not_one_of
-from cocogen_tasks.statistics.contest import Contest, Contestant, Question, Showing
-from cocogen_tasks.statistics.significance import Estimate, mean_of
+from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.notes import Note
+from cocogen_tasks.prompting.shots import gist
+from cocogen_tasks.statistics.contest import USUAL_MARGIN, Contest, Contestant, Question
+from cocogen_tasks.statistics.significance import Estimate, Groups, mean_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,22 +21,23 @@ _NAMES = ("model", "format", "id", "prompt", "seed")
 
 
 def contest_in(table: pd.DataFrame, question: Question) -> Contest:
-    """The scores are in the column of the question's metric, or else in `score`. Higher is better."""
+    """Makes a contest of the scores in the column of the question's metric, or else in `score`. Higher is better."""
     metric = question.metric or "score"
     rows = _checked(table, metric)
-    low, high = min(rows.score.min(), 0), max(rows.score.max(), 1)
-    return _contest(rows, metric, question, float(high - low))
+    return _contest(rows, Metric(metric), question, rows.score)
 
 
 def contests_by_column(table: pd.DataFrame, whole: Contest, question: Question, tag: str) -> dict[Any, Contest]:
-    if tag not in table or tag in (*_NAMES, whole.metric):
-        raise not_one_of("by", tag, ["format", "model", *(one for one in table if one not in (*_NAMES, whole.metric))])
-    parts = _checked(table, whole.metric).groupby(table[tag].to_numpy(), dropna=False)
-    return {value: _contest(rows, whole.metric, question, whole.scale) for value, rows in parts}
+    taken = (*_NAMES, whole.metric.name)
+    if tag not in table or tag in taken:
+        raise not_one_of("by", tag, ["format", "model", *(one for one in table if one not in taken)])
+    rows = _checked(table, whole.metric.name)
+    parts = rows.groupby(table[tag].to_numpy(), dropna=False)
+    return {value: _contest(part, whole.metric, question, rows.score) for value, part in parts}
 
 
 def _checked(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    """With every column of `_NAMES`, as text, and `score` and `cost` as numbers."""
+    """Gives the table with `input` and every column of `_NAMES` as text, and with `score` and `cost` as numbers."""
     import pandas as pd
 
     if missing := [name for name in ("model", "format", "id", metric) if name not in table]:
@@ -46,6 +51,8 @@ def _checked(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     rows = pd.DataFrame({name: table[name].map(str) if name in table else "" for name in _NAMES})
     rows["score"] = pd.to_numeric(table[metric], errors="coerce").astype(float)
     rows["cost"] = pd.to_numeric(table["cost"], errors="coerce").astype(float) if "cost" in table else np.nan
+    given = table["input"] if "input" in table else pd.Series(None, index=table.index)
+    rows["input"] = given.map(lambda text: f"input {gist(str(text))}").where(given.notna(), "id " + rows.id)
     if len(bad := rows[~np.isfinite(rows.score)]):
         raise CocogenError(
             f"{_named(bad.iloc[0])} has {table[metric][bad.index[0]]!s} as its {metric} on id {bad.id.iloc[0]}. "
@@ -63,16 +70,26 @@ def _named(row: Any) -> str:
     return f"{row['model']} as {row['format']}"
 
 
-def _contest(rows: pd.DataFrame, metric: str, question: Question, scale: float) -> Contest:
-    ids, contestants = set(rows.id), []
-    for (model, form), own in rows.sort_values("id").groupby(["model", "format"]):
-        merit = _estimate(own, ids)
+def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores: pd.Series) -> Contest:
+    """A table does not say what its metric's range is, so the usual margin is that of a score from 0 to 1."""
+    is_a_share = bool(all_scores.between(0, 1).all())
+    span = max(float(all_scores.abs().max()), 1.0)
+    rows, contestants = rows.sort_values("id"), []
+    inputs = rows.drop_duplicates("id").input
+    copies = tuple(inputs.factorize()[0].tolist())
+    for (model, form), own in rows.groupby(["model", "format"]):
+        merit = _estimate(own, set(rows.id), span, copies)
         expenses = {} if own.cost.isna().any() else {"dollars": float(own.cost.mean())}
-        contestants.append(Contestant(model, form, "", (Showing(merit.value, merit),), expenses))
-    return Contest(contestants, metric, question.margin_on(scale), scale, scale)
+        name = "/".join(filter(None, (model, form)))
+        contestants.append(Contestant(name, model, form, (merit.value,), (merit,), expenses=expenses))
+    notes: tuple[Note, ...] = ()
+    if not is_a_share and question.margin is None:
+        text = f"The margin of {USUAL_MARGIN} suits scores from 0 to 1, which these are not. Give one of your own."
+        notes = (Note("margin", text),)
+    return Contest(contestants, metric, question.margin_on(1), 1.0 if is_a_share else math.inf, notes=notes)
 
 
-def _estimate(own: pd.DataFrame, ids: set[str]) -> Estimate:
+def _estimate(own: pd.DataFrame, ids: set[str], span: float, copies: Groups) -> Estimate:
     """A prompt that gets every example is a repetition, as a seed is. Else the examples are dealt out among them."""
     is_dealt = not own.duplicated(["id", "seed"]).any()
     passes = dict(list(own.groupby(["seed"] if is_dealt else ["seed", "prompt"])))
@@ -85,6 +102,5 @@ def _estimate(own: pd.DataFrame, ids: set[str]) -> Estimate:
             )
     scores = np.array([one.score.to_numpy() for one in passes.values()])
     clusterings = dict.fromkeys(tuple(one.prompt.factorize()[0].tolist()) for one in passes.values())
-    return mean_of(
-        [Estimate.of(float(scores.mean()), scores, seeds=tuple(passes), clusters=clusters) for clusters in clusterings]
-    )
+    mean = float(scores.mean())
+    return mean_of([Estimate.of(mean, scores, 0, tuple(passes), clusters, span, copies) for clusters in clusterings])

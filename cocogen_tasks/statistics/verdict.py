@@ -1,242 +1,233 @@
-"""The one procedure that says who beats whom, and what each contestant loses to the best.
+"""The one procedure behind every claim: who beats whom, what each contestant can lose, and which to choose.
 
-Every pair gets the paired test, and Shaffer's step-down corrects for all pairs together. docs/verdicts.md explains it.
+It gives the table of results, of which every output is a view. docs/statistics.md explains the method.
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.rounds import level_of_a_round
-from cocogen_tasks.statistics.significance import POWER, Gaps, gaps_among
+from cocogen_tasks.statistics.significance import POWER, Difference, Gaps, allowance_for_unseen_losses, gaps_among
+from cocogen_tasks.statistics.step_down import Matrix, who_beats_whom
 
 #: The number of prompts that we advise. With fewer, more examples alone help little.
 ENOUGH_PROMPTS = 32
-Matrix = NDArray[np.bool_]
+#: The multiples of today's examples that are tried for the advice.
+_GROWTH = np.geomspace(1.05, 1000, 80)[:, None]
+#: Nobody is advised to label more examples than this, unless they have a tenth of that number already.
+_MOST_ADVISED = 5_000
+#: Why a race stopped asking a contestant: another beats it, or it can't be much better than the choice, or it is the
+#: choice, or the race would have gone on but for a cap on money, a failure or the user.
+Stop = Literal["beaten", "no_better", "settled", "undecided"]
 
 
 @dataclass(frozen=True)
-class Place:
+class Result:
+    """A row of the table of results."""
+
     contestant: Contestant
+    recommended: bool
     standing: Literal["best", "contender", "beaten"]
     #: One more than the number of contestants that beat it.
     rank: int
-    #: None where a race stopped it, since a mean over fewer examples is not like the others.
+    #: None where a race stopped it before the recommended one, since a mean over fewer examples is not alike.
     score: float | None
-    #: The examples that it was judged on.
+    #: The number of examples that it was judged on.
     size: int
-    #: To the best contestant, whichever that truly is.
+    #: What it loses to the best contestant, whichever that truly is: as measured, at least, and at most.
     loss: float
     loss_at_least: float
     loss_at_most: float
     #: None while that is not known.
     good_enough: bool | None
-    #: Roughly how many more examples would make it known. None if it is known, or if no number would do.
+    #: Roughly how many more examples would make it known. None if it is known, or if so many can't be had.
     more_examples: int | None
-    #: Whether those would have to be dealt out among more prompts.
-    needs_prompts: bool
+    #: What an example takes, in the contest's unit. It is infinite where it is not known.
+    expense: float
+    stopped: Stop | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of each pair. Every matrix is about the row's merit minus the column's."""
+
+    contest: Contest
+    #: From the last round that both took part in.
+    gaps: Gaps
+    beats: Matrix
+    #: The least that each gap can be. These limits hold for all pairs together.
+    least: Vector
+    #: The most that each gap can be, if the row is the best. These hold together for whichever contestant that is.
+    most: Vector
+
+    @classmethod
+    def of(cls, contest: Contest) -> "Evidence":
+        contestants, count = contest.contestants, len(contest.contestants)
+        gaps = gaps_among([one.merits[0] for one in contestants])
+        least, most = np.full_like(gaps.value, -contest.widest), np.full_like(gaps.value, contest.widest)
+        p_values = np.ones((count, count))
+        for number in range(max(one.rounds for one in contestants)):
+            present = [at for at, one in enumerate(contestants) if one.rounds > number]
+            block = np.ix_(present, present)
+            now = gaps_among([contestants[at].merits[number] for at in present]) if number else replace(gaps)
+            for part in fields(Gaps):
+                getattr(gaps, part.name)[block] = getattr(now, part.name)
+            # The levels allow for every round, so the clearest result of any round holds.
+            p_values[block] = np.minimum(p_values[block], now.p_value)
+            least[block] = np.maximum(least[block], now.least(_level_among(contest, math.comb(count, 2))))
+            most[block] = np.minimum(most[block], -now.least(_level_of_a_bound(contest)).T)
+        beats = who_beats_whom(count, lambda pairs: p_values < _level_among(contest, pairs)) & contest.may_differ
+        # The step-down finds some gaps whose interval still holds 0, and the interval then ends there.
+        least = np.where(beats, np.maximum(least, 0), np.minimum(least, 0))
+        np.fill_diagonal(least, 0)
+        np.fill_diagonal(most, 0)
+        return cls(contest, gaps, beats, least, most)
+
+    @cached_property
+    def possible_bests(self) -> list[int]:
+        """The positions of the contestants that could be the best (Hsu 1984)."""
+        unbeaten = ~self.beats.any(axis=0)
+        possible = unbeaten & (self.most >= 0).all(axis=1)
+        return [int(at) for at in np.flatnonzero(possible if possible.any() else unbeaten)]
+
+    def rivals_of(self, at: int) -> list[int]:
+        return [other for other in self.possible_bests if other != at]
+
+    def half_width(self, at: int, growth: Vector) -> Vector:
+        """Gives the reach of each rival's bound beyond its gap to a contestant, on `growth` times the examples."""
+        rivals, gaps = self.rivals_of(at), self.gaps
+        level = _level_of_a_bound(self.contest)
+        limit = special.stdtrit(np.maximum(gaps.freedom[at, rivals], ENOUGH_PROMPTS - 1), 1 - level / 2)
+        variance = gaps.error[at, rivals] ** 2 / growth
+        if np.isinf(variance).any():
+            return np.asarray(variance)
+        third_moment, swing = gaps.third_moment[at, rivals] / growth**2, gaps.swing[at, rivals] / growth
+        return np.asarray(limit * np.sqrt(variance + allowance_for_unseen_losses(variance, third_moment, swing)))
+
+
+def _level_among(contest: Contest, tests: int) -> float:
+    """Gives each of so many tests its share of the contest's chance of a false claim, in each of its rounds."""
+    return level_of_a_round(contest.level / max(tests, 1), contest.rounds)
+
+
+def _level_of_a_bound(contest: Contest) -> float:
+    """Gives the two-sided level of the interval between the best and one rival, of which a bound is the upper end.
+
+    The bounds have half of the contest's chance, and leave the rest to the claims of who beats whom. A race ends before
+    most pairs can be told apart, so there they have all of it.
+    """
+    chance = 2 * contest.level if contest.is_race else contest.level
+    return level_of_a_round(chance / max(len(contest.contestants) - 1, 1), contest.rounds)
 
 
 @dataclass(frozen=True)
 class Verdict:
-    contest: Contest
+    evidence: Evidence
     #: The highest score first, and last those that a race stopped.
-    places: list[Place]
-    #: In the order of the contest's contestants: whether the row beats the column, and the interval of that gap.
-    who_beats_whom: Matrix
-    _low: Vector
-    _high: Vector
+    results: list[Result]
 
-    def place_of(self, contestant: Contestant) -> Place:
-        return next(place for place in self.places if place.contestant is contestant)
+    @property
+    def contest(self) -> Contest:
+        return self.evidence.contest
 
-    def beats(self, a: Contestant, b: Contestant) -> bool:
-        return bool(self.who_beats_whom[self._at(a, b)])
+    @property
+    def recommended(self) -> Result:
+        return next(result for result in self.results if result.recommended)
 
-    def interval(self, a: Contestant, b: Contestant) -> tuple[float, float]:
-        """By how much a is better."""
-        return float(self._low[self._at(a, b)]), float(self._high[self._at(a, b)])
-
-    def _at(self, a: Contestant, b: Contestant) -> tuple[int, int]:
-        return self.contest.contestants.index(a), self.contest.contestants.index(b)
+    @property
+    def unbeaten(self) -> list[Result]:
+        return [result for result in self.results if result.standing != "beaten"]
 
     @property
     def finds_a_difference(self) -> bool:
-        return bool(self.who_beats_whom.any())
+        return bool(self.evidence.beats.any())
 
-    @property
-    def unbeaten(self) -> list[Place]:
-        return [place for place in self.places if place.standing != "beaten"]
+    def result_of(self, contestant: Contestant) -> Result:
+        return next(result for result in self.results if result.contestant is contestant)
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether any choice among the unbeaten is good enough. That is so where one is the best."""
-        return all(place.good_enough for place in self.unbeaten)
+    def position(self, contestant: Contestant) -> int:
+        """Gives a contestant's row and column in the evidence."""
+        return self.contest.contestants.index(contestant)
 
-    def expense(self, place: Place) -> float:
-        """The same for all, where their expenses can't be compared. One whose price is not known is the dearest."""
-        return place.contestant.expenses.get(unit, math.inf) if (unit := self.contest.unit) else 0.0
+    def beats(self, a: Contestant, b: Contestant) -> bool:
+        return bool(self.evidence.beats[self.position(a), self.position(b)])
 
-    @property
-    def choice(self) -> Place | None:
-        """The cheapest that is good enough."""
-        return min((place for place in self.places if place.good_enough), key=self.expense, default=None)
+    def advantage(self, a: Contestant, b: Contestant) -> Difference:
+        """Says by how much a is better. The interval holds together with those of all other pairs."""
+        row, column, least = self.position(a), self.position(b), self.evidence.least
+        alone = self.evidence.gaps.difference(row, column)
+        return replace(alone, interval=alone.interval and (float(least[row, column]), 0.0 - float(least[column, row])))
 
 
-@dataclass(frozen=True)
-class _Evidence:
-    """For each pair, from the last round that both took part in."""
-
-    gap: Vector
-    error: Vector
-    freedom: Vector
-    size: Vector
-    #: The chance that the pair's interval may miss.
-    level: Vector
-
-    def half_width(self, scale: float, growth: Vector | float = 1.0) -> Vector:
-        """Of the intervals, if there were `growth` times the examples."""
-        # Two contestants that agree on a few examples have shown no noise, and may still differ on the next one.
-        # Wilson's interval allows that much where nothing was seen.
-        unseen = scale * special.ndtri(self.level / 2) ** 2 / self.size
-        seen = special.stdtrit(self.freedom, 1 - self.level / 2) * self.error
-        return np.asarray(np.hypot(seen / np.sqrt(growth), unseen / growth))
+def decide(contest: Contest) -> Verdict:
+    evidence = Evidence.of(contest)
+    results = sorted((_result(evidence, at) for at in range(len(contest.contestants))), key=_order)
+    if good_enough := [result for result in results if result.good_enough]:
+        choice = min(good_enough, key=lambda result: result.expense).contestant
+    else:
+        choice = min(results, key=lambda result: round(result.loss_at_most, 9)).contestant
+    results = [_as_far_as(replace(one, recommended=one.contestant is choice), choice.rounds) for one in results]
+    return Verdict(evidence, sorted(results, key=lambda result: _order(result, choice.rounds)))
 
 
-def decide(contest: Contest, may_differ: bool = True) -> Verdict:
-    """`may_differ` is false for a follow-up to a verdict that found no difference, and it then claims none either."""
-    contestants, count = contest.contestants, len(contest.contestants)
-    beats, evidence = np.zeros((count, count), bool), _Evidence(np.zeros((count, count)), *np.ones((4, count, count)))
-    for number in range(max(len(one.showings) for one in contestants)):
-        # A race drops those that are beaten, and the rest then meet again on the same examples.
-        while _play_round(contest, number, beats, evidence, may_differ) and contest.is_race:
-            pass
-    half = evidence.half_width(contest.scale)
-    np.fill_diagonal(half, 0)
-    # The step-down finds some gaps whose interval still holds 0, and the interval then ends there.
-    low = np.where(beats, np.maximum(evidence.gap - half, 0), np.clip(evidence.gap - half, -contest.widest, 0))
-    high = np.minimum(-low.T, contest.widest)
-    last = max(len(contestants[at].showings) for at in _unbeaten(beats))
-    places = [_place(contest, at, last, beats, evidence, low, high) for at in range(count)]
-    return Verdict(contest, sorted(places, key=lambda place: _order(place.contestant, last)), beats, low, high)
+def _order(result: Result, rounds: int | None = None) -> tuple[object, ...]:
+    merits = result.contestant.merits[:rounds]
+    return -len(merits), -round(merits[-1].value, 9), result.expense, result.contestant.name
 
 
-def _unbeaten(beats: Matrix) -> list[int]:
-    return [int(at) for at in np.flatnonzero(~beats.any(axis=0))]
+def _as_far_as(result: Result, rounds: int) -> Result:
+    """Gives a result the score that it had after so many rounds, so that all scores are on the same examples."""
+    contestant = result.contestant
+    if contestant.rounds < rounds:
+        return replace(result, score=None)
+    return replace(result, score=contestant.scores[rounds - 1], size=contestant.merits[rounds - 1].size)
 
 
-def _order(one: Contestant, last: int) -> tuple[object, ...]:
-    showings, expense = one.showings[:last], one.expenses.get("dollars") or one.expenses.get("tokens") or 0
-    return -len(showings), -round(showings[-1].merit.value, 9), expense, one.model
-
-
-def _play_round(contest: Contest, number: int, beats: Matrix, evidence: _Evidence, may_differ: bool) -> bool:
-    """Among those that are not beaten yet. It adds to `beats` and `evidence`, and says whether one more is beaten."""
-    left = _unbeaten(beats)
-    present = [at for at in left if len(contest.contestants[at].showings) > number]
-    if len(present) < 2:
-        return False
-    merits = [contest.contestants[at].showings[number].merit for at in present]
-    gaps, block = gaps_among(merits), np.ix_(present, present)
-    level = partial(_level_of_a_pair, contest, len(left))
-    evidence.gap[block], evidence.error[block], evidence.freedom[block] = gaps.value, gaps.error, gaps.freedom
-    evidence.size[block], evidence.level[block] = merits[0].size, level(0)
-    if may_differ:
-        _step_down(beats, present, _p_values(gaps, merits[0].size), level)
-    return bool(beats[:, left].any())
-
-
-def _p_values(gaps: Gaps, size: int) -> Vector:
-    """That the row is better than the column, or 1 where it is not ahead."""
-    # A gap that is the same on every example has no noise to go by, and the sign test stands in.
-    p_values = np.where(gaps.is_constant, np.maximum(gaps.p_value, 0.5 ** (size - 1)), gaps.p_value)
-    return np.where(gaps.value > 0, p_values, 1)
-
-
-def _step_down(beats: Matrix, present: list[int], p_values: Vector, level: Callable[[int], float]) -> None:
-    """Adds to `beats`, the clearest gap first. `level` has the p-value that it takes once so many pairs are decided."""
-    block = np.ix_(present, present)
-    for at in np.argsort(p_values, axis=None, kind="stable"):
-        winner, loser = present[at // len(present)], present[at % len(present)]
-        if beats[winner, loser] or beats[loser, winner]:
-            continue
-        if p_values.flat[at] > level(int(beats[block].sum())):
-            return
-        # Whoever beats the winner then beats the loser too, and all that the loser beats.
-        above, below = beats[:, winner].copy(), beats[loser].copy()
-        above[winner] = below[loser] = True
-        beats |= above[:, None] & below
-
-
-def _level_of_a_pair(contest: Contest, contestants: int, decided: int) -> float:
-    """Holm's method takes all open pairs as equal. But if two of three contestants differ, only one pair can be."""
-    open_pairs = math.comb(contestants, 2) - decided
-    most_equal = (_counts_of_equal_pairs(contestants) & (2 << open_pairs) - 1).bit_length() - 1
-    return level_of_a_round(contest.level / max(most_equal, 1), contest.rounds)
-
-
-@cache
-def _counts_of_equal_pairs(contestants: int) -> int:
-    """Those that are possible, as the bits of a number (Shaffer 1986)."""
-    counts = [1]
-    for total in range(1, contestants + 1):
-        counts.append(0)
-        for alike in range(1, total + 1):
-            counts[total] |= counts[total - alike] << math.comb(alike, 2)
-    return counts[contestants]
-
-
-def _place(
-    contest: Contest, at: int, last: int, beats: Matrix, evidence: _Evidence, low: Vector, high: Vector
-) -> Place:
-    """`last` is the number of rounds that the contest has come to."""
-    contestant, unbeaten = contest.contestants[at], _unbeaten(beats)
-    least, most = max(0.0, float(low[:, at].max())), max(0.0, float(high[unbeaten, at].max()))
+def _result(evidence: Evidence, at: int) -> Result:
+    contest, beats, bests = evidence.contest, evidence.beats, evidence.possible_bests
+    contestant, unit = contest.contestants[at], contest.unit
+    least, measured = float(evidence.least[:, at].max()), float(evidence.gaps.value[bests, at].max())
+    most = max(float(evidence.most[bests, at].max()), least)
+    if beats[:, at].any() and measured >= contest.margin:
+        # No choice rests on this bound, so it is the wider one of all pairs, which adds no chance of a false claim.
+        most = max(most, -float(evidence.least[at, bests].min()))
     good_enough = True if most < contest.margin else False if least >= contest.margin else None
-    rivals = [other for other in unbeaten if other != at]
-    more = _more_examples(contest, evidence, rivals, at) if good_enough is None else None
-    merit = contestant.showings[-1].merit
-    has_prompts = bool(merit.clusterings or merit.seeds)
-    return Place(
+    is_alone = (~beats.any(axis=0)).sum() == 1
+    return Result(
         contestant,
-        "beaten" if at not in unbeaten else "contender" if rivals else "best",
-        1 + int(beats[:, at].sum()),
-        contestant.showings[last - 1].score if len(contestant.showings) >= last else None,
-        contestant.showings[:last][-1].merit.size,
-        min(max(float(evidence.gap[unbeaten, at].max()), least), most),
-        least,
-        most,
-        good_enough,
-        more,
-        more is not None and has_prompts and _has_few_prompts(contestant),
+        recommended=False,
+        standing="beaten" if beats[:, at].any() else "best" if is_alone else "contender",
+        rank=1 + int(beats[:, at].sum()),
+        score=contestant.scores[-1],
+        size=contestant.merits[-1].size,
+        loss=min(max(measured, least), most),
+        loss_at_least=least,
+        loss_at_most=most,
+        good_enough=good_enough,
+        more_examples=_more_examples(evidence, at) if good_enough is None else None,
+        expense=contestant.expenses.get(unit, math.inf) if unit else 0.0,
     )
 
 
-def _has_few_prompts(contestant: Contestant) -> bool:
-    clusterings = contestant.showings[-1].merit.clusterings
-    return not clusterings or any(len(set(clusters)) < ENOUGH_PROMPTS for _, clusters in clusterings)
-
-
-#: The multiples of today's examples that are tried.
-_GROWTH = np.geomspace(1.05, 1000, 80)[:, None]
-
-
-def _more_examples(contest: Contest, evidence: _Evidence, rivals: list[int], at: int) -> int | None:
-    """The fewest with which, if the gaps stay as they are, its loss is likely shown to be under the margin or over."""
-    own = _Evidence(*(part[rivals, at] for part in vars(evidence).values()))
-    own = replace(own, freedom=np.maximum(own.freedom, ENOUGH_PROMPTS - 1))
-    half = own.half_width(contest.scale, _GROWTH) + special.ndtri(POWER) * own.error / np.sqrt(_GROWTH)
-    tells = ((own.gap + half).max(axis=1) < contest.margin) | ((own.gap - half).max(axis=1) >= contest.margin)
+def _more_examples(evidence: Evidence, at: int) -> int | None:
+    """Finds the fewest with which, if the gaps stay as they are, its loss is likely shown under the margin or over."""
+    contest, rivals = evidence.contest, evidence.rivals_of(at)
+    gap, error = evidence.gaps.value[rivals, at], evidence.gaps.error[rivals, at]
+    half = evidence.half_width(at, _GROWTH) + special.ndtri(POWER) * error / np.sqrt(_GROWTH)
+    tells = ((gap + half).max(axis=1) < contest.margin) | ((gap - half).max(axis=1) >= contest.margin)
     if not tells.any():
         return None
-    more = math.ceil(contest.contestants[at].size * (_GROWTH[tells.argmax(), 0] - 1))
-    unit: int = 10 ** max(len(str(more)) - 2, 0)
-    return math.ceil(more / unit) * unit
+    merit = contest.contestants[at].merits[-1]
+    more = math.ceil(merit.distinct_size * (_GROWTH[tells.argmax(), 0] - 1))
+    step: int = 10 ** max(len(str(more)) - 2, 0)
+    more = math.ceil(more / step) * step
+    not_yet_raced = contest.rounds[-1] - merit.size if contest.rounds else 0
+    within_reach = min(contest.examples_left + not_yet_raced, max(_MOST_ADVISED, 10 * merit.size))
+    return more if more <= within_reach else None

@@ -9,7 +9,7 @@ from lm_eval_plugins.cli.help import CommandWithExample
 
 if TYPE_CHECKING:
     from cocogen_tasks.statistics.comparison import Comparison
-    from cocogen_tasks.statistics.named_pairs import Pooled
+    from cocogen_tasks.statistics.named_pairs import OverTasks
 
 
 class CompareCommand(CommandWithExample):
@@ -68,24 +68,25 @@ def compare(
     output.warn(f"{one} has nothing to be compared with." for one in left_over)
     comparisons, pooled = named_pairs.compare(pairs, flags.listed(metric))
     if as_json:
-        content = {"comparisons": [one.to_json() for one in comparisons], "pooled": [one.to_json() for one in pooled]}
-        output.print_json(content)
+        over_tasks = [named_pairs.over_tasks_json(*one) for one in pooled]
+        output.print_json({"comparisons": [one.to_json() for one in comparisons], "pooled": over_tasks})
         return
     for pair in pairs:
         if rows := [one for one in comparisons if (one.a, one.b) == pair]:
             _print_pair(rows)
-    if several := [one for one in pooled if len(one.parts) > 1]:
+    if several := [(mean, parts) for mean, parts in pooled if len(parts) > 1]:
         _print_pooled(several)
 
 
 def _print_pair(own: "list[Comparison]") -> None:
     from cocogen_tasks.report.numbers import counted, interval, p_value, score
     from cocogen_tasks.report.tables import visible
-    from cocogen_tasks.statistics.comparison import RULE
+    from cocogen_tasks.statistics.named_pairs import RULE
 
     a, b = own[0].a, own[0].b
     for name, side in (("A", a), ("B", b)):
-        print(visible(f"{name}: {side}, {counted(len(side.runs), 'seed')}, {counted(side.prompts, 'prompt')}"))
+        asked = f"{counted(len(side.runs), 'seed')}, {counted(side.prompts, 'prompt')}"
+        print(visible(f"{name}: {side.name}, {side.signature.task}, {counted(side.first.size, 'example')}, {asked}"))
     rows = [
         (
             one.metric.name,
@@ -94,7 +95,7 @@ def _print_pair(own: "list[Comparison]") -> None:
             interval(one.difference.interval),
             p_value(one.difference.p_value),
             p_value(one.p_adjusted),
-            _verdict(one),
+            _verdict(one, one.depends_on_reading),
         )
         for one in own
     ]
@@ -102,23 +103,24 @@ def _print_pair(own: "list[Comparison]") -> None:
     print(f"± is the standard deviation over seeds. {RULE}")
     leading = [one for one in own if one.metric.name in a.benchmark.headline] or own
     notes = [*(note for one in leading for note in one.reading_notes), *own[0].notes]
-    print("".join(f"Note: {visible(note)}.\n" for note in notes))
+    print("".join(f"Note: {visible(note.text)}.\n" for note in notes))
 
 
-def _verdict(one: "Comparison | Pooled") -> str:
-    return (one.better.upper() if one.better else "within noise") + ", depends on reading" * one.depends_on_reading
+def _verdict(one: "Comparison", depends_on_reading: bool) -> str:
+    said = one.better.upper() if one.better else "within noise"
+    return f"{said}, depends on reading" if depends_on_reading else said
 
 
-def _print_pooled(pooled: "list[Pooled]") -> None:
+def _print_pooled(pooled: "list[OverTasks]") -> None:
     from cocogen_tasks.prompting.planning import span
     from cocogen_tasks.report.numbers import interval, p_value
 
     rows = []
-    for one in pooled:
-        sides = (f"{side.model}, {side.signature.format}" for side in (one.parts[0].a, one.parts[0].b))
-        shots = span([part.a.signature.shots or 0 for part in one.parts])
-        test = f"{one.difference.value:+.3f}", interval(one.difference.interval), p_value(one.difference.p_value)
-        rows.append((*sides, str(len(one.parts)), shots, *test, p_value(one.p_adjusted), _verdict(one)))
+    for mean, parts in pooled:
+        shots, gap = span([part.a.signature.shots or 0 for part in parts]), mean.difference
+        test = f"{gap.value:+.3f}", interval(gap.interval), p_value(gap.p_value), p_value(mean.p_adjusted)
+        said = _verdict(mean, any(part.depends_on_reading for part in parts))
+        rows.append((*(side.name for side in mean.sides), str(len(parts)), shots, *test, said))
     print("Over all tasks")
     output.print_table(("A", "B", "tasks", "shots", "skill, A - B", "95% interval", "p", "p (Holm)", "better"), rows)
     print("This is the mean difference in skill, with the same weight for each task.")

@@ -99,11 +99,12 @@ def _export_prompt(found: "list[Series]", form: str | None, stored: "StoredRuns"
     series = best_series(found, form)
     write_text(path, measured_prompt(series, stored).to_text())
     metric = main_metric(series.benchmark).name
-    output.tell(
-        output.printable(
-            f"This is the prompt of {series}, seed {series.seeds[0]}, with {metric} {series.first.values[metric]:.3f}."
-        )
-    )
+    scored = f"{metric} {series.first.values[metric]:.3f}"
+    if (prompts := len(set(series.prompt_of_each))) > 1:
+        said = f"This is the first of the {prompts} prompts of {series}, which together have {scored}."
+    else:
+        said = f"This is the prompt of {series}, seed {series.seeds[0]}, with {scored}."
+    output.tell(output.printable(said))
     if votes := series.signature.options.get("votes"):
         output.warn([f"That score is of {votes} votes, and a request of this prompt gives one."])
     if as_json:

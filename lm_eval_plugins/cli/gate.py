@@ -43,7 +43,8 @@ def gate(
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.report.gate_summary import gate_summary, unchanged_note
     from cocogen_tasks.runs.baseline import write_baseline
-    from cocogen_tasks.statistics.gate import Verdict, check, levels, require_answers
+    from cocogen_tasks.runs.guarding import require_answers
+    from cocogen_tasks.statistics.gate import Gate, check_against, minimums
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -62,24 +63,24 @@ def gate(
     _refuse(one for one in objected if not one.is_finished)
     if save_baseline:
         require_answers(found)
-    verdict = Verdict([], None, [], tolerance, max_drop, [])
+    outcome = Gate(tolerance, max_drop)
     if baseline:
         guarded = stored.series(baseline, baseline_of=found)
         names = {(series.first.called, series.signature.task) for series in guarded}
         _refuse(run for run in objected if (run.called, run.signature.task) in names)
-        verdict = check(found, guarded, metrics, tolerance, max_drop)
-        output.warn(f"{series} was not checked against the baseline." for series in verdict.unchecked)
-        output.warn(map(unchanged_note, verdict.unchanged))
+        outcome = check_against(found, guarded, metrics, tolerance, max_drop)
+        output.warn(f"{series} was not checked against the baseline." for series in outcome.unchecked)
+        output.warn(map(unchanged_note, outcome.unchanged))
     if is_checked:
-        verdict = verdict if least is None else replace(verdict, levels=levels(found, metrics, least))
-        text = gate_summary(verdict)
+        outcome = outcome if least is None else replace(outcome, minimums=minimums(found, metrics, least))
+        text = gate_summary(outcome)
         if summary:
             write_text(summary, text)
         if as_json:
-            output.print_json(verdict.to_json())
+            output.print_json(outcome.to_json())
         else:
             print(output.printable(text), end="")
-        if not verdict.passed:
+        if not outcome.passed:
             raise typer.Exit(1)
     if save_baseline:
         write_baseline(save_baseline, found, metrics)

@@ -27,7 +27,9 @@ def leaderboard(
 ) -> None:
     """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
-    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.report.leaderboard import Leaderboard
+    from cocogen_tasks.report.leaderboard_records import flat_records, leaderboard_json
+    from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
     from cocogen_tasks.runs.versions import names_in
     from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
@@ -43,14 +45,14 @@ def leaderboard(
     if earlier := names_in([run for run in stored.left_out if run.is_replaced]):
         output.tell(f"Earlier versions are left out, and `cocogen compare` takes them: {', '.join(earlier)}.")
     if chosen == "json":
-        text = output.json_text(board.to_json())
+        text = output.json_text(leaderboard_json(board))
     elif chosen == "csv":
-        text = tables.as_csv({**record, "format_version": version} for record in board.flat_records())
+        text = tables.as_csv({**record, "format_version": version} for record in flat_records(board))
     elif chosen == "latex":
         head = f"% Needs \\usepackage{{booktabs,graphicx}}\n% format_version: {version}\n"
-        text = "\n".join([head, *map(tables.latex, board.tables(for_paper=True))])
+        text = "\n".join([head, *map(tables.latex, leaderboard_tables(board, for_paper=True))])
     else:
-        text = "\n".join(map(tables.markdown, board.tables()))
+        text = "\n".join(map(tables.markdown, leaderboard_tables(board)))
         if file:
             text += f"\n<!-- format_version: {version} -->\n"
     output.deliver(text, file)

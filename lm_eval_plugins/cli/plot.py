@@ -27,7 +27,7 @@ def plot(
     """Write the report's plots, sized for a paper's column. All but the first add their kind to the name."""
     from cocogen_tasks.files.text import write_bytes
     from cocogen_tasks.report.boards import make_boards
-    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.report.plot_kinds import make_plots
     from cocogen_tasks.report.plots import FILE_KINDS, paper_figure
     from cocogen_tasks.report.verdicts import method

@@ -25,7 +25,7 @@ def report(
 ) -> None:
     """Write one HTML page that works offline: conclusions, leaderboard, plots, failures and examples."""
     from cocogen_tasks.report.html_report import html_report
-    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.statistics.contest import Question
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns

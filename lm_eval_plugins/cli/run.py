@@ -31,7 +31,7 @@ def run(
     metadata: flags.Metadata,
     **given: Any,
 ) -> None:
-    """Ask models, score their answers, and say which leads. Give the same command again to resume."""
+    """Ask models, score their answers, and say which to choose. Give the same command again to resume."""
     from lm_eval_plugins.running.command import Command
 
     options = {name.removeprefix(PREFIX): value for name, value in metadata.items()}
@@ -52,14 +52,14 @@ def run(
 def _print_outcome(
     command: "Command", found: "list[Series]", folder: Path, as_json: bool, include_path: Sequence[Path]
 ) -> None:
-    from cocogen_tasks.report.leaderboard_tables import Leaderboard
+    from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.report.summary import summary
-    from cocogen_tasks.report.verdicts import findings_json
+    from cocogen_tasks.report.verdict_tables import findings_json
 
     leaderboard = Leaderboard.of(found, (), command.question)
     if as_json:
         verdicts = [
-            {"benchmark": board.run.benchmark.name} | findings_json(board.findings, board.floor_not_passed)
+            {"benchmark": board.run.benchmark.name} | findings_json(board.findings)
             for board in leaderboard.main_boards
             if board.findings
         ]
@@ -83,10 +83,10 @@ def _print_outcome(
 
 def _print_account(command: "Command", found: "list[Series]") -> None:
     """Says what became of the jobs, and what they cost."""
-    from cocogen_tasks.report.numbers import dollars
+    from cocogen_tasks.report.numbers import counted, dollars
 
     counts = Counter(job.status for job in command.jobs)
-    print(f"{len(command.jobs)} jobs: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
+    print(f"{counted(len(command.jobs), 'job')}: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
     if again := sum(job.scored_again for job in command.jobs):
         print(f"The stored answers of {again} were scored again, with no new request.")
     if command.spent is not None:

@@ -46,7 +46,8 @@ class RunReader:
                     losses += [run for run, _ in found if isinstance(run, LossRun)]
             with problems.at():
                 sets = {one.key: one for one in (*store.test_sets(), *newest)}
-                runs += with_versions(self._with_races(self._with_test_sets(keyed, sets)))
+                versions = with_versions(self._with_races(self._with_test_sets(keyed, sets)))
+                runs += [replace(run, home=str(home)) for run in versions]
         problems.raise_any()
         for run in runs:
             self._catalog.adopt(run.signature)

@@ -25,7 +25,6 @@ from cocogen_tasks.runs.models import CHANGE_NO_ANSWER, NAME_KEYS, Model, port_o
 from cocogen_tasks.runs.run import Race, Run, selection_of
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Sample, stored_sample
-from cocogen_tasks.statistics.rounds import rounds
 from cocogen_tasks.store.folder import folder_name
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.loading import ModelSpec
@@ -53,7 +52,13 @@ def as_recorded(run: Run) -> Run:
     size, limit = results["n-samples"][run.signature.task]["original"], results["config"].get("limit")
     unknown = tuple((f"{race['test_ids'][:8]}-{number}", "") for number in range(race["size"]))
     selection = selection_of(run.signature.options.get("subset"), size, limit)
-    return replace(run, race=Race(unknown, rounds(race["size"])), selection=selection)
+    return replace(run, race=Race(unknown, _even_rounds(race["size"])), selection=selection)
+
+
+def _even_rounds(size: int) -> tuple[int, ...]:
+    """Gives the rounds that such a job's race had: up to 16 of equal size, each of 16 examples or more."""
+    count = min(max(size // 16, 1), 16)
+    return tuple(size * number // count for number in range(1, count + 1))
 
 
 def with_race_rows(race: Race, furthest: Run) -> Race:

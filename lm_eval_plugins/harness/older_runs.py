@@ -108,7 +108,7 @@ def first_prompt(run: Run, catalog: Catalog) -> dict[str, Any]:
     setup.options = replace(setup.options, instructions=signature.options.get("instructions", "brief"))
     counts = signature.shots_used or {}
     prompter = Prompter(setup, signature.shots or 0, signature.seed or 0, layout)
-    return prompter.first_prompt(int(max(counts, key=counts.__getitem__)))
+    return prompter.first_prompt(int(max(counts, key=counts.__getitem__)), setup.examples)
 
 
 def has_first_wording(run: Run) -> bool:

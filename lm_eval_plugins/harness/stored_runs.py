@@ -217,7 +217,7 @@ class StoredRuns:
         run = answers.scored(str(path) if shares_name else path.stem, str(path), self.with_floors)
         for note in cautions([sample.flags for sample in run.samples], run.benchmark):
             logger.warning("%s: %s", path, note)
-        return run
+        return replace(run, longer_name=str(path))
 
 
 def objection_to(run: Run) -> str:

@@ -70,7 +70,7 @@ class Command:
         scored = [job for job in self.jobs if isinstance(job, Job) and job.run and (job.race or not job.error)]
         firsts = [own[0] for own in grouped(scored, lambda job: job.asked.data_key).values()]
         logs = [log for job in firsts for log in self.output.logs_beside(job)]
-        return group_by_seed(with_labels([*(job.run for job in scored if job.run), *logs]))
+        return group_by_seed(with_labels(self.output.with_names([*(job.run for job in scored if job.run), *logs])))
 
     @property
     def failures(self) -> list[str]:

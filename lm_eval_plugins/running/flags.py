@@ -72,7 +72,9 @@ class Experiment(ModelFlags):
         list[str], "Solved examples in a prompt, such as 0,5.", items_of
     )
     seeds: list[Annotated[int, Interval(ge=0, lt=2**32)]] = _flag(
-        list[str], "Each draws other shots. By default 1,2,3.", items_of
+        list[str],
+        "Ask every row once for each, with other shots. By default each row is asked once, under one of 32 prompts.",
+        items_of,
     )
     limit: Annotated[int, Ge(1)] | None = _flag(int, "Only the first examples of each task.")
     gen_kwargs: Any = _flag(str, "Settings of generation, such as max_gen_toks=512.")
@@ -82,7 +84,7 @@ class Experiment(ModelFlags):
     max_cost: Annotated[float, Interval(ge=0, lt=float("inf"))] | None = _flag(
         float, "The most dollars that this command may spend."
     )
-    race: bool = _flag(bool, "Ask in rounds, and ask no further those that are beaten.")
+    race: bool = _flag(bool, "Ask in rounds, and stop asking those that can't be the choice.")
     again: bool = _flag(bool, "Ask anew, as a new version: the models have changed in a way that no file shows.")
     metric: str | None = _flag(str, "The metric of the verdict. By default the task's main one.")
     margin: float | None = _flag(

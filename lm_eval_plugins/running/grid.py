@@ -17,6 +17,7 @@ from cocogen_tasks.prompting.prompt_files import is_prompt_file, read_prompt
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.models import is_fine_tuned
 from cocogen_tasks.scoring.floors import metrics_of
+from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.function import as_prompt
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
@@ -24,7 +25,8 @@ from lm_eval_plugins.running.experiment import models_of
 from lm_eval_plugins.running.flags import Experiment
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 
-SEEDS = (1, 2, 3)
+#: For a command that gives `--prompts` and no `--seeds`.
+_SEEDS_WITH_PROMPTS = (1, 2, 3)
 
 
 @without_collecting()
@@ -62,10 +64,9 @@ def _has_usual_formats(experiment: Experiment) -> bool:
     return not (experiment.formats or experiment.tasks) and bool(implied_tasks(experiment.metadata))
 
 
-def _is_dealt(experiment: Experiment, setup: Task) -> bool:
-    """Whether a benchmark deals its examples among prompts, which it may where nobody gave seeds or prompts."""
-    is_chosen = experiment.seeds or f"{PREFIX}prompts" in experiment.metadata
-    return not is_chosen and setup.benchmark.origin.prompts > 1
+def _asks_once(experiment: Experiment) -> bool:
+    """Whether each row is asked once, under one of many prompts. It is, unless seeds or prompts are given."""
+    return not experiment.seeds and f"{PREFIX}prompts" not in experiment.metadata
 
 
 def _task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
@@ -93,8 +94,9 @@ def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[
     firsts: dict[str, Task] = {}
     setups = []
     for task in tasks:
-        if _is_dealt(experiment, own := catalog.setup(task, experiment.metadata)):
-            own = catalog.setup(task, experiment.metadata | {f"{PREFIX}prompts": own.benchmark.origin.prompts})
+        declared = catalog.tasks[task].get("metadata", {})  # a task's YAML may have a number of prompts of its own
+        is_dealt = _asks_once(experiment) and f"{PREFIX}prompts" not in declared
+        own = catalog.setup(task, experiment.metadata | ({f"{PREFIX}prompts": ENOUGH_PROMPTS} if is_dealt else {}))
         if (first := firsts.setdefault(repr((id(own.benchmark), own.sample, own.options)), own)) is own:
             own.check_data()
             counts = (own.default_shots if count == "usual" else count for count in experiment.shots or ["usual"])
@@ -117,7 +119,8 @@ def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> lis
 
 def _jobs_of(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Job]:
     """Seed by seed, so that an experiment that is stopped early has whole comparisons."""
-    jobs, seeds, layout = [], list(dict.fromkeys(experiment.seeds)) or SEEDS, model.layout
+    jobs, layout = [], model.layout
+    seeds = [1] if _asks_once(experiment) else list(dict.fromkeys(experiment.seeds)) or _SEEDS_WITH_PROMPTS
     is_tuned, asked = is_fine_tuned(model.arguments), _with_effects(experiment.metadata, "answers", "scores")
     flags = (
         asked,
@@ -128,7 +131,7 @@ def _jobs_of(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> li
     )
     alike = grouped(setups, lambda one: (one.benchmark.name, one.data_checksum, one.default_shots, one.takes_shots))
     for seed in seeds:
-        for formats in (own for own in alike.values() if seed == seeds[0] or not _is_dealt(experiment, own[0])):
+        for formats in alike.values():
             for count in dict.fromkeys(experiment.shots or ["usual"]):
                 shots = formats[0].usual_shots(layout.chat) if count == "usual" else int(count)
                 shots = shots if formats[0].takes_shots else 0

@@ -157,6 +157,13 @@ class Output(Store):
             run, made=made, date=self.now, price=price, race=job.race, command=job.command, name=job.model.label
         )
 
+    def with_names(self, runs: Sequence[Run]) -> list[Run]:
+        """Gives the command's runs the names that any later command will know them by."""
+        with self.locked():
+            self.read()
+        names = {run.source: run.longer_name for run in self.runs}
+        return [replace(run, longer_name=names.get(run.source, "")) for run in runs]
+
     def logs_beside(self, job: Job) -> list[Run]:
         """Gives the logs on a job's test set. They can't be among a command's models, and compete with them anyway."""
         logs = [run for run in self.runs if run.model.backend == LOG and run.data_key == job.asked.data_key]

@@ -1,9 +1,10 @@
-"""Asks in rounds, and asks a contestant no further once it is beaten.
+"""Asks in rounds, and asks a contestant no further once it can't be the choice.
 
 Each round is stored as any run is, so a race resumes as any run does.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
@@ -15,10 +16,14 @@ from cocogen_tasks.runs.series import group_by_seed
 from cocogen_tasks.runs.versions import with_labels
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of
+from cocogen_tasks.statistics.racing import to_ask_next
 from cocogen_tasks.statistics.rounds import rounds
 from cocogen_tasks.statistics.verdict import decide
 from lm_eval_plugins.running.jobs import AnyJob, Job
 from lm_eval_plugins.running.runner import Runner
+
+#: A contestant, by its name and its version.
+Key = tuple[str, str]
 
 
 def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
@@ -39,38 +44,43 @@ def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
     runner.run([job for job in jobs if job not in raced])
 
 
-def _contestant(run: Run) -> tuple[str, str]:
+def _contestant(run: Run) -> Key:
     return run.called, run.version_key
 
 
 def _contest(runner: Runner, jobs: Sequence[Job], logs: Sequence[Run], course: Race, question: Question) -> None:
-    running = list(jobs)
-    for number, size in enumerate(course.rounds, 1):
+    """Each step rests only on the rounds that this command has come to, so a resumed race takes the same course."""
+    reached = dict.fromkeys((_contestant(job.asked) for job in jobs), 0)
+    wanted = set(reached)
+    for step in itertools.count(1):
+        running = [job for job in jobs if _contestant(job.asked) in wanted]
+        for key in wanted:
+            reached[key] += 1
         for job in running:
-            job.race, job.round_size = course, size
-        contestants = counted(len({_contestant(job.asked) for job in running}), "contestant")
-        of_all = f"round {number} of {len(course.rounds)}"
-        runner.run(running, f"{jobs[0].setup.benchmark.name}, {of_all}: {contestants}, {size:,} examples")
+            job.race, job.round_size = course, course.rounds[reached[_contestant(job.asked)] - 1]
+        furthest = f"{max(job.round_size or 0 for job in running):,} of {course.size:,} examples"
+        runner.run(
+            running, f"{jobs[0].setup.benchmark.name}, round {step}: {counted(len(wanted), 'contestant')}, {furthest}"
+        )
         if any(job.status == "stopped" for job in jobs):
             break
         failed = {_contestant(job.asked) for job in jobs if job.status == "failed"}
         runs = [job.run for job in jobs if job.run and _contestant(job.asked) not in failed]
-        unsettled = _unsettled([*runs, *logs], course, question) if runs else set()
-        if not (running := [job for job in running if _contestant(job.asked) in unsettled]):
+        if not runs or not (wanted := _wanted([*runs, *logs], reached, course, question) & reached.keys()):
             break
     for job in jobs:
         if job.error is None and (not job.run or job.run.size < len(job.all_queries)):
             job.status = "ended early"
 
 
-def _unsettled(runs: Sequence[Run], course: Race, question: Question) -> set[tuple[str, str]]:
-    """Gives the contestants that are not beaten, unless each of those is good enough."""
-    found = [series.among(course.first()) for series in group_by_seed(with_labels(runs))]
+def _wanted(runs: Sequence[Run], reached: Mapping[Key, int], course: Race, question: Question) -> set[Key]:
+    """Gives the contestants that are to answer one more round. A log has answered them all."""
+    found = []
+    for series in group_by_seed(with_labels(runs)):
+        size = course.rounds[reached.get(_contestant(series.first), len(course.rounds)) - 1]
+        found.append(series.on(course.first(size)).changed(race=course))
     name = question.metric or main_metric(found[0].benchmark).name
     found = [series for series in found if name in series.first.values]  # a log may lack a learned metric
-    contest = contest_of(
-        dict.fromkeys(found, ""), next(one for one in found[0].first.metrics if one.name == name), question
-    )
-    if (verdict := decide(contest)).is_settled:
-        return set()
-    return {_contestant(found[contest.contestants.index(place.contestant)].first) for place in verdict.unbeaten}
+    metric = next(one for one in found[0].first.metrics if one.name == name)
+    verdict = decide(contest_of(dict.fromkeys(found, ""), metric, question))
+    return {_contestant(one.suite[0].first) for one in to_ask_next(verdict)}

@@ -203,7 +203,7 @@ class Runner:
             samples=by_their_ids(scorer.score(answers[query.id] for query in queries)),
             unlabelled=[scorer.unscored(answers[row.id]) for row in job.unlabelled_beside(queries)],
             floors=compute_floors(job.setup, queries),
-            prompt=fitted.first_prompt(mode(fitted.shots_of[query.id] for query in queries)),
+            prompt=fitted.first_prompt(mode(fitted.shots_of[query.id] for query in queries), queries),
             parameters=_parameters_of(model),
         )
         warn(job.task, cautions([sample.flags for sample in run.samples], job.setup.benchmark))

@@ -195,7 +195,7 @@ class CocogenTask(BaseTask):
             benchmark=declaration(self.setup.benchmark),
             test_ids=checksum_of_ids(query.id for query in queries),
             floors=compute_floors(self.setup, queries),
-            prompt=fitted.first_prompt(mode(fitted.shots_of.values())),
+            prompt=fitted.first_prompt(mode(fitted.shots_of.values()), queries),
             **({"same_input": same} if (same := same_inputs(fitted, queries)) else {}),
         )
 

@@ -30,7 +30,7 @@ from cocogen_tasks.core.metric import (
     overlap,
 )
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.statistics.significance import Difference, Estimate, holm, mean_of
+from cocogen_tasks.statistics.significance import Difference, Estimate, gaps_among, holm, mean_of
 
 
 class Graphs(GraphBenchmark):
@@ -162,7 +162,7 @@ def test_the_jackknife_of_clusters_is_the_error_of_their_means():
     values, clusters = np.array([1.0, 3, 4, 8, 0, 2]), [5, 5, 7, 7, 9, 9]
     assert np.linalg.norm(jackknife_deviations(values, clusters)) == pytest.approx(stats.sem([2, 6, 1]))
     assert np.linalg.norm(jackknife_deviations(values, [1] * 6)) == pytest.approx(stats.sem(values))
-    tested = Estimate.of(3, values[None], clusters=tuple(clusters)).test()
+    tested = Estimate.of(3, values[None], clusters=tuple(clusters)).with_interval()
     assert (tested.freedom, tested.p_value) == pytest.approx((2, stats.ttest_1samp([2, 6, 1], 0).pvalue))
 
 
@@ -171,22 +171,20 @@ def test_seeds_add_their_noise_and_lower_the_freedom():
     by_example, by_seed = stats.sem(rows.mean(axis=0)) ** 2, stats.sem(rows.mean(axis=1)) ** 2
     upper, estimate = by_seed * 2 / stats.chi2.ppf(0.2, 2), Estimate.of(3.25, rows)
     freedom, error = (by_example + upper) ** 2 / (by_example**2 / 3 + upper**2 / 2), math.sqrt(by_example + by_seed)
-    tested = estimate.test()
+    tested = estimate.with_interval()
     assert (tested.value, tested.error, tested.freedom) == pytest.approx((3.25, error, freedom))
     assert tested.interval == pytest.approx(stats.t.interval(0.95, freedom, 3.25, error))
-    assert tested.least_found(0.05, 0.8) == pytest.approx(stats.t.ppf([0.975, 0.8], freedom).sum() * error)
-    assert estimate.on_these_prompts().test().error == pytest.approx(math.sqrt(by_example))
-    both = mean_of([estimate, Estimate.of(1.25, rows, "other examples", "other seeds")]).test()
+    assert estimate.on_these_prompts().with_interval().error == pytest.approx(math.sqrt(by_example))
+    both = mean_of([estimate, Estimate.of(1.25, rows, "other examples", "other seeds")]).with_interval()
     assert (both.value, both.error) == pytest.approx((2.25, error / math.sqrt(2)))
-    assert (estimate - estimate * 0.5).test().error == pytest.approx(error / 2)
+    assert (estimate + estimate * -0.5).with_interval().error == pytest.approx(error / 2)
 
 
 def test_with_no_noise_or_one_example():
     same = Estimate.of(0.5, np.full((1, 4), 0.5))
-    assert same.test() == Difference(0.5, (0.5, 0.5), 0, 0, 3)
-    assert (same - same).test().p_value == 1
-    alone = Estimate.of(0.5, np.full((1, 1), 0.5)).test()
-    assert (alone, alone.least_found(0.05, 0.8)) == (Difference(0.5, None, 1), None)
+    assert same.with_interval() == Difference(0.5, (0.5, 0.5), 0.125, 0, 3)
+    assert (same * 0).with_interval().p_value == 1
+    assert Estimate.of(0.5, np.full((1, 1), 0.5)).with_interval() == Difference(0.5, None, 1)
 
 
 @pytest.mark.parametrize("right", [0, 3, 20])
@@ -208,17 +206,18 @@ def test_holm():
 @pytest.mark.parametrize("deal", [(0, 0, 1, 1), ()])
 def test_a_difference_is_paired_and_keeps_its_clusters(deal):
     a, b = np.array([[1.0, 3, 4, 8]]), np.array([[0.0, 1, 1, 2]])
-    expected = stats.ttest_1samp([1.5, 4.5] if deal else [1, 2, 3, 6], 0).pvalue
+    expected = tuple(stats.ttest_1samp([1.5, 4.5] if deal else [1, 2, 3, 6], 0).confidence_interval())
     for ours, theirs in ((deal, deal), (deal, ()), ((), deal)):
-        assert (Estimate.of(4, a, clusters=ours) - Estimate.of(1, b, clusters=theirs)).test().p_value == pytest.approx(
-            expected
-        )
+        sides = Estimate.of(4, a, clusters=ours, span=0), Estimate.of(1, b, clusters=theirs, span=0)
+        assert gaps_among(sides).difference(0, 1).interval == pytest.approx(expected)
 
 
 def test_two_seeds_and_two_examples_are_enough():
     rows = np.array([[0.0, 2], [4, 6]])
     assert (
-        Estimate.of(3, rows).test().error == Estimate.of(3, rows, clusters=(0, 0)).test().error == pytest.approx(5**0.5)
+        Estimate.of(3, rows).with_interval().error
+        == Estimate.of(3, rows, clusters=(0, 0)).with_interval().error
+        == pytest.approx(5**0.5)
     )
 
 

@@ -48,13 +48,13 @@ def test_the_log_and_the_frames_hold_what_was_scored(task, tmp_path):
     model = Replay(lambda request: gold(request) if request.doc_id else "")
     reported = scores(evaluate(task, model, output=tmp_path, model_args={"model": "m"}), task)
     table, examples = load(tmp_path).scores(), load(tmp_path).examples()
-    assert " ".join(table.columns) == "model task benchmark format shots seed metric value stderr n"
+    assert " ".join(table.columns) == "model task benchmark format shots seed metric value stderr n contestant"
     assert " ".join(examples.columns[:11]) == (
         "model task format seed id completion prediction gold flags prompt_tokens answer_tokens"
     )
     assert table.value.tolist() == pytest.approx([reported[name] for name in table.metric])
     assert table.stderr.tolist() == pytest.approx([reported[f"{name}_stderr"] for name in table.metric])
-    assert list(examples.columns[11:]) == [*table.metric, "cost", "seconds"]
+    assert list(examples.columns[11:]) == [*table.metric, "cost", "seconds", "contestant", "prompt", "input"]
     assert (examples.prediction == examples.gold).tolist() == [False, True, True, True]
     for line, (_, row) in zip(read_lines(next(tmp_path.rglob("samples_*"))), examples.iterrows(), strict=True):
         assert [line[name] for name in table.metric] == pytest.approx(row[table.metric].tolist())

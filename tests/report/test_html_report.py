@@ -26,9 +26,9 @@ def one_edge_turned(request):
 def test_it_opens_with_the_answer_and_puts_wrong_edges_down_to_their_kind(cocogen, page, tmp_path):
     save_run(tmp_path, SAMPLE_EDGES, "m", one_edge_turned)
     open_report(cocogen, page, save_run(tmp_path, f"{SAMPLE_EDGES}_text", "m", right_unless(lambda n: n < 3)))
-    assert "m as code is ahead with edge_f1" in page.inner_text("#summary")
+    assert "Choose m as code: it scores" in page.inner_text("#summary")
     assert "proscript_edges (the bundled sample, 4 examples)" in page.inner_text("#summary")
-    assert "text (0.250) could be as good" in page.inner_text("#summary")
+    assert "text (0.250) could be the best too" in page.inner_text("#summary")
     assert page.locator("td.below").first.inner_text().endswith("†")
     assert "An edge between the right two nodes, in the wrong direction." in page.inner_text("main")
     cells = page.locator(".failures td:has(a)").evaluate_all("all => all.map(c => c.dataset.heading + c.innerText)")

@@ -4,12 +4,13 @@ import re
 
 import pytest
 
-from cocogen_tasks.report.leaderboard_tables import Leaderboard
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.summary import summary
 from cocogen_tasks.statistics.contest import Question
 from lm_eval_plugins import load, verdict
 from tests.support.harness import gold, right_unless, save_run
-from tests.support.tasks import EDGES
+from tests.support.tasks import EDGES, setup
 
 
 def concluded(folder, prompts=1, **answers):
@@ -31,27 +32,32 @@ def reversed_unless(is_right):
 
 
 def test_a_clear_lead(data, tmp_path):
-    decision, failure, *_ = concluded(
+    choice, standing, failure, *_ = concluded(
         tmp_path, good=reversed_unless(lambda n: n % 10), bad=reversed_unless(lambda n: n % 2)
     )
-    assert decision == "good as code is the best, with edge_f1 0.900: it beats bad as code (0.500)."
-    assert failure.startswith("What fails most for the leader is reversed, with 100% of the lost score.")
+    assert re.fullmatch(
+        r"Choose good as code: it scores 0.900 in edge_f1, .*, and is behind no other contestant.", choice
+    )
+    assert standing == "good as code beats bad as code (0.500)."
+    assert failure.startswith("What fails most for the choice is reversed, with 100% of the lost score.")
 
 
-@pytest.mark.parametrize(("prompts", "advice"), [(1, ""), (3, ", with --prompts 32,")])
+@pytest.mark.parametrize(("prompts", "advice"), [(1, ""), (3, ", with --prompts 32,"), (32, "")])
 def test_an_open_question_says_what_would_settle_it(data, tmp_path, prompts, advice):
-    answers = {"a": reversed_unless(lambda n: n >= 6), "b": reversed_unless(lambda n: n < 32)}
-    standing, doubt, failure, *_ = concluded(tmp_path, prompts, **answers)
-    assert standing == "a as code is ahead with edge_f1 0.850, but b as code (0.800) could be as good."
-    assert re.fullmatch(f"Whether any is good enough is not known yet: .* more examples{advice} would tell.", doubt)
-    assert failure.startswith("What fails most")
+    answers = {"a": reversed_unless(lambda n: n >= 6), "b": reversed_unless(lambda n: n < 28)}
+    choice, *others = concluded(tmp_path, prompts, **answers)
+    assert re.fullmatch(
+        r"Choose a as code: it scores 0.850 .*, and is at worst 0.\d+ behind the best of the 2.", choice
+    )
+    assert "b as code (0.700) could be the best too." in others
+    (more,) = filter(None, (re.fullmatch(rf"About (\d+) more examples{advice} would show .*", one) for one in others))
     if prompts == 1:
-        # The differences have a variance of 0.356, and (2.02 + 0.84)^2 * 0.356 / (0.05 + 0.02)^2 is 594 examples.
-        assert 550 <= int(re.search(r"about (\d+)", doubt)[1]) <= 620
+        # The differences have a variance of 0.438, and (2.02 + 0.84)^2 * 0.438 / (0.15 + 0.02)^2 is 124 examples.
+        assert 124 <= 40 + int(more[1]) <= 140
 
 
 def test_a_leader_below_the_floor_is_no_success(data, tmp_path):
-    assert "no better than the" in concluded(tmp_path, alone=lambda _: "I can't.")[1]
+    assert "No contestant does better than the" in concluded(tmp_path, alone=lambda _: "I can't.")[1]
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +108,7 @@ def test_the_metric_the_margin_and_the_question_are_the_users(cocogen, contest):
         (board,) = cocogen("leaderboard", contest, "--json", *flags).json["boards"]
         return board["verdict"]
 
-    assert [row["good_enough"] for row in asked()["contestants"]] == [False] * 4
+    assert [row["good_enough"] for row in asked()["contestants"]] == [None, None, False, False]
     assert [row["good_enough"] for row in asked("--margin", 0.2)["contestants"]] == [True, True, False, False]
     assert [row["score"] for row in asked("--metric", "parsed")["contestants"]] == [1, 0.95, 0.6, 0.5]
     assert asked("--by", "model")["decision"][0].startswith("Over all formats, ")
@@ -128,3 +134,22 @@ def test_where_lower_is_better_the_lowest_wins(data, tmp_path):
     found = verdict(tmp_path, "ged")
     assert list(zip(found.model, found.standing, strict=True)) == [("near", "best"), ("far", "beaten")]
     assert found.score[0] == 0 < found.score[1] < found.loss_at_most[1]
+
+
+@pytest.mark.parametrize(("limit", "margin", "is_advised"), [(None, 0.02, False), (20, 0.02, False), (20, 0.25, True)])
+def test_more_examples_are_advised_only_where_the_split_has_them(data, tmp_path, limit, margin, is_advised):
+    for name, wrong in {"a": 0, "b": 1}.items():
+        answer = right_unless(lambda n, k=wrong: n % 3 == k)
+        save_run(tmp_path, "cocogen_propara", name, answer, limit=limit, num_fewshot=1)
+    found = verdict(tmp_path, "parsed", margin)
+    assert found.good_enough.isna().all()
+    assert found.more_examples.notna().any() == is_advised
+    assert ("more examples" in " ".join(found.attrs["summary"])) == is_advised
+    assert not (found.more_examples > 54 - found.n).any()
+
+
+@pytest.mark.parametrize("name", [name for name, one in BENCHMARKS.items() if one.origin.sources])
+def test_a_published_split_has_the_size_that_its_benchmark_declares(data, name):
+    origin = BENCHMARKS[name].origin
+    assert origin.default_split in origin.sizes
+    assert {split: len(setup(f"cocogen_{name}", split=split).examples) for split in origin.sizes} == origin.sizes

@@ -72,14 +72,14 @@ def test_a_mended_reader_scores_the_stored_answers_again(cocogen, server, tmp_pa
     flags = ("--include-path", own, "--data", sample_folder(SAMPLE_EDGES))
     server.knows(Catalog([own]).setup("edges_arrows", {"cocogen_data": str(flags[-1])}))
     command = ("run", *server.flags(), "--tasks", "edges_arrows", "--seeds", 1, "-o", tmp_path / "runs", *flags)
-    assert "edge_f1 0.000" in cocogen(*command).out
+    assert "0.000 in edge_f1" in cocogen(*command).out
     (own / "notes.py").write_text("unused = 1\n")
     assert "scored again" not in cocogen(*command).out
     (own / edited).write_text((own / edited).read_text().replace("b, a", "a, b").replace("turned(int", "(int"))
     cocogen("leaderboard", tmp_path / "runs", "--include-path", own)
     assert "code of yours that has changed" in caplog.text
     caplog.clear()
-    assert "edge_f1 1.000" in cocogen(*command).out
+    assert "1.000 in edge_f1" in cocogen(*command).out
     assert (len(server.bodies), load(tmp_path / "runs").examples().edge_f1.tolist()) == (4, [1] * 4)
     assert "has changed" not in caplog.text
 

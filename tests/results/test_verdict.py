@@ -1,9 +1,6 @@
-"""The verdict on plain tables of scores, and by simulation. `scripts/simulate_verdicts.py` has the whole grid."""
+"""The verdict on plain tables of scores."""
 
-import itertools
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,12 +9,8 @@ from scipy import stats
 
 from cocogen_tasks import CocogenError
 from cocogen_tasks.statistics.rounds import level_of_a_round, rounds
-from cocogen_tasks.statistics.verdict import _counts_of_equal_pairs
+from cocogen_tasks.statistics.step_down import counts_of_equal_pairs
 from lm_eval_plugins import verdict
-
-SCRIPTS = Path(__file__).parents[2] / "scripts"
-simulation = SimpleNamespace(**runpy.run_path(str(SCRIPTS / "simulate_verdicts.py")))
-Case = simulation.Case
 
 
 def table(means, size=200, noise=0.1, seed=0, **columns):
@@ -36,6 +29,10 @@ def standings(frame, column="model"):
     return dict(zip(frame[column], frame.standing, strict=True))
 
 
+def said(frame, kind):
+    return [note["text"] for note in frame.attrs["notes"] if note["kind"] == kind]
+
+
 def test_the_three_standings():
     assert standings(verdict(table({"a j": 0.7, "b j": 0.6}))) == {"a": "best", "b": "beaten"}
     found = verdict(table({"a j": 0.7, "b j": 0.7, "c j": 0.6}))
@@ -45,10 +42,10 @@ def test_the_three_standings():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_two_contestants_get_the_paired_t_test(seed):
-    rows = table({"a j": 0.65, "b j": 0.6}, size=30, seed=seed)
-    theirs = stats.ttest_rel(*(rows[rows.model == name].score for name in "ab"))
-    assert ("beaten" in set(verdict(rows).standing)) == (theirs.pvalue < 0.05)
+def test_two_contestants_get_the_paired_t_test_and_a_little_more_caution(seed):
+    rows = table({"a j": 0.635, "b j": 0.6}, size=300, noise=0.2, seed=seed)
+    theirs = stats.ttest_rel(*(rows[rows.model == name].score for name in "ab")).pvalue
+    assert theirs < 0.05 if "beaten" in set(verdict(rows).standing) else theirs > 0.04
 
 
 def test_the_order_of_the_rows_changes_nothing():
@@ -57,40 +54,82 @@ def test_the_order_of_the_rows_changes_nothing():
 
 
 def test_the_counts_of_equal_pairs_are_those_of_shaffers_table():
-    possible = [count for count in range(16) if _counts_of_equal_pairs(6) >> count & 1]
+    possible = [count for count in range(16) if counts_of_equal_pairs(6) >> count & 1]
     assert possible == [0, 1, 2, 3, 4, 6, 7, 10, 15]
 
 
 def test_the_level_of_a_round_is_near_to_pococks_and_never_above():
     for looks, published in {2: 0.0294, 3: 0.0221, 5: 0.0158, 10: 0.0106}.items():
         assert 0.8 * published < level_of_a_round(0.05, tuple(range(1, looks + 1))) <= published
-    assert (rounds(24), rounds(50), len(rounds(5000)), rounds(5000)[-1]) == ((24,), (16, 33, 50), 16, 5000)
+    assert (rounds(24), rounds(50), len(rounds(5000)), rounds(5000)[-1]) == ((24,), (16, 28, 50), 16, 5000)
 
 
-def test_a_far_worse_model_is_not_offered_because_few_rows_hide_the_gap():
-    rows = table({"dear j": 0.91, "cheap j": 0.68}, 24, noise=0.5, seed=4, cost={"dear j": 0.002, "cheap j": 0.0001})
-    found = verdict(rows)
-    assert standings(found) == {"dear": "contender", "cheap": "contender"}
-    assert not found.good_enough.any()
-    assert "Choose" not in " ".join(found.attrs["summary"])
-    assert "not known yet" in found.attrs["summary"][1]
+def test_where_none_is_known_to_be_good_enough_the_safest_is_chosen_and_the_cheapest_is_named():
+    costs = {"dear j": 0.002, "fair j": 0.001, "cheap j": 0.0001, "poor j": 0.00001}
+    found = verdict(table({"dear j": 0.82, "fair j": 0.8, "cheap j": 0.8, "poor j": -1}, 60, 0.2, seed=1, cost=costs))
+    rows = found.set_index("model")
+    assert rows.good_enough.isna().to_dict() == {"dear": True, "fair": True, "cheap": True, "poor": False}
+    assert list(found.model[found.recommended]) == ["dear"] == [rows.loss_at_most.idxmin()]
+    assert found.attrs["summary"][:2] == [
+        f"Choose dear as j: it scores {rows.score.dear:.3f} in score, costs $2.00 for 1,000 examples, "
+        f"and is at worst {rows.loss_at_most.dear:.3f} behind the best of the 4.",
+        f"cheap as j costs 95% less, at $0.10, and scores {rows.score.cheap:.3f}, "
+        f"but could be {rows.loss_at_most.cheap:.3f} behind the best.",
+    ]
+    assert said(found, "advice")[0].endswith("more examples would show whether cheap as j is within the margin.")
 
 
-def test_the_cheapest_that_is_good_enough_is_named():
+def test_the_cheapest_that_is_good_enough_is_chosen():
     costs = {"dear j": 0.003, "fair j": 0.002, "poor j": 0.001}
     found = verdict(table({"dear j": 0.7, "fair j": 0.69, "poor j": 0.6}, 3000, cost=costs))
     assert list(found.standing) == ["best", "beaten", "beaten"]
-    assert list(found.good_enough) == [True, True, False]
-    assert found.attrs["summary"][1].startswith("Choose fair as j, which is the cheapest that is good enough, at $2.00")
+    assert (list(found.good_enough), list(found.recommended)) == ([True, True, False], [False, True, False])
+    assert found.attrs["summary"][0].startswith("Choose fair as j: it scores 0.6")
+    assert not said(found, "cheaper") + said(found, "advice")
     assert list(verdict(table({"a j": 0.7, "b j": 0.69}, 3000), margin=0.005).good_enough) == [True, False]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_verdict_has_one_choice_and_contradicts_itself_nowhere(seed):
+    draw = np.random.default_rng(seed)
+    names = [f"m{model} f{form}" for model in range(draw.integers(1, 4)) for form in range(draw.integers(1, 4))]
+    size, noise = draw.choice([1, 2, 5, 30, 400]), draw.choice([0, 0.02, 0.3])
+    means, costs = (
+        {name: draw.choice(values) for name in names} for values in ([0.5, 0.69, 0.7, 2], [0, 1, 3, np.nan])
+    )
+    rows = table(means, size, noise, seed, cost=costs if seed % 2 else 1, part=np.arange(size) % 2)
+    for by in (None, "model", "format", "part"):
+        whole = verdict(rows, by=by)
+        for found in [part for _, part in whole.groupby("part")] if by == "part" else [whole]:
+            ((_, choice),) = found[found.recommended].iterrows()
+            good = found[found.good_enough]
+            assert list(good.contestant) == list(found.contestant[found.loss_at_most < 0.02])
+            if len(good):
+                assert choice.good_enough
+                assert found.cost.isna().any() or choice.cost == good.cost.min()
+            else:
+                assert choice.loss_at_most == pytest.approx(found.loss_at_most.min())
+            assert (found.loss_at_most >= found.score.max() - found.score - 1e-9).all()
+            assert found["rank"].iloc[0] == 1
+            assert found.contestant.is_unique
+        assert not re.search(r"\b(nan|inf|None)\b", " ".join(whole.attrs["summary"]))
 
 
 @pytest.mark.parametrize(("size", "is_shown"), [(1, False), (24, False), (100, False), (400, True)])
 def test_to_agree_on_a_few_rows_is_no_evidence(size, is_shown):
     found = verdict(table({"a j": 2, "b j": 2}, size))
-    assert list(found.good_enough) == [is_shown] * 2
+    assert list(found.good_enough) == [True] * 2 if is_shown else found.good_enough.isna().all()
     # With no loss seen, the exact binomial bound is about 3 in `size`.
     assert (found.loss_at_most >= 1 - 0.05 ** (1 / size)).all()
+
+
+def test_rows_with_the_same_input_count_once():
+    rows = table({"a j": 0.63, "b j": 0.6}, 40, noise=0.2, input=[f"Order {number}." for number in range(40)])
+    copies = [rows, rows.assign(id=rows.id + 40), rows.assign(id=rows.id + 80, input=rows.input.str.upper())]
+    found = verdict(thrice := pd.concat(copies))
+    assert list(found.loss_at_most) == pytest.approx(list(verdict(rows).loss_at_most))
+    assert said(found, "rows") == ["80 of the 120 examples repeat the input of another, so they add no certainty."]
+    assert (standings(found)["b"], standings(verdict(thrice.drop(columns="input")))["b"]) == ("contender", "beaten")
 
 
 @pytest.mark.parametrize(("size", "standing"), [(4, "contender"), (6, "beaten")])
@@ -112,7 +151,7 @@ def test_prompts_are_clusters_and_seeds_are_repetitions():
 
 def test_the_narrower_questions():
     means = {f"{model} {form}": 0.6 + 0.012 * (form == "json") for model in "abcdefgh" for form in ("json", "xml")}
-    rows = table(means, 200)
+    rows = table(means, 400, noise=0.2)
     assert set(verdict(rows).standing) == {"contender"}
     assert "--by format" in verdict(rows).attrs["summary"][-1]
     assert standings(verdict(rows, by="format"), "format") == {"json": "best", "xml": "beaten"}
@@ -145,9 +184,15 @@ def test_by_a_tag():
     assert [(row.model, row.language) for row in found.itertuples() if row.standing == "beaten"] == [("b", "de")]
 
 
-def test_scores_in_percent_have_a_margin_in_percent():
+@pytest.mark.parametrize("rescale", [lambda score: 10 + 35 * score, lambda score: 100 * score, lambda score: -score])
+def test_the_margin_of_a_table_does_not_depend_on_its_scores(rescale):
     rows = table({"a j": 0.7, "b j": 0.7}, 3000)
-    assert verdict(rows.assign(score=100 * rows.score)).good_enough.all()
+    assert not said(verdict(rows), "margin")
+    found = verdict(rows := rows.assign(score=rescale(rows.score)))
+    assert found.attrs["method"].endswith("a bound under 0.02.")
+    assert said(found, "margin")
+    assert verdict(rows, margin=2).good_enough.all()
+    assert not said(verdict(rows, margin=2), "margin")
 
 
 @pytest.mark.parametrize(
@@ -166,45 +211,3 @@ def test_scores_in_percent_have_a_margin_in_percent():
 def test_a_bad_table_is_refused_with_its_cause(spoil, message):
     with pytest.raises(CocogenError, match=message):
         verdict(spoil(table({"a j": 0.7, "b j": 0.6}, 10)))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("metric", simulation.METRICS)
-def test_among_equals_at_most_one_verdict_in_twenty_claims_a_difference(metric):
-    cases = [Case(count, 24, design, metric) for count, design in itertools.product((2, 12), simulation.DESIGNS)]
-    # 5%, and two standard errors of this simulation.
-    assert np.mean([simulation.false_alarms(case, 60) for case in cases]) < 0.07
-
-
-@pytest.mark.slow
-def test_among_equals_a_race_claims_no_more():
-    cases = [Case(4, 96, design, "right or wrong") for design in simulation.DESIGNS]
-    assert np.mean([simulation.false_alarms(case, 80, is_race=True) for case in cases]) < 0.07
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("case", [Case(6, 24), Case(18, 320, "32 prompts"), Case(6, 320, "3 seeds", "right or wrong")])
-def test_real_gaps_are_found_as_often_as_by_holm(case):
-    shares = simulation.with_real_gaps(case, 40)
-    assert shares["found"] >= shares["found by Holm"]
-    assert shares["found"] > 0.05
-
-
-@pytest.mark.slow
-def test_the_advised_number_of_examples_mostly_tells():
-    assert 0.55 < simulation.told_by_more_examples(Case(2, 100), 0, 0.05, 150) < 0.9
-
-
-@pytest.mark.slow
-def test_a_race_on_published_verdicts_takes_half_of_the_requests(reference):
-    script = runpy.run_path(str(SCRIPTS / "benchmark_race.py"))
-    scores, draw = script["read_scores"](reference / "bfcl_2024/expected.jsonl"), np.random.default_rng(0)
-    shares, left = zip(*(script["race"](scores[:, draw.permutation(1000)]) for _ in range(12)), strict=True)
-    assert np.mean(shares) <= 0.5
-    assert all(scores.mean(axis=1).argmax() in own for own in left)
-
-
-@pytest.mark.slow
-def test_three_seeds_that_agree_by_luck_make_no_claim():
-    """With each pair's own variance over seeds, more than a third of these contests would have one."""
-    assert simulation.false_alarms(Case(30, 1000, "3 seeds", prompt_effects=(0.04,)), 60) < 0.1

@@ -39,8 +39,8 @@ def test_from_a_schema_to_a_prompt_in_production(cocogen, server, options, tmp_p
     printed = run(cocogen, server, options, runs := tmp_path / "runs").out
     for sentence in (
         "6 jobs: 6 done",
-        "is ahead with field_f1 0.",
-        "could be as good",
+        "Choose mock as ",
+        "could be the best too",
         "400 prompt tokens",
         "items.price (12 of",
     ):
@@ -132,12 +132,12 @@ def test_a_stored_run_never_loads_the_code_that_it_names(cocogen, server, option
 
 def test_a_changed_rule_scores_the_stored_answers_again(cocogen, server, options, tmp_path):
     answering(server, options, wrong_price)
-    assert "field_f1 0." in run(cocogen, server, options, tmp_path / "runs", "--formats", "yaml").out
+    assert "it scores 0." in run(cocogen, server, options, tmp_path / "runs", "--formats", "yaml").out
     file, asked = tmp_path / "mine/orders.py", len(server.bodies)
     file.write_text(
         file.read_text().replace("Field(None, ", 'Field(None, json_schema_extra={"x-cocogen": "ignored"}, ')
     )
-    assert "field_f1 1.000" in run(cocogen, server, options, tmp_path / "runs", "--formats", "yaml").out
+    assert "1.000 in field_f1" in run(cocogen, server, options, tmp_path / "runs", "--formats", "yaml").out
     assert len(server.bodies) == asked
 
 
@@ -161,7 +161,7 @@ def test_the_gate_compares_the_rows_that_both_sides_have_and_guards_a_field(coco
     answering(server, options, wrong_price)
     run(cocogen, server, options, worse := tmp_path / "worse", "--formats", "json")
     assert "REGRESSION" in cocogen("gate", worse, "--baseline", baseline, "--field", "items.price", status=1).out
-    cocogen("gate", worse, "--baseline", baseline, "--metric", "items", status=1)
+    cocogen("gate", worse, "--baseline", baseline, "--metric", "items", "--max-drop", 0.05, status=1)
     cocogen("gate", worse, "--baseline", baseline, "--field", "customer")
     assert "items.price" in cocogen("gate", worse, "--baseline", baseline, "--field", "items.prize", status=2).err
 

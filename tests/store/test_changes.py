@@ -128,7 +128,7 @@ def test_a_logs_answer_outlives_its_row(cocogen, run):
 def test_a_log_takes_part_in_a_race(cocogen, run, server, covered):
     shop.write_rows(map(row, range(64)))
     store_log(cocogen, map(row, range(covered)), "--partial")
-    assert "today as json is the best" in run("bad", "json", "--race").out
+    assert "Choose today as json" in run("bad", "json", "--race").out
     assert (len(server.bodies), list(verdict("runs").standing)) == (16, ["best", "beaten"])
 
 

@@ -34,7 +34,8 @@ def _origin(position: int, task: int, *of_t5: float) -> Origin:
     scores = {metric.name: value for metric, value in zip(metrics.METRICS, of_t5, strict=True)}
     t5 = Published("T5-11B", "fine-tuned, the released answers", "text", scores, "Dalvi et al. 2021", "test")
     family, sample = f"entailmentbank/task_{task}", Path(__file__).with_name("sample")
-    return Origin(position, family, SOURCES, sample=sample, submission=Predictions(), published=(t5,))
+    sizes = {"train": 1313, "dev": 187, "test": 340}
+    return Origin(position, family, SOURCES, sample=sample, sizes=sizes, submission=Predictions(), published=(t5,))
 
 
 class EntailmentBank(Benchmark[Claim, Proof]):

@@ -62,6 +62,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     input_fields = ("belief", "argument")
     origin = Origin(
         position=4,
+        sizes={"train": 2368, "dev": 396},
         sources=SOURCES,
         default_split="dev",
         order_caution="its rows are grouped by topic, and the first 30 are nearly all on two",

@@ -49,6 +49,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
     input_fields, answer_fields = ("sentences", "participants"), ("states",)
     origin = Origin(
         position=3,
+        sizes={"train": 391, "dev": 43, "test": 54},
         sources=SOURCES,
         sample=Path(__file__).with_name("sample"),
         read_released=_read_released,

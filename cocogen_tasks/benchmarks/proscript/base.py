@@ -133,6 +133,7 @@ ORIGIN = Origin(
     family="proscript",
     sources=SOURCES,
     default_split="dev",
+    sizes={"train": 3252, "dev": 1085, "test": 2077},
     sample=Path(__file__).with_name("sample"),
     read_released=ProScript.read_released,
 )

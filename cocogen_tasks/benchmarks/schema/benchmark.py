@@ -38,8 +38,6 @@ _LONG_EXAMPLE = 8_000  # characters, from which one shot will do
 #: A row that is longer than both of these is never a shot, which every prompt would pay for.
 _USUAL_EXAMPLE, _TIMES_THE_MEDIAN = 2_000, 5
 _CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is about the worst
-#: From this many examples, one pass that is dealt out among many prompts finds more than three seeds do.
-_ENOUGH_TO_DEAL, _PROMPTS = 320, 32
 #: The options `input_field`, `answer_field` and `split`.
 Fields = tuple[str | None, str | None, str | None]
 
@@ -150,8 +148,6 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self.shots = 1 if median(map(_length, every)) > _LONG_EXAMPLE else self.shots
         if unlabelled := [(one.id, one.input) for one in next(iter(self._unlabelled.values()))]:
             self.origin = replace(self.origin, checksums={**self.origin.checksums, "unlabelled": digest(unlabelled)})
-        if max(map(len, self._splits.values())) >= _ENOUGH_TO_DEAL:
-            self.origin = replace(self.origin, prompts=_PROMPTS)
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
         path = folder.split_file(split)

@@ -34,8 +34,8 @@ function usualRuns() {
 }
 
 function nameOf(run, withSeed = true) {
-  const { model, format, setting, seed } = set.columns[run];
-  return [model, format, setting, withSeed && seed !== null && `seed ${seed}`].filter(Boolean).join(" · ");
+  const { name, setting, seed } = set.columns[run];
+  return [name, setting, withSeed && seed !== null && `seed ${seed}`].filter(Boolean).join(" · ");
 }
 
 const scoresOf = (place) => state.runs.map((run) => set.columns[run].scores[place] / 100);

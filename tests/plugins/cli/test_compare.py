@@ -39,9 +39,9 @@ def test_two_formats_over_three_seeds(cocogen, data, tmp_path):
 def test_lower_ged_and_a_size_nearer_to_gold_are_better(cocogen, data, tmp_path):
     extra = "".join(f'\n    def step{number}(self):\n        return "more"\n' for number in range(20, 25))
     a = save_run(
-        tmp_path / "a", SCRIPT, "large", lambda request: extra * (request.doc_id % 4 > 0) + gold(request), limit=30
+        tmp_path / "a", SCRIPT, "large", lambda request: extra * (request.doc_id % 4 > 0) + gold(request), limit=80
     )
-    found = rows(cocogen("compare", a, save_run(tmp_path / "b", SCRIPT, "gold", limit=30), "--json"))
+    found = rows(cocogen("compare", a, save_run(tmp_path / "b", SCRIPT, "gold", limit=80), "--json"))
     assert [(found[name]["difference"] > 0, found[name]["better"]) for name in ("ged", "nodes", "bleu")] == [
         (True, "b"),
         (True, "b"),

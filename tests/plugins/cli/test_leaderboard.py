@@ -83,7 +83,7 @@ def test_ranks_and_stars_follow_the_verdict(cocogen, data, tmp_path, task, wrong
 def test_a_pair_keeps_its_own_test_and_several_pairs_are_one_family(cocogen, data, tmp_path):
     """The gaps run from noise to significance, through one that the correction loses."""
     flags = {"limit": 30, "num_fewshot": 1}
-    for wrong in (2, 5, 12):
+    for wrong in (2, 6, 12):
         save_run(tmp_path / f"m{wrong}", EDGES, f"m{wrong}", **flags)
         save_run(
             tmp_path / f"m{wrong}",
@@ -94,8 +94,8 @@ def test_a_pair_keeps_its_own_test_and_several_pairs_are_one_family(cocogen, dat
         )
     (board,) = cocogen("leaderboard", tmp_path, "--json").json["boards"]
     stars = {(row["model"], gain["b"]): gain["significant"] for row in board["rows"] for gain in row["gains"]}
-    assert [stars[f"m{wrong}", "dot"] for wrong in (2, 5, 12)] == [False, False, True]
-    assert cocogen("compare", "--formats", "code", "dot", tmp_path / "m5", "--json").json["pooled"][0]["better"] == "a"
+    assert [stars[f"m{wrong}", "dot"] for wrong in (2, 6, 12)] == [False, False, True]
+    assert cocogen("compare", "--formats", "code", "dot", tmp_path / "m6", "--json").json["pooled"][0]["better"] == "a"
     for formats in (["code", "text", "dot"], ["code,text", "--formats", "dot", "--metric", "edge_f1"]):
         found = cocogen("compare", "--formats", *formats, tmp_path, "--json").json["comparisons"]
         rows = [row for row in found if row["metric"] == "edge_f1"]

@@ -81,6 +81,7 @@ def test_the_beaten_are_asked_no_further_and_the_table_can_be_completed(run, mod
     found = verdict(runs)
     assert list(found.standing) == ["contender", "contender", "beaten"]
     assert found.attrs["summary"][0] in out
+    assert "The race stopped poor as json after 16 examples, because another contestant beats it." in out
     assert "Pocock" in found.attrs["method"]
     assert list(found.score.isna()) == [False, False, True]
     assert len(list(runs.rglob("samples_*"))) == 3
@@ -92,7 +93,7 @@ def test_the_beaten_are_asked_no_further_and_the_table_can_be_completed(run, mod
     cocogen("plot", runs, "-o", tmp_path / "figure.svg")
     for form in ("markdown", "latex"):
         lines = cocogen("leaderboard", runs, "--format", form).out.splitlines()
-        rows = [line for line in lines if re.search(r"(^|[|&] )poor [|&]", line)]
+        rows = [line for line in lines if re.search(r"(^|[|&] )poor(/json)? [|&]", line)]
         assert len(rows) == 2
         assert all("stopped at 16" in row and f"{partial:.3f}" not in row for row in rows)
     assert "without --race" in cocogen("compare", runs / "good", runs / "poor", status=2).err
@@ -108,11 +109,12 @@ def test_the_beaten_are_asked_no_further_and_the_table_can_be_completed(run, mod
     assert verdict(runs)[columns].equals(verdict(tmp_path / "never-raced")[columns])
 
 
-@pytest.mark.parametrize(("names", "flags", "asked"), [("good,poor", (), 32), ("good,alike", ("--margin", 0.5), 64)])
-def test_it_ends_when_the_verdict_is_settled(run, models, names, flags, asked):
+@pytest.mark.parametrize(("names", "flags", "asked"), [("good,poor", (), 32), ("good,alike", ("--margin", 0.5), 32)])
+def test_it_ends_when_it_can_recommend(run, models, names, flags, asked):
     (found,) = run("--race", "--json", *flags, names=names).json["verdicts"]
     assert models.asked.total() == asked
-    assert all(row["good_enough"] or row["standing"] == "beaten" for row in found["contestants"])
+    assert [row["good_enough"] for row in found["contestants"] if row["recommended"]] == [True]
+    assert {row["stopped"] for row in found["contestants"]} == {"settled", "no_better" if flags else "beaten"}
 
 
 @pytest.mark.parametrize("killed_after", [5, 70])
@@ -137,8 +139,25 @@ def test_a_newcomer_races_those_that_are_stored(run, models):
 
 @pytest.mark.parametrize("run", ["hosted"], indirect=True)
 def test_the_cap_holds_over_all_rounds(run, models):
-    assert "It stopped at --max-cost" in run("--race", "--price", "1000,0", "--max-cost", 60, status=1).out
+    out = run("--race", "--price", "1000,0", "--max-cost", 60, status=1).out
+    assert "It stopped at --max-cost" in out
     assert 48 < models.asked.total() <= 60
+    reasons = {line.rpartition("because ")[2]: line for line in out.splitlines() if "The race stopped" in line}
+    assert "poor" in reasons["another contestant beats it."]
+    assert all(name in reasons["the race was cut short."] for name in ("good", "alike"))
+
+
+@pytest.mark.parametrize("run", ["hosted"], indirect=True)
+@pytest.mark.parametrize("cheap", ["good", "alike"])
+def test_it_goes_on_for_a_cheaper_contestant_that_may_be_good_enough(run, cocogen, server, tmp_path, cheap):
+    entries = [{"name": name, "price": "1,0" if name == cheap else "10,0"} for name in IS_WRONG]
+    (tmp_path / "study.yaml").write_text(json.dumps({"models": entries}))
+    files = ("--schema", tmp_path / "schema.json", "--data", tmp_path / "rows.jsonl", "-o", tmp_path / "runs")
+    flags = (*server.flags(), *files, "--formats", "json", "--race", "--margin", 0.4, "--json")
+    printed = cocogen("run", tmp_path / "study.yaml", *flags).json
+    rows = {row["model"]: row for row in printed["verdicts"][0]["contestants"]}
+    assert (rows[cheap]["recommended"], rows[cheap]["good_enough"]) == (True, True)
+    assert printed["cost"] < 0.75 * 64 * 21 / 1000
 
 
 def test_an_unknown_metric_is_refused_before_anything_is_asked(run, models):

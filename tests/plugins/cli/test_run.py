@@ -37,6 +37,7 @@ def statuses(outcome):
 def test_a_grid_is_run_once_with_one_model_and_no_key_on_disk(cocogen, command, server, tmp_path, monkeypatch):
     loads, load = [], ModelSpec.load
     monkeypatch.setattr(ModelSpec, "load", lambda spec: loads.append(spec) or load(spec))
+    command = (*command, "--seeds", "1,2,3")
     first = cocogen(*command, "--shots", "1,2")
     assert statuses(first) == ["done"] * 12
     assert "[12/12, about 0:00:0" in first.err

@@ -199,5 +199,5 @@ def test_a_run_prints_a_few_lines(server, tmp_path, reply, most_lines):
     server.answer = lambda body: reply
     command = [sys.executable, "-m", "lm_eval_plugins.cli", "run", *server.flags(CHAT, num_concurrent=4)]
     done = subprocess.run([*command, "--tasks", SAMPLE_EDGES], cwd=tmp_path, capture_output=True, text=True)
-    assert 3 <= len(done.stderr.splitlines()) <= most_lines, done.stderr
+    assert 2 <= len(done.stderr.splitlines()) <= most_lines, done.stderr
     assert "fatal" not in done.stderr

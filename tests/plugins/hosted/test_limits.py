@@ -90,7 +90,13 @@ def test_servers_work_side_by_side_and_models_share_a_servers_limit(cocogen, ser
         server.answer = other.answer = lambda body: (full.wait(), gold(body))[1]
         pairs = [("a", server), ("b", server), ("c", other), ("d", other)]
         models = [{"name": name, "model_args": own.arguments("chat")} for name, own in pairs]
-        settings = {"model": "local-chat-completions", "models": models, "tasks": SAMPLE_EDGES, "concurrency": 3}
+        settings = {
+            "model": "local-chat-completions",
+            "models": models,
+            "tasks": SAMPLE_EDGES,
+            "concurrency": 3,
+            "seeds": [1, 2, 3],
+        }
         (file := tmp_path / "grid.yaml").write_text(json.dumps(settings))
         cocogen("run", file, "-o", tmp_path / "runs")
     assert (server.most_busy, other.most_busy) == (3, 3)
@@ -120,7 +126,7 @@ def test_after_a_kill_only_what_was_unanswered_is_asked_and_torch_is_never_loade
     program = "import atexit, signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     program += "atexit.register(lambda: print(*sys.modules)); import lm_eval_plugins.cli.__main__"
     command = [sys.executable, "-c", program, "run", *server.flags("local-chat-completions"), "--tasks", SAMPLE_EDGES]
-    command += ["--models", "a,b", "--concurrency", "3"]
+    command += ["--models", "a,b", "--concurrency", "3", "--seeds", "1,2,3"]
     left, stuck, ended = iter(range(10)), threading.Semaphore(0), threading.Event()
 
     def answer(body):

@@ -39,7 +39,7 @@ def test_a_refusal_is_an_answer_that_scores_nothing(cocogen, run, server, gold, 
     assert "1 of 4 examples were refused" in caplog.text
     assert "outage" not in caplog.text
     compared = cocogen("compare", tmp_path, "--formats", "code", "text")
-    assert "1 of the 4 answers of openai/mock as code were refused" in " ".join((compared.out + compared.err).split())
+    assert "1 of the 4 answers of openai/mock/code were refused" in " ".join((compared.out + compared.err).split())
     run("--formats", "code,text", client=client, model="openai/mock")
     assert len(server.bodies) == 8
 
@@ -74,7 +74,7 @@ def test_a_cut_prompt_is_flagged_and_the_verdict_between_formats_says_so(cocogen
     assert flags == {"code": ["prompt_cut"] * 4, "text": []}
     compared = cocogen("compare", tmp_path, "--formats", "code", "text")
     for text in (said, " ".join((compared.out + compared.err).split())):
-        assert "server cut 4 of the 4 prompts of mock as code" in text
+        assert "server cut 4 of the 4 prompts of mock/code" in text
 
 
 @pytest.mark.parametrize("task", CATALOG.expand(["cocogen_sample"]))

@@ -1,0 +1,114 @@
+"""The table of results, as a table to read and as plain data."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from cocogen_tasks.core.notes import texts
+from cocogen_tasks.report.numbers import dollars, score
+from cocogen_tasks.report.tables import Cell, Table
+from cocogen_tasks.report.verdicts import OVER, WHY_STOPPED, decision, in_sentences, method, score_or_stop
+from cocogen_tasks.statistics.findings import Findings
+from cocogen_tasks.statistics.verdict import Result, Verdict
+
+UNITS = {"dollars": "dollars for 1,000", "tokens": "tokens", "seconds": "seconds"}
+_GOOD_ENOUGH = {True: "yes", False: "no", None: "not known"}
+
+
+def verdict_tables(findings: Findings, where: str, label: str) -> list[Table]:
+    """Gives a table for the question that was asked, and then for those that follow it up."""
+    parts = {f"for {findings.by} {value}": one for value, one in findings.asked.items() if value is not None}
+    if findings.by in OVER:
+        parts[f"by {findings.by}"] = findings.asked[None]
+    parts[""] = findings.whole
+    if findings.finds_a_difference:
+        parts |= {f"by {by}": one for by, one in findings.narrower.items()}
+    return [
+        _table(one, f"{' '.join(filter(None, ('Verdict', part)))}: {where}", f"{label}-verdict {part}".strip())
+        for part, one in parts.items()
+        if len(one.results) > 1
+    ]
+
+
+def _table(verdict: Verdict, title: str, label: str) -> Table:
+    contest, results = verdict.contest, verdict.results
+    scores = [Cell(score_or_stop(one), is_best=one.standing != "beaten" and one.score is not None) for one in results]
+    columns: list[tuple[str, Sequence[str]]] = [
+        ("rank", [str(one.rank) for one in results]),
+        ("contestant", [one.contestant.name for one in results]),
+    ]
+    if len({one.setting for one in contest.contestants}) > 1:
+        columns.append(("setting", [one.contestant.setting for one in results]))
+    columns += [
+        (contest.metric.name, scores),
+        ("standing", [one.standing for one in results]),
+        ("loses at most", [score(one.loss_at_most) for one in results]),
+        ("good enough", [_GOOD_ENOUGH[one.good_enough] for one in results]),
+        ("recommended", ["yes" if one.recommended else "" for one in results]),
+    ]
+    if contest.unit:
+        columns.append((UNITS[contest.unit], [expense_of(one, verdict) for one in results]))
+    if any(one.stopped for one in results):
+        columns.append(("stopped because", [WHY_STOPPED[one.stopped] if one.stopped else "" for one in results]))
+    headers, cells = zip(*columns, strict=True)
+    return Table(title, headers, list(zip(*cells, strict=True)), [method(verdict)], label)
+
+
+def expense_of(result: Result, verdict: Verdict) -> str:
+    """Writes what a contestant takes, in the contest's unit."""
+    amount, unit = result.expense, verdict.contest.unit
+    if math.isinf(amount):
+        return "not known"
+    return dollars(1000 * amount) if unit == "dollars" else f"{amount:,.0f}" if unit == "tokens" else f"{amount:.3g}"
+
+
+def records(verdict: Verdict) -> list[dict[str, Any]]:
+    return [
+        {
+            "model": result.contestant.model or None,
+            "format": result.contestant.format or None,
+            "score": result.score,
+            **standing_json(result),
+            "more_examples": result.more_examples,
+            "n": result.size,
+            "setting": result.contestant.setting,
+            "cost": result.contestant.expenses.get("dollars"),
+        }
+        for result in verdict.results
+    ]
+
+
+def standing_json(result: Result) -> dict[str, Any]:
+    return {
+        "standing": result.standing,
+        "loss_at_most": None if math.isinf(result.loss_at_most) else result.loss_at_most,
+        "good_enough": result.good_enough,
+        "recommended": result.recommended,
+        "rank": result.rank,
+        "contestant": result.contestant.name,
+        "stopped": result.stopped,
+    }
+
+
+def findings_json(findings: Findings) -> dict[str, Any]:
+    first = next(iter(findings.asked.values()))
+    return {
+        "metric": first.contest.metric.name,
+        "margin": first.contest.margin,
+        "by": findings.by,
+        "decision": texts(decision(findings)),
+        "notes": list(map(vars, in_sentences(findings))),
+        "method": method(first),
+        "contestants": records(findings.whole),
+        **{f"by_{by}": records(one) for by, one in findings.narrower.items()},
+        **({"asked": asked_records(findings)} if findings.by else {}),
+        "format_depends_on_model": findings.format_depends_on_model,
+    }
+
+
+def asked_records(findings: Findings) -> list[dict[str, Any]]:
+    return [
+        record if value is None else record | {str(findings.by): value}
+        for value, one in findings.asked.items()
+        for record in records(one)
+    ]

@@ -24,6 +24,8 @@ READING_VERSION = 4
 Facts = dict[str, Any]
 #: Among `model_checksums`, those that belong to a user's labels, and not to how a model is asked or judged.
 OF_LABELS = ("schema", "validators", "unlabelled")
+#: The options that a signature leaves out at these values.
+_WHEN_ABSENT = {"prompts": 1, "votes": 1}
 
 
 @dataclass(frozen=True)
@@ -243,7 +245,8 @@ class Signature:
 
 
 def differences(a: Facts, b: Facts) -> list[str]:
-    return [f"{name}: {a.get(name)} against {b.get(name)}" for name in a | b if a.get(name) != b.get(name)]
+    values = {name: [side.get(name, _WHEN_ABSENT.get(name)) for side in (a, b)] for name in a | b}
+    return [f"{name}: {ours} against {theirs}" for name, (ours, theirs) in values.items() if ours != theirs]
 
 
 def _options(setup: Task, options: Options) -> dict[str, Any]:

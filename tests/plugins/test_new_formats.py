@@ -149,4 +149,4 @@ def test_every_table_says_so(cocogen, data, tmp_path):
         "depends_on_reading"
     ]
     cocogen("report", tmp_path, "-o", page := tmp_path / "report.html")
-    assert "The gap to m as json depends on reading" in page.read_text(encoding="utf-8")
+    assert "The gap to model as json depends on reading" in page.read_text(encoding="utf-8")

@@ -59,9 +59,9 @@ def test_a_baseline_of_three_seeds_guards_a_run_that_asks_once(ask, cocogen, mod
     ask("prod=wrong-8", "--seeds", "1,2,3", "-o", "old")
     cocogen("gate", "old", "--save-baseline", "baseline.json")
     ask(f"prod={model}")
-    assert (
-        "ask as it did with --seeds 1,2,3" in cocogen("gate", "runs", "--baseline", "baseline.json", status=status).out
-    )
+    out = cocogen("gate", "runs", "--baseline", "baseline.json", status=status).out
+    assert "prompts: 32 against 1." in out
+    assert "ask as it did with --seeds 1,2,3" in out
 
 
 @pytest.mark.parametrize("flags", [(), ("--seeds", 1)], ids=["32 prompts", "one prompt"])

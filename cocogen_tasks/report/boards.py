@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.origin import Published
@@ -19,6 +20,7 @@ from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.breakdown import Part, breakdown, floors_by, ids_by, tags_of
 from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, race_of
@@ -96,7 +98,9 @@ class Board:
         return min((1 + rows_ahead_of(series) for series in row.values() if series in self.results), default=None)
 
     def _beats(self, a: Series, b: Series) -> bool:
-        return bool((found := self.comparison(a, b)) and found.better == "a")
+        if not self.findings or a not in self.results:
+            return False
+        return self.findings.whole.beats(self.results[a].contestant, self.results[b].contestant)
 
     def format_pairs(self, row: Formats) -> dict[tuple[str, str], tuple[Series, Series]]:
         """Pairs a row's first format with each of its others."""
@@ -126,6 +130,22 @@ class Board:
 
     def is_below_floor(self, value: float) -> bool:
         return self.floor is not None and self.metric.merit(value) < self.metric.merit(self.floor) - 1e-9
+
+    @cached_property
+    def breakdowns(self) -> dict[str, dict[Series, list[Part]]]:
+        """For each tag with several values, the scores of each series but those that were run before it was added."""
+        found = {}
+        for tag in tags_of(self.logged[0]) if self.logged else ():
+            if len(groups := ids_by(self.logged[0], tag)) > 1:
+                tagged = (series for series in self.logged if ids_by(series, tag) == groups)
+                found[tag] = {series: breakdown(series, tag, self.metric) for series in tagged}
+        return found
+
+    @cached_property
+    def floors_by_tag(self) -> dict[str, dict[Any, float]]:
+        """For each tag of `breakdowns`, the floor at each of its values. Only the main metric has any."""
+        is_main = self.metric == main_metric(self.run.benchmark)
+        return {tag: floors_by(self.logged[0], tag) if is_main else {} for tag in self.breakdowns}
 
     @cached_property
     def published(self) -> list[Published]:

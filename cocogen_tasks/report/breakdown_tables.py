@@ -2,34 +2,18 @@
 
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.numbers import score, with_interval
 from cocogen_tasks.report.tables import Table
-from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
-
-
-def tags_to_show(board: Board) -> list[str]:
-    return [tag for first in board.logged[:1] for tag in tags_of(first) if len(ids_by(first, tag)) > 1]
+from cocogen_tasks.statistics.breakdown import first_below_half
 
 
 def is_difficulty(board: Board, tag: str) -> bool:
     return tag == board.run.benchmark.difficulty
 
 
-def parts_by_series(board: Board, tag: str) -> dict[Series, list[Part]]:
-    """Leaves out a series that was run before the tag was added to the data."""
-    groups = ids_by(board.logged[0], tag)
-    return {series: breakdown(series, tag, board.metric) for series in board.logged if ids_by(series, tag) == groups}
-
-
-def floors_of(board: Board, tag: str) -> dict[Any, float]:
-    return floors_by(board.logged[0], tag) if board.metric == main_metric(board.run.benchmark) else {}
-
-
 def breakdown_table(board: Board, tag: str) -> Table:
-    found, metric, has_levels = parts_by_series(board, tag), board.metric.name, is_difficulty(board, tag)
+    found, metric, has_levels = board.breakdowns[tag], board.metric.name, is_difficulty(board, tag)
     first = next(iter(found.values()))
     headers, rows, notes = ["contestant", "setting"], [], []
     for series, parts in found.items():
@@ -43,7 +27,7 @@ def breakdown_table(board: Board, tag: str) -> Table:
             f"A model is below a half from a {tag} if its {metric} is under 0.5 there, and at every higher one."
         )
     rows.append(["examples", *("" for _ in headers[1:]), *(str(part.size) for part in first)])
-    if floors := floors_of(board, tag):
+    if floors := board.floors_by_tag[tag]:
         rows.append(["best floor", "no model", "", *map(score, floors.values())])
     headers += [f"{tag} {part.value}" if has_levels else str(part.value) for part in first]
     name = board.run.benchmark.name
@@ -52,7 +36,7 @@ def breakdown_table(board: Board, tag: str) -> Table:
 
 
 def breakdown_json(board: Board, tag: str) -> dict[str, Any]:
-    floors = floors_of(board, tag)
+    floors = board.floors_by_tag[tag]
     rows = [
         {
             "contestant": series.name,
@@ -66,7 +50,7 @@ def breakdown_json(board: Board, tag: str) -> dict[str, Any]:
                 for part in parts
             ],
         }
-        for series, parts in parts_by_series(board, tag).items()
+        for series, parts in board.breakdowns[tag].items()
     ]
     about = {"benchmark": board.run.benchmark.name, "data_checksum": board.run.signature.data_checksum}
     return about | {"metric": board.metric.name, "tag": tag, "rows": rows}

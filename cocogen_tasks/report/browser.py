@@ -76,7 +76,6 @@ class ShownRuns:
                 "name": column.series.name,
                 "model": column.series.model,
                 "task": column.run.signature.task,
-                "format": column.run.signature.format,
                 "setting": column.setting,
                 "seed": column.run.signature.seed,
                 "metrics": [metric.name for metric in _shown_metrics(column.run)],

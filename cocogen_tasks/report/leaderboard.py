@@ -11,6 +11,7 @@ from cocogen_tasks.report.boards import Board, make_boards, source_of
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.pairing import suites
+from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics.contest import Contestant, Question
@@ -78,6 +79,11 @@ def with_skill(overall: Findings) -> list[Result]:
 
 def skill_of(contestant: Contestant) -> Difference:
     return mean_skill(contestant.suite).with_interval().within(-math.inf, 1)
+
+
+def tokens_of(contestant: Contestant, kind: str) -> float | None:
+    """Gives the tokens of an example, as the mean over a contestant's tasks."""
+    return known_mean([series.tokens(kind) for series in contestant.suite])
 
 
 def benchmarks_of(overall: Findings) -> list[str]:

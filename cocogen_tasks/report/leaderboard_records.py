@@ -2,27 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from cocogen_tasks.benchmarks import built_in_options
+from cocogen_tasks.files.records import Record
 from cocogen_tasks.report.boards import Board, Formats
-from cocogen_tasks.report.breakdown_tables import breakdown_json, tags_to_show
-from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, with_skill
+from cocogen_tasks.report.breakdown_tables import breakdown_json
+from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, tokens_of, with_skill
 from cocogen_tasks.report.verdict_tables import findings_json, standing_json
 from cocogen_tasks.runs.loss import LossRun
-from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics.findings import Findings
-
-Record = dict[str, Any]
 
 
 def leaderboard_json(leaderboard: Leaderboard) -> Record:
     return {
         "overall": list(map(_overall_json, leaderboard.overall)),
         "boards": list(map(_board_json, leaderboard.boards)),
-        "breakdowns": [breakdown_json(board, tag) for board in leaderboard.boards for tag in tags_to_show(board)],
+        "breakdowns": [breakdown_json(board, tag) for board in leaderboard.boards for tag in board.breakdowns],
         "losses": loss_records(leaderboard.losses),
     }
 
@@ -56,10 +53,7 @@ def _overall_json(overall: Findings) -> Record:
         contestant, skill = result.contestant, skill_of(result.contestant)
         row = {"model": contestant.model, "format": contestant.format, "setting": contestant.setting}
         by_task = {series.benchmark.name: series.value(SKILL) for series in contestant.suite}
-        tokens = {
-            f"{kind}_tokens": known_mean([series.tokens(kind) for series in contestant.suite])
-            for kind in ("prompt", "answer")
-        }
+        tokens = {f"{kind}_tokens": tokens_of(contestant, kind) for kind in ("prompt", "answer")}
         rows.append(
             {**row, SKILL: skill.value, "interval": skill.interval, "benchmarks": by_task, **tokens}
             | standing_json(result)

@@ -7,8 +7,8 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.notes import texts
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.report.boards import Board, Formats, format_order
-from cocogen_tasks.report.breakdown_tables import breakdown_table, tags_to_show
-from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, where_of, with_skill
+from cocogen_tasks.report.breakdown_tables import breakdown_table
+from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, tokens_of, where_of, with_skill
 from cocogen_tasks.report.leaderboard_records import loss_records, reference_rows
 from cocogen_tasks.report.numbers import amount, counted, score, tokens, with_interval
 from cocogen_tasks.report.tables import Cell, Table
@@ -16,7 +16,6 @@ from cocogen_tasks.report.verdict_tables import verdict_tables
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import data_cautions, describe_settings, gap_cautions, series_cautions
 from cocogen_tasks.runs.loss import LossRun
-from cocogen_tasks.runs.run import known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics.estimates import score_of
@@ -41,7 +40,7 @@ def leaderboard_tables(leaderboard: Leaderboard, for_paper: bool = False) -> lis
         tables += [_side_by_side(boards[at : at + _TASKS_A_TABLE]) for at in range(0, len(boards), _TASKS_A_TABLE)]
     for board in boards:
         tables += [*_verdict_tables(board), _paper_table(board) if for_paper else _board_table(board)]
-    tables += [breakdown_table(board, tag) for board in boards for tag in tags_to_show(board)]
+    tables += [breakdown_table(board, tag) for board in boards for tag in board.breakdowns]
     if leaderboard.losses:
         tables.append(_loss_table(leaderboard.losses))
     alike = grouped(tables, lambda table: table.label)
@@ -75,8 +74,7 @@ def _overall_table(overall: Findings, is_narrow: bool) -> Table:
             rows.append(["", one.name, one.setting, "", "lacks tasks"])
     legend, columns = [_SKILL, _BELOW_FLOOR], dict[str, list[str]]()
     if not is_narrow and any(series.tokens("answer") is not None for series in runs):
-        counts = ([known_mean([s.tokens(kind) for s in one.suite]) for kind in ("prompt", "answer")] for one in every)
-        columns["tokens"] = [tokens(*both) for both in counts]
+        columns["tokens"] = [tokens(tokens_of(one, "prompt"), tokens_of(one, "answer")) for one in every]
         legend.append(_TOKENS)
     if not is_narrow and any(series.cost is not None for series in runs):
         columns["cost"] = [_cost(one.expenses.get("dollars")) for one in every]

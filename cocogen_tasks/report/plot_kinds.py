@@ -8,7 +8,7 @@ from typing import Literal
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.report.boards import Board
-from cocogen_tasks.report.breakdown_tables import floors_of, is_difficulty, parts_by_series, tags_to_show
+from cocogen_tasks.report.breakdown_tables import is_difficulty
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.verdicts import short_name, stopped_at
 from cocogen_tasks.runs.loss import LossRun
@@ -67,7 +67,7 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
         panels("loss per token", _by_loss(leaderboard.losses)),
     )
     verdicts = [panel for board in boards for panel in _losses(board)]
-    levels = [_by_level(board, tag) for board in boards for tag in tags_to_show(board) if is_difficulty(board, tag)]
+    levels = [_by_level(board, tag) for board in boards for tag in board.breakdowns if is_difficulty(board, tag)]
     return [
         Plot("scores", "Scores by format", "a run", list(map(_by_format, boards)), "rows"),
         Plot("verdict", "Loss to the best", "two contestants with sample logs", verdicts, "rows"),
@@ -115,14 +115,14 @@ def _row_name(board: Board, series: Series) -> str:
 
 def _by_level(board: Board, tag: str) -> Panel:
     """The lines are set a little apart, so that their bars can be seen."""
-    found, points = parts_by_series(board, tag), []
+    found, points = board.breakdowns[tag], []
     for at, series in enumerate(sorted(found, key=lambda series: series.name)):
         shift, line = 0.4 * ((at + 0.5) / len(found) - 0.5), _row_name(board, series)
         points += [
             Point(line, float(one.value) + shift, one.score.value, one.score.interval, series.signature.format)
             for one in found[series]
         ]
-    floors = {float(value): floor for value, floor in floors_of(board, tag).items()}
+    floors = {float(value): floor for value, floor in board.floors_by_tag[tag].items()}
     return replace(_panel(board, tag, points), floor=None, floors=floors)
 
 

@@ -8,10 +8,11 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.runs.pairing import Pair, suites
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, corrected, shared_metrics
+from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, shared_metrics
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of_suites, contest_of_two
 from cocogen_tasks.statistics.estimates import skill_metric_of
+from cocogen_tasks.statistics.significance import holm
 
 RULE = (
     "A difference is significant when p is below 0.05 after Holm's correction. The main metric, or those that you "
@@ -60,7 +61,7 @@ def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> tuple[list[Comp
 
 def _adjusted(tests: dict[Any, Comparison], family: Sequence[Any]) -> dict[Any, float]:
     keys = list(dict.fromkeys(family))
-    return {key: one.p_adjusted for key, one in zip(keys, corrected([tests[key] for key in keys]), strict=True)}
+    return dict(zip(keys, holm([tests[key].advantage.p_value for key in keys]), strict=True))
 
 
 def _means_over_tasks(pairs: Sequence[Pair]) -> dict[tuple[Pair, ...], Comparison]:

@@ -51,8 +51,10 @@ def _checked(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     rows = pd.DataFrame({name: table[name].map(str) if name in table else "" for name in _NAMES})
     rows["score"] = pd.to_numeric(table[metric], errors="coerce").astype(float)
     rows["cost"] = pd.to_numeric(table["cost"], errors="coerce").astype(float) if "cost" in table else np.nan
-    given = table["input"] if "input" in table else pd.Series(None, index=table.index)
-    rows["input"] = given.map(lambda text: f"input {gist(str(text))}").where(given.notna(), "id " + rows.id)
+    rows["input"] = "id " + rows.id
+    if "input" in table:
+        given = table["input"].dropna()
+        rows.loc[given.index, "input"] = [f"input {gist(str(text))}" for text in given]
     if len(bad := rows[~np.isfinite(rows.score)]):
         raise CocogenError(
             f"{_named(bad.iloc[0])} has {table[metric][bad.index[0]]!s} as its {metric} on id {bad.id.iloc[0]}. "
@@ -74,11 +76,11 @@ def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores:
     """A table does not say what its metric's range is, so the usual margin is that of a score from 0 to 1."""
     is_a_share = bool(all_scores.between(0, 1).all())
     span = max(float(all_scores.abs().max()), 1.0)
-    rows, contestants = rows.sort_values("id"), []
+    rows, ids, contestants = rows.sort_values("id"), set(rows.id), []
     inputs = rows.drop_duplicates("id").input
     copies = tuple(inputs.factorize()[0].tolist())
     for (model, form), own in rows.groupby(["model", "format"]):
-        merit = _estimate(own, set(rows.id), span, copies)
+        merit = _estimate(own, ids, span, copies)
         expenses = {} if own.cost.isna().any() else {"dollars": float(own.cost.mean())}
         name = "/".join(filter(None, (model, form)))
         contestants.append(Contestant(name, model, form, (merit.value,), (merit,), expenses=expenses))

@@ -198,6 +198,7 @@ def test_without_a_tokenizer_the_context_still_caps_the_budget(run, server):
 def test_a_run_prints_a_few_lines(server, tmp_path, reply, most_lines):
     server.answer = lambda body: reply
     command = [sys.executable, "-m", "lm_eval_plugins.cli", "run", *server.flags(CHAT, num_concurrent=4)]
+    command += ["--seeds", "1,2,3"]
     done = subprocess.run([*command, "--tasks", SAMPLE_EDGES], cwd=tmp_path, capture_output=True, text=True)
-    assert 2 <= len(done.stderr.splitlines()) <= most_lines, done.stderr
+    assert 3 <= len(done.stderr.splitlines()) <= most_lines, done.stderr
     assert "fatal" not in done.stderr

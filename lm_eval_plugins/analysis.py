@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
+from cocogen_tasks.core.returned import as_plain_data
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
@@ -20,8 +21,8 @@ from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of
 from cocogen_tasks.report.verdict_tables import asked_records
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import describe_settings
-from cocogen_tasks.runs.entries import entry_of
 from cocogen_tasks.runs.fields import field_totals
+from cocogen_tasks.runs.logs.entries import entry_of
 from cocogen_tasks.runs.pairing import on_shared_rows, pair_runs
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -189,11 +190,12 @@ def load(*paths: str | Path, include_path: Folders = ()) -> Results:
 def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = (), **options: Any) -> Results:
     """Of a mapping from id to completion, on those ids alone. `options` are named without `cocogen_`."""
     stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
-    records, with_names = (
-        ({"id": name, "completion": text} for name, text in completions.items()),
-        stored.configure(task)({}).answers_with_calls,
-    )
-    entries = [entry_of(f"key {record['id']!r}", record, with_names) for record in records]
+    setup = stored.configure(task)({})
+    shape, entries, problems = setup.shape_of(setup.split.examples[0].input), [], Problems()
+    for name, given in completions.items():
+        with problems.at(place := f"key {name!r}"):
+            entries.append(entry_of(place, {"id": name, "completion": as_plain_data(given)}, "completion", shape))
+    problems.raise_any()
     answers = stored.answers_to(task, entries, "the mapping", partial=True)
     return Results([Series((answers.scored("completions"),))])
 

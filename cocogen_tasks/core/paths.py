@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
@@ -35,6 +36,30 @@ def steps_of(path: str) -> list[str | int]:
     return [int(one["index"]) if one["index"] else one["name"] or json.loads(one["quoted"]) for one in found]
 
 
+def value_at(value: Any, path: str) -> Any:
+    """Gives what stands at a path, or None. A name is found whatever its case and underscores, as in `stopReason`."""
+    for step in _steps(path):
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and step < len(value) else None
+        elif not isinstance(value, dict):
+            return None
+        elif step in value:
+            value = value[step]
+        else:
+            value = next((member for key, member in value.items() if _plainly(key) == _plainly(step)), None)
+    return value
+
+
+@lru_cache(maxsize=1024)
+def _steps(path: str) -> tuple[str | int, ...]:
+    return tuple(steps_of(path))
+
+
+@lru_cache(maxsize=1024)
+def _plainly(name: str) -> str:
+    return re.sub(r"[\s_-]", "", str(name)).lower()
+
+
 def field_of(path: str) -> str:
     """Names the field that a value is in: `items.price` for `items[2].price`."""
     return ".".join(step for step in steps_of(path) if isinstance(step, str))
@@ -49,7 +74,8 @@ def shape_at(path: str, shape: Shape) -> Shape:
 def document_of(values: Mapping[str, Any]) -> Any:
     """A list's gaps are closed, and an empty value gives way to those below it."""
     top: dict[Any, Any] = {}
-    for path in sorted(values, key=lambda one: any(other.startswith((f"{one}.", f"{one}[")) for other in values)):
+    holders = {path[: sign.start()] for path in values for sign in re.finditer(r"[.\[]", path)}
+    for path in sorted(values, key=holders.__contains__):
         holder, (*above, last) = top, ["", *steps_of(path)]
         for step in above:
             if not isinstance(holder.get(step), dict):

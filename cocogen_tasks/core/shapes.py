@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import cached_property, lru_cache, reduce
 from itertools import islice, product
 from typing import Any
 from urllib.parse import unquote
@@ -17,6 +18,14 @@ _BELOW = ("properties", "items", "prefixItems", "additionalProperties")
 _MOST_PLACES, _DEEPEST = 2_000, 20
 #: Ours, in a member's schema: its other names, such as the field's own where it has an alias.
 NAMES_KEY = "x-cocogen-names"
+#: Ours, in a member's schema: the paths at which it may stand in place of its name, as with Pydantic's `AliasPath`.
+PATHS_KEY = "x-cocogen-paths"
+#: Ours, in a member's schema: the default that its factory makes. It is no `default`, which prompts would show.
+DEFAULT_KEY = "x-cocogen-default"
+#: Ours, in an object's schema: the names of the members that its class computes.
+COMPUTED_KEY = "x-cocogen-computed"
+#: Ours, at the top: whether the data's dates, such as 09/01/2019, have the day first.
+DAY_FIRST_KEY = "x-cocogen-day-first"
 #: Ours, at the top: the prompt is worded as before it told bounds and defaults, since it was measured so.
 BRIEF_KEY = "x-cocogen-brief"
 TEXT: Schema = {"type": "string"}
@@ -81,12 +90,34 @@ class Shape:
     def choices(self) -> list[Any]:
         return [value for option in self.options for value in option.get("enum", ())]
 
+    @cached_property
+    def sole_value(self) -> str | None:
+        """The name of its one member, if that is all of it and holds a plain value, such as a label."""
+        return self.keys[0] if len(self.keys) == 1 and self.member(self.keys[0]).is_scalar else None
+
     def has_required(self, names: Iterable[str]) -> bool:
         return any(set(names) >= set(option.get("required", ())) for option in self.objects)
 
     def key_for(self, written: str) -> str | None:
         """The member that is meant, whatever the case and the spacing of its name."""
         return written if written in self._exact_keys else self._loose_keys.get(_loosely(written))
+
+    def has_name(self, written: str) -> bool:
+        """Whether it is a member's name, or the first step of a path that a member may stand at."""
+        return self.key_for(written) is not None or any(path[0] == written for _, path in self._paths)
+
+    @cached_property
+    def _paths(self) -> list[tuple[str, list[str | int]]]:
+        return [(key, path) for key in self.keys for path in self.member(key).note(PATHS_KEY) or ()]
+
+    def gathered(self, document: dict[str, Any]) -> dict[str, Any]:
+        """Moves each member that stands at one of its paths to its own name. With none, it gives the same object."""
+        found: dict[str, Any] = {}
+        for key, path in self._paths:
+            with suppress(LookupError, TypeError):
+                found.setdefault(key, reduce(_step, path, document))
+        starts = {path[0] for key, path in self._paths if key in found} - self._exact_keys
+        return {key: one for key, one in document.items() if key not in starts} | found if found else document
 
     @cached_property
     def _exact_keys(self) -> frozenset[str]:
@@ -170,6 +201,12 @@ def _has_constants_of(document: dict[str, Any], option: Schema) -> bool:
     choices = {key: own.get("enum", ()) for key, own in option.get("properties", {}).items() if isinstance(own, dict)}
     constants = {key.lower(): own[0] for key, own in choices.items() if len(own) == 1 and isinstance(own[0], str)}
     return bool(constants) and all(members.get(key) == value for key, value in constants.items())
+
+
+def _step(holder: Any, step: str | int) -> Any:
+    if isinstance(holder, str):
+        raise TypeError("a text has no items")
+    return holder[step]
 
 
 def _loosely(key: str) -> str:

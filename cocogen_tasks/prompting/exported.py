@@ -10,11 +10,10 @@ from typing import Any
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import restored, structure_to_json
-from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.conformance import instance_of
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.replies import text_of_message
-from cocogen_tasks.core.shapes import BRIEF_KEY
+from cocogen_tasks.core.returned import UnknownEnvelope, answer_of
+from cocogen_tasks.core.shapes import BRIEF_KEY, Shape
 from cocogen_tasks.core.strictness import AS_WRITTEN, OPENAI, for_servers
 from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
@@ -142,11 +141,14 @@ class Prompt:
         Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
         """
         given = self._answered(input)
-        written = text_of_message(text, are_calls(self.benchmark.codec.schema(given)))
-        structure = self._format.read(given, written).structure
+        try:
+            written, reply = answer_of(text, Shape.of(self.benchmark.codec.schema(given)))
+        except UnknownEnvelope as error:
+            raise CocogenError(f"This is {error} Give the answer's text.") from None
+        structure = None if reply.refusal else self._format.read(given, written).structure
         document = None if structure is None else structure_to_json(self.benchmark, structure)
         if into is not None and document is None:
-            raise CocogenError(f"No answer could be read in: {written[:200]!r}")
+            raise CocogenError(f"No answer could be read in: {(reply.refusal or reply.error or written)[:200]!r}")
         return document if into is None else instance_of(into, document)
 
     def _given(self, input: Any) -> Any:

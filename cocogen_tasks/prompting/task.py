@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -11,9 +12,9 @@ from typing import Any
 from cocogen_tasks.benchmarks import Split, built_in_options, every_option
 from cocogen_tasks.benchmarks.base import AnyBenchmark, family_of
 from cocogen_tasks.benchmarks.stored import checksum_of_examples
-from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import PREFIX, SHARED, Options
+from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers
 from cocogen_tasks.files.checksums import checksum_of_files, digest, model_files
 from cocogen_tasks.files.folders import Folder, NoFiles, PublishedFolder
@@ -262,10 +263,13 @@ class Task:
         own = self.benchmark.shots_in_chat if is_chat and self.num_fewshot is None else None
         return self.default_shots if own is None else own
 
-    @cached_property
-    def answers_with_calls(self) -> bool:
-        codec = self.format.codec if isinstance(self.format, DocumentFormat) else None
-        return bool(codec and are_calls(codec.schema(self.split.examples[0].input)))
+    def shape_of(self, given: Any) -> Shape:
+        """Gives the shape of the answer to an input, as a document."""
+        if isinstance(self.format, DocumentFormat):
+            return self.format.shape(given)
+        with suppress(Exception):  # a user's benchmark with formats of its own needs no schema
+            return Shape.of(self.benchmark.codec.schema(given))
+        return Shape.of({})
 
     @cached_property
     def retriever(self) -> Retriever:

@@ -14,6 +14,9 @@ def score(
     file: Annotated[
         Path, typer.Argument(help="A log with an id or an input and an output, a sample log, or a leaderboard's file.")
     ],
+    log_field: Annotated[
+        str | None, typer.Option(*flags.spellings("log_field"), help="Where a line has its answer, as response.text.")
+    ] = None,
     partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Store it as a run in this folder.")] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default the file's.")] = None,
@@ -29,12 +32,12 @@ def score(
 
     if name and not folder:
         raise CocogenError("--name is that of a stored run. Give the folder to store it in, as in -o runs.")
-    answers = StoredRuns(catalog := Catalog(include_path), [task], metadata).answers(task, file, partial)
+    answers = StoredRuns(catalog := Catalog(include_path), [task], metadata).answers(task, file, partial, log_field)
     run = answers.scored(name or file.stem, with_floors=bool(folder))
     if folder:
         from lm_eval_plugins.running.logs import store_log
 
-        checksum = hashlib.sha256(file.read_bytes()).hexdigest()[:10]
+        checksum = hashlib.sha256(file.read_bytes() + (log_field or "").encode()).hexdigest()[:10]
         output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")
     counts, size = count_flags(run.samples), len(run.samples)
     errors = {metric.name: run.stderr(metric) for metric in run.metrics}

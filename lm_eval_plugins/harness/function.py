@@ -16,11 +16,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.redaction import is_secret, scrubbed, without_likely_keys
-from cocogen_tasks.core.replies import RAISED, Reply, answer_in
+from cocogen_tasks.core.replies import RAISED, Reply
+from cocogen_tasks.core.returned import UnknownEnvelope, answer_of
+from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.files import modules
 from cocogen_tasks.files.checksums import checksum_of_files
 from cocogen_tasks.files.live_code import LiveCode
@@ -93,13 +93,18 @@ class Function:
             self._folder = Path.cwd()
             os.chdir(ours)
 
-    def ask(self, prompts: Sequence[str], answered: Callable[[int, str, Reply], None], concurrency: int) -> None:
-        """Calls it for each prompt. One call at a time is made in the caller's thread, as its author has tested it."""
+    def ask(
+        self, prompts: Sequence[tuple[str, Shape]], answered: Callable[[int, str, Reply], None], concurrency: int
+    ) -> None:
+        """Calls it for each prompt, which comes with the shape of its answer.
+
+        One call at a time is made in the caller's thread, as its author has tested it.
+        """
         before = set(sys.modules)
         is_apart = concurrency > 1 or _has_a_running_loop()
 
         def ask_one(number: int) -> None:
-            text, reply = self._call(prompts[number], is_apart)
+            text, reply = self._call(*prompts[number], is_apart)
             with self._keeping:
                 if self._file and len(sys.modules) != len(before):
                     modules.note_loaded(self._file, before)
@@ -119,14 +124,16 @@ class Function:
             finally:
                 threads.shutdown(cancel_futures=True)
 
-    def _call(self, prompt: str, is_loop_apart: bool) -> tuple[str, Reply]:
+    def _call(self, prompt: str, shape: Shape, is_loop_apart: bool) -> tuple[str, Reply]:
         start = time.monotonic()
         try:
             result = self._function(*json.loads(prompt))
             if inspect.isawaitable(result):
                 result = _result_of(result, is_loop_apart)
-            text, reply = answer_in(to_jsonable_python(result, by_alias=True))
+            text, reply = answer_of(result, shape)
             self.has_worked = True
+        except UnknownEnvelope as error:
+            raise CocogenError(f"{self.name} returned {error} Have it return the answer itself.") from None
         except _FAULTS as error:
             self._failures += 1
             if not self.has_worked and self._failures >= _MOST_FAILURES:

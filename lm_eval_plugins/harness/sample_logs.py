@@ -8,12 +8,14 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import structure_to_json
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.files.records import Record, read_records
+from cocogen_tasks.files.records import Record, is_json, read_id, read_records
 from cocogen_tasks.prompting.planning import Prompter
-from cocogen_tasks.runs.completions import Completions, Configure, matched
-from cocogen_tasks.runs.entries import LogEntry, entry_of
+from cocogen_tasks.runs.completions import Completions, Configure
+from cocogen_tasks.runs.logs.entries import LogEntry
+from cocogen_tasks.runs.logs.layouts import is_packed
+from cocogen_tasks.runs.logs.matching import matched
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Sample, stored_sample
 from cocogen_tasks.upgrading import upgraded
@@ -75,8 +77,8 @@ def settings_of(line: Record) -> Record:
 
 def logged_entry(place: str, line: Record) -> LogEntry:
     """By our own `id`, since the harness's `doc_id` is a position."""
-    entry = entry_of(place, {"id": line["doc"].get("id"), "completion": line["filtered_resps"]})
-    return LogEntry(place, entry.id, entry.completions, _replies(line) or (Reply(),) * len(entry.completions))
+    completions = tuple(map(completion_text, line["filtered_resps"]))
+    return LogEntry(place, read_id(line["doc"].get("id")), completions, _replies(line) or (Reply(),) * len(completions))
 
 
 def _replies(line: Record) -> tuple[Reply, ...]:
@@ -85,6 +87,8 @@ def _replies(line: Record) -> tuple[Reply, ...]:
 
 def logged_signature(path: Path) -> Signature | None:
     """None for a file that is no sample log."""
+    if is_packed(path) or not is_json(path):
+        return None
     first = next((record for _, record in read_records(path, (), Problems())), {})
     is_log = "filtered_resps" in first and isinstance(first.get("doc"), dict)
     return Signature.from_json(first["doc"].get("signature"), path) if is_log else None
@@ -116,5 +120,5 @@ def answers_in_log(
             f"{path} was generated from other examples than these options give (split {logged.split}, "
             f"options {logged.options}). Check the flags and COCOGEN_DATA_DIR."
         )
-    answers = matched(setup, list(_entries(path, model_arguments)), str(path))
+    answers = matched(setup, list(_entries(path, model_arguments)), str(path), checks_shifts=False)
     return Completions(setup, logged.scored_again(setup), list(answers.values()))

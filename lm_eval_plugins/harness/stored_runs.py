@@ -10,14 +10,16 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.memory import without_collecting
 from cocogen_tasks.core.options import PREFIX
-from cocogen_tasks.files.records import is_json
+from cocogen_tasks.files.records import is_parquet
+from cocogen_tasks.files.tables import is_workbook
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.task import Task, refuse_idle_options
 from cocogen_tasks.runs import versions
 from cocogen_tasks.runs.baseline import is_baseline, read_baseline
 from cocogen_tasks.runs.completions import Completions, Configure, answers_in, entries_in, submitted
-from cocogen_tasks.runs.entries import LogEntry, are_json
+from cocogen_tasks.runs.logs.entries import LogEntry, are_json
+from cocogen_tasks.runs.logs.layouts import is_packed
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import labels
 from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
@@ -157,14 +159,14 @@ class StoredRuns:
     def configure(self, task: str) -> Configure:
         return lambda options: self.catalog.setup(task, {**options, **self.metadata})
 
-    def answers(self, task: str, path: Path, partial: bool = False) -> Completions:
+    def answers(self, task: str, path: Path, partial: bool = False, log_field: str | None = None) -> Completions:
         """A sample log brings its own options, and `metadata` overrides them."""
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
-        if is_json(path) and (logged := logged_signature(path)):
+        if logged := logged_signature(path):
             self.catalog.adopt(logged)
             found = answers_in_log(self.configure(task), path, logged, arguments_beside(path))
-        elif (entries := entries_in(setup := self.configure(task)({}), path)) is None:
+        elif (entries := entries_in(setup := self.configure(task)({}), path, log_field)) is None:
             found = submitted(setup, path, partial)
         else:
             found = self.answers_to(task, entries, str(path), partial)
@@ -209,7 +211,7 @@ class StoredRuns:
         return kept
 
     def _scored(self, path: Path, among: Sequence[Path]) -> Run:
-        logged = logged_signature(path) if is_json(path) else None
+        logged = logged_signature(path)
         if not logged and len(self.tasks) != 1:
             raise CocogenError(f"Name the task of {path} with one --task.")
         shares_name = any(other.stem == path.stem and other != path for other in among)
@@ -260,6 +262,8 @@ def _kind(path: Path) -> str:
     """`results`, `baseline` or `answers`. A file is told by what it holds, since `results.json` may be any of them."""
     if _folder_and_name(path)[0].is_dir() or path.name == RUN_FILE:
         return "results"
+    if is_packed(path) or is_parquet(path) or is_workbook(path):
+        return "answers"
     if is_baseline(path):
         return "baseline"
     return "results" if path.suffix == ".json" and '"n-samples":' in read_text(path) else "answers"

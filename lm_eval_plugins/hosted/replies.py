@@ -3,13 +3,12 @@
 import json
 from typing import Any
 
-from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, counted, text_of_message
+from cocogen_tasks.core.providers import described, finish_reason, read_message
+from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.prompting.backend import Settings
 from lm_eval_plugins.hosted.failures import Outage, message_in
 
-_RAN_OUT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _FAILED = ("error", "abort", "insufficient_system_resource")
-_REFUSED = ("content_filter", "refusal")
 
 
 def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[tuple[str, Reply]]:
@@ -18,12 +17,13 @@ def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[t
     try:
         for part in body if isinstance(body, list) else [body]:
             choices = _choices(part)
-            if any(one.get("error") or _finish_reason(one) in _FAILED for one in (part, *choices)):
+            if any(one.get("error") or finish_reason(one) in _FAILED for one in (part, *choices)):
                 failed = next((one for one in choices if one.get("error")), part)
                 raise Outage(message_in(failed), json.dumps(failed, default=str))
-            usage = part if len(choices) == 1 else {}  # that of a batch is a total
+            whole = part if len(choices) == 1 else {"model": part.get("model")}  # a batch's usage is a total
             for choice in choices:
-                reply, content = _reply(choice, usage, part.get("model")), _content(client, choice, settings)
+                reply = described(described(read_message(_message(choice)).reply, choice), whole)
+                content = _content(client, choice, settings)
                 if content is None and not reply.finish_reason and reply.refusal is None:
                     raise Outage(f"a reply with no content and no finish reason: {message_in(part)}")
                 found.append((completion_text(content), reply))
@@ -43,31 +43,19 @@ def _choices(part: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _content(client: Any, choice: dict[str, Any], settings: Settings) -> Any:
     """The arguments of its function calls, one on each line, or else its text."""
-    message = choice["message"] if isinstance(choice.get("message"), dict) else choice
-    if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not _finish_reason(choice):
+    message = _message(choice)
+    if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not finish_reason(choice):
         return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows
     content = message.get("content", message.get("text"))
     has_schema = bool(settings.keys() & {"response_format", "tools"})
-    text = text_of_message(message, with_names="tools" in settings and "tool_choice" not in settings)
+    text = read_message(message).answer(with_names="tools" in settings and "tool_choice" not in settings)
     if text or message.get("tool_calls"):
         return text
     # Under a schema no thinking is possible, and some set-ups of vLLM take the whole answer for it.
-    if not content and has_schema and _finish_reason(choice) != "length":
+    if not content and has_schema and finish_reason(choice) != "length":
         return message.get("reasoning") or message.get("reasoning_content") or content
     return None if content == [] else content
 
 
-def _finish_reason(choice: dict[str, Any]) -> str | None:
-    reason = choice.get("finish_reason", choice.get("stop_reason")) or choice.get("meta_info", {}).get("finish_reason")
-    reason = reason.get("type") if isinstance(reason, dict) else reason
-    if "malformed" in str(reason).lower():
-        return MALFORMED
-    return ("length" if reason in _RAN_OUT else completion_text(reason)) or None
-
-
-def _reply(choice: dict[str, Any], whole: dict[str, Any], model: Any) -> Reply:
-    reason, message = _finish_reason(choice), choice.get("message")
-    refusal = completion_text(message.get("refusal")) if isinstance(message, dict) else ""
-    refusal = refusal or (reason if reason in _REFUSED else None) or ""
-    reply = Reply(finish_reason=reason, model=completion_text(model) or None, refusal=refusal or None)
-    return counted(reply, whole.get("usage") or whole.get("meta_info"))
+def _message(choice: dict[str, Any]) -> dict[str, Any]:
+    return choice["message"] if isinstance(choice.get("message"), dict) else choice

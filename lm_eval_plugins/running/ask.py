@@ -63,7 +63,7 @@ class Asker:
             job = PendingJob([self._batches(own) for own in by_prefix], answered, self._is_strict)
             return self._dispatcher.submit(self.queue, job)
         if isinstance(self.model, Function):
-            prompts = [request.args[0] for request in requests]
+            prompts = [(one.args[0], one.prompter.setup.shape_of(one.query.input)) for one in requests]
             self.model.ask(prompts, lambda at, text, reply: answered(requests[at], text, reply), self._concurrency)
         elif requests:
             self._ask_here(list(requests), answered)

@@ -130,13 +130,13 @@ def test_closures_of_one_function_are_told_apart(ask):
 def test_a_module_that_the_notebook_has_not_reloaded_is_never_taken_for_the_new_one(ask, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     Path("offsets.py").write_text("OFFSET = 0")
-    Path("program.py").write_text(
+    Path("adding.py").write_text(
         "import offsets\ndef f(text): return {'number': int(text.split()[1]) + offsets.OFFSET}"
     )
-    program = importlib.import_module("program")
+    adding = importlib.import_module("adding")
     Path("offsets.py").write_text("OFFSET = 100")
-    assert exact(ask({"live": program.f, "file": "program.py:f"})) == {"live/function": 1, "file/function": 0}
-    assert exact(ask({"live": importlib.import_module("program").f})) == {"live/function": 0}
+    assert exact(ask({"live": adding.f, "file": "adding.py:f"})) == {"live/function": 1, "file/function": 0}
+    assert exact(ask({"live": importlib.import_module("adding").f})) == {"live/function": 0}
 
 
 def test_a_validator_that_was_edited_in_a_notebook_judges_everyone_again(ask, server):

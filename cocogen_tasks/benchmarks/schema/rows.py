@@ -13,7 +13,8 @@ from cocogen_tasks.benchmarks.schema.validity import faults
 from cocogen_tasks.benchmarks.schema.values import as_time, is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.replies import completion_text, last_answer, last_question, text_of_message
+from cocogen_tasks.core.providers import read_message
+from cocogen_tasks.core.replies import completion_text, last_answer, last_question
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import frozen
@@ -183,5 +184,5 @@ def _of_a_chat(record: Record) -> Record:
     given = completion_text(messages[asked].get("content")) if asked >= 0 else None
     return {name: value for name, value in record.items() if name != "messages"} | {
         INPUT: given,
-        OUTPUT: answer and text_of_message(answer),
+        OUTPUT: answer and read_message(answer).answer(),
     }

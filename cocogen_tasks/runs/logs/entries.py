@@ -1,0 +1,103 @@
+"""A line of a log or of a file of completions: its id, its answer, and what was measured of that."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.paths import value_at
+from cocogen_tasks.core.providers import described, failed
+from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.returned import answer_in, decoded, reply_in
+from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.core.usage import counted
+from cocogen_tasks.files.records import Record, read_id
+
+#: A batch's own `id` is not the row's, which it has under one of the other names.
+IDS = ("custom_id", "id", "key", "record_id")
+_SECONDS = ("seconds", "latency", "latency_ms", "duration_ms", "execution_time")
+_DOLLARS = ("cost", "cost_usd", "total_cost")
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    #: Where it stands, such as `line 3`.
+    place: str
+    id: str | None
+    completions: tuple[str, ...]
+    replies: tuple[Reply, ...] = ()
+    #: Its other fields, which may hold its input.
+    record: Record = field(default_factory=dict)
+
+
+def entry_of(place: str, record: Record, name: str, shape: Shape) -> LogEntry:
+    """Makes the entry of a line whose answer is at the path `name`. With no name, the whole line is a reply."""
+    given = value_in(record, name) if name else record
+    if isinstance(given, bool | int | float) and not shape.sole_value:
+        raise CocogenError(f"the completion must be text, not {given}.")
+    is_votes = name == "completion" and _are_votes(given, shape)
+    try:
+        answers = [answer_in(one, shape) for one in (given if is_votes else [given])]
+    except RecursionError:
+        raise CocogenError("the completion is nested too deeply.") from None
+    texts, replies = tuple(text for text, _ in answers), tuple(reply for _, reply in answers)
+    if not is_votes:
+        error = record.get("error") or (record.get("status") if isinstance(record.get("status"), dict) else None)
+        replies = (_measured(failed(error).reply if error and given in (None, "", {}) else replies[0], record, name),)
+    ids = (value_at(record, key) for key in IDS)
+    own_id = next((read_id(one) for one in ids if one not in (None, "")), None)
+    rest = {key: value for key, value in record.items() if key not in (name, "id")}
+    return LogEntry(place, own_id, texts, replies if any(map(Reply.to_json, replies)) else (), rest)
+
+
+def value_in(record: Record, path: str) -> Any:
+    """Gives what a line has at a path. A table's column may have dots in its name, or hold JSON that is gone into."""
+    if path in record:
+        return record[path]
+    if (found := value_at(record, path)) is not None:
+        return found
+    return value_at({name: decoded(value) for name, value in record.items()}, path)
+
+
+def _are_votes(given: Any, shape: Shape) -> bool:
+    """Whether it is several completions. A list of texts is one answer only where the schema wants just that."""
+    if not isinstance(given, list | tuple) or (not given and "array" in shape.types):
+        return False
+    if all(isinstance(one, str) for one in given) and "array" in shape.types and shape.item().is_scalar:
+        return all("[" in one or "\n" in one for one in given)
+    return all(one is None or isinstance(one, str) or (isinstance(one, list) and reply_in(one, shape)) for one in given)
+
+
+def _measured(reply: Reply, record: Record, name: str) -> Reply:
+    """Adds the refusal, the finish reason, the tokens, the cost and the seconds that stand beside the answer."""
+
+    def number(*names: str) -> float | None:
+        for own in names:
+            with suppress(TypeError, ValueError):
+                if 0 <= (value := float(value_at(record, own))) < float("inf"):
+                    return value / 1000 if own.endswith("_ms") else value
+        return None
+
+    beside = value_in(record, name.rpartition(".")[0]) if "." in name else None
+    for holder in (own for own in (decoded(beside), record) if isinstance(own, dict)):
+        refusal = holder.get("refusal") if isinstance(holder.get("refusal"), str) else None
+        reply = replace(reply, refusal=reply.refusal or refusal or None)
+        reply = described(reply, holder | {"usage": decoded(holder.get("usage"))})
+    counts = {key: number(key) for key in record if "token" in key and key.isidentifier()}
+    flat = {key: value for key, value in record.items() if key.endswith("_details")}
+    flat |= {key: int(count) for key, count in counts.items() if count is not None}
+    stated = replace(reply, **counted(Reply(), flat).to_json())
+    return replace(stated, seconds=number(*_SECONDS), dollars=number(*_DOLLARS))
+
+
+def are_json(entries: Sequence[LogEntry]) -> bool:
+    """Whether most are JSON documents, as parsed objects and the arguments of calls are."""
+
+    def is_json(text: str) -> bool:
+        first, more, _ = text.partition("}\n{")
+        value = decoded(first + "}" if more else text)
+        return isinstance(value, dict | list)
+
+    texts = [text for entry in entries for text in entry.completions if text.strip()]
+    return 2 * sum(map(is_json, texts)) > len(texts)

@@ -1,0 +1,87 @@
+"""Gives each row its line of a log, by the input where the line has one, and else by the id."""
+
+import logging
+from collections.abc import Container, Sequence
+
+from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.prompting.task import Task
+from cocogen_tasks.runs.logs.entries import LogEntry
+from cocogen_tasks.runs.logs.inputs import Asked, asked_in
+from cocogen_tasks.runs.logs.shifts import shift_of
+from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.scoring.scorer import Answer
+
+logger = logging.getLogger(__name__)
+_MOST_NAMED = 10
+_REMEDY = "Add each line's input to the log, or give the rows ids of their own."
+
+
+def matched(setup: Task, entries: Sequence[LogEntry], source: str, checks_shifts: bool = True) -> dict[str, Answer]:
+    """Gives the answers by their row's id. A log of a user's own may have more lines than their labels cover."""
+    problems, rows, is_own = Problems(), setup.split.by_id, setup.has_own_data
+    asked = asked_in([entry.record for entry in entries], setup.benchmark, setup.split.examples)
+    lines = list(zip(entries, asked, strict=True))
+    are_positions = is_own and all(map(str.isdecimal, rows)) and min(map(int, rows)) <= len(rows)
+    # One line whose id is of one row, and whose input is of another, shows that the ids are not the data's.
+    astray = next((entry for entry, own in lines if is_own and _is_astray(entry, own, rows)), None)
+
+    def is_by_id(entry: LogEntry, own: Asked) -> bool:
+        if entry.id not in rows or not is_own or entry.id in own.rows:
+            return entry.id in rows
+        return not own.rows and not astray and (not are_positions or own.may_be_about(rows[entry.id]))
+
+    firsts: dict[str, LogEntry] = {}
+    strangers, repeats = [], []
+    for entry, own in sorted(lines, key=lambda line: not is_by_id(*line)):
+        with problems.at(f"{source}, {entry.place}"):
+            if is_by_id(entry, own):
+                if (first := firsts.setdefault(str(entry.id), entry)) is not entry:
+                    raise CocogenError(f"repeated id {entry.id!r}, which is on {first.place} too.")
+            elif free := next((name for name in own.rows if name not in firsts), None):
+                firsts[free] = entry
+            elif own.rows:
+                repeats.append(entry.place)
+            elif astray and entry.id in rows and not own.texts:
+                raise CocogenError(f"it has only an id, and the id on {astray.place} is of another row than its input.")
+            elif is_own and (own.texts or entry.id):
+                strangers.append(entry.place if entry.id is None else f"id {entry.id}")
+            else:
+                raise CocogenError(_unknown(setup, entry))
+    problems.raise_any()
+    if not firsts:
+        raise CocogenError(
+            f"No row of {source} has the id or the input of a row with gold. The first is {strangers[0]}."
+        )
+    if checks_shifts and are_positions and not any(own.rows or own.texts for own in asked):
+        _refuse_a_shift(setup, entries, source)
+    for entry, own in lines:  # a program asks once for an input that the data has twice
+        firsts |= {name: entry for name in own.rows if name not in firsts}
+    for places, what in ((strangers, "have no gold"), (repeats, "repeat an earlier input")):
+        if places:
+            named = ", ".join(places[:_MOST_NAMED]) + (" and more" if len(places) > _MOST_NAMED else "")
+            logger.warning("%s: %d rows %s, and are not scored: %s.", source, len(places), what, named)
+    return {name: Answer(rows[name], one.completions, replies=one.replies) for name, one in firsts.items()}
+
+
+def _is_astray(entry: LogEntry, own: Asked, ids: Container[str | None]) -> bool:
+    return bool(own.rows) and entry.id in ids and entry.id not in own.rows
+
+
+def _refuse_a_shift(setup: Task, entries: Sequence[LogEntry], source: str) -> None:
+    answers = {int(one.id): "".join(one.completions[:1]) for one in entries if one.id and one.id.isdecimal()}
+    golds = {int(row.id): setup.benchmark.structure_text(row.gold) for row in setup.split.examples}
+    every = {*golds, *(int(row.id) for row in setup.split.unlabelled if row.id.isdecimal())}
+    if min(every) == 0 and len(every) > 1 and answers.keys() == {position + 1 for position in every}:
+        raise CocogenError(f"The ids of {source} count from 1, and the positions of the rows from 0. {_REMEDY}")
+    if shift := shift_of(answers, golds):
+        raise CocogenError(
+            f"The ids of {source} are positions, and have shifted: from the id {shift.start} on, its answers fit the "
+            f"rows from {shift.start + shift.by} on. A row may have been added or deleted. {_REMEDY}"
+        )
+
+
+def _unknown(setup: Task, entry: LogEntry) -> str:
+    if entry.id is None:
+        return f"no id, and no input of the {setup.split_name} split. Its other fields are: {', '.join(entry.record)}."
+    protocol = "".join(f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items())
+    return f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}."

@@ -1,3 +1,4 @@
+import pkgutil
 import re
 import runpy
 import shutil
@@ -53,6 +54,29 @@ def test_the_architecture_names_every_folder_and_only_files_that_exist():
         assert (ROOT / name).exists() or any(any(package.rglob(name)) for package in packages), name
     source = "".join(path.read_text(encoding="utf-8") for package in packages for path in package.rglob("*.py"))
     assert set(filter(re.compile("([A-Z][a-z]+)+").fullmatch, named)) <= set(re.findall(r"class (\w+)", source))
+
+
+def _shown_names():
+    """Yields each module with a name that the docs show it to have: in a table, an import or a dotted name."""
+    packages, module = r"(?:cocogen_tasks|lm_eval_plugins)", None
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *(ROOT / "docs/examples").rglob("*.py")]:
+        text = page.read_text(encoding="utf-8")
+        for name, imported in re.findall(rf"from ({packages}[\w.]*) import ([\w, ]+)", text):
+            yield from ((name, one.strip()) for one in imported.split(","))
+        for dotted in re.findall(rf"[` ]({packages}(?:\.\w+)+)", text):
+            yield tuple(dotted.rsplit(".", 1))
+    python = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    yield from (("lm_eval_plugins", name) for name in re.findall(r"(?m)^\| `([\w.]+)\(", python))
+    for named, names in re.findall(r"(?m)^\| (?:`([\w.]+)` )?\| (.*)", python.partition("## The other public")[2]):
+        module = named or module
+        yield from ((module, name) for name in re.findall(r"`(\w+)[`(]", names) if name not in ("distance", "exact"))
+
+
+def test_every_name_that_the_docs_show_is_there():
+    shown = set(_shown_names())
+    assert {("cocogen_tasks.formats.statements", "unquote"), ("cocogen_tasks", "Prompt")} <= shown
+    for module, name in shown:
+        assert pkgutil.resolve_name(f"{module}.{name}")
 
 
 def test_the_examples_of_own_data_load(tmp_path):

@@ -20,7 +20,7 @@ from cocogen_tasks.core.voting import commonest
 from cocogen_tasks.files.examples import as_text, read_examples, require
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats import Codec, Format
+from cocogen_tasks.formats import Codec, Format, Reading
 from cocogen_tasks.formats.codec import TypeCodec
 
 #: The values of a benchmark's own options, by name.
@@ -211,6 +211,13 @@ class Benchmark(ABC, Generic[Input, Structure]):
     def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Statistic:
         """`skill` asks for it of every floor on the whole split, so a benchmark may have a quicker way."""
         return self.measure(example, predicted, rules).statistics[main_metric(self).name]
+
+    def measure_reading(
+        self, example: Example[Input, Structure], reading: Reading[Any], rules: Rules
+    ) -> tuple[Any, Measurement]:
+        """Scores a readable answer, for a benchmark that also looks at how it was written. It gives what was scored."""
+        structure: Any = reading.structure
+        return structure, self.measure(example, structure, rules)
 
     def differences(self, gold: Structure, predicted: Structure) -> dict[str, Any]:
         """If it `has_fields`: by path, what the answer has in place of the gold value."""

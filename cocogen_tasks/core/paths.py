@@ -21,7 +21,7 @@ def member_path(above: str, key: str) -> str:
 def values_of(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict) and value:
         for key, member in value.items():
-            yield from values_of(member, member_path(path, key))
+            yield from values_of(member, member_path(path, str(key)))
     elif isinstance(value, list) and value:
         for index, item in enumerate(value):
             yield from values_of(item, f"{path}[{index}]")

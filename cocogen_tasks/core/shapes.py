@@ -9,7 +9,10 @@ from itertools import islice, product
 from typing import Any
 from urllib.parse import unquote
 
+import regex
+
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.graph import fold
 
 Schema = dict[str, Any]
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
@@ -24,6 +27,8 @@ PATHS_KEY = "x-cocogen-paths"
 DEFAULT_KEY = "x-cocogen-default"
 #: Ours, in an object's schema: the names of the members that its class computes.
 COMPUTED_KEY = "x-cocogen-computed"
+#: Ours, in a text's schema: it must be a number, as that of a `Decimal` must.
+NUMERIC_KEY = "x-cocogen-numeric"
 #: Ours, at the top: whether the data's dates, such as 09/01/2019, have the day first.
 DAY_FIRST_KEY = "x-cocogen-day-first"
 #: Ours, at the top: the prompt is worded as before it told bounds and defaults, since it was measured so.
@@ -94,6 +99,37 @@ class Shape:
     def sole_value(self) -> str | None:
         """The name of its one member, if that is all of it and holds a plain value, such as a label."""
         return self.keys[0] if len(self.keys) == 1 and self.member(self.keys[0]).is_scalar else None
+
+    def choices_like(self, written: Any) -> list[Any]:
+        """Gives the choices that a value could mean: itself, or else those like it but for case and spacing."""
+        if written in self.choices:
+            return [written]
+        same_letters = [one for one in self.choices if fold(str(one)) == fold(str(written))]
+        alike = same_letters or [one for one in self.choices if _as_words(one) == _as_words(written)]
+        return alike if len(set(map(str, alike))) == 1 else []
+
+    def option_of(self, document: dict[str, Any]) -> "Shape":
+        """Gives the one option of a union that an object is of: the first that it fits, with most of its members."""
+        if len(self.objects) < 2:
+            return self
+
+        def fit(option: Schema) -> tuple[int, bool, int]:
+            alone = self._alone(option)
+            limited = [key for key in alone.keys if key in document and alone.member(key).choices]
+            refused = sum(not alone.member(key).choices_like(document[key]) for key in limited)
+            return -refused, alone.has_required(document), sum(key in document for key in alone.keys)
+
+        return self._alone(max(self.objects, key=fit))
+
+    def _alone(self, option: Schema) -> "Shape":
+        if (name := ("option", id(option))) not in self._below:
+            self._below[name] = Shape([option], self.root)
+        return self._below[name]
+
+    @cached_property
+    def default(self) -> Any:
+        """What a member has where it is left out."""
+        return self.note("default") if self.note(DEFAULT_KEY) is None else self.note(DEFAULT_KEY)
 
     def has_required(self, names: Iterable[str]) -> bool:
         return any(set(names) >= set(option.get("required", ())) for option in self.objects)
@@ -209,6 +245,11 @@ def _step(holder: Any, step: str | int) -> Any:
     return holder[step]
 
 
+def _as_words(choice: Any) -> str:
+    """`Card lost` is `card_lost`, and `C` is not `C-`."""
+    return re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", fold(str(choice)))
+
+
 def _loosely(key: str) -> str:
     return re.sub(r"[\s_-]+|:$", "", key).casefold()
 
@@ -216,7 +257,7 @@ def _loosely(key: str) -> str:
 def _member(option: Schema, key: str) -> Any:
     if key in option.get("properties", ()):
         return option["properties"][key]
-    matching = (own for pattern, own in option.get("patternProperties", {}).items() if re.search(pattern, key))
+    matching = (own for pattern, own in option.get("patternProperties", {}).items() if regex.search(pattern, key))
     return next(matching, option.get("additionalProperties", True))
 
 

@@ -48,6 +48,18 @@ def open_place(schema: Schema) -> str | None:
     return next((path or "its top" for path, place in places if place.is_map and place.objects), None)
 
 
+def without_forced_nulls(value: Any, shape: Shape) -> Any:
+    """Drops each null that stands for an optional member which may not be null, as `_all_required` has it written."""
+    if isinstance(value, list):
+        return [without_forced_nulls(item, shape.item(index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    option = shape.option_of(value)
+    optional = [key for key in option.keys if key not in (option.note("required") or ())]
+    forced = {key for key in optional if "null" not in option.member(key).types and value.get(key) is None}
+    return {key: without_forced_nulls(one, option.member(key)) for key, one in value.items() if key not in forced}
+
+
 def for_servers(schema: Schema, dialect: Dialect) -> Schema:
     wraps = dialect.needs_an_object and is_wrapped(Shape.of(schema))
     rewriter = _Rewriter(schema, dialect, {} if wraps else {"#": "#"})

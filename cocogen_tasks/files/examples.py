@@ -33,13 +33,16 @@ def gather_examples(
     and the members of a field `tags`.
     """
     examples: list[Example[Any, Any]] = []
-    lines: dict[str, int] = {}
+    places: dict[str, str] = {}
+    before = None
     with problems.at():
         for position, (line, record) in enumerate(records):
-            with problems.at(f"{path}, line {line}"):
+            # Rows that stand inside one object have its line.
+            place, before = f"line {line}" + (f", row {position + 1}" if line == before else ""), line
+            with problems.at(f"{path}, {place}"):
                 name = str(position) if record.get("id") in (None, "") else read_id(record["id"])
-                if lines.setdefault(name, line) != line:
-                    raise CocogenError(f"the id {name!r} is on line {lines[name]} too.")
+                if places.setdefault(name, place) != place:
+                    raise CocogenError(f"the id {name!r} is on {places[name]} too.")
                 examples.append(Example(name, *convert(record), _tags(record, tags)))
     problems.raise_any()
     if not examples:

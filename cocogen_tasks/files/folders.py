@@ -8,7 +8,7 @@ from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.files import sources
 from cocogen_tasks.files.text import read_text
 
-SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".parquet")
+SUFFIXES = (".jsonl", ".json", ".yaml", ".yml", ".csv", ".tsv", ".xlsx", ".parquet")
 
 
 class Folder(ABC):
@@ -101,7 +101,7 @@ class OwnFolder(LocalFolder):
     def check(self, split: str) -> None:
         if split not in self.splits:
             raise CocogenError(
-                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .csv, .tsv, .xlsx or .parquet"
+                f"{self.root} has no {split} examples. Add {split}.jsonl, .json, .yaml, .csv, .tsv, .xlsx or .parquet"
                 + (f", or choose one of its splits: {', '.join(self.splits)}." if self.splits else ".")
             )
 

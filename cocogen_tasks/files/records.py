@@ -1,4 +1,4 @@
-"""Files of records with named fields: JSON Lines, a JSON array, CSV, TSV, Excel or Parquet."""
+"""Files of records with named fields: JSON Lines, a JSON array, YAML, CSV, TSV, Excel or Parquet."""
 
 import json
 import re
@@ -16,6 +16,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files import tables
 from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.files.text import numbered_lines, read_text
+from cocogen_tasks.files.yaml_files import is_yaml, yaml_items
 
 Record = dict[str, Any]
 _WHOLE = re.compile(r"(\d+)\.0+")
@@ -50,8 +51,11 @@ def _plain(value: Any) -> Any:
 
 
 def is_json(path: Path) -> bool:
+    """Whether it holds JSON's objects, as YAML does too, and no table."""
     if is_parquet(path) or tables.is_workbook(path):
         return False
+    if is_yaml(path):
+        return True
     return next((line.lstrip()[0] in "{[" for _, line in numbered_lines(path)), False)
 
 
@@ -64,6 +68,10 @@ def read_records(
     """
     if is_parquet(path):
         yield from _parquet(path)
+        return
+    if is_yaml(path):
+        for number, value in yaml_items(read_text(path), path, splits_lists=True):
+            yield number, _record(value, path, number)
         return
     if not is_json(path) and path.suffix.lower() not in (".json", ".jsonl"):
         yield from tables.read_table(path, columns, likely)

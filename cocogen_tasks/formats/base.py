@@ -10,7 +10,7 @@ from typing import Any, Generic
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.structures import Input, Structure
-from cocogen_tasks.formats.reading import asides, finding, thinking
+from cocogen_tasks.formats.reading import asides, cues, finding, thinking
 from cocogen_tasks.formats.reading.choice import choose, doubts
 from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Candidate, OverLimit, Reading
@@ -121,7 +121,7 @@ class Format(ABC, Generic[Input, Structure]):
                     reading.structure,
                     reading.complete,
                 ):
-                    reading = replace(other, flags=(*other.flags, "repaired"), well_formed=False)
+                    reading = replace(other, flags=(*other.flags, "repaired"), well_formed=False, as_written=None)
         except (OverLimit, RecursionError):
             return Reading(None, complete=True, over_limit=True)
         if reading.structure is None and still_thinking:
@@ -142,7 +142,7 @@ class Format(ABC, Generic[Input, Structure]):
             return Reading(
                 None, not finding.looks_cut(text), flags=("unknown_mark",) * thinking.unknown_tags(text, query)[0]
             )
-        chosen = choose(finding.in_answer_tags(text, found.own) or found.own, query)
+        chosen = choose(cues.with_cues(text, finding.in_answer_tags(text, found.own) or found.own), query)
         reading, unread = chosen.reading, finding.passed_over(text, found.spans, found.own)
         structure: Any = reading.structure
         flags = {*reading.flags, *doubts(chosen, found.own + found.late)}
@@ -156,7 +156,7 @@ class Format(ABC, Generic[Input, Structure]):
             flags.add("unknown_mark")
         bare = finding.without_fence(text[: found.stop])
         well_formed = reading.complete and not flags and self.is_well_formed(given, bare, structure)
-        return Reading(structure, reading.complete, flags=tuple(flags), well_formed=well_formed)
+        return replace(reading, flags=tuple(flags), well_formed=well_formed)
 
     def standard(self, given: Input, text: str) -> Reading[Structure] | None:
         """If the whole text is a document that the standard parser takes and the schema allows."""

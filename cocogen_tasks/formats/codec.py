@@ -67,15 +67,21 @@ class Codec(ABC, Generic[Input, Structure]):
         """Whether the document holds values that are not in `kept`, the document of the structure that it gave."""
         return _values(document, kept) > _values(kept, kept)
 
+    def repairs(self, document: Any, structure: Structure) -> bool:
+        """Whether the schema refuses the document, and something of it was changed to make the structure."""
+        return False
+
     def candidate(
-        self, given: Input, document: Any, span: tuple[int, int], complete: bool, flags: Iterable[str], **marks: bool
+        self, given: Input, document: Any, span: tuple[int, int], complete: bool, flags: Iterable[str], **marks: Any
     ) -> Candidate | None:
         """It gets a further flag if the document holds values that the structure does not."""
         if (structure := self.structure(given, document)) is None:
             return None
         kept, complete = self.answer_document(given, structure), complete and self.is_complete(given, document)
         unread = ["unread_parts"] if complete and self.drops(given, document, kept) else []
-        return Candidate(*span, Reading(structure, complete, flags=(*flags, *unread)), self.parts(kept), **marks)
+        repaired = ["repaired"] if self.repairs(document, structure) else []
+        reading = Reading(structure, complete, flags=(*flags, *unread, *repaired))
+        return Candidate(*span, reading, self.parts(kept), **marks)
 
 
 def _values(document: Any, kept: Any) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 from cocogen_tasks.core import limits
@@ -14,17 +14,15 @@ from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.base import SearchingFormat
 from cocogen_tasks.formats.codec import Codec, Notation
-from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed
-from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, joined, sole_list
+from cocogen_tasks.formats.functions import with_quoted_calls
+from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed, as_written
+from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, sole_list
 from cocogen_tasks.formats.reading.finding import without_fence
+from cocogen_tasks.formats.reading.labels import label_in
+from cocogen_tasks.formats.reading.lists import Block, across_prose, side_by_side, without_strays
 from cocogen_tasks.formats.reading.marks import KNOWN, STOP
 from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit, Reading
 from cocogen_tasks.formats.reading.texts import has_plain_markup
-
-_WORDS = re.compile(r"\w|```")
-_CALL_TAGS = re.compile(r"</?tool_call>")
-#: A value, whether the standard parser takes its text, and the answers in it.
-_Part = tuple[Found, bool, list[Inside]]
 
 
 class DocumentFormat(SearchingFormat[Input, Structure]):
@@ -86,37 +84,35 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
             )
         except (ValueError, RecursionError):
             return None
-        if structure is None or not self.codec.is_complete(given, document):
+        if structure is None or not self.codec.is_complete(given, document) or self.codec.repairs(document, structure):
             return None
         if self.codec.drops(given, document, self.codec.answer_document(given, structure)):
             return None
-        return None if not self.keeps_markup and has_plain_markup(text) else Reading(structure, True, well_formed=True)
+        if not self.keeps_markup and has_plain_markup(text):
+            return None
+        return Reading(structure, True, well_formed=True, as_written=document)
 
     def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
         return False
 
     def search(self, given: Input, text: str) -> Iterator[Candidate]:
         shape, query = self.shape(given), self.query(given)
+        blocks = without_strays(text, self._blocks(text, shape))
+        # An echoed schema has the right names, and none of its values has a place under them.
+        has_fit = any(answer.fit for block in blocks for answer in block.answers)
+        for block in across_prose(text, list(side_by_side(text, blocks, shape, self.is_call)), shape, query):
+            for answer in (own for own in block.answers if own.fit or not (has_fit and own.value)):
+                if candidate := self._candidate(given, block, answer, Typing(query, set(block.flags))):
+                    yield candidate
+
+    def _blocks(self, text: str, shape: Shape) -> list[Block]:
         found = self._found(text, shape)
         if not found and not are_calls(shape.root) and (whole := sole_list(shape)[1]) and whole.item().keys:
             found = self._found(text, whole.item())  # items without their list
-        every = [(one, is_standard, answers_in(one.value, shape)) for one, is_standard in found]
-        # An echoed schema has the right names, and none of its values has a place under them.
-        has_fit = any(answer.fit for _, _, own in every for answer in own)
-        for run in _adjacent(text, every):
-            parts = [part for part in run if part[2]]
-            if together := joined([answer for _, _, own in parts for answer in own], shape, self.is_call):
-                first, last = parts[0][0], parts[-1][0]
-                run = [(replace(last, start=first.start, has_gaps=len(parts) < len(run)), False, [together])]
-            for (one, is_standard, answers), following in zip(run, [*run[1:], None], strict=True):
-                # What follows with not a word between is the rest of a document that was closed too early.
-                has_gaps = one.has_gaps or bool(following and not following[2])
-                for answer in (own for own in answers if own.fit or not (has_fit and own.value)):
-                    typing = Typing(query, {"unread_parts"} if has_gaps else set())
-                    if not is_standard or answer.value is not one.value:
-                        typing.flags.add("repaired")
-                    if candidate := self._candidate(given, one, answer, typing):
-                        yield candidate
+        if not found and (label := label_in(without_fence(text), shape)):
+            found = [(Found(0, len(text), label), False)]
+        values = [with_quoted_calls(one.value, shape) if are_calls(shape.root) else one.value for one, _ in found]
+        return [Block(*one, answers_in(value, shape)) for one, value in zip(found, values, strict=True)]
 
     def _found(self, text: str, shape: Shape) -> list[tuple[Found, bool]]:
         """Each with whether the standard parser takes it. It then has that parser's values."""
@@ -143,24 +139,19 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
             results.append((replace(one, value=value, has_gaps=False) if is_alike else one, True))
         return results
 
-    def _candidate(self, given: Input, found: Found, answer: Inside, typing: Typing) -> Candidate | None:
-        shape, value = self.shape(given), answer.value
+    def _candidate(self, given: Input, block: Block, answer: Inside, typing: Typing) -> Candidate | None:
+        shape, found, value = self.shape(given), block.found, answer.value
         document, span = typing.typed(value, shape), (found.start, found.end)
+        if not block.is_standard or value is not found.value:
+            typing.flags.add("repaired")
         is_inside = value is not found.value and isinstance(found.value, Unclosed)
         complete = found.is_closed or (is_inside and not answer.is_part and _is_whole(value))
         is_headed = not answer.is_part and not found.is_loose and _has_most_members(document, shape)
         marks = {"is_headed": is_headed, "is_loose": found.is_loose}
-        return self.codec.candidate(given, document, span, complete, typing.flags, **marks)
-
-
-def _adjacent(text: str, parts: list[_Part]) -> Iterator[list[_Part]]:
-    """Those with no word between them but the tags of a call."""
-    start = 0
-    for end, (before, after) in enumerate(pairwise(parts), 1):
-        if _WORDS.search(_CALL_TAGS.sub("", text[before[0].end : after[0].start])):
-            yield parts[start:end]
-            start = end
-    yield from [parts[start:]] if parts else ()
+        candidate = self.codec.candidate(given, document, span, complete, typing.flags, **marks)
+        if candidate is None or not block.is_standard:
+            return candidate
+        return replace(candidate, reading=replace(candidate.reading, as_written=as_written(found.value, shape)))
 
 
 def _holds_prose(value: Any, shape: Shape, text: str) -> bool:

@@ -66,6 +66,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
         """A regular expression for each kind of item. The kind `frame` is the format's own text between them.
 
         An item with the group `head` opens an answer, and one with `end` closes it. `key` is what no answer has twice.
+        One with `stray` lacks a part, so that reading it is a repair.
         """
 
     @abstractmethod
@@ -87,7 +88,8 @@ class ItemFormat(SearchingFormat[Input, Structure]):
             complete = self.is_complete(given, run) and not is_cut
             gaps = [gap for a, b in pairwise(run) if _PROSE.search(gap := text[a.end : b.start])]
             flags = ["unread_parts"] * any(regex.search(self.answer_like, gap) for gap in gaps)
-            flags += ["repaired"] * (not self._is_standard(given, text[span[0] : span[1]]))
+            if any(item.has("stray") for item in run) or not self._is_standard(given, text[span[0] : span[1]]):
+                flags.append("repaired")
             marks = {"is_headed": run[0].has("head"), "is_loose": bool(gaps or _BULLET.match(_lead(run[-1])))}
             if found := self.codec.candidate(given, self.document(given, run), span, complete, flags, **marks):
                 yield found
@@ -132,9 +134,9 @@ def _keys(items: Sequence[Item]) -> set[Hashable]:
 
 
 def _counts_on(run: Sequence[Item], item: Item) -> bool:
-    """Whether its key is the number after that of the run's last item of its kind."""
+    """Whether its key is a later number than that of the run's last item of its kind."""
     keys = [one["key"] for one in (*of_kind(run, item.kind), item) if one.has("key")][-2:]
-    return len(keys) == 2 and all(key.isdecimal() for key in keys) and int(keys[1]) == int(keys[0]) + 1
+    return len(keys) == 2 and all(key.isdecimal() for key in keys) and int(keys[1]) > int(keys[0])
 
 
 def _runs(items: list[Item]) -> Iterator[list[Item]]:

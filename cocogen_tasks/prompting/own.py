@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
@@ -10,11 +11,14 @@ from jinja2 import StrictUndefined, Template, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.files.tables import field_name
 from cocogen_tasks.formats.base import Message
+from cocogen_tasks.prompting.gaps import OURS
 
 #: A shot's `input`, and its `output` as the prompt's notation writes it.
 OwnShot = dict[str, Any]
+_MOST_TRIED = 50
 
 
 class _Shots(list[OwnShot]):
@@ -54,25 +58,42 @@ class OwnPrompt:
         parsed = (_JINJA.parse(one["content"]) for one in self.templates)
         return {name for tree in parsed for name in meta.find_undeclared_variables(tree)}
 
-    def check(self) -> None:
-        try:
-            refuse_unknown("variable", sorted(self.variables), ("input", "shots", "schema"))
-        except Exception as error:  # Jinja's, or ours
-            raise CocogenError(f"{error} To write {{{{ as text, put it in {{% raw %}}...{{% endraw %}}.") from None
-        if "input" not in self.variables:
-            raise CocogenError("no message has {{ input }}, so every row would be asked the same.")
+    def check(self, documents: Sequence[Any], fields: Sequence[str]) -> None:
+        """Refuses a gap that nothing would fill. `documents` are the inputs, and `fields` their names in the data."""
+        named = (name for document in documents for name in (document if isinstance(document, dict) else fields))
+        known = list(dict.fromkeys([*OURS, *named]))
+        if unfilled := sorted(name for name in self.variables if name not in known and field_name(name) not in known):
+            raise CocogenError(
+                f"Nothing fills the gap {unfilled[0]} of the prompt {self.name}. Write its text into the prompt, "
+                f"or use one of these: {', '.join(known)}."
+            )
+        different = list({frozen(document): document for document in documents}.values())[:_MOST_TRIED]
+        with suppress(_Unfilled):  # which is reported for the row that it happens in
+            if self.templates and len({frozen(self.messages(None, one, (), {})) for one in different}) == 1 < len(
+                different
+            ):
+                raise CocogenError(f"The prompt {self.name} would ask every row the same. Call the input's gap input.")
 
     def messages(self, given: Any, document: Any, shots: Sequence[OwnShot], schema: Any) -> list[Message]:
-        """`document` is the input as plain data."""
-        values = {"input": document, "shots": _Shots(shots), "schema": schema}
+        """`document` is the input as plain data. Any other gap is a field of it, which a row may have left empty."""
+        values = {name: _field(document, name) for name in self.variables}
+        values |= {"input": document, "shots": _Shots(shots), "schema": schema}
         try:
             return [one | {"content": _compiled(one["content"]).render(values)} for one in self.templates]
         except Exception as error:  # a template can divide by zero too
-            raise CocogenError(f"The prompt {self.name} can't be filled in: {error}.") from None
+            raise _Unfilled(f"The prompt {self.name} can't be filled in: {error}.") from None
 
     def kept(self, shots: Sequence[OwnShot]) -> dict[str, Any]:
         """What a run keeps, so that the prompt can be exported."""
         return {"own": {"name": self.name, "messages": list(self.templates), "shots": list(shots)}}
+
+
+class _Unfilled(CocogenError):
+    """A template has failed on one input."""
+
+
+def _field(document: Any, name: str) -> Any:
+    return document.get(name, document.get(field_name(name), "")) if isinstance(document, dict) else document
 
 
 @lru_cache(maxsize=64)

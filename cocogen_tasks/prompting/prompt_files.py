@@ -6,20 +6,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import yaml
+from jinja2 import TemplateSyntaxError
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.paths import value_at
+from cocogen_tasks.core.replies import completion_text
 from cocogen_tasks.core.validation import refuse_unknown, validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import read_text
+from cocogen_tasks.files.yaml_files import read_yaml
 from cocogen_tasks.formats import notations
 from cocogen_tasks.formats.base import Message
+from cocogen_tasks.prompting import gaps
 from cocogen_tasks.prompting.exported import KIND, Measured, Prompt, measured_in
 from cocogen_tasks.prompting.own import OwnPrompt, OwnShot
+from cocogen_tasks.prompting.prompty import read_prompty
 from cocogen_tasks.prompting.queries import Query
 
-SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json", ".txt", ".prompty")
 _AS_SETTINGS = {"stop": "until", "max_tokens": "max_gen_toks", "max_completion_tokens": "max_gen_toks"}
 
 
@@ -58,14 +63,10 @@ def is_prompt_file(name: str) -> bool:
 
 
 def read_prompt(path: Path) -> OwnPrompt:
-    try:
-        content = read_json(path) if path.suffix.lower() == ".json" else yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
-        raise CocogenError(
-            f"{path} is not valid YAML. Put quotes around a text that starts with {{{{.\n{error}"
-        ) from None
-    if not isinstance(content, dict):
-        raise CocogenError(f"{path} must hold `format` and `messages`.")
+    if path.suffix.lower() == ".prompty":
+        own = read_prompty(path)
+        return _checked(path, "json", own.messages, own.defaults, own.settings)
+    content = _content_of(path)
     if content.get("kind") == KIND:
         measured = measured_in(content, path)
         settings = {_AS_SETTINGS.get(name, name): value for name, value in measured.settings.items()}
@@ -74,9 +75,52 @@ def read_prompt(path: Path) -> OwnPrompt:
     refuse_unknown(f"setting in {path}:", map(str, content), ("format", "messages"))
     written = validated(_Written, content, lambda name: f"In {path}, {name}")
     refuse_unknown(f"format in {path}:", [written.format], notations.built_in())
-    prompt = OwnPrompt(path.stem, written.format, list(map(asdict, written.messages)), digest(asdict(written)))
+    messages = list(map(asdict, written.messages))
+    if not gaps.has_single_braces([one["content"] for one in messages]):
+        return _checked(path, written.format, messages, None, {})
+    templates = [one | {"content": gaps.from_single_braces(one["content"])} for one in messages]
+    return _checked(path, written.format, templates, {}, {})
+
+
+def _content_of(path: Path) -> dict[str, Any]:
+    """Reads a text as one message of the user's, and a list as the messages."""
+    if path.suffix.lower() == ".txt":
+        return {"messages": [{"role": "user", "content": read_text(path).rstrip("\n")}]}
     try:
-        prompt.check()
+        content = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)
+    except CocogenError as error:
+        hint = " Put quotes around a text that starts with {." if "YAML" in str(error) else ""
+        raise CocogenError(f"{error}{hint}") from None
+    content = {"messages": content} if isinstance(content, list) else content
+    if not isinstance(content, dict):
+        raise CocogenError(f"{path} must hold a list of messages, or `format` and `messages`.")
+    for message in content["messages"] if isinstance(content.get("messages"), list) else ():
+        parts = value_at(message, "content")
+        if isinstance(parts, list) and all(isinstance(value_at(part, "text"), str) for part in parts):
+            message["content"] = completion_text([part["text"] for part in parts])
+    return content
+
+
+def _checked(
+    path: Path, notation: str, templates: list[Message], defaults: dict[str, Any] | None, settings: dict[str, Any]
+) -> OwnPrompt:
+    """With `defaults`, the file comes from where gaps have any names. Its only gap with none is then the input."""
+    try:
+        names = OwnPrompt(path.stem, notation, templates).variables
+        for template in templates:
+            gaps.refuse_single_braces(template["content"])
+    except TemplateSyntaxError as error:
+        raise CocogenError(f"{path}: {error} To write {{{{ as text, put it in {{% raw %}}...{{% endraw %}}.") from None
     except CocogenError as error:
         raise CocogenError(f"{path}: {error}") from None
-    return prompt
+    others = sorted(names - set(gaps.OURS))
+    tags = {name: gaps.with_default(name, own) for name, own in (defaults or {}).items() if name in others}
+    unfilled = [name for name in others if name not in tags] or [name for name in others if name in gaps.USUAL_INPUTS]
+    unfilled = unfilled or others
+    if "input" not in names and len(unfilled) == 1 and (defaults is not None or unfilled[0] in gaps.USUAL_INPUTS):
+        tags[unfilled[0]] = gaps.as_the_input(unfilled[0])
+    if not names - {"shots", "schema"}:
+        raise CocogenError(f"{path} has no gap {{input}} or {{{{ input }}}}, so every row would be asked the same.")
+    templates = [one | {"content": "".join(tags.values()) + one["content"]} for one in templates]
+    checksum = digest({"messages": templates, "format": notation} | ({"settings": settings} if settings else {}))
+    return OwnPrompt(path.stem, notation, templates, checksum, settings)

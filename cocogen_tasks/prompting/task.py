@@ -199,6 +199,12 @@ class Task:
                 _ = self.pool
         problems.raise_any()
 
+    def check_prompt(self) -> None:
+        """Refuses a prompt of the user's own that these rows can't fill in."""
+        if self.prompt:
+            documents = [self.benchmark.codec.input_document(one.input) for one in self.split.examples]
+            self.prompt.check(documents, self.benchmark.input_fields)
+
     @cached_property
     def data_checksum(self) -> str:
         return checksum_of_examples(self.benchmark, self.split.examples, self.split.rules)

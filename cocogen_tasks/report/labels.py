@@ -64,9 +64,12 @@ def review_cells(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
         )
     order = {one.id: at for at, one in enumerate(tested)}
 
+    golds = {line.example.id: line.example.gold for line in lines if benchmark.has_fields}
+    positions = {name: {path: at for at, (path, _) in enumerate(values_of(gold))} for name, gold in golds.items()}
+
     def in_the_data(line: Line) -> tuple[int, int]:
-        paths = [path for path, _ in values_of(line.example.gold)] if benchmark.has_fields else []
-        return order.get(line.example.id, len(order)), paths.index(line.field) if line.field in paths else len(paths)
+        paths = positions.get(line.example.id, {})
+        return order.get(line.example.id, len(order)), paths.get(line.field, len(paths))
 
     shots = [line for one in training or () for line in _unasked(one, TRAINING)]
     places = {id(line): place for place, line in enumerate([*sorted(lines, key=in_the_data), *shots], 1)}

@@ -90,12 +90,12 @@ def _scored(pairs: Sequence[tuple[Shot, Sample]], run: Run, labels: TestSet, tas
             samples.append(replace(old, example=row, statistics=old.statistics | skill, content=content))
         else:
             changed.append((row, old))
-    # A stored schema has no validators, and what they said of an answer still holds.
-    keeps_valid = "validators" in now and "validators" not in task.benchmark.origin.checksums
-    answers = [
-        Answer(row, old.completions, None if old.completions else run.structure(old), old.replies)
-        for row, old in changed
-    ]
+    # A stored schema has no class, and what that made of an answer still holds.
+    keeps_valid = has_same_rules or ("validators" in now and "validators" not in task.benchmark.origin.checksums)
+    answers = []
+    for row, old in changed:
+        is_settled = not old.completions or (has_same_rules and run.benchmark.has_fields and old.prediction is not None)
+        answers.append(Answer(row, old.completions, run.structure(old) if is_settled else None, old.replies))
     scored = Scorer(task, run.signature.think_end_token).score(answers) if answers else []
     for sample, (_, old) in zip(scored, changed, strict=True):
         if keeps_valid and "valid" in old.statistics:

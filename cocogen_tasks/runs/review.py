@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import Rules, main_metric
@@ -58,7 +59,7 @@ def review(found: Sequence[Series]) -> list[Line]:
         weight = 1 / sizes[repr(run.model)]
         for sample in run.samples:
             votes[sample.example.id].append(_Vote(number, weight, _differences(run, sample)))
-    golds = {name: _gold_values(runs[0], example) for name, example in examples.items()}
+    golds = {name: _Gold(_gold_values(runs[0], example)) for name, example in examples.items()}
     trust = _trust(votes, golds)
     lines = [line for name, one in examples.items() for line in _lines(one, golds[name], votes[name], trust)]
     order = {SUSPECT: 0, DRAFT: 1, "": 2}
@@ -86,17 +87,25 @@ def _field_of(path: str) -> str:
     return "".join(sign for sign in path if not sign.isdecimal())
 
 
-def _kind(path: str, value: Any, gold: dict[str, Any]) -> tuple[str, str]:
+class _Gold(dict[str, Any]):
+    """A gold answer's values by their paths."""
+
+    @cached_property
+    def folded(self) -> set[str]:
+        return {fold(frozen(value)) for value in self.values()}
+
+
+def _kind(path: str, value: Any, gold: _Gold) -> tuple[str, str]:
     field = _field_of(path)
     if gold.get(path) is None:
-        return field, "moved" if fold(frozen(value)) in map(fold, map(frozen, gold.values())) else "extra"
+        return field, "moved" if fold(frozen(value)) in gold.folded else "extra"
     if value is None:
         return field, "missing"
     own, other = fold(str(gold[path])), fold(str(value))
     return field, "shorter" if other in own else "longer" if own in other else "wrong"
 
 
-def _trust(votes: dict[str, list[_Vote]], golds: dict[str, dict[str, Any]]) -> dict[tuple[int, str, str], float]:
+def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple[int, str, str], float]:
     """For a run, a field and a kind of difference: how seldom that run differs so. A habit is no evidence."""
     chances = Counter(_field_of(path) for gold in golds.values() for path in gold if gold[path] is not None)
     counts = Counter(
@@ -109,7 +118,7 @@ def _trust(votes: dict[str, list[_Vote]], golds: dict[str, dict[str, Any]]) -> d
 
 
 def _lines(
-    example: Example[Any, Any], gold: dict[str, Any], votes: list[_Vote], trust: dict[tuple[int, str, str], float]
+    example: Example[Any, Any], gold: _Gold, votes: list[_Vote], trust: dict[tuple[int, str, str], float]
 ) -> Iterator[Line]:
     read = [(vote, vote.differences) for vote in votes if vote.differences is not None]
     for path in dict.fromkeys([*gold, *(path for _, own in read for path in own)]):

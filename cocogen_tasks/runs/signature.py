@@ -19,7 +19,7 @@ from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
-READING_VERSION = 4
+READING_VERSION = 5
 #: Facts by the names that users read.
 Facts = dict[str, Any]
 #: Among `model_checksums`, those that belong to a user's labels, and not to how a model is asked or judged.

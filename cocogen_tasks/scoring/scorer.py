@@ -5,6 +5,7 @@ import logging
 import marshal
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, repeat
@@ -17,8 +18,9 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Measurement, Statistic
 from cocogen_tasks.core.replies import MALFORMED, Reply
 from cocogen_tasks.core.shapes import Schema, Shape
-from cocogen_tasks.core.strictness import WRAPPER, is_wrapped
+from cocogen_tasks.core.strictness import WRAPPER, is_wrapped, without_forced_nulls
 from cocogen_tasks.core.structures import Example
+from cocogen_tasks.formats.notations.json import as_json
 from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Reading
 from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
@@ -31,7 +33,10 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Answer:
-    """What was given for one example: completions, a structure from a leaderboard file, or neither."""
+    """What was given for one example: completions, a structure from a leaderboard file, or neither.
+
+    With both, the structure is what the completions were read as before.
+    """
 
     example: Example[Any, Any]
     completions: tuple[str, ...] = ()
@@ -108,7 +113,7 @@ def read_answer(setup: Task, answer: Answer, think_end_token: str | None = None)
     pairs = zip(answer.completions[:votes], chain(answer.replies, repeat(Reply())), strict=False)
     readings = [_read_one(setup, given, text, reply, think_end_token) for text, reply in pairs]
     if len(readings) == 1:
-        return readings[0]
+        return readings[0] if answer.structure is None else replace(readings[0], structure=answer.structure)
     complete = 2 * sum(reading.complete for reading in readings) >= len(readings)
     every = [flag for reading in readings for flag in reading.flags]
     flags = tuple(flag for flag in dict.fromkeys(every) if 2 * every.count(flag) > len(readings))
@@ -118,7 +123,9 @@ def read_answer(setup: Task, answer: Answer, think_end_token: str | None = None)
     well_formed = 2 * sum(reading.well_formed for reading in readings) > len(readings)
     if len(structures) > 1:
         structures = [setup.benchmark.merge(given, structures, setup.options.vote_share or 1)]
-    return _within_limits(setup, Reading(structures[0], complete, flags=flags, well_formed=well_formed))
+    written = next((reading.as_written for reading in readings if reading.structure == structures[0]), None)
+    merged = structures[0] if answer.structure is None else answer.structure
+    return _within_limits(setup, Reading(merged, complete, flags=flags, well_formed=well_formed, as_written=written))
 
 
 def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token: str | None) -> Reading[Any]:
@@ -129,6 +136,8 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
     marked = in_known_marks(text, reply.opened, think_end_token)
     if setup.options.constrained and not setup.format.is_call:
         marked = _unwrapped(marked, setup.format.schema(given))
+    if setup.options.constrained:
+        marked = _without_forced_nulls(marked, setup.format.schema(given))
     try:
         reading = _within_limits(setup, setup.format.read(given, marked))
     except Exception as error:  # a user's own reader, which must not lose the other answers
@@ -163,6 +172,16 @@ def _unwrapped(completion: str, schema: Schema | None) -> str:
     """A server holds a list or a union to its schema only inside an object."""
     found = re.fullmatch(rf'\s*{{\s*"{WRAPPER}"\s*:(.*?)(}}\s*)?', completion, re.DOTALL)
     return found[1] if found and schema and is_wrapped(Shape.of(schema)) and _is_json(found[1]) else completion
+
+
+def _without_forced_nulls(completion: str, schema: Schema | None) -> str:
+    """A strict schema has the model write null for a member that it leaves out, which is no fault of the model's."""
+    with suppress(ValueError, RecursionError):
+        if schema and "null" in completion:
+            document = json.loads(completion)
+            if (kept := without_forced_nulls(document, Shape.of(schema))) != document:
+                return as_json(kept)
+    return completion
 
 
 def _is_json(completion: str) -> bool:
@@ -215,7 +234,8 @@ class Scorer:
                 predicted = benchmark.nothing(answer.example.input)
                 measurement = benchmark.measure_unreadable(answer.example, self.setup.split.rules)
             else:
-                measurement = benchmark.measure(answer.example, predicted, self.setup.split.rules)
+                predicted, measurement = benchmark.measure_reading(answer.example, reading, self.setup.split.rules)
+                reading = replace(reading, structure=predicted)
             samples.append(self._sample(answer, reading, measurement))
             if benchmark.learned and measurement.statistics.get(benchmark.learned.only_with, True):
                 judged.append((samples[-1], predicted))

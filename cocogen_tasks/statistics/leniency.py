@@ -7,7 +7,7 @@ from cocogen_tasks.formats.reading.finding import LENIENCY
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.significance import LEVEL, Difference
 
-_DOUBTFUL = frozenset([*LENIENCY, "unreadable"])
+_DOUBTFUL = frozenset([*LENIENCY, "unreadable", "respelled", "word_for_nothing"])
 #: Fewer examples than this, or than this share of them, are too few to tell.
 FEWEST, LEAST_SHARE = 10, 0.2
 #: A smaller gap that is also within noise claims nothing that could be overturned. It is a share of the metric's range.

@@ -103,6 +103,7 @@ def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[
             own.read_ahead(with_shots=any(counts))
         else:
             own.share_data_with(first)
+        own.check_prompt()
         setups.append(own)
     return setups
 

@@ -32,6 +32,17 @@ def own(tmp_path):
     return str(write_lines(tmp_path / "mine.jsonl", map(row, range(5))))
 
 
+@pytest.mark.parametrize(("sizes", "right"), [("[1.5, 2]", 1), ("[1.5, 2.0]", 1), ("[2, 1.5]", 0), ('[1.5, "2"]', 0)])
+def test_an_own_array_of_numbers_may_mix_whole_ones_and_others(tmp_path, sizes, right):
+    parameters = {"type": "object", "properties": {"sizes": {"type": "array", "items": {"type": "number"}}}}
+    call = {"function": {"name": "cut", "arguments": '{"sizes": [1.5, 2]}'}}
+    row = {"messages": [{"role": "user", "content": "Cut."}, {"role": "assistant", "tool_calls": [call]}]}
+    data = write_lines(
+        tmp_path / "a.jsonl", [row | {"tools": [{"function": {"name": "cut", "parameters": parameters}}]}]
+    )
+    assert score("cocogen_bfcl", {"0": f"[cut(sizes={sizes})]"}, data=str(data)).examples().call_accuracy[0] == right
+
+
 @pytest.mark.parametrize("task", ["cocogen_bfcl", "cocogen_bfcl_live"])
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_gold_is_right_in_every_format(data, task, suffix):

@@ -62,7 +62,6 @@ def scored(tmp_path, gold, answer, schema=Booking):
         (Booking(**LEAST).model_dump(mode="json"), LEAST),
         (LEAST, LEAST | {"lasts": "PT90M"}),
         (LEAST | {"lasts": "PT2H"}, LEAST | {"lasts": "PT120M"}),
-        (LEAST | {"speed": "express", "day": "2027-03-01"}, LEAST | {"speed": "Express", "day": "March 1, 2027"}),
         (LEAST | {"starts": "2027-03-01T09:30:00Z"}, LEAST | {"starts": "2027-03-01T10:30:00+01:00"}),
     ],
 )
@@ -82,6 +81,12 @@ def test_what_the_validator_takes_as_equal_is_exact_and_valid(tmp_path, gold, an
 )
 def test_what_it_takes_as_different_is_not(tmp_path, gold, answer, valid):
     assert scored(tmp_path, LEAST | gold, LEAST | answer)[["exact", "valid"]].tolist() == [0, valid]
+
+
+def test_what_only_our_repairs_make_equal_is_exact_and_not_valid(tmp_path):
+    gold, answer = {"speed": "express", "day": "2027-03-01"}, {"speed": "Express", "day": "March 1, 2027"}
+    row = scored(tmp_path, LEAST | gold, LEAST | answer)
+    assert row[["exact", "valid", "well_formed", "flags"]].tolist() == [1, 0, 0, ["repaired"]]
 
 
 def test_a_strict_schema_allows_a_time_with_no_zone():

@@ -13,16 +13,18 @@ from typing import Any
 from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
+from cocogen_tasks.benchmarks.schema.blanks import without_blanks
 from cocogen_tasks.benchmarks.schema.canonical import canonical
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
 from cocogen_tasks.benchmarks.schema.definition import schema_of
+from cocogen_tasks.benchmarks.schema.instances import Pair, as_instances
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
 from cocogen_tasks.benchmarks.schema.lookup import Lookup
 from cocogen_tasks.benchmarks.schema.options import OPTIONS
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
-from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
@@ -31,7 +33,7 @@ from cocogen_tasks.files.live_code import LiveCode
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.files.tables import field_name
-from cocogen_tasks.formats import Codec
+from cocogen_tasks.formats import Codec, Reading
 
 _LONGEST_ANSWER = 500_000  # characters
 _LONG_EXAMPLE = 8_000  # characters, from which one shot will do
@@ -63,6 +65,9 @@ class DocumentCodec(Codec[Any, Any]):
     def structure(self, given: Any, document: Any) -> Any:
         return canonical(document, self._shape) if isinstance(document, dict | list) else None
 
+    def repairs(self, document: Any, structure: Any) -> bool:
+        return bool(structure != document and not validity.is_allowed(document, self._shape))
+
     def drops(self, given: Any, document: Any, kept: Any) -> bool:
         return False
 
@@ -91,6 +96,11 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     ) -> None:
         """Without a schema it is only the name under which `configured` makes one."""
         self.schema, self.data, self._kind = schema or {}, data, kind
+        folder = OwnFiles(data, self.name) if data else None
+        read = _read_files(folder, Shape.of(self.schema), *fields) if folder else {}
+        # Answers that copy a date from the input have the order that the gold shows.
+        if len(orders := {order for own in read.values() for order in own.days_come_first}) == 1:
+            self.schema = self.schema | {DAY_FIRST_KEY: orders.pop()}
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
         code = _checksum_of_validators(kind) if isinstance(kind, type) else None
@@ -102,8 +112,8 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         self._unlabelled: dict[Path, list[Example[Any, Any]]] = {}
         self._training: Sequence[Example[Any, Any]] = ()
         self._settled: dict[str, str] = {"schema": json.dumps(self.schema)}
-        if data:
-            self._read(OwnFiles(data, self.name), *fields)
+        if read:
+            self._keep(read)
         elif fields[0]:
             self.input_fields = tuple(map(field_name, fields[0].split(",")))
 
@@ -129,17 +139,13 @@ class SchemaBenchmark(Benchmark[Any, Any]):
 
     # Data
 
-    def _read(self, folder: OwnFiles, input_field: str | None, answer_field: str | None, split: str | None) -> None:
-        problems = Problems()
-        for path in folder.files(split):
-            with problems.at():
-                examples, training, layout = rows.read_examples(path, self._shape, input_field, answer_field)
-                self._splits[path, False] = [one for one in examples if one.gold is not None]
-                self._splits |= {(path, True): training} if training else {}
-                self._unlabelled[path] = [one for one in examples if one.gold is None]
-                self.input_fields = layout.inputs
-                self._settled["input_field"] = ",".join(layout.inputs)
-        problems.raise_any()
+    def _keep(self, read: dict[Path, rows.Rows]) -> None:
+        for path, own in read.items():
+            self._splits[path, False] = [one for one in own.examples if one.gold is not None]
+            self._splits |= {(path, True): own.training} if own.training else {}
+            self._unlabelled[path] = [one for one in own.examples if one.gold is None]
+            self.input_fields = own.columns.inputs
+            self._settled["input_field"] = ",".join(own.columns.inputs)
         self._training = list(self._splits.values())[-1]
         every = [example for examples in self._splits.values() for example in examples]
         longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
@@ -183,15 +189,33 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     # Scores
 
     def _leaves(self, gold: Any, answer: Any) -> list[Leaf]:
-        return compared(gold, answer, Place.top(self._shape))
+        top = Place.top(self._shape)
+        return compared(gold, without_blanks(answer, gold, top), top)
 
     def nothing(self, given: Any) -> Any:
         return {} if "object" in self._shape.types else []
 
     def measure(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> Measurement:
-        is_allowed = not validity.faults(predicted, self._shape)
-        is_valid = validity.is_valid(self._kind, predicted) if self._kind else is_allowed
-        return scores.measured(self._leaves(example.gold, predicted), is_allowed, is_valid)
+        return self.measure_reading(example, Reading(predicted, True), rules)[1]
+
+    def measure_reading(
+        self, example: Example[Any, Any], reading: Reading[Any], rules: Rules
+    ) -> tuple[Any, Measurement]:
+        gold, answer, shape, is_repaired = example.gold, reading.structure, self._shape, "repaired" in reading.flags
+        written = answer if reading.as_written is None and not is_repaired else reading.as_written
+        is_allowed = not validity.faults(answer, shape)
+        if self._kind:
+            pair = as_instances(self._kind, shape, gold, answer, written)
+            is_allowed = is_allowed or (pair.answer is not answer and not validity.faults(pair.answer, shape))
+        else:
+            pair = Pair(gold, answer, written is not None and validity.is_allowed(written, shape), is_allowed)
+        measurement = scores.measured(self._leaves(pair.gold, pair.answer), is_allowed, pair.is_valid)
+        if is_allowed and not pair.is_valid and not (is_repaired and pair.is_taken):
+            measurement.flags.append("fails_validation")
+        if without_blanks(pair.answer, pair.gold, Place.top(shape)) != pair.answer:
+            measurement.flags.append("word_for_nothing")
+        # What is kept is later shown beside the gold as it is, so it must be written as that is.
+        return pair.answer if pair.gold is gold else answer, measurement
 
     def main_statistic(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> float:
         return scores.f1(Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted)))
@@ -262,6 +286,17 @@ class SchemaBenchmark(Benchmark[Any, Any]):
 
     def view(self, example: Example[Any, Any], predicted: Any) -> tuple[Figure, Figure]:
         return self.figure(example.input, example.gold), scores.difference(self._leaves(example.gold, predicted))
+
+
+def _read_files(
+    folder: OwnFiles, shape: Shape, input_field: str | None, answer_field: str | None, split: str | None
+) -> dict[Path, rows.Rows]:
+    problems, read = Problems(), {}
+    for path in folder.files(split):
+        with problems.at():
+            read[path] = rows.read_examples(path, shape, input_field, answer_field)
+    problems.raise_any()
+    return read
 
 
 def _fields_of(shape: Shape) -> frozenset[str]:

@@ -4,11 +4,13 @@ import json
 from contextlib import suppress
 from typing import Any
 
+import regex
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks.schema.values import TIME_FORMATS, as_time, is_absent, is_standard_time
-from cocogen_tasks.core.graph import fold
-from cocogen_tasks.core.shapes import Shape, type_of
+from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, is_standard_time, time_in
+from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, number_in
+from cocogen_tasks.core.shapes import COMPUTED_KEY, NUMERIC_KEY, Shape, type_of
+from cocogen_tasks.formats.reading.amounts import is_a_word_for_nothing
 from cocogen_tasks.formats.reading.documents import Bare, typed
 
 
@@ -16,7 +18,7 @@ def canonical(value: Any, shape: Shape) -> Any:
     """It changes only what scoring takes as the same: `Express` for `express`, or null for a member left out."""
     if isinstance(value, list) and "array" not in shape.types and len(value) == 1:
         return canonical(value[0], shape)
-    if is_absent(value) and type_of(value) not in shape.types:
+    if (is_absent(value) and type_of(value) not in shape.types) or _is_nothing(value, shape):
         return _empty(shape)
     if isinstance(value, list):
         items = [canonical(item, shape.item(index)) for index, item in enumerate(value)]
@@ -30,9 +32,16 @@ def _empty(shape: Shape) -> Any:
     return None if "null" in shape.types else [] if "array" in shape.types else None
 
 
+def without_computed(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
+    """Drops the members that a class computes, which `model_dump()` writes and no answer is asked for."""
+    computed = {name for option in shape.objects for name in option.get(COMPUTED_KEY, ())}
+    computed -= set(shape.option_of(value).keys) if computed else set()
+    return {key: member for key, member in value.items() if key not in computed}
+
+
 def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
     document = {}
-    for written, member in value.items():
+    for written, member in without_computed(value, shape).items():
         key = None if shape.is_map else shape.key_for(written)
         key = written if key is None or key in value else key
         is_named = key in shape.keys or shape.is_map
@@ -46,17 +55,28 @@ def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
 
 
 def _plain(value: Any, shape: Shape) -> Any:
-    if value is None or value in shape.choices:
+    if value is None:
         return value
-    if same := [one for one in shape.choices if fold(str(one)) == fold(str(value))]:
-        return same[0]
+    if choices := shape.choices_like(value):
+        return choices[0]
     if (kind := shape.note("format")) in TIME_FORMATS and not (
         isinstance(value, str) and is_standard_time(value, kind)
     ):
         with suppress(ValueError):
-            return to_jsonable_python(moment) if (moment := as_time(str(value), kind)) is not None else value
+            return value if (moment := time_in(str(value), shape)) is None else to_jsonable_python(moment)
+    if isinstance(value, str) and shape.note(NUMERIC_KEY) and is_respelled(value, number := number_in(value, shape)):
+        return value if number is None else f"{number:f}"
     if isinstance(value, str):
         return value if "string" in shape.types else typed(Bare(value), shape)
     if isinstance(value, float) and value.is_integer() and "number" not in shape.types and "integer" in shape.types:
         return int(value)
     return json.dumps(value) if type_of(value) not in shape.types and "string" in shape.types else value
+
+
+def _is_nothing(value: Any, shape: Shape) -> bool:
+    """Whether it is a word such as `n/a` in a field that could not have it, such as one of numbers or dates."""
+    if not isinstance(value, str) or not is_a_word_for_nothing(value) or shape.choices_like(value):
+        return False
+    texts = [option for option in shape.options if option.get("type", "string") == "string" and "enum" not in option]
+    free = [option for option in texts if option.get("format") not in TIME_FORMATS and NUMERIC_KEY not in option]
+    return bool(shape.options) and not any(regex.search(option.get("pattern", ""), value) for option in free)

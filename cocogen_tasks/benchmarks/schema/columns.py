@@ -13,6 +13,8 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.formats.reading.finding import without_fence
+from cocogen_tasks.formats.reading.marks import without_stop_mark
 
 INPUT, OUTPUT = "input", "output"
 #: A field of one of these names is plainly an input, or a part of one.
@@ -52,6 +54,10 @@ def columns_in(records: Sequence[Record], shape: Shape, inputs: list[str], answe
     free = [name for name in names if name not in inputs and not _NO_DATA.fullmatch(name)]
     wholes = [name for name in free if shape.key_for(name) is None or len(shape.keys) == 1 or name in _ANSWERS]
     answers = answers or [name for name in wholes if most(name, lambda value: fits(value, shape))]
+    if not answers and shape.sole_value and not any(map(shape.key_for, names)):  # a column of labels
+        choices = set(map(str, shape.member(shape.sole_value).choices))
+        answers = [name for name in free if most(name, lambda value: without_stop_mark(str(value)).strip() in choices)]
+        answers = answers or [name for name in free if name in _ANSWERS]
     if len(answers) > 1:
         raise CocogenError(
             f"both {answers[0]} and {answers[1]} fit the schema. Name the right answer with --answer-field."
@@ -98,13 +104,17 @@ def fits(value: Any, shape: Shape) -> bool:
     if isinstance(value, list):
         return "array" in shape.types and (not value or shape.item().is_scalar or fits(value[0], shape.item()))
     is_object = isinstance(value, dict) and "object" in shape.types
-    return is_object and (shape.is_map or not value or any(map(shape.key_for, map(str, value))))
+    return is_object and (shape.is_map or not value or any(map(shape.has_name, map(str, value))))
 
 
 def decoded(value: Any) -> Any:
-    """A cell holds a document as JSON, or as Python prints it, which is what pandas writes."""
-    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
+    """A cell holds a document as JSON, or as Python prints it, which is what pandas writes.
+
+    In a fine-tuning set it may stand in a fence, or end in a mark such as `END`.
+    """
+    if not isinstance(value, str) or not value.lstrip().startswith(("{", "[", "```")):
         return value
+    value = without_fence(without_stop_mark(value))
     try:
         return json.loads(value)
     except (ValueError, RecursionError) as error:

@@ -3,34 +3,24 @@
 import importlib
 import inspect
 import json
-import re
-from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
 import regex
-import yaml
 from pydantic import BaseModel, TypeAdapter
 
+from cocogen_tasks.benchmarks.schema.classes import WithMeaning
 from cocogen_tasks.benchmarks.schema.options import is_inline
+from cocogen_tasks.benchmarks.schema.references import with_pointers
 from cocogen_tasks.benchmarks.schema.values import rule_of
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.shapes import NAMES_KEY, Schema, Shape
+from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.files.modules import load_file
 from cocogen_tasks.files.records import read_json
-from cocogen_tasks.files.text import read_text
+from cocogen_tasks.files.yaml_files import is_yaml, read_yaml
 
 _HOW = "Name a Pydantic model or a dataclass as FILE.py:Name, or a JSON Schema file."
-
-
-class _Loader(yaml.SafeLoader):
-    """As YAML 1.2 has it, which schemas are written in: `NO` and `on` are text."""
-
-    yaml_implicit_resolvers = {
-        first: [(tag, re.compile("(?i:true|false)$") if tag.endswith(":bool") else pattern) for tag, pattern in own]
-        for first, own in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
 
 
 def schema_of(given: Any) -> tuple[Schema, Any]:
@@ -47,10 +37,7 @@ def schema_of(given: Any) -> tuple[Schema, Any]:
         return _checked(_of_type(kind := _named_in(path, name)), f"The schema {given}"), kind
     if not path.is_file():
         raise CocogenError(f"The schema {given} does not exist. {_HOW}")
-    try:
-        content = yaml.load(read_text(path), _Loader) if path.suffix.lower() in (".yaml", ".yml") else read_json(path)
-    except yaml.YAMLError as error:
-        raise CocogenError(f"{path} is not valid YAML: {error}") from None
+    content = read_yaml(path) if is_yaml(path) else read_json(path)
     return _checked(content, str(path)), None
 
 
@@ -82,23 +69,9 @@ def _named_in(path: Path, name: str) -> Any:
 
 def _of_type(kind: Any) -> Any:
     try:
-        own = TypeAdapter(kind)
-        schema = own.json_schema()
-        with suppress(Exception):  # a class need not say how it is written
-            _add_names(schema, own.json_schema(by_alias=False))
-            _add_names(schema, own.json_schema(mode="serialization"))
-        return schema
+        return TypeAdapter(kind).json_schema(schema_generator=WithMeaning)
     except Exception as error:  # pydantic's, or that of a user's own annotations
         raise CocogenError(f"{kind!r} has no JSON Schema: {str(error).splitlines()[0]} {_HOW}") from None
-
-
-def _add_names(schema: Schema, other: Schema) -> None:
-    """`model_dump()` writes a field by its own name, and not by the alias that the schema has."""
-    pairs = [(schema, other), *((own, other["$defs"].get(name, {})) for name, own in schema.get("$defs", {}).items())]
-    for ours, theirs in ((one.get("properties", {}), two.get("properties", {})) for one, two in pairs):
-        for (key, member), name in zip(ours.items(), theirs, strict=False) if len(ours) == len(theirs) else ():
-            if name not in ours and name not in member.get(NAMES_KEY, ()):
-                ours[key][NAMES_KEY] = [*member.get(NAMES_KEY, ()), name]
 
 
 def _without_nullable(schema: Any) -> Any:
@@ -122,13 +95,14 @@ def _checked(content: Any, where: str) -> Schema:
         validators.validator_for(schema).check_schema(schema, format_checker=None)
     except SchemaError as error:
         raise CocogenError(f"{where} is not a valid JSON Schema, at {error.json_path}: {error.message}.") from None
-    shape = Shape.of(schema)
+    shape = Shape.of(schema := with_pointers(schema))
     if not shape.types - {"null"} <= {"object", "array"}:
         raise CocogenError(f'{where} must describe an object or a list, with "type" or "properties" at its top.')
     for path, place in shape.walk():  # which follows every reference too
         try:
             rule_of(place)
-            regex.compile(place.note("pattern") or "")
+            for pattern in (place.note("pattern") or "", *(place.note("patternProperties") or ())):
+                regex.compile(pattern)
         except (CocogenError, regex.error) as error:
             raise CocogenError(f"{where}, at {path or 'its top'}: {error}") from None
     if "$ref" in schema and len(shape.options) == 1:  # servers want the object itself at the top

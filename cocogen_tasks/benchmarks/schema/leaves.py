@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from cocogen_tasks.benchmarks.schema.values import Rule, are_near, is_absent, is_loose, key_of, rule_of
+from cocogen_tasks.benchmarks.schema.values import (
+    Rule,
+    are_near,
+    differ_in_writing,
+    is_absent,
+    is_loose,
+    key_of,
+    rule_of,
+)
 from cocogen_tasks.core.paths import member_path
 from cocogen_tasks.core.shapes import Shape
 
@@ -64,22 +72,34 @@ def compared(gold: Any, answer: Any, place: Place) -> list[Leaf]:
     if isinstance(gold, dict) or isinstance(answer, dict):
         ours, theirs = (side if isinstance(side, dict) else {} for side in (gold, answer))
         plain = compared(None if ours else gold, None if theirs else answer, place)
-        return plain + [leaf for key in ours | theirs for leaf in _members(gold, answer, key, place.member(key))]
+        sides = [(side, place.shape.option_of(side or other)) for side, other in ((ours, theirs), (theirs, ours))]
+        if sides[0][1] is not sides[1][1]:  # two options of a union differ in their tags, written out or not
+            ours = (
+                dict.fromkeys(key for _, own in sides for key in own.keys if len(own.member(key).choices) == 1) | ours
+            )
+        return plain + [leaf for key in ours | theirs for leaf in _members(sides, key, place.member(key))]
     if gold is None or answer is None:
         return [Leaf(place.path, place.field or "*", "extra" if gold is None else "missing", gold, answer)]
     a, b = (key_of(side, place.shape, place.rule) for side in (gold, answer))
     is_right = a == b or (type(a) is type(b) and is_loose(a, place.rule) and are_near([a], [b], place.rule)[0, 0])
+    is_right = is_right and not (a == b and differ_in_writing(gold, answer, a, place.shape))
     return [Leaf(place.path, place.field or "*", "right" if is_right else "wrong", gold, answer)]
 
 
-def _members(gold: Any, answer: Any, key: str, place: Place) -> list[Leaf]:
-    """A member that is left out has its default. Where no side says anything else, that is no leaf."""
-    default, sides = place.shape.note("default"), [side if isinstance(side, dict) else {} for side in (gold, answer)]
-    if is_absent(default):
-        return compared(sides[0].get(key), sides[1].get(key), place)
-    values = [side.get(key, default) for side in sides]
-    are_usual = [all(leaf.outcome == "right" for leaf in compared(default, value, place)) for value in values]
-    if all(are_usual):
+def _members(sides: list[tuple[dict[str, Any], Shape]], key: str, place: Place) -> list[Leaf]:
+    """Compares one member of two objects, each with its own option of a union.
+
+    A member that is left out has its default. Where no side says anything else, that is no leaf.
+    """
+    defaults = [option.member(key).default for _, option in sides]
+    if all(map(is_absent, defaults)):
+        return compared(sides[0][0].get(key), sides[1][0].get(key), place)
+    values = [side.get(key, default) for (side, _), default in zip(sides, defaults, strict=True)]
+    are_usual = [
+        all(leaf.outcome == "right" for leaf in compared(default, value, place))
+        for default, value in zip(defaults, values, strict=True)
+    ]
+    if all(are_usual) and defaults[0] == defaults[1]:
         return []
     # Beside another value the default counts as none, whether or not it is written out.
     shown = [None if is_usual else value for value, is_usual in zip(values, are_usual, strict=True)]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place
-from cocogen_tasks.benchmarks.schema.values import is_absent, key_of
+from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
 from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, field_f1, field_scores
 
@@ -15,13 +15,15 @@ METRICS = (
     Metric("field_precision", about="The share of the answer's values that are right."),
     Metric("field_recall", about="The share of the gold values that the answer has right."),
     Metric("exact", about="The share of answers that the schema allows, with no value wrong, missing or extra."),
-    Metric("valid", about="The share of answers that your class takes, with its validators, or else your schema."),
+    Metric("valid", about="The share of answers that your class, or else your schema, takes as they were written."),
 )
 MISTAKES = {
     "wrong_value": "A field has another value than the gold one.",
     "missing_value": "A field that has a gold value is left out or empty.",
     "extra_value": "A field has a value, and the gold document has none there.",
-    "fails_validation": "The schema allows the answer, and a validator of your class refuses it.",
+    "respelled": "A value counts as right though it is written otherwise, as 52,709 is for 52709.",
+    "word_for_nothing": "A word such as n/a counts as no value.",
+    "fails_validation": "The schema allows the answer, and your class refuses it.",
     "breaks_schema": "The answer is not one that the schema allows.",
 }
 _MOST_ROWS = 200
@@ -36,7 +38,10 @@ def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measur
     counts: Counter[str] = Counter(leaf.outcome for leaf in leaves)
     statistics = field_scores([counts[outcome] for outcome in OUTCOMES]) | {"valid": float(is_valid)}
     measurement = Measurement(statistics if is_allowed else statistics | {"exact": 0.0})
-    measurement.flags += ["breaks_schema"] if not is_allowed else [] if is_valid else ["fails_validation"]
+    if not is_allowed:
+        measurement.flags.append("breaks_schema")
+    if any(leaf.outcome == "right" and is_respelled(leaf.gold, leaf.answer) for leaf in leaves):
+        measurement.flags.append("respelled")
     for leaf in leaves:
         measurement.fields.setdefault(leaf.field, [0] * len(OUTCOMES))[OUTCOMES.index(leaf.outcome)] += 1
     return measurement

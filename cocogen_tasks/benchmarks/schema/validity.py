@@ -1,19 +1,19 @@
-"""Whether a user's program would take a document: by their own class, or else by the schema."""
+"""Whether a schema allows a document, and where it does not."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.values import TIME_FORMATS, as_time
-from cocogen_tasks.core.conformance import instance_of, validator
+from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, as_time, is_standard_time
+from cocogen_tasks.core.conformance import validator
 from cocogen_tasks.core.shapes import Shape
 
 
 def faults(document: Any, shape: Shape) -> list[str]:
-    """Each place at which it breaks the schema."""
+    """Names each place at which it breaks the schema. A time may be written in any clear way."""
     from jsonschema.exceptions import best_match
 
     found = []
-    for error in validator(shape, _time_checker()).iter_errors(document):
+    for error in validator(shape, _time_checker(False)).iter_errors(document):
         # Of a union's complaints, that of the option which has the value's own type says the most.
         near = [one for one in error.context if one.validator != "type" or one.path]
         error = best_match(near) if near else error
@@ -29,18 +29,20 @@ def faults(document: Any, shape: Shape) -> list[str]:
 
 
 @cache
-def _time_checker() -> Any:
+def _time_checker(is_strict: bool) -> Any:
     from jsonschema import FormatChecker
+
+    def is_time(value: Any, kind: str) -> bool:
+        if not isinstance(value, str) or is_standard_time(value, kind):
+            return True
+        return not is_strict and as_time(value, kind) is not None
 
     checker = FormatChecker(formats=())
     for kind in TIME_FORMATS:
-        checker.checks(kind)(lambda value, kind=kind: not isinstance(value, str) or as_time(value, kind) is not None)
+        checker.checks(kind)(partial(is_time, kind=kind))
     return checker
 
 
-def is_valid(kind: Any, document: Any) -> bool:
-    try:
-        instance_of(kind, document)
-    except Exception:  # a user's validator may raise anything, and their program would not get an instance then
-        return False
-    return True
+def is_allowed(document: Any, shape: Shape) -> bool:
+    """Whether the schema allows it as it stands, with each time in its standard form."""
+    return bool(validator(shape, _time_checker(True)).is_valid(document))

@@ -1,7 +1,6 @@
 """When two plain values are the same, by the rule that the schema gives their field."""
 
-import datetime
-import json
+import re
 import unicodedata
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -12,23 +11,28 @@ from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Ge, Interval
-from dateutil import parser
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from cocogen_tasks.benchmarks.schema.times import time_in
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.strictness import RULES_KEY
-from cocogen_tasks.core.validation import adapter, refuse_unknown, validated
+from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.formats.reading.amounts import amount_in, with_ascii_digits
 
 USUAL_SIMILARITY = 0.8
-TIME_FORMATS = {
-    "date": datetime.date,
-    "date-time": datetime.datetime,
-    "time": datetime.time,
-    "duration": datetime.timedelta,
-}
-_DEFAULTS = (datetime.datetime(1, 1, 1), datetime.datetime(4, 3, 2))
+#: Curly quotes, dashes and the slash of a fraction are the plain ones, and signs of no width are nothing.
+_PLAIN_SIGNS = str.maketrans(
+    "\u2018\u2019\u02bc\u201c\u201d\u201e\u2010\u2013\u2014\u2212\u2044", "'''\"\"\"----/", "\u00ad\u200b\ufeff"
+)
+#: A power, an index or a fraction after a digit, which must not join that number.
+_AFTER_A_DIGIT = re.compile(
+    r"(?<=\d)(?:(?P<power>[\u00b2\u00b3\u00b9\u2070\u2074-\u207b])|(?P<index>[\u2080-\u2089])"
+    r"|[\u00bc-\u00be\u2150-\u215e])"
+)
+#: A unit in which the case of `m` says whether it is a thousandth or a million.
+_UNIT = re.compile(r"(?<![A-Za-z])[mM](?:Wh?|V|A|Hz|Pa|J|N|eV|Sv|[\u03a9\u2126])(?![A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -65,46 +69,58 @@ def is_absent(value: Any) -> bool:
 
 
 def key_of(value: Any, shape: Shape, rule: Rule) -> Hashable:
-    """Equal for two values that are the same, but for a tolerance or a fuzzy match."""
+    """Equal for two values that are the same, but for a tolerance, a fuzzy match, and what `differ_in_writing`."""
     if isinstance(value, bool):
         return str(value) if "boolean" in shape.types else fold(str(value))
     if not isinstance(value, str):
         return Decimal(str(value)) if "integer" in shape.types else key_of(str(value), shape, rule)
-    if rule.exact:
+    if rule.exact or (value in shape.choices and len({fold(str(one)) for one in shape.choices}) < len(shape.choices)):
         return value
-    if "number" in shape.types and any(option.get("type") == "number" for option in shape.options):
-        with suppress(InvalidOperation):
-            if (number := Decimal(value)).is_finite():
-                return number
-    if (kind := shape.note("format")) in TIME_FORMATS and (moment := as_time(value, kind)) is not None:
-        return moment
-    return fold(unicodedata.normalize("NFKC", value))
+    if "integer" in shape.types and (number := number_in(value, shape)) is not None:
+        return number
+    return _plain_text(value) if (moment := time_in(value, shape)) is None else moment
 
 
-@lru_cache(maxsize=100_000)
-def as_time(text: str, kind: str) -> Hashable:
-    """None for a text that is no such time, or could be two, as 01/02/2026 could."""
-    with suppress(ValueError, OverflowError):
-        if kind == "duration":
-            length: datetime.timedelta = adapter(datetime.timedelta).validate_python(
-                float(text) if text.replace(".", "", 1).isdecimal() else text
-            )
-            return length
-        is_iso = text.strip()[:4].isdecimal()
-        readings = {
-            parser.parse(text[:80], default=default, dayfirst=first and not is_iso, tzinfos=lambda _, offset: offset)
-            for default, first in zip(_DEFAULTS, (False, True), strict=True)
-        }
-        parts = {one.date() if kind == "date" else one.timetz() if kind == "time" else one for one in readings}
-        return parts.pop() if len(parts) == 1 else None
-    return None
+def number_in(text: str, shape: Shape) -> Decimal | None:
+    """Reads a text in a field that takes numbers too. With a leading zero it is a code, unless decimals are wanted."""
+    takes_decimals = any(option.get("type") == "number" for option in shape.options)
+    if re.match(r"\s*0\d", text) and not takes_decimals:
+        return None
+    with suppress(InvalidOperation):
+        if (number := Decimal(text)).is_finite() and (takes_decimals or "e" not in text.lower()):
+            return number
+    return amount.value if len(text) < 100 and (amount := amount_in(text)) else None
 
 
-def is_standard_time(text: str, kind: str) -> bool:
-    """Whether Pydantic takes it as it is."""
-    with suppress(ValueError):
-        return adapter(TIME_FORMATS[kind]).validate_json(json.dumps(text), strict=True) is not None
-    return False
+def _plain_text(text: str) -> str:
+    if text.isascii():
+        return fold(text)
+    apart = _AFTER_A_DIGIT.sub(lambda sign: ("^" if sign["power"] else "_" if sign["index"] else " ") + sign[0], text)
+    return fold(with_ascii_digits(unicodedata.normalize("NFKC", apart)).translate(_PLAIN_SIGNS))
+
+
+def differ_in_writing(gold: Any, answer: Any, key: Hashable, shape: Shape) -> bool:
+    """Whether two texts with one key still say different things: `5 mW` and `5 MW`, or `$5` and `£5`."""
+    if not isinstance(gold, str) or not isinstance(answer, str) or gold == answer:
+        return False
+    if not isinstance(key, Decimal):
+        ours, theirs = _UNIT.findall(gold), _UNIT.findall(answer)
+        has_number = any(map(str.isdigit, gold)) or gold.strip() in ours
+        return has_number and len(ours) == len(theirs) and ours != theirs
+    if not any(option.get("type") in ("integer", "number") for option in shape.options):
+        return _plain_text(gold) != _plain_text(answer)  # in a field of any type they may be versions, 1.1 and 1.10
+    currencies = {amount.currency for text in (gold, answer) if (amount := amount_in(text))}
+    return len(currencies - {""}) > 1 and len({mark.isalpha() for mark in currencies}) == 1
+
+
+def is_respelled(gold: Any, answer: Any) -> bool:
+    """Whether a right text took more leniency than that for case and spacing, or than a plain number or time needs."""
+    texts = [side for side in (gold, answer) if isinstance(side, str)]
+    if not texts or fold(str(gold)) == fold(str(answer)):
+        return False
+    if len(texts) == 2 and _plain_text(gold) == _plain_text(answer):
+        return True
+    return any(len(text) < 100 and amount_in(text) and not re.fullmatch(r"-?[0-9.]+", text) for text in texts)
 
 
 def is_loose(key: Hashable, rule: Rule) -> bool:

@@ -33,7 +33,7 @@ from cocogen_tasks.formats.functions import Functions, callee
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.marks import one_line
-from cocogen_tasks.formats.reading.python import name_of, parsed, value_of
+from cocogen_tasks.formats.reading.python import keep_spellings, name_of, parsed, value_of
 from cocogen_tasks.formats.reading.readings import Found
 from cocogen_tasks.formats.spelling import distinct_identifiers, literal
 
@@ -82,7 +82,8 @@ class Code(Notation):
                 raise ValueError(f"nothing defines {name}")
             return names.pop(name)
 
-        body = parsed(text.lstrip()) or parsed(textwrap.dedent(text)) or []
+        body = parsed(code := text.lstrip()) or parsed(code := textwrap.dedent(text)) or []
+        keep_spellings(body, code)
         statements = [one for one in body if not isinstance(one, ast.Import | ast.ImportFrom | ast.ClassDef)]
         for statement in statements:
             match statement:
@@ -109,6 +110,10 @@ class Code(Notation):
         known, any_name = "|".join(classes.names) or "(?!)", rf"[^\W\d]\w{{0,80}}\((?=\s*(?:{members}) ?=)"
         call = rf"(?<!class )(?<!def )(?<!\w\.)\b(?:\w{{1,80}}\.){{0,5}}?(?:(?:{known})\(|{any_name})"
         start = re.compile(rf"(?m)(?:{_ASSIGNED}|^[ \t]*|: |(?={call}))(?P<value>[{{\[]|{call}|(?<== )\w+\()")
+        if isinstance(classes, Functions):
+            # A call in quotes may have the same quotes inside it. Spaces keep every position.
+            quoted = rf"""([\[,]\s*)(["'])((?:{known})\([^\\\n]{{0,2000}}?\))\2(?=\s*[,\]])"""
+            text = re.sub(quoted, r"\1 \3 ", text)
         values = list(literals(text, start, classes.called))
         runs = [
             run

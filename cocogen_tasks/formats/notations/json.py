@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.formats.codec import Notation
+from cocogen_tasks.formats.reading.documents import Spelled
 from cocogen_tasks.formats.reading.literals import literals
 from cocogen_tasks.formats.reading.marks import escape_marks
 from cocogen_tasks.formats.reading.readings import Found
@@ -33,7 +34,7 @@ class Json(Notation):
         return as_json(document)
 
     def load(self, text: str, shape: Shape) -> Any:
-        value = json.loads(text, parse_constant=_refuse, object_pairs_hook=_members)
+        value = json.loads(text, parse_float=Spelled, parse_constant=_refuse, object_pairs_hook=_members)
         # Half of a surrogate pair is JSON, but no file could hold it.
         return (
             json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

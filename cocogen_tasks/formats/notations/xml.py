@@ -185,7 +185,8 @@ def _shape_of(name: str, attributes: dict[str, str], index: int, shape: Shape) -
 
 
 def _document(root: _Element, shape: Shape) -> Any:
-    value = _value(root, shape)
+    is_one_item = shape.types <= {"array", "null"} and shape.item().keys and _is_item(root, shape)
+    value = _value(root, shape.item() if is_one_item else shape)
     return typed(value, shape) if isinstance(value, Bare) else value
 
 

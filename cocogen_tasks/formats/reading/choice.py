@@ -1,11 +1,12 @@
-"""The one rule that chooses among candidates, by what they state and never by the words around them."""
+"""The one rule that chooses among candidates, by what they state."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
+from cocogen_tasks.formats.reading.cues import share_in, telling_words, words_of_query
 from cocogen_tasks.formats.reading.readings import Candidate
 
-_WORD = re.compile(r"[^\W\d_]{3,}")
+_KEY = re.compile(r'"[^"]{1,80}": |\b(?:null|true|false)\b')
 
 
 def choose(candidates: Sequence[Candidate], query: str = "") -> Candidate:
@@ -28,14 +29,25 @@ def _is_remark(one: Candidate, answer: Candidate) -> bool:
 
 def _is_of_another_input(one: Candidate, answer: Candidate, query: str) -> bool:
     """As a shot's answer is that is quoted afterwards: it says other things, in words that the input lacks."""
-    if not query or not answer.reading.complete or 2 * len(one.parts & answer.parts) >= len(one.parts):
+    if not query or not answer.reading.complete or one.cue == "correction":
         return False
-    given, ours, theirs = (
-        set(_WORD.findall(str(own).casefold()))
-        for own in (query, sorted(map(str, answer.parts)), sorted(map(str, one.parts)))
-    )
-    ours, theirs = ours - theirs, theirs - ours
-    return bool(ours and theirs) and 2 * len(ours & given) >= len(ours) and 4 * len(theirs & given) <= len(theirs)
+    ours, theirs = (telling_words(_KEY.sub("", _text(part)) for part in own.parts) for own in (answer, one))
+    lost, new = ours - theirs, theirs - ours
+    was, now = share_in(query, lost), share_in(query, new)
+    if one.cue == "example":
+        return now <= was
+    if not new or now > 1 / 3 or not any(map(str.isalpha, new)):
+        return False
+    # A correction keeps most of what the answer had from the input, or else most of its parts.
+    given = words_of_query(query)
+    drops_the_input = len(lost & given) >= max(2, 2 * len(ours & theirs & given)) and was - now >= 1 / 3
+    shares_little = 2 * len(one.parts & answer.parts) < len(one.parts) and any(map(str.isalpha, lost & given))
+    return drops_the_input or (shares_little and was >= 0.5 and now <= 0.25)
+
+
+def _text(part: Hashable) -> str:
+    """Gives what a part states, without the name of its member."""
+    return str(part[-1] if isinstance(part, tuple) and part else part)
 
 
 def doubts(chosen: Candidate, candidates: Sequence[Candidate]) -> set[str]:

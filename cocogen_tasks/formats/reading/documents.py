@@ -5,22 +5,14 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.shapes import Shape, type_of
+from cocogen_tasks.formats.reading.amounts import amount_in
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,100}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?", re.ASCII)
-_CURRENCY = r"(?:[$\u00a3\u00a5\u20a0-\u20bf]|[A-Z]{3})"
-#: As people write it, such as `$2,480.75` or `2.480,75 EUR`.
-_AMOUNT = re.compile(
-    rf"(?P<sign>[-+\u2212]?) ?{_CURRENCY}? ?(?P<inner_sign>-?)"
-    r"(?P<whole>\d{1,30}|\d{1,2}(?:,\d\d){1,9},\d{3}"
-    r"|[1-9]\d{0,2}(?P<between>[,._' \u00a0\u202f])\d{3}(?:(?P=between)\d{3}){0,9})"
-    rf"(?:(?!(?P=between))[.,](?P<decimals>\d{{1,30}}))? ?{_CURRENCY}?",
-    re.ASCII,
-)
-_THOUSANDS_OR_DECIMALS = re.compile(r"\D*[1-9]\d{0,2}[,.]\d{3}\D*")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])\d+,\d{1,2}(?![\d,])|\d\.\d{3},\d")
 _NULL = ("", "~", "null")
 _TRUTHS = {"true": True, "false": False}
@@ -35,6 +27,17 @@ class Resolved(Bare):
     """One to which the notation's parser gives a `value`. That counts if the schema allows its type."""
 
     value: Any
+
+
+class Spelled(float):
+    """A number that keeps its `text`, since `4.10` is not `4.1` where a text is wanted."""
+
+    text: str
+
+    def __new__(cls, text: str) -> "Spelled":
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
 
 
 class Unclosed:
@@ -64,6 +67,9 @@ class Typing:
             return self._object(value, shape.narrowed(value))
         if isinstance(value, list | tuple):
             return [self.typed(item, shape.item(index)) for index, item in enumerate(value)]
+        if isinstance(value, Spelled):
+            wants_text = "string" in shape.types and "integer" not in shape.types and not are_calls(shape.root)
+            return self._repaired(value.text) if wants_text else self.typed(float(value), shape)
         if isinstance(value, float) and value.is_integer() and shape.types & {"integer", "number"} == {"integer"}:
             return value if are_calls(shape.root) else int(value)
         # A function gets its arguments as they are written, so "5" is no number there.
@@ -72,7 +78,7 @@ class Typing:
             return value
         if "string" not in shape.types and value.lstrip().startswith(("{", "[")):
             with suppress(ValueError):
-                return self._repaired(self.typed(json.loads(value), shape))
+                return self._repaired(self.typed(json.loads(value, parse_float=Spelled), shape))
         found = _scalar(str(value), shape)
         if isinstance(found, str) and "integer" in shape.types and "string" not in shape.types:
             return self._amount(found, shape)
@@ -94,6 +100,8 @@ class Typing:
             and all(map(shape.item().key_for, map(str, value)))
         ):
             return self._repaired([self.typed(value, shape.item())])
+        if (gathered := shape.gathered(value)) is not value:
+            value = self._repaired(gathered)
         document = {}
         for written, member in value.items():
             key = None if shape.is_map or are_calls(shape.root) else shape.key_for(str(written))
@@ -102,17 +110,34 @@ class Typing:
         return document
 
     def _amount(self, text: str, shape: Shape) -> Any:
-        if not (found := _AMOUNT.fullmatch(text.strip())):
+        if not (amount := amount_in(text)):
             return text
-        digits, decimals = re.sub(r"\D", "", found["whole"]), found["decimals"] or ""
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
-            if "number" in shape.types and _DECIMAL_COMMA.search(self.query):
-                self.flags.add("ambiguous_number")
-                return text
-            if "," in text or "number" not in shape.types:
-                digits, decimals = digits + decimals, ""
-        sign = "-" * bool(found["sign"].strip("+") or found["inner_sign"])
-        return self._repaired(_scalar(f"{sign}{digits}.{decimals}".rstrip("."), shape))
+        value = amount.value
+        if amount.other is not None and "number" not in shape.types:
+            value = max(value, amount.other, key=abs)  # a whole number has no decimals
+        elif amount.other is not None and _has_decimal_commas(self.query):
+            self.flags.add("ambiguous_number")
+            return text
+        return self._repaired(_scalar(f"{value:f}", shape))
+
+
+@lru_cache(maxsize=8)
+def _has_decimal_commas(query: str) -> bool:
+    return bool(_DECIMAL_COMMA.search(query))
+
+
+def as_written(value: Any, shape: Shape) -> Any:
+    """Gives a parsed value with no repair. Only what has no quotes gets its type from the schema."""
+    if isinstance(value, dict):
+        place = shape.narrowed(value)
+        return {str(key): as_written(member, place.member(str(key))) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_written(item, shape.item(index)) for index, item in enumerate(value)]
+    if isinstance(value, Bare):
+        typing = Typing()
+        found = typing.typed(value, shape)
+        return str(value) if typing.flags else found
+    return float(value) if isinstance(value, Spelled) else value
 
 
 def typed(value: Any, shape: Shape) -> Any:

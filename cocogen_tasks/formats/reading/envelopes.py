@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from cocogen_tasks.core.calls import are_calls, calls_in
+from cocogen_tasks.core.conformance import validator
+from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.formats.reading.documents import Bare, Spelled, as_written
 
 #: What a call or an echoed schema holds its answer under. It wins a tie with the members around it.
 _ENVELOPES = ("arguments", "parameters", "input", "args", "properties")
@@ -27,7 +30,7 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
     """The value itself, or those inside it that fit better."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):  # as the arguments of a call are
         with suppress(ValueError):
-            value = json.loads(value)
+            value = json.loads(value, parse_float=Spelled)
     if not isinstance(value, dict | list) or depth > _DEEPEST:
         return []
     if are_calls(shape.root):
@@ -35,6 +38,7 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
         return (
             [] if calls is None else [Inside(value if calls == value else calls, len(calls), isinstance(value, dict))]
         )
+    value = shape.gathered(value) if isinstance(value, dict) else value
     own = _as_it_is(value, shape, depth)
     members = value.items() if isinstance(value, dict) else (("", item) for item in value)
     if own and isinstance(value, list) and not own.is_part and (own.fit or not shape.item().keys):
@@ -47,7 +51,23 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
     }
     found = [one for _, answers in inner.values() for one in answers]
     fit = sum(one.fit + 0.5 * (key in _ENVELOPES) for key, answers in inner.values() for one in answers)
-    return [own] if own and (own.fit >= fit or (own.is_part and all(one.is_part for one in found))) else found
+    if own and (own.fit >= fit or (own.is_part and all(one.is_part for one in found))):
+        return [own]
+    return [Inside(value, own.fit if own else 0)] if not depth and _is_valid_as_it_stands(value, shape) else found
+
+
+def _is_valid_as_it_stands(value: Any, shape: Shape) -> bool:
+    """Whether the schema allows it with its strange members. One that requires nothing allows a call's envelope too."""
+    if not isinstance(value, dict) or not shape.keys or not shape.has_required(value):
+        return False
+    is_named = bool(value.keys() & {"name", "type"} and value.keys() & set(_ENVELOPES))
+    if is_named or value.keys() & {"arguments", "tool_calls", "function", "function_call"}:
+        return False
+    # Without quotes, a line such as `Here it is:` or `Output:` reads as a member.
+    has_lead_in = any(" " in str(key) or key in ("Output", "Answer") for key in value)
+    if has_lead_in and any(isinstance(one, Bare) for _, one in values_of(value)):
+        return False
+    return bool(validator(shape).is_valid(as_written(value, shape)))
 
 
 def _as_it_is(value: dict[Any, Any] | list[Any], shape: Shape, depth: int) -> Inside | None:
@@ -93,8 +113,17 @@ def _fit(value: Any, shape: Shape) -> int:
             sum(_fit(member, shape.member(name)) for name, member in names if name is not None) if shape.objects else 0
         )
     if isinstance(value, list):
-        return sum(_fit(item, shape.item(index)) for index, item in enumerate(value)) + (not value)
+        fitting = [(item, shape.item(index)) for index, item in enumerate(value) if _may_be(item, shape.item(index))]
+        return sum(_fit(item, place) for item, place in fitting) + (not value)
     return 1
+
+
+def _may_be(item: Any, shape: Shape) -> bool:
+    """Whether an item could have its place's type. A number is no object, and none of the texts that are wanted."""
+    if isinstance(item, dict | list) or "integer" in shape.types:
+        return True
+    is_number = isinstance(item, int | float) or (isinstance(item, Bare) and item.isdecimal())
+    return not is_number and (not shape.types <= {"object", "null"} or "{" in str(item))
 
 
 def joined(answers: Sequence[Inside], shape: Shape, from_tools: bool) -> Inside | None:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import regex
+
 from cocogen_tasks.formats.reading.documents import Bare, UnclosedList, UnclosedObject
 from cocogen_tasks.formats.reading.python import Caller, unquote
 from cocogen_tasks.formats.reading.readings import Found
@@ -31,6 +33,16 @@ _TOKEN = re.compile(
     # Only what follows a bare word shows that it was not cut short.
     r"""|(?P<word>[^\s,\[\]{}()"'#:`][^,\[\]{}()"\n#:]{0,300}?)(?=[ \t]*(?:,|#|//)|\s*[}\])]))"""
 )
+_INSIDE = r"""(?:[^()\n"]|"(?:[^"\\\n]|\\.)*+"|(?&round)){0,300}+"""
+_ROUND = rf"(?(DEFINE)(?P<round>\({_INSIDE}\)))"
+#: A value that is no literal, such as `110 / (5.2 ** 2)` or `10:30`, up to where the next one begins.
+_EXPRESSION = regex.compile(
+    rf"""{_ROUND}(?P<text>(?:[^,\[\]{{}}()"\n]|"(?:[^"\\\n]|\\.)*+"|(?&round)|\[[^\[\]\n]{{0,80}}\]){{1,300}}+)"""
+    r"""(?=\s*[,}\])]|\n\s*["'])"""
+)
+_GOES_ON = regex.compile(rf"{_ROUND}[\w.]*(?&round)[ \t]*(?:[-+*%^]|/(?![/*])|\.\w)")
+_JOINED = re.compile(r'"[^"\n]*" ?\+ ?[\w(]')
+_BEFORE_A_MEMBER, _BEFORE_AN_ITEM = re.compile(r"[ \t]*"), re.compile(r"[\s,]*")
 _MOST_NAMES = 200
 _CONSTANTS = {"null": None, "None": None, "true": True, "True": True, "false": False, "False": False}
 
@@ -85,8 +97,13 @@ def read_literal(text: str, start: int, call: Caller | None = None, names: dict[
     """It keeps what came before a cut, and forgives quotes, commas and comments."""
     stack: list[_Open] = []
     position, has_gaps = start, False
-    while token := _TOKEN.match(text, position):
-        if token["key"] and stack[-1].opening == "[":
+    while True:
+        token = _TOKEN.match(text, position)
+        if stack and (expression := _expression(text, position, token, stack)):
+            stack[-1].add(Bare(expression["text"].strip()))
+            position = expression.end()
+            continue
+        if not token or (token["key"] and stack[-1].opening == "["):
             break
         position = token.end()
         if token["open"]:
@@ -123,6 +140,27 @@ def read_literal(text: str, start: int, call: Caller | None = None, names: dict[
         if not stack:
             return Found(start, position, value, is_closed=False)
         stack[-1].add(value)
+
+
+def _expression(text: str, position: int, token: re.Match[str] | None, stack: list[_Open]) -> Any:
+    """Finds a value that is no literal at a position, so that it costs only itself and not all that follows."""
+    inner = stack[-1]
+    is_member = inner.key is not None
+    # Brackets in prose hold anything, so they must first have shown that they are a document.
+    if not is_member and (inner.opening == "{" or not (inner.items or len(stack) > 1)):
+        return None
+    before = (_BEFORE_A_MEMBER if is_member else _BEFORE_AN_ITEM).match(text, position)
+    start = before.end() if before else position
+    is_odd: object
+    if token and token["open"]:
+        is_odd = token["open"].endswith("(") and _GOES_ON.match(text, token.start("open"))
+    elif token and token["string"]:
+        is_odd = _JOINED.match(text, token.start("string"))
+    elif token and is_member:
+        is_odd = (token["key"] and token.start("key") == start) or re.match(r"#\w", text[start : start + 2])
+    else:
+        is_odd = not token
+    return _EXPRESSION.match(text, start) if is_odd else None
 
 
 def string_of(written: str) -> str:

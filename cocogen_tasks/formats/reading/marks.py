@@ -6,6 +6,8 @@ A draft inside any other tag loses to the answer after it. Only a listed mark sh
 import re
 from collections.abc import Container
 
+import regex
+
 STOP = "# END"
 
 #: What opens thinking, and what closes it. A lone closing mark ends thinking that the chat template opened.
@@ -57,7 +59,7 @@ _KNOWN_OR_STOP = re.compile(f"{STOP}|{KNOWN.pattern}")
 
 
 #: The start of a line up to inside a quoted value.
-_IN_QUOTES = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|[^"])*(?:[:=\[(,]|return|^) *"(?:[^"\\]|\\.)*""")
+_IN_QUOTES = regex.compile(r"""(?:"(?:[^"\\]|\\.)*+"|[^"])*(?:[:=\[(,]|return|^) *"(?:[^"\\]|\\.)*""")
 
 
 def is_mark(found: re.Match[str], own_tags: Container[str], text: str | None = None) -> bool:
@@ -80,6 +82,20 @@ def escape_marks(literal: str, as_json: bool = False) -> str:
         return (f"\\x{code:02x}" if code < 256 and not as_json else f"\\u{code:04x}") + mark[0][1:]
 
     return _KNOWN_OR_STOP.sub(escape, literal)
+
+
+#: What the gold of a fine-tuning set ends in, such as `END`, `###` or `<|endoftext|>`.
+_STOP_MARK = re.compile(
+    r"(?:(?<=[\s}\]])(?:# ?)?(?:END|STOP|EOS|EOF|DONE)|#{2,9}|<[|/]?\w{1,20}\|?>|\[/?[A-Z_]{3,20}\])$"
+)
+
+
+def without_stop_mark(text: str) -> str:
+    text = text.rstrip()
+    for _ in range(2):
+        if (mark := _STOP_MARK.search(text, max(len(text) - 30, 0))) and text[: mark.start()].strip():
+            text = text[: mark.start()].rstrip()
+    return text
 
 
 def one_line(text: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from cocogen_tasks.formats.reading.documents import Bare
+from cocogen_tasks.formats.reading.documents import Bare, Spelled
 
 #: From a callee's name, its arguments and its named arguments to a value.
 Caller = Callable[[str, list[Any], dict[str, Any]], Any]
@@ -28,6 +28,16 @@ def parsed(code: str) -> list[ast.stmt] | None:
             return ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):  # the parser's stack overflows as the last two
         return None
+
+
+def keep_spellings(body: list[ast.stmt], code: str) -> None:
+    """Has each number with decimals in a parsed text keep the way in which it is written."""
+    lines = code.encode(errors="replace").splitlines()
+    for node in (node for statement in body for node in ast.walk(statement)):
+        if isinstance(node, ast.Constant) and type(node.value) is float:
+            with suppress(ValueError, IndexError):
+                spelled = Spelled(lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode())
+                node.value = spelled if spelled == node.value else node.value
 
 
 def text_of(node: ast.AST | None) -> str | None:
@@ -86,7 +96,7 @@ def _reckoned(left: Any, operation: Callable[[Any, Any], Any], right: Any) -> An
     """Of two numbers, as in `1 / 6`, or of two texts that are joined. None for anything else, or a vast result."""
     if type(left) is str and type(right) is str and operation is operator.add:
         return left + right
-    if type(left) in (int, float) and type(right) in (int, float):
+    if type(left) in (int, float, Spelled) and type(right) in (int, float, Spelled):
         with suppress(ArithmeticError, TypeError):
             return operation(left, right) if math.isfinite(operation(float(left), float(right))) else None
     return None

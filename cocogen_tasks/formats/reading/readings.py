@@ -1,8 +1,8 @@
 """What a text holds, and what is known of a completion beside its text."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
-from typing import Any, Generic
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal
 
 from cocogen_tasks.core.structures import Structure
 
@@ -18,6 +18,8 @@ class Reading(Generic[Structure]):
     flags: tuple[str, ...] = ()
     #: Whether the notation's standard parser takes the text as it is, and the schema allows it.
     well_formed: bool = False
+    #: The document before any repair, if the standard parser takes it.
+    as_written: Any = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Candidate:
     is_headed: bool = False
     #: Whether its parts stand among prose or bullets, as in notes.
     is_loose: bool = False
+    #: What the words before it call it.
+    cue: Literal["", "correction", "example"] = ""
 
     def moved(self, offset: int) -> "Candidate":
         return replace(self, start=self.start + offset, end=self.end + offset)

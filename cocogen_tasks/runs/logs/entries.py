@@ -97,7 +97,8 @@ def are_json(entries: Sequence[LogEntry]) -> bool:
     def is_json(text: str) -> bool:
         first, more, _ = text.partition("}\n{")
         value = decoded(first + "}" if more else text)
-        return isinstance(value, dict | list)
+        is_of_calls = isinstance(value, list) and any(isinstance(item, str) and item.endswith(")") for item in value)
+        return isinstance(value, dict | list) and not is_of_calls
 
     texts = [text for entry in entries for text in entry.completions if text.strip()]
     return 2 * sum(map(is_json, texts)) > len(texts)

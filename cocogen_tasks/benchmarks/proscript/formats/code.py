@@ -28,7 +28,11 @@ from cocogen_tasks.formats.reading.literals import PYTHON_STRING
 from cocogen_tasks.formats.spelling import lines, literal
 
 _BODY = rf"[^:\n]{{0,80}}:\s*(?:(?:#.*|{PYTHON_STRING})\s+)*?"
-_STEP = rf"def (?i:step)_?(?P<key>[0-9]{{1,9}})\b{_BODY}return\s+(?P<literal>{PYTHON_STRING})"
+#: A step that has lost its `def` line is the one after the step before it.
+_STEP = (
+    rf"(?:def (?i:step)_?(?P<key>[0-9]{{1,9}})\b{_BODY}return|(?<=^[ \t]*)(?P<stray>return)(?![^\n]*->))"
+    rf"\s+(?P<literal>{PYTHON_STRING})"
+)
 _RELATIONS = rf"(?P<head>(?:def get_relations\b{_BODY}(?:return|\w+ ?=)|\breturn)\s*\[)"
 
 

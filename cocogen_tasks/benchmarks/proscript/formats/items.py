@@ -38,7 +38,10 @@ class ScriptItems(ItemFormat[Goal, Script]):
         return bool(given.steps) and super().goes_on_with_input(given, completion)
 
     def document(self, given: Goal, items: Sequence[Item]) -> Any:
-        steps = [{"id": step_id(item["key"]), "text": _text(item)} for item in of_kind(items, "step")]
+        steps: list[dict[str, Any]] = []
+        for item in of_kind(items, "step"):
+            following = steps[-1]["id"] + 1 if steps and item.has("stray") else 0
+            steps.append({"id": following if item.has("stray") else step_id(item["key"]), "text": _text(item)})
         edges = [list(pair) for item in of_kind(items, "edge") for pair in pairwise(map(step_id, item.groups["key"]))]
         return {"steps": steps, "edges": edges}
 

@@ -1,0 +1,112 @@
+"""What a user's class means beyond its JSON Schema: other names, factories, computed fields and validators."""
+
+import dataclasses
+import datetime
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, RootModel
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core import to_jsonable_python
+
+from cocogen_tasks.core.shapes import COMPUTED_KEY, DEFAULT_KEY, NAMES_KEY, NUMERIC_KEY, PATHS_KEY, Schema, Shape
+from cocogen_tasks.core.validation import adapter
+
+
+class WithMeaning(GenerateJsonSchema):
+    """Adds to a JSON Schema what scoring must know of a class, so that a stored run needs none of its code."""
+
+    def model_fields_schema(self, schema: Any) -> Schema:
+        return _with_names(super().model_fields_schema(schema), schema["fields"].items(), schema)
+
+    def typed_dict_schema(self, schema: Any) -> Schema:
+        return _with_names(super().typed_dict_schema(schema), schema["fields"].items(), schema)
+
+    def dataclass_args_schema(self, schema: Any) -> Schema:
+        fields = [(field["name"], field) for field in schema["fields"]]
+        return _with_names(super().dataclass_args_schema(schema), fields, schema)
+
+    def decimal_schema(self, schema: Any) -> Schema:
+        written = super().decimal_schema(schema)
+        for option in written.get("anyOf", ()):
+            option |= {NUMERIC_KEY: True} if option.get("type") == "string" else {}
+        return written
+
+    def default_schema(self, schema: Any) -> Schema:
+        """A factory has a default if it always makes the same, which one of ids or of today's date does not."""
+        written = super().default_schema(schema)
+        if "default_factory" not in schema or schema.get("default_factory_takes_data"):
+            return written
+        with suppress(Exception):  # a user's own code
+            first, second = (_plain(schema["default_factory"](), None) for _ in range(2))
+            is_today = datetime.date.today().isoformat() in json.dumps(first)
+            if first == second and first not in (None, "", [], {}) and not is_today:
+                return written | {DEFAULT_KEY: first}
+        return written
+
+
+def _with_names(written: Schema, fields: Iterable[tuple[str, Any]], core: Any) -> Schema:
+    """`model_dump()` writes a field by its own name, and an answer may use any of its aliases."""
+    members = written.get("properties", {})
+    for name, field in fields:
+        alias = field.get("validation_alias") or name
+        paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
+        aliases = [path[0] for path in paths if len(path) == 1]
+        if (key := next((one for one in (*aliases, name) if one in members), None)) is None:
+            continue
+        names = [
+            one for one in dict.fromkeys([name, field.get("serialization_alias", name), *aliases]) if one not in members
+        ]
+        marks = {NAMES_KEY: names, PATHS_KEY: [path for path in paths if len(path) > 1]}
+        members[key] = members[key] | {mark: own for mark, own in marks.items() if own}
+    computed = [one.get(key) for one in core.get("computed_fields") or () for key in ("property_name", "alias")]
+    return written | {COMPUTED_KEY: list(dict.fromkeys(filter(None, computed)))} if computed else written
+
+
+def made_of(kind: Any, document: Any, shape: Shape, by_name: bool) -> Any:
+    """Gives the values of the instance that a class makes of a document, or None if it refuses that.
+
+    With `by_name`, a field may go by its own name where the class wants an alias.
+    """
+    try:
+        instance = adapter(kind).validate_json(json.dumps(document), by_name=by_name or None)
+    except Exception:  # a user's validator may raise anything, and their program would not get an instance then
+        return None
+    with suppress(Exception):  # a value of a type that JSON has no way to write
+        return _plain(instance, shape)
+    return document
+
+
+def _plain(value: Any, shape: Shape | None) -> Any:
+    """Writes an instance as a document, with none of the class's own ways to write it, which may hide a value."""
+    if isinstance(value, RootModel):
+        return _plain(value.root, shape)
+    if isinstance(value, BaseModel):
+        fields = type(value).model_fields
+        derived = [name for name in fields if fields[name].default_factory_takes_validated_data]
+        return _members({name: own for name, own in value if name in (*value.model_fields_set, *derived)}, shape)
+    if dataclasses.is_dataclass(value):
+        return _members({one.name: getattr(value, one.name) for one in dataclasses.fields(value) if one.init}, shape)
+    if isinstance(value, Mapping):
+        return _members({str(to_jsonable_python(key)): member for key, member in value.items()}, shape)
+    if isinstance(value, list | tuple | set | frozenset):
+        items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+        return [_plain(item, shape and shape.item(index)) for index, item in enumerate(items)]
+    return to_jsonable_python(value.get_secret_value() if hasattr(value, "get_secret_value") else value)
+
+
+def _members(values: dict[str, Any], shape: Shape | None) -> dict[str, Any]:
+    keys = {name: (shape and not shape.is_map and shape.key_for(name)) or name for name in values}
+    return {keys[name]: _plain(value, shape and shape.member(keys[name])) for name, value in values.items()}
+
+
+def steady_part(first: Any, second: Any) -> Any:
+    """Of two instances that were made of one document, gives what is the same in both, which a new id is not."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        members = {key: steady_part(member, second.get(key)) for key, member in first.items()}
+        return {key: member for key, member in members.items() if member is not None or first[key] is None}
+    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
+        return list(map(steady_part, first, second))
+    return first if first == second else None

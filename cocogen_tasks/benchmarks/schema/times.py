@@ -1,0 +1,95 @@
+"""Dates, times and durations as people write them."""
+
+import datetime
+import json
+import re
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from dateutil import parser
+
+from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Shape
+from cocogen_tasks.core.validation import adapter
+from cocogen_tasks.formats.reading.amounts import with_ascii_digits
+
+TIME_FORMATS = {
+    "date": datetime.date,
+    "date-time": datetime.datetime,
+    "time": datetime.time,
+    "duration": datetime.timedelta,
+}
+#: A text that lacks its year, month or day reads otherwise under the two.
+_DEFAULTS = (datetime.datetime(1, 1, 1), datetime.datetime(4, 3, 2))
+#: dateutil reads `UTC+2` as POSIX does, two hours behind, and knows no names of zones.
+_ZONE = re.compile(
+    r"(?<=[\d\s(])((?i:UTC|GMT) ?[-+][\d:]{1,5}|(?![AP]M\b)[A-Z]{2,5}|[A-Z]\w+/[A-Z][\w/-]+)\)?(?=(?: \d{4})?$)"
+)
+#: These stand for several offsets.
+_UNCLEAR_ZONES = ("IST", "ET", "CT", "MT", "PT")
+_LONGEST = 80
+
+
+def time_in(text: str, shape: Shape) -> Hashable:
+    """Reads a value of a field that has a format of time. It gives None for any other field."""
+    kind = shape.note("format")
+    return as_time(text, kind, shape.root.get(DAY_FIRST_KEY)) if kind in TIME_FORMATS else None
+
+
+@lru_cache(maxsize=100_000)
+def as_time(text: str, kind: str, day_first: bool | None = None) -> Hashable:
+    """Gives None for a text that is no such time, or could be two, as 01/02/2026 could with no known order."""
+    text = with_ascii_digits(text[:_LONGEST]).replace("\u2212", "-").strip()
+    with suppress(ValueError, OverflowError, LookupError, OSError):
+        if kind == "duration":
+            length: datetime.timedelta = adapter(datetime.timedelta).validate_python(
+                float(text) if text.replace(".", "", 1).isdecimal() else text
+            )
+            return length
+        named = _ZONE.search(text) if ":" in text or re.search(r"\d ?[AaPp][Mm]", text) else None
+        zone = _zone(named[1]) if named and not parser.parserinfo().month(named[1]) else None
+        rest = text[: named.start()].rstrip("( ") + text[named.end() :] if named and zone else text
+        orders = (False,) if text[:4].isdecimal() else (False, True) if day_first is None else (day_first,)
+        readings = [
+            parser.parse(rest, default=default, dayfirst=order, tzinfos=_offset)
+            for default in _DEFAULTS
+            for order in orders
+        ]
+        moments = [one.replace(tzinfo=zone) if zone else one for one in readings]
+        moments = [one.replace(tzinfo=datetime.timezone(one.utcoffset())) if one.tzinfo else one for one in moments]  # type: ignore[arg-type]
+        parts = {one.date() if kind == "date" else one.timetz() if kind == "time" else one for one in moments}
+        return parts.pop() if len(parts) == 1 else None
+    return None
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    if name and seconds is None:
+        raise ValueError(f"{name} is no known zone")
+    return seconds
+
+
+@lru_cache(maxsize=1000)
+def _zone(name: str) -> datetime.tzinfo:
+    import dateparser
+
+    if "/" in name:
+        return ZoneInfo(name)
+    moment = dateparser.parse(f"2000-01-01 00:00 {name.upper().replace(' ', '')}", languages=["en"])
+    if name in _UNCLEAR_ZONES or moment is None or (offset := moment.utcoffset()) is None:
+        raise ValueError(f"{name} is no known zone")
+    return datetime.timezone(offset)
+
+
+def is_standard_time(text: str, kind: str) -> bool:
+    """Whether Pydantic takes it as it is."""
+    with suppress(ValueError):
+        return adapter(TIME_FORMATS[kind]).validate_json(json.dumps(text), strict=True) is not None
+    return False
+
+
+def day_comes_first(dates: Iterable[str]) -> bool | None:
+    """Gives the order that some dates show, as 25/12/2018 does. It is None if they show none, or both."""
+    numbers = (re.match(r"\s*(\d{1,2})[./ -](\d{1,2})[./ -]\d{2}", date) for date in dates)
+    shown = {int(found[1]) > 12 for found in numbers if found and (int(found[1]) > 12) != (int(found[2]) > 12)}
+    return shown.pop() if len(shown) == 1 else None

@@ -138,6 +138,12 @@ class Shape:
         """The member that is meant, whatever the case and the spacing of its name."""
         return written if written in self._exact_keys else self._loose_keys.get(_loosely(written))
 
+    def name_of(self, written: str) -> str | None:
+        """Gives the member that a key stands for. In a map, where any key is meant, only an alias stands for another."""
+        if not self.is_map:
+            return self.key_for(written)
+        return next((key for key in self.keys if written in (self.member(key).note(NAMES_KEY) or ())), None)
+
     def has_name(self, written: str) -> bool:
         """Whether it is a member's name, or the first step of a path that a member may stand at."""
         return self.key_for(written) is not None or any(path[0] == written for _, path in self._paths)

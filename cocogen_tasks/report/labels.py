@@ -1,9 +1,11 @@
 """The review of a board's labels: as a table to edit, and as a sentence on what it means for the verdict."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.notes import Note
 from cocogen_tasks.core.paths import values_of
@@ -30,6 +32,7 @@ from cocogen_tasks.statistics.verdict import Verdict, decide
 
 #: The notes of the lines that no answer has a say on.
 NOT_ASKED, TRAINING = "not asked", "training row"
+_MOST_REPEATED = 500_000  # characters
 
 
 def lines_to_review(found: Sequence[Series]) -> list[Line]:
@@ -75,17 +78,29 @@ def review_cells(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
     places = {id(line): place for place, line in enumerate([*sorted(lines, key=in_the_data), *shots], 1)}
     inputs = found.signature.options.get("input_field", "")
     rows = []
-    for line in (*lines, *shots):
+    for line, given in zip((*lines, *shots), _input_cells([*lines, *shots], benchmark), strict=True):
         suggested = "" if not line.agreement else LEAVE_OUT if line.suggested is None else as_cell(line.suggested)
-        given = line.example.input if benchmark.has_fields else benchmark.input_text(line.example.input)
         cells = [as_name(line.example.id), line.field and as_cell(line.field), as_cell(line.gold) * line.has_gold]
-        cells += [suggested, f"{line.agreement:.0%}" * bool(suggested), line.note, as_cell(given)]
+        cells += [suggested, f"{line.agreement:.0%}" * bool(suggested), line.note, given]
         row = dict(zip(REVIEW_COLUMNS, [*cells, str(places[id(line)]), str(REVIEW_VERSION)], strict=True))
         row |= {SPLIT_COLUMN: "train" if line.note == TRAINING else "test"} if shots else {}
         row |= {INPUT_FIELDS_COLUMN: as_cell(inputs)} if "," in inputs else {}
         tags = line.example.tags
         rows.append(row | {f"tag_{name}" if name in REVIEW_COLUMNS else name: as_cell(tags[name]) for name in tags})
     return rows
+
+
+def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str]:
+    """Yields each line's input. A long one with many values stands only on its first line, or the file would be vast."""
+    counts, cells = Counter((line.note == TRAINING, line.example.id) for line in lines), dict[tuple[bool, str], str]()
+    for line in lines:
+        if (key := (line.note == TRAINING, line.example.id)) in cells:
+            yield cells[key] if len(cells[key]) * counts[key] <= _MOST_REPEATED else ""
+        else:
+            cells[key] = as_cell(
+                line.example.input if benchmark.has_fields else benchmark.input_text(line.example.input)
+            )
+            yield cells[key]
 
 
 def _unasked(example: Example[Any, Any], note: str) -> list[Line]:

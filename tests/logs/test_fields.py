@@ -94,6 +94,15 @@ def test_a_logged_refusal_is_kept(scored):
     assert scored(lines)["flags"].tolist() == [["unreadable", "refused"], [], [], []]
 
 
+def test_a_list_of_texts_is_one_answer_where_the_schema_wants_one_and_else_votes(scored):
+    schema, rows = (
+        object_of(tags={"type": "array", "items": {"type": "string"}}),
+        [{"input": "a", "output": {"tags": ["x", "y"]}}],
+    )
+    for completion in (["x", "y"], ['{"tags": ["x", "y"]}'] * 2 + ['{"tags": ["z"]}']):
+        assert scored([{"id": 0, "completion": completion}], rows=rows, schema=schema).exact.tolist() == [1]
+
+
 def test_labels_beside_one_another(scored):
     schema, labels = object_of(intent={"enum": ["buy", "sell"]}), ["buy", "sell", "buy", "buy"]
     rows = [row | {"output": label} for row, label in zip(ROWS, labels, strict=True)]

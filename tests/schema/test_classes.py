@@ -199,6 +199,16 @@ def test_what_the_class_made_of_an_answer_outlasts_a_corrected_label(tmp_path):
     assert load(tmp_path).examples().groupby("model").exact.sum().tolist() == [1, 1]
 
 
+class Open(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    first_name: str = Field(alias="firstName")
+
+
+def test_a_class_that_allows_more_members_keeps_its_aliases_and_those_members(tmp_path):
+    answers = [{"firstName": "Al", "age": age} for age in (3, 4)]
+    assert [scored(tmp_path, Open, {"first_name": "Al", "age": 3}, one).field_f1 for one in answers] == [1, 0.5]
+
+
 def test_patterns_of_names_and_references_to_an_id(tmp_path):
     count = {"$id": "count.json", "$ref": "#/$defs/whole", "$defs": {"whole": {"type": "integer"}}}
     stock = {"patternProperties": {r"^\p{L}+$": {"$ref": "count.json"}}, "additionalProperties": False}

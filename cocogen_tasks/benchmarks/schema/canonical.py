@@ -42,7 +42,7 @@ def without_computed(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
 def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
     document = {}
     for written, member in without_computed(value, shape).items():
-        key = None if shape.is_map else shape.key_for(written)
+        key = shape.name_of(written)
         key = written if key is None or key in value else key
         is_named = key in shape.keys or shape.is_map
         own = canonical(member, shape.member(key)) if is_named else member

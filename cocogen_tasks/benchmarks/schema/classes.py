@@ -98,7 +98,7 @@ def _plain(value: Any, shape: Shape | None) -> Any:
 
 
 def _members(values: dict[str, Any], shape: Shape | None) -> dict[str, Any]:
-    keys = {name: (shape and not shape.is_map and shape.key_for(name)) or name for name in values}
+    keys = {name: (shape and shape.name_of(name)) or name for name in values}
     return {keys[name]: _plain(value, shape and shape.member(keys[name])) for name, value in values.items()}
 
 

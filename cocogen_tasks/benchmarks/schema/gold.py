@@ -78,7 +78,7 @@ def _tidied(value: Any, shape: Shape, field: str, orders: Mapping[str, bool] | N
     if isinstance(value, dict):
         value, members = without_computed(shape.gathered(value), shape), {}
         for written, member in value.items():
-            key = written if shape.is_map or shape.key_for(written) in value else shape.key_for(written) or written
+            key = written if shape.name_of(written) in value else shape.name_of(written) or written
             members[key] = _tidied(member, shape.member(key), f"{field}.{key}" if field else key, orders)
         allowed = [key for key in shape.keys if "null" in shape.member(key).types]
         return {key: member for key, member in members.items() if member is not None or key in allowed or shape.is_map}

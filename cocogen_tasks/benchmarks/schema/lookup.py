@@ -24,8 +24,9 @@ class Lookup:
         start = 0
         while start < len(words):
             for end in range(min(start + _MOST_WORDS, len(words)), start, -1):
-                if words[start:end] in self._known and (counts := self._known[words[start:end]] - own):
-                    steps, value = counts.most_common(1)[0][0]
+                known = self._known.get(words[start:end])
+                if known and (counts := {one: left for one in known if (left := known[one] - own[one]) > 0}):
+                    steps, value = max(counts, key=counts.__getitem__)
                     _put(top, ("", *steps), value)
                     start = end - 1
                     break

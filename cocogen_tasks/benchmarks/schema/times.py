@@ -47,17 +47,15 @@ def as_time(text: str, kind: str, day_first: bool | None = None) -> Hashable:
                 float(text) if text.replace(".", "", 1).isdecimal() else text
             )
             return length
-        named = _ZONE.search(text) if ":" in text or re.search(r"\d ?[AaPp][Mm]", text) else None
-        zone = _zone(named[1]) if named and not parser.parserinfo().month(named[1]) else None
-        rest = text[: named.start()].rstrip("( ") + text[named.end() :] if named and zone else text
+        text, zone = _without_zone(text)
         orders = (False,) if text[:4].isdecimal() else (False, True) if day_first is None else (day_first,)
-        readings = [
-            parser.parse(rest, default=default, dayfirst=order, tzinfos=_offset)
+        moments = [
+            parser.parse(text, default=default, dayfirst=order, ignoretz=kind == "date", tzinfos=_offset)
             for default in _DEFAULTS
             for order in orders
         ]
-        moments = [one.replace(tzinfo=zone) if zone else one for one in readings]
-        moments = [one.replace(tzinfo=datetime.timezone(one.utcoffset())) if one.tzinfo else one for one in moments]  # type: ignore[arg-type]
+        if zone and kind != "date":
+            moments = [one.replace(tzinfo=_offset_of(zone, one)) for one in moments]
         parts = {one.date() if kind == "date" else one.timetz() if kind == "time" else one for one in moments}
         return parts.pop() if len(parts) == 1 else None
     return None
@@ -69,16 +67,27 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
     return seconds
 
 
+def _without_zone(text: str) -> tuple[str, str | None]:
+    """Takes off the name of a zone that follows a time of day."""
+    named = _ZONE.search(text) if re.search(r":|\d ?[AaPp][Mm]", text) else None
+    if not named or parser.parserinfo().month(named[1]):
+        return text, None
+    return text[: named.start()].rstrip("( ") + text[named.end() :], None if named[1] == "HRS" else named[1]
+
+
+def _offset_of(zone: str, moment: datetime.datetime) -> datetime.tzinfo:
+    offset = ZoneInfo(zone).utcoffset(moment) if "/" in zone else _named_offset(zone)
+    if offset is None or zone in _UNCLEAR_ZONES:
+        raise ValueError(f"{zone} is no known zone")
+    return datetime.timezone(offset)
+
+
 @lru_cache(maxsize=1000)
-def _zone(name: str) -> datetime.tzinfo:
+def _named_offset(zone: str) -> datetime.timedelta | None:
     import dateparser
 
-    if "/" in name:
-        return ZoneInfo(name)
-    moment = dateparser.parse(f"2000-01-01 00:00 {name.upper().replace(' ', '')}", languages=["en"])
-    if name in _UNCLEAR_ZONES or moment is None or (offset := moment.utcoffset()) is None:
-        raise ValueError(f"{name} is no known zone")
-    return datetime.timezone(offset)
+    moment = dateparser.parse(f"2000-01-01 00:00 {zone.upper().replace(' ', '')}", languages=["en"])
+    return moment.utcoffset() if moment else None
 
 
 def is_standard_time(text: str, kind: str) -> bool:

@@ -104,7 +104,7 @@ class Typing:
             value = self._repaired(gathered)
         document = {}
         for written, member in value.items():
-            key = None if shape.is_map or are_calls(shape.root) else shape.key_for(str(written))
+            key = None if are_calls(shape.root) else shape.name_of(str(written))
             key = str(written) if key is None or key in value else self._repaired(key)
             document[key] = self.typed(member, shape.member(key))
         return document

@@ -16,7 +16,8 @@ from cocogen_tasks.formats.reading.readings import Found
 _WORDS = re.compile(r"\w|```")
 _CALL_TAGS = re.compile(r"</?tool_call>")
 _IN_A_SENTENCE = re.compile(r"[^\W\d_]{2}[ ,(`]{0,3}$")
-_MOST_COMPARED = 200
+#: An item is compared with this many before it, and two lists up to this many pairs of items.
+_MOST_COMPARED, _MOST_PAIRS = 30, 10_000
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class _Joining:
 
     def of(self, first: Block, second: Block, lead: str) -> Block | None:
         earlier, later, flags = self.items_of(first), self.items_of(second), {*first.flags, *second.flags}
-        if len(earlier) * len(later) > _MOST_COMPARED**2 or not first.found.is_closed:
+        if len(earlier) * len(later) > _MOST_PAIRS or not first.found.is_closed:
             return None
         are_bare = [block.answers[0].is_part or block.found.is_loose for block in (first, second)]
         if all(are_bare):

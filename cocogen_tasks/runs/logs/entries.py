@@ -13,6 +13,7 @@ from cocogen_tasks.core.returned import answer_in, decoded, reply_in
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.usage import counted
 from cocogen_tasks.files.records import Record, read_id
+from cocogen_tasks.formats.reading.envelopes import sole_list
 
 #: A batch's own `id` is not the row's, which it has under one of the other names.
 IDS = ("custom_id", "id", "key", "record_id")
@@ -64,8 +65,9 @@ def _are_votes(given: Any, shape: Shape) -> bool:
     """Whether it is several completions. A list of texts is one answer only where the schema wants just that."""
     if not isinstance(given, list | tuple) or (not given and "array" in shape.types):
         return False
-    if all(isinstance(one, str) for one in given) and "array" in shape.types and shape.item().is_scalar:
-        return all("[" in one or "\n" in one for one in given)
+    whole = sole_list(shape)[1]
+    if whole and whole.item().is_scalar and all(isinstance(one, str) for one in given):
+        return any(sign in one for one in given for sign in "[{<\n")
     return all(one is None or isinstance(one, str) or (isinstance(one, list) and reply_in(one, shape)) for one in given)
 
 

@@ -12,6 +12,7 @@ nav:
   - Guides:
       - schema.md
       - contestants.md
+      - logs.md
       - versions.md
       - verdicts.md
       - hosted.md
@@ -30,6 +31,7 @@ nav:
       - reference/options.md
       - reference/tasks.md
       - prompts.md
+      - values.md
       - formats.md
       - metrics.md
       - statistics.md

@@ -139,7 +139,7 @@ class Shape:
         return written if written in self._exact_keys else self._loose_keys.get(_loosely(written))
 
     def name_of(self, written: str) -> str | None:
-        """Gives the member that a key stands for. In a map, where any key is meant, only an alias stands for another."""
+        """Gives the member that a key stands for. In a map any key is meant, so only an alias stands for another."""
         if not self.is_map:
             return self.key_for(written)
         return next((key for key in self.keys if written in (self.member(key).note(NAMES_KEY) or ())), None)

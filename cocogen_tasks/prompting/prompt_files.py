@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from jinja2 import TemplateSyntaxError
 
@@ -25,12 +25,13 @@ from cocogen_tasks.prompting.prompty import read_prompty
 from cocogen_tasks.prompting.queries import Query
 
 SUFFIXES = (".yaml", ".yml", ".json", ".txt", ".prompty")
+_ROLES = ("system", "developer", "user", "assistant")
 _AS_SETTINGS = {"stop": "until", "max_tokens": "max_gen_toks", "max_completion_tokens": "max_gen_toks"}
 
 
 @dataclass(frozen=True)
 class _Turn:
-    role: Literal["system", "developer", "user", "assistant"]
+    role: str
     content: str
 
 
@@ -73,7 +74,8 @@ def read_prompt(path: Path) -> OwnPrompt:
         checksum = digest(asdict(measured) | {"run": None})
         return Shipped(path.stem, measured.format, (), checksum, settings, measured.constrained, measured)
     refuse_unknown(f"setting in {path}:", map(str, content), ("format", "messages"))
-    written = validated(_Written, content, lambda name: f"In {path}, {name}")
+    named = {"messages": "the content of a message"} if isinstance(content.get("messages"), list) else {}
+    written = validated(_Written, content, lambda name: f"In {path}, {named.get(name, name)}")
     refuse_unknown(f"format in {path}:", [written.format], notations.built_in())
     messages = list(map(asdict, written.messages))
     if not gaps.has_single_braces([one["content"] for one in messages]):
@@ -95,6 +97,7 @@ def _content_of(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise CocogenError(f"{path} must hold a list of messages, or `format` and `messages`.")
     for message in content["messages"] if isinstance(content.get("messages"), list) else ():
+        refuse_unknown(f"role in {path}:", [value_at(message, "role")], _ROLES)
         parts = value_at(message, "content")
         if isinstance(parts, list) and all(isinstance(value_at(part, "text"), str) for part in parts):
             message["content"] = completion_text([part["text"] for part in parts])

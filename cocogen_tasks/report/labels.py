@@ -91,7 +91,7 @@ def review_cells(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
 
 
 def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str]:
-    """Yields each line's input. A long one with many values stands only on its first line, or the file would be vast."""
+    """Yields each line's input. A long one with many values is only on its first line, or the file would be vast."""
     counts, cells = Counter((line.note == TRAINING, line.example.id) for line in lines), dict[tuple[bool, str], str]()
     for line in lines:
         if (key := (line.note == TRAINING, line.example.id)) in cells:

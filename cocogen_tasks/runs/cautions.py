@@ -8,7 +8,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.notes import Note
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.runs.signature import Facts, Signature, differences
+from cocogen_tasks.runs.signature import READING_VERSION, Facts, Signature, differences
 
 
 def data_cautions(benchmark: AnyBenchmark, signature: Signature, is_limited: bool) -> list[str]:
@@ -72,6 +72,9 @@ def series_cautions(series: Series) -> list[Note]:
     of_data = data_cautions(series.benchmark, signature, series.first.is_limited)
     notes = [Note("data", text.removesuffix(".")) for text in of_data]
     notes += [Note("rows", text) for text in series.first.notes]
+    if series.signature.reading_version < READING_VERSION:
+        said = f"{series.name} was scored by an earlier release. Give its command again, which reads its answers anew"
+        notes.append(Note("rows", said))
     size, faults = series.first.size * len(series.runs), []
     if count := series.flags["missing"]:
         faults.append(

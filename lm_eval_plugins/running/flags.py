@@ -66,7 +66,9 @@ class Experiment(ModelFlags):
         "Tasks or groups. By default the paper's four as code and as text, or your --schema in all formats.",
         _names,
     )
-    formats: list[str] = _flag(list[str], "Such as code,json, or files of your own prompts.", items_of)
+    formats: list[str] = _flag(
+        list[str], "Such as code,json, or your own prompts as .txt, .yaml, .json or .prompty.", items_of
+    )
     #: `usual` is each task's own number.
     shots: list[Annotated[int, Ge(0)] | Literal["usual"]] = _flag(
         list[str], "Solved examples in a prompt, such as 0,5.", items_of

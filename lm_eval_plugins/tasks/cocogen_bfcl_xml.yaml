@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: bfcl
 format: xml
 metadata:
-  version: 1
+  version: 2

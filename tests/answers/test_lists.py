@@ -176,6 +176,7 @@ AREA = {"name": "geo.area", "description": "", "parameters": object_of(side=NUMB
         """['geo.area(side=3, unit="m")', 'geo.area(side=4, unit="m")']""",
         """["geo.area(side=3, unit='m')", "geo.area(4, 'm')"]""",
         """```python\n[\n  'geo.area(side=3, unit='m')',\n  'geo.area(side=4, unit='m')'\n]\n```""",
+        """[geo.area(side=3, unit="m")]\nThe larger one:\n[geo.area(side=4, unit="m")]""",
         """The first:\ngeo.area(side=3, unit="m")\nAnd the second:\ngeo.area(side=4, unit="m")""",
     ],
 )
@@ -183,6 +184,13 @@ def test_calls_in_quotes_or_in_separate_blocks(text):
     reading = format_of(schema_of_calls([AREA]), "code").read("Squares of 3 m and 4 m?", text)
     calls = [{"name": "geo.area", "arguments": {"side": side, "unit": "m"}} for side in (3, 4)]
     assert (reading.structure, reading.flags, reading.well_formed) == (calls, ("repaired",), False)
+
+
+@pytest.mark.parametrize("lead", ["Sorry, once more:", "Oder:"])
+def test_a_corrected_call_is_not_added_to_its_draft(lead):
+    text = f"[geo.area(side=9, unit='m')]\n{lead}\n[geo.area(side=3, unit='m')]"
+    calls = format_of(schema_of_calls([AREA]), "code").read("A square of 3 m?", text).structure
+    assert [call["arguments"]["side"] for call in calls] == [3]
 
 
 def test_a_script_keeps_its_steps_whichever_def_line_is_missing():

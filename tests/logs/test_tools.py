@@ -46,6 +46,17 @@ def test_other_commands_take_such_a_log_too(cocogen, scored):
     assert cocogen("compare", "inspect.eval", "promptfoo.json", *flags).json["comparisons"][0]["difference"] == 0
 
 
+def test_a_log_that_an_earlier_release_scored_is_named_until_it_is_scored_again(cocogen, scored, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("cocogen_tasks.runs.signature.READING_VERSION", 4)
+        scored("inspect.json")
+    assert "inspect/json was scored by an earlier release" in cocogen("leaderboard", "runs").out
+    cocogen(
+        "score", "cocogen_schema", "inspect.json", "--schema", "schema.json", "--data", "orders.jsonl", "-o", "runs"
+    )
+    assert "earlier release" not in cocogen("leaderboard", "runs").out
+
+
 def test_a_broken_archive_is_named(scored):
     Path("cut.eval").write_bytes(Path("inspect.eval").read_bytes()[:3000])
     assert "Cannot read cut.eval as a log of inspect_ai" in scored("cut.eval", status=2)

@@ -81,6 +81,18 @@ def test_awkward_values_survive_libreoffice(cocogen, run, server, written):
         pd.testing.assert_frame_equal(load("runs").scores(), scores)
 
 
+def test_a_long_input_with_many_values_is_written_once(cocogen, run, server):
+    shop.write_schema(**FIELDS)
+    shop.write_rows(
+        [{"input": f"Order {at} " + "and so on " * 2000, "output": {"many": list(range(300))}} for at in (1, 2)]
+    )
+    server.answer = lambda body: '{"number": 1}'
+    run("good", "json", "--shots", 0)
+    cocogen("review", "runs", "-o", "review.csv")
+    assert Path("review.csv").stat().st_size < 100_000
+    assert rows_in("review.csv") == rows_in("rows.jsonl")
+
+
 @given(st.text() | st.sampled_from(TEXTS))
 def test_any_text_is_read_back_from_its_cell(text):
     assert from_cell(as_cell(text).strip())[0] == text

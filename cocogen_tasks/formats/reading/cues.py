@@ -9,8 +9,9 @@ from cocogen_tasks.core.words import is_common, split_words
 from cocogen_tasks.formats.reading.readings import Candidate
 
 _CORRECTS = re.compile(
-    r"\b(?:wait|actually|sorry|apolog\w+|oops|correction|corrected|mistake|wrong|incorrect|instead|alternatively|revis\w+|i meant"
-    r"|second thought|(?:final|right|correct) (?:answer|version|output|result|list|json|one is)"
+    r"\b(?:wait|actually|sorry|apolog\w+|oops|correction|corrected|mistake|wrong|incorrect|instead|alternatively"
+    r"|revis\w+|i meant|second thought"
+    r"|(?:final|right|correct) (?:answer|version|output|result|list|json|one is)"
     r"|answer is|final(?=:))\b",
     re.IGNORECASE,
 )

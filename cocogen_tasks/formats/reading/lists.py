@@ -104,12 +104,12 @@ class _Joining:
         are_bare = [block.answers[0].is_part or block.found.is_loose for block in (first, second)]
         if all(are_bare):
             items = self._with_items(earlier, later, lead)
-        elif any(self._share(item) < 0.5 for item in (*earlier[-_MOST_COMPARED:], *later)):
+        elif not all(self._is_given(item) for item in (*earlier[-_MOST_COMPARED:], *later)):
             items = None  # a whole list is a whole answer, unless the input has the items of both
         elif len(later) == 1 and (are_bare[0] or len(earlier) == 1):
             items = self._with_items(earlier, later, lead)
         else:
-            is_again = any(self._is_alike(old, new) for old in earlier for new in later)
+            is_again = any(self._revises(old, new, not self.are_calls) for old in earlier for new in later)
             items = None if is_again or cues.corrects(lead) or cues.quotes_an_example(lead) else earlier + later
         if items == later:
             return None  # it is the whole answer once more, or its correction
@@ -147,6 +147,10 @@ class _Joining:
         """Gives the share of an item's words and numbers that the input has."""
         return cues.share_in(self.query, cues.telling_words(map(str, self._values(item).values())))
 
+    def _is_given(self, item: dict[str, Any]) -> bool:
+        """Whether the input has half of an item, or anything of a call, whose arguments are often worked out."""
+        return self._share(item) > 0 if self.are_calls else self._share(item) >= 0.5
+
     def _is_alike(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
         """Whether two items have half of their values in common, or are calls of one function."""
         if self.are_calls:
@@ -154,9 +158,12 @@ class _Joining:
         ours, theirs = self._values(old), self._values(new)
         return 2 * sum(str(theirs.get(path)) == str(value) for path, value in ours.items()) >= len(ours)
 
-    def _revises(self, old: dict[str, Any], new: dict[str, Any], is_correction: bool) -> bool:
-        """Without a word of correction, it must have the same texts, and the input must not show both to be meant."""
-        if not self._is_alike(old, new) or is_correction:
+    def _revises(self, old: dict[str, Any], new: dict[str, Any], is_expected: bool) -> bool:
+        """Whether an item is another try at an earlier one.
+
+        Unless that `is_expected`, it must have the same texts, and the input must not show both to be meant.
+        """
+        if not self._is_alike(old, new) or is_expected:
             return self._is_alike(old, new)
         ours, theirs = self._values(old), self._values(new)
         changed = [path for path in ours if path in theirs and str(ours[path]) != str(theirs[path])]

@@ -13,7 +13,7 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
-from cocogen_tasks.core.returned import as_plain_data
+from cocogen_tasks.core.returned import UnknownEnvelope, as_plain_data, holds_an_answer_as_text
 from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
@@ -196,6 +196,9 @@ def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = 
         with problems.at(place := f"key {name!r}"):
             entries.append(entry_of(place, {"id": name, "completion": as_plain_data(given)}, "completion", shape))
     problems.raise_any()
+    wrapped = [given for given in completions.values() if holds_an_answer_as_text(given, shape)]
+    if 2 * len(wrapped) > len(completions):
+        raise CocogenError(f"The mapping holds {UnknownEnvelope(wrapped[0])} Give the answers themselves.")
     answers = stored.answers_to(task, entries, "the mapping", partial=True)
     return Results([Series((answers.scored("completions"),))])
 

@@ -60,6 +60,7 @@ def _plainly(name: str) -> str:
     return re.sub(r"[\s_-]", "", str(name)).lower()
 
 
+@lru_cache(maxsize=4096)
 def field_of(path: str) -> str:
     """Names the field that a value is in: `items.price` for `items[2].price`."""
     return ".".join(step for step in steps_of(path) if isinstance(step, str))

@@ -3,6 +3,8 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import is_dataclass
+from functools import reduce
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -12,7 +14,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.core.providers import Said, read_reply
 from cocogen_tasks.core.replies import Reply, completion_text
-from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.core.shapes import PATHS_KEY, Shape
 
 #: The last step of a path that an envelope has, and no answer: a count of tokens, or why the model stopped.
 _OF_AN_ENVELOPE = re.compile(
@@ -42,6 +44,8 @@ def as_plain_data(value: Any) -> Any:
     try:
         return to_jsonable_python(value, by_alias=True, bytes_mode="base64")
     except ValueError as error:
+        if "depth" in str(error):  # our own limit on nesting is lower, and says so
+            return value
         raise CocogenError(f"A {type(value).__name__} is neither an answer nor a known reply: {error}.") from None
 
 
@@ -49,7 +53,24 @@ def answer_of(returned: Any, shape: Shape) -> tuple[str, Reply]:
     """Gives the answer in what a program has in hand, which may be an SDK's object or an instance of its own class."""
     if holds_an_answer_as_text(value := as_plain_data(returned), shape):
         raise UnknownEnvelope(value)
-    return answer_in(value, shape)
+    is_instance = (hasattr(returned, "model_dump") or is_dataclass(returned)) and is_document(value, shape)
+    return answer_in(_as_its_class_reads(value, shape) if is_instance else value, shape)
+
+
+def _as_its_class_reads(value: Any, shape: Shape) -> Any:
+    """Rewrites a dumped instance, since a class may read a field under another name than it writes, or not at all."""
+    if isinstance(value, list):
+        return [_as_its_class_reads(item, shape.item(index)) for index, item in enumerate(value)]
+    if not isinstance(value, dict):
+        return value
+    document: dict[str, Any] = {}
+    for written, member in shape.without_computed(value).items():
+        place = shape.member(key := shape.name_of(written) or written)
+        paths = [path for path in place.note(PATHS_KEY) or () if all(isinstance(step, str) for step in path)]
+        *above, last = paths[0] if paths else [key]
+        holder = reduce(lambda inner, step: inner.setdefault(step, {}), above, document)
+        holder[last] = _as_its_class_reads(member, place)
+    return document
 
 
 def answer_in(value: Any, shape: Shape) -> tuple[str, Reply]:

@@ -1,22 +1,19 @@
-"""What a JSON Schema allows at one place in a document, with its references and unions spelled out."""
+"""What a JSON Schema allows at one place in a document."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache, reduce
-from itertools import islice, product
+from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 import regex
 
-from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.graph import fold
+from cocogen_tasks.core.unions import Schema, options_of
 
-Schema = dict[str, Any]
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
-_BY_CLASS = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
 _BELOW = ("properties", "items", "prefixItems", "additionalProperties")
 _MOST_PLACES, _DEEPEST = 2_000, 20
 #: Ours, in a member's schema: its other names, such as the field's own where it has an alias.
@@ -47,16 +44,12 @@ def list_of(item: Schema, length: int | None = None) -> Schema:
     return {"type": "array", "items": item, **lengths}
 
 
-def type_of(value: Any) -> str:
-    return next((name for kind, name in reversed(_BY_CLASS.items()) if isinstance(value, kind)), "null")
-
-
 class Shape:
     """`options` are the schemas of which a value must fit one. Each has one `type`, or none if it allows anything."""
 
     def __init__(self, schemas: list[Any], root: Schema) -> None:
         self.root = root
-        self.options = [option for schema in schemas for option in _options(schema, root)]
+        self.options = [option for schema in schemas for option in options_of(schema, root)]
         self._below: dict[Any, Shape] = {}
 
     @staticmethod
@@ -160,6 +153,12 @@ class Shape:
                 found.setdefault(key, reduce(_step, path, document))
         starts = {path[0] for key, path in self._paths if key in found} - self._exact_keys
         return {key: one for key, one in document.items() if key not in starts} | found if found else document
+
+    def without_computed(self, document: dict[str, Any]) -> dict[str, Any]:
+        """Drops the members that a class computes, which `model_dump()` writes and no answer is asked for."""
+        computed = {name for option in self.objects for name in option.get(COMPUTED_KEY, ())}
+        computed -= set(self.option_of(document).keys) if computed else set()
+        return {key: member for key, member in document.items() if key not in computed}
 
     @cached_property
     def _exact_keys(self) -> frozenset[str]:
@@ -274,60 +273,3 @@ def _positions(option: Schema) -> list[Any]:
 def _item(option: Schema, index: int) -> Any:
     positions, rest = _positions(option), option.get("items", True)
     return positions[index] if index < len(positions) else True if isinstance(rest, list) else rest
-
-
-def _options(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Schema]:
-    if not isinstance(schema, dict):
-        return [{}] if schema else []
-    own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
-    layers = [_options(part, root, seen) for part in schema.get("allOf", ())]
-    if reference := schema.get("$ref"):
-        name = {} if reference == "#" else {"$name": reference.rpartition("/")[2].lstrip("#")}
-        target = [] if reference in seen else _options(resolved(reference, root), root, (*seen, reference))
-        layers.append([name | option for option in target])
-    for union in (schema[key] for key in ("anyOf", "oneOf") if key in schema):
-        layers.append([option for part in union for option in _options(part, root, seen)])
-    return [one for parts in product(*layers, [own]) for one in _by_type(_merged(parts))]
-
-
-def resolved(reference: str, root: Schema) -> Any:
-    place: Any = root
-    if anchored := next(_anchored(root, reference.removeprefix("#")), None) if "/" not in reference else None:
-        return anchored
-    try:
-        if not reference.startswith("#/") and reference != "#":
-            raise LookupError
-        for step in unquote(reference).split("/")[1:]:
-            place = place[int(step) if isinstance(place, list) else step.replace("~1", "/").replace("~0", "~")]
-    except (LookupError, TypeError, ValueError):
-        raise CocogenError(f"The schema refers to {reference}, which is not a place inside it.") from None
-    return place
-
-
-def _anchored(schema: Any, name: str) -> Iterator[Schema]:
-    if isinstance(schema, dict) and name and schema.get("$anchor") == name:
-        yield schema
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from _anchored(part, name)
-
-
-def _merged(parts: tuple[Schema, ...]) -> Schema:
-    merged: Schema = {}
-    for part in parts:
-        together = {}
-        if "properties" in part and "properties" in merged:
-            together["properties"] = merged["properties"] | part["properties"]
-        if isinstance(part.get("required"), list):
-            together["required"] = [*merged.get("required", ()), *part["required"]]
-        merged = merged | part | together
-    return merged
-
-
-def _by_type(schema: Schema) -> list[Schema]:
-    if "const" in schema:
-        schema = schema | {"enum": [schema["const"]]}
-    types = schema.get("type") or list(dict.fromkeys(map(type_of, schema.get("enum", ()))))
-    if not types and schema.keys() & {"properties", "additionalProperties", "items", "prefixItems"}:
-        types = "array" if schema.keys() & {"items", "prefixItems"} else "object"
-    names = [types] if isinstance(types, str) else types
-    return [schema | {"type": name} for name in names] or [schema]

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cocogen_tasks.core.shapes import Schema, Shape, object_of, resolved
+from cocogen_tasks.core.shapes import Schema, Shape, object_of
+from cocogen_tasks.core.unions import resolved
 
 #: Ours, for scoring. No model or server sees it.
 RULES_KEY = "x-cocogen"

@@ -122,6 +122,8 @@ def test_an_unknown_envelope_is_named_and_never_scored(scored, tmp_path, envelop
         assert scored(lines, "--log-field", suggested).exact[0] == 1
     with pytest.raises(CocogenError, match=f"Its fields are: {first}"):
         run(schema=SCHEMA, data="orders.jsonl", models={"mine": lambda text: envelope}, output=tmp_path / "asked")
+    with pytest.raises(CocogenError, match=f"Its fields are: {first}"):
+        score("cocogen_schema", {"a1": envelope}, schema=SCHEMA, data="orders.jsonl")
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ RIGHT_RIGHT_HALF_ERROR = [1, 1, 0.5, 0]
 @pytest.mark.parametrize("has_ids", [True, False])
 def test_a_tools_log_loads_as_it_is(scored, caplog, name, has_ids):
     table = scored(name, rows=ROWS if has_ids else [row | {"id": None} for row in ROWS])
-    assert table.field_f1.tolist() == RIGHT_RIGHT_HALF_ERROR
+    assert (table.field_f1.tolist(), set(table.format)) == (RIGHT_RIGHT_HALF_ERROR, {"json"})
     assert ("not in the mood" in caplog.text, "not scored" in caplog.text) == (True, False)
     assert ("2 epochs" in caplog.text) == ("epochs" in name)
     assert (table.seconds[:3] > 0).all()

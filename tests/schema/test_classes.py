@@ -199,6 +199,12 @@ def test_what_the_class_made_of_an_answer_outlasts_a_corrected_label(tmp_path):
     assert load(tmp_path).examples().groupby("model").exact.sum().tolist() == [1, 1]
 
 
+def test_an_instance_that_a_function_returns_is_valid(tmp_path):
+    rows = [{"input": "?", "output": LEAST}]
+    ran = run(schema=Visit, data=rows, models={"mine": lambda text: Visit(**LEAST)}, output=tmp_path)
+    assert ran.examples()[["exact", "valid"]].to_numpy().tolist() == [[1, 1]]
+
+
 class Open(BaseModel):
     model_config = ConfigDict(extra="allow")
     first_name: str = Field(alias="firstName")

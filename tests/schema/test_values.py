@@ -152,6 +152,7 @@ INTENT = object_of(intent={"enum": ["card_lost", "top_up"]})
     [
         *((INTENT, text, "top_up") for text in (" top_up\n", '"top_up"', "**Top up**.", "top_up\n# END", "top_up END")),
         (INTENT, "<think>Not card_lost.</think>\nLabel: top_up", "top_up"),
+        (INTENT, "top_up\n\nThe customer wants to add money.", "top_up"),
         (object_of(city=TEXT), "New York", "New York"),
         (object_of(stars=NUMBER), "4", 4),
         (object_of(spam={"type": "boolean"}), "Yes.", True),
@@ -166,6 +167,7 @@ def test_a_bare_label_answers_a_schema_of_one_field(notation, schema, text, labe
     ("schema", "text"),
     [
         (INTENT, "It is card_lost or top_up"),
+        (INTENT, "The choices are:\ncard_lost\ntop_up"),
         (object_of(city=TEXT), "I cannot tell."),
         (object_of(stars=NUMBER), "many"),
         (object_of(city=TEXT, land=TEXT), "Paris"),

@@ -14,7 +14,8 @@ from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
 from cocogen_tasks.benchmarks.schema.blanks import without_blanks
-from cocogen_tasks.benchmarks.schema.canonical import canonical
+from cocogen_tasks.benchmarks.schema.classes import checksum_of_validators
+from cocogen_tasks.benchmarks.schema.codec import DocumentCodec
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.instances import Pair, as_instances
@@ -26,50 +27,18 @@ from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Schema, Shape
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
 from cocogen_tasks.files.folders import Folder, OwnFiles, documents_in
-from cocogen_tasks.files.live_code import LiveCode
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.files.tables import field_name
-from cocogen_tasks.formats import Codec, Reading
+from cocogen_tasks.formats import Reading
 
-_LONGEST_ANSWER = 500_000  # characters
 _LONG_EXAMPLE = 8_000  # characters, from which one shot will do
 #: A row that is longer than both of these is never a shot, which every prompt would pay for.
 _USUAL_EXAMPLE, _TIMES_THE_MEDIAN = 2_000, 5
 _CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is about the worst
 #: The options `input_field`, `answer_field` and `split`.
 Fields = tuple[str | None, str | None, str | None]
-
-
-class DocumentCodec(Codec[Any, Any]):
-    longest = _LONGEST_ANSWER
-
-    def __init__(self, schema: Schema, context: str) -> None:
-        self._schema, self._context, self._shape = schema, context, Shape.of(schema)
-
-    def schema(self, given: Any) -> Schema:
-        return self._schema
-
-    def context(self, given: Any) -> str:
-        return self._context
-
-    def input_document(self, given: Any) -> Any:
-        return given
-
-    def answer_document(self, given: Any, structure: Any) -> Any:
-        return structure
-
-    def structure(self, given: Any, document: Any) -> Any:
-        return canonical(document, self._shape) if isinstance(document, dict | list) else None
-
-    def repairs(self, document: Any, structure: Any) -> bool:
-        return bool(structure != document and not validity.is_allowed(document, self._shape))
-
-    def drops(self, given: Any, document: Any, kept: Any) -> bool:
-        return False
 
 
 class SchemaBenchmark(Benchmark[Any, Any]):
@@ -103,7 +72,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             self.schema = self.schema | {DAY_FIRST_KEY: orders.pop()}
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
-        code = _checksum_of_validators(kind) if isinstance(kind, type) else None
+        code = checksum_of_validators(kind) if isinstance(kind, type) else None
         checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
         self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
         self.fields = _fields_of(self._shape)
@@ -306,14 +275,6 @@ def _fields_of(shape: Shape) -> frozenset[str]:
 
 def _length(example: Example[Any, Any]) -> int:
     return len(str(example.input)) + len(str(example.gold))
-
-
-def _checksum_of_validators(kind: type) -> str | None:
-    """Gives a checksum of a class's code, if it has any that the JSON Schema does not show."""
-    core = repr(adapter(kind).core_schema)
-    if "'function-" not in core and "'post_init'" not in core:
-        return None
-    return checksum_of_code([kind]) or digest(LiveCode(kind).parts)  # a notebook's class has no file
 
 
 @lru_cache(maxsize=8)

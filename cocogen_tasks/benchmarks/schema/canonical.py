@@ -9,7 +9,8 @@ from pydantic_core import to_jsonable_python
 
 from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, is_standard_time, time_in
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, number_in
-from cocogen_tasks.core.shapes import COMPUTED_KEY, NUMERIC_KEY, Shape, type_of
+from cocogen_tasks.core.shapes import NUMERIC_KEY, Shape
+from cocogen_tasks.core.unions import type_of
 from cocogen_tasks.formats.reading.amounts import is_a_word_for_nothing
 from cocogen_tasks.formats.reading.documents import Bare, typed
 
@@ -32,16 +33,9 @@ def _empty(shape: Shape) -> Any:
     return None if "null" in shape.types else [] if "array" in shape.types else None
 
 
-def without_computed(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
-    """Drops the members that a class computes, which `model_dump()` writes and no answer is asked for."""
-    computed = {name for option in shape.objects for name in option.get(COMPUTED_KEY, ())}
-    computed -= set(shape.option_of(value).keys) if computed else set()
-    return {key: member for key, member in value.items() if key not in computed}
-
-
 def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
     document = {}
-    for written, member in without_computed(value, shape).items():
+    for written, member in shape.without_computed(value).items():
         key = shape.name_of(written)
         key = written if key is None or key in value else key
         is_named = key in shape.keys or shape.is_map

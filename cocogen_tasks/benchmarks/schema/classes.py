@@ -13,6 +13,9 @@ from pydantic_core import to_jsonable_python
 
 from cocogen_tasks.core.shapes import COMPUTED_KEY, DEFAULT_KEY, NAMES_KEY, NUMERIC_KEY, PATHS_KEY, Schema, Shape
 from cocogen_tasks.core.validation import adapter
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.live_code import LiveCode
+from cocogen_tasks.files.sourcecode import checksum_of_code
 
 
 class WithMeaning(GenerateJsonSchema):
@@ -63,6 +66,14 @@ def _with_names(written: Schema, fields: Iterable[tuple[str, Any]], core: Any) -
         members[key] = members[key] | {mark: own for mark, own in marks.items() if own}
     computed = [one.get(key) for one in core.get("computed_fields") or () for key in ("property_name", "alias")]
     return written | {COMPUTED_KEY: list(dict.fromkeys(filter(None, computed)))} if computed else written
+
+
+def checksum_of_validators(kind: type) -> str | None:
+    """Gives a checksum of a class's code, if it has any that the JSON Schema does not show."""
+    core = repr(adapter(kind).core_schema)
+    if "'function-" not in core and "'post_init'" not in core:
+        return None
+    return checksum_of_code([kind]) or digest(LiveCode(kind).parts)  # a notebook's class has no file
 
 
 def made_of(kind: Any, document: Any, shape: Shape, by_name: bool) -> Any:

@@ -7,7 +7,6 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks.schema.canonical import without_computed
 from cocogen_tasks.benchmarks.schema.columns import Columns, decoded
 from cocogen_tasks.benchmarks.schema.times import as_time, day_comes_first
 from cocogen_tasks.benchmarks.schema.validity import faults
@@ -76,7 +75,7 @@ def _tidied(value: Any, shape: Shape, field: str, orders: Mapping[str, bool] | N
     With `orders`, dates are written as the prompt asks for them.
     """
     if isinstance(value, dict):
-        value, members = without_computed(shape.gathered(value), shape), {}
+        value, members = shape.without_computed(shape.gathered(value)), {}
         for written, member in value.items():
             key = written if shape.name_of(written) in value else shape.name_of(written) or written
             members[key] = _tidied(member, shape.member(key), f"{field}.{key}" if field else key, orders)

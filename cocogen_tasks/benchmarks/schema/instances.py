@@ -30,10 +30,10 @@ def as_instances(kind: Any, shape: Shape, gold: Any, answer: Any, written: Any) 
             source, made = answer, repaired
     if made is None:
         return Pair(gold, answer, is_valid=False, is_taken=False)
-    if _are_equal(gold, answer, shape) and _are_equal(answer, made, shape):
+    if gold == answer == made:
         return Pair(gold, answer, as_written is not None, is_taken=True)
     made_gold = _steady(kind, shape, gold, made_of(kind, gold, shape, by_name=True))
-    if made_gold is None or not _fields(gold) <= _fields(made_gold):
+    if made_gold is None or (made_gold is not gold and not _fields(gold) <= _fields(made_gold)):
         # The class would drop some of the gold, so it is not what the gold was written for.
         return Pair(gold, answer, as_written is not None, is_taken=True)
     return Pair(made_gold, _steady(kind, shape, answer, made, source), as_written is not None, is_taken=True)
@@ -41,13 +41,15 @@ def as_instances(kind: Any, shape: Shape, gold: Any, answer: Any, written: Any) 
 
 def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any = None) -> Any:
     """Gives the document itself if the class changes nothing that is scored, and else what it always makes of it."""
-    if made is None or (_are_equal(document, made, shape) and _fields(document) == _fields(made)):
-        return made if made is None else document
+    if made is None:
+        return None
+    if made == document or (_are_equal(document, made, shape) and _fields(document) == _fields(made)):
+        return document
     return steady_part(made, made_of(kind, document if source is None else source, shape, by_name=True))
 
 
 def _are_equal(one: Any, other: Any, shape: Shape) -> bool:
-    return one == other or all(leaf.outcome == "right" for leaf in compared(one, other, Place.top(shape)))
+    return all(leaf.outcome == "right" for leaf in compared(one, other, Place.top(shape)))
 
 
 def _fields(document: Any) -> set[str]:

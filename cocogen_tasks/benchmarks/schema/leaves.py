@@ -23,6 +23,8 @@ from cocogen_tasks.benchmarks.schema.values import (
 from cocogen_tasks.core.paths import member_path
 from cocogen_tasks.core.shapes import Shape
 
+_MOST_DENSE = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class Leaf:
@@ -177,7 +179,8 @@ def _most_rights(gold: list[Any], answer: list[Any], place: Place) -> NDArray[np
                     seen[names, key] += 1
                     cells[side].append((index, numbers.setdefault((names, key, seen[names, key]), len(numbers))))
     ours, theirs = (_ones(own, (len(items), len(numbers))) for own, items in zip(cells, (gold, answer), strict=True))
-    rights: NDArray[np.float64] = (ours @ theirs.T).toarray()
+    product = ours @ theirs.T
+    rights: NDArray[np.float64] = product.toarray() if sparse.issparse(product) else product
     for (_, _, rule), sides in loose.items():
         if all(sides):
             near = are_near([key for _, key in sides[0]], [key for _, key in sides[1]], rule)
@@ -191,6 +194,10 @@ def _most_rights(gold: list[Any], answer: list[Any], place: Place) -> NDArray[np
 
 def _ones(cells: list[tuple[int, int]], size: tuple[int, int]) -> Any:
     rows, columns = np.array(cells, dtype=int).reshape(-1, 2).T
+    if size[0] * size[1] <= _MOST_DENSE:  # a sparse matrix takes far longer to set up than a small one does
+        ones = np.zeros(size)
+        ones[rows, columns] = 1
+        return ones
     return sparse.csr_array((np.ones(len(cells)), (rows, columns)), shape=size)
 
 

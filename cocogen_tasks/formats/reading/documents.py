@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from cocogen_tasks.core.calls import are_calls
-from cocogen_tasks.core.shapes import Shape, type_of
+from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.core.unions import type_of
 from cocogen_tasks.formats.reading.amounts import amount_in
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,100}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?", re.ASCII)

@@ -8,17 +8,21 @@ from cocogen_tasks.formats.reading.documents import Bare, typed
 from cocogen_tasks.formats.reading.marks import without_stop_mark
 
 _LABEL = re.compile(r"""[\s"'`*]*([^\n{}\[\]<>=]{1,100}?)[\s"'`*.]*""")
-_MOST_WORDS = 5
+_MOST_WORDS, _LONGEST = 5, 2000
 
 
 def label_in(text: str, shape: Shape) -> dict[str, Any] | None:
     """Gives the document that a text stands for, if it is a value of the schema's one field and no sentence."""
-    if (key := shape.sole_value) is None or len(text) > 1000:
+    if (key := shape.sole_value) is None or len(text) > _LONGEST:
         return None
     place, text = shape.member(key), without_stop_mark(text).strip()
+    if "\n" in text and place.choices:  # a choice on a line of its own, beside the reasons for it
+        each = filter(None, (label_in(line, shape) for line in text.split("\n")))
+        chosen = {repr(one): one for one in each if one[key] in place.choices}
+        return chosen.popitem()[1] if len(chosen) == 1 else None
     name, _, rest = text.partition(":")
     is_named = shape.key_for(name.strip(" *")) or name.strip(" *").lower() in ("output", "answer", "label")
-    if not (found := _LABEL.fullmatch(rest if is_named and rest else text)):
+    if len(text) > 200 or not (found := _LABEL.fullmatch(rest if is_named and rest else text)):
         return None
     if choices := place.choices_like(text) or place.choices_like(found[1]):
         return {key: choices[0]}

@@ -111,12 +111,10 @@ class _Joining:
         else:
             is_again = any(self._revises(old, new, not self.are_calls) for old in earlier for new in later)
             items = None if is_again or cues.corrects(lead) or cues.quotes_an_example(lead) else earlier + later
-        if items == later:
-            return None  # it is the whole answer once more, or its correction
-        if items and items[: len(earlier)] != earlier:
-            flags.add("several_answers")
-        if items is None:
+        if items is None or items == later:  # which is the whole answer once more, or its correction
             return None
+        if items[: len(earlier)] != earlier:
+            flags.add("several_answers")
         together = Inside({self.key: items} if self.key else items, first.answers[0].fit + second.answers[0].fit, True)
         return Block(replace(second.found, start=first.found.start), False, [together], tuple(flags))
 

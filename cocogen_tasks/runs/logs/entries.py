@@ -1,5 +1,6 @@
 """A line of a log or of a file of completions: its id, its answer, and what was measured of that."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,11 +15,14 @@ from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.usage import counted
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.envelopes import sole_list
+from cocogen_tasks.formats.reading.finding import without_fence
 
 #: A batch's own `id` is not the row's, which it has under one of the other names.
 IDS = ("custom_id", "id", "key", "record_id")
 _SECONDS = ("seconds", "latency", "latency_ms", "duration_ms", "execution_time")
 _DOLLARS = ("cost", "cost_usd", "total_cost")
+_OPENS_AN_OBJECT = re.compile(r'(?m)(?:^|: )\[?\s{0,20}\{\s{0,20}"[^"\n]*":')
+_ASSIGNS = re.compile(r"(?m)^\s{0,20}[\w.]+ ?[=(]")
 
 
 @dataclass(frozen=True)
@@ -94,13 +98,13 @@ def _measured(reply: Reply, record: Record, name: str) -> Reply:
 
 
 def are_json(entries: Sequence[LogEntry]) -> bool:
-    """Whether most are JSON documents, as parsed objects and the arguments of calls are."""
+    """Whether most are JSON documents, perhaps in a fence or among prose, as parsed objects and calls are."""
 
     def is_json(text: str) -> bool:
-        first, more, _ = text.partition("}\n{")
-        value = decoded(first + "}" if more else text)
-        is_of_calls = isinstance(value, list) and any(isinstance(item, str) and item.endswith(")") for item in value)
-        return isinstance(value, dict | list) and not is_of_calls
+        value = decoded(without_fence(text))
+        if isinstance(value, list):  # calls in quotes are code
+            return not any(isinstance(item, str) and item.endswith(")") for item in value)
+        return isinstance(value, dict) or bool(_OPENS_AN_OBJECT.search(text) and not _ASSIGNS.search(text))
 
     texts = [text for entry in entries for text in entry.completions if text.strip()]
     return 2 * sum(map(is_json, texts)) > len(texts)

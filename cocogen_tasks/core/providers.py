@@ -60,7 +60,7 @@ def read_reply(value: Any) -> Said | None:
     if failure := _failure(value):
         return failure
     if _is_a_message(value):
-        return _described(read_message(value), value)
+        return read_message(value)
     if value.get("object") == "response" and "output" in value:
         said = _described(read_message({"content": value["output"]}), value)
         return replace(said, reply=replace(said.reply, finish_reason=said.reply.finish_reason or "stop"))

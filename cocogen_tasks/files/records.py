@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_jsonable_python
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files import tables
-from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.files.tables import with_field_names
 from cocogen_tasks.files.text import numbered_lines, read_text
 from cocogen_tasks.files.yaml_files import is_yaml, yaml_items
 
@@ -141,7 +141,7 @@ def _record(value: Any, path: Path, line: int) -> Record:
     _shallow(value, f"{path}, line {line}")
     if not isinstance(value, dict):
         raise CocogenError(f"{path}, line {line}: expected a JSON object, and found {str(value)[:40]!r}.")
-    record = {field_name(key): item for key, item in value.items()}
+    record = with_field_names(value)
     if len(record) < len(value):
         raise CocogenError(f"{path}, line {line}: two fields have the same name but for case or spaces.")
     return record

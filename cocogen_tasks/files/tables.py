@@ -4,7 +4,7 @@ import csv
 import datetime
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,11 @@ Row = tuple[int, list[str]]
 
 def field_name(name: object) -> str:
     return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+
+
+def with_field_names(record: Mapping[Any, Any]) -> dict[str, Any]:
+    """Gives a record with each name as `field_name` writes it."""
+    return {field_name(name): value for name, value in record.items()}
 
 
 def is_workbook(path: Path) -> bool:

@@ -67,11 +67,12 @@ class OwnPrompt:
                 f"Nothing fills the gap {unfilled[0]} of the prompt {self.name}. Write its text into the prompt, "
                 f"or use one of these: {', '.join(known)}."
             )
+        if not self.templates:
+            return
         different = list({frozen(document): document for document in documents}.values())[:_MOST_TRIED]
         with suppress(_Unfilled):  # which is reported for the row that it happens in
-            if self.templates and len({frozen(self.messages(None, one, (), {})) for one in different}) == 1 < len(
-                different
-            ):
+            asked = {frozen(self.messages(None, one, (), {})) for one in different}
+            if len(asked) == 1 and len(different) > 1:
                 raise CocogenError(f"The prompt {self.name} would ask every row the same. Call the input's gap input.")
 
     def messages(self, given: Any, document: Any, shots: Sequence[OwnShot], schema: Any) -> list[Message]:

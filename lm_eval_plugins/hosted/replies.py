@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from cocogen_tasks.core.providers import described, finish_reason, read_message
+from cocogen_tasks.core.providers import Said, described, finish_reason, read_message
 from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.prompting.backend import Settings
 from lm_eval_plugins.hosted.failures import Outage, message_in
@@ -22,8 +22,9 @@ def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[t
                 raise Outage(message_in(failed), json.dumps(failed, default=str))
             whole = part if len(choices) == 1 else {"model": part.get("model")}  # a batch's usage is a total
             for choice in choices:
-                reply = described(described(read_message(_message(choice)).reply, choice), whole)
-                content = _content(client, choice, settings)
+                said = read_message(_message(choice))
+                reply = described(described(said.reply, choice), whole)
+                content = _content(client, choice, said, settings)
                 if content is None and not reply.finish_reason and reply.refusal is None:
                     raise Outage(f"a reply with no content and no finish reason: {message_in(part)}")
                 found.append((completion_text(content), reply))
@@ -41,14 +42,14 @@ def _choices(part: dict[str, Any]) -> list[dict[str, Any]]:
     return [part]
 
 
-def _content(client: Any, choice: dict[str, Any], settings: Settings) -> Any:
+def _content(client: Any, choice: dict[str, Any], said: Said, settings: Settings) -> Any:
     """The arguments of its function calls, one on each line, or else its text."""
     message = _message(choice)
     if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not finish_reason(choice):
         return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows
     content = message.get("content", message.get("text"))
     has_schema = bool(settings.keys() & {"response_format", "tools"})
-    text = read_message(message).answer(with_names="tools" in settings and "tool_choice" not in settings)
+    text = said.answer(with_names="tools" in settings and "tool_choice" not in settings)
     if text or message.get("tool_calls"):
         return text
     # Under a schema no thinking is possible, and some set-ups of vLLM take the whole answer for it.

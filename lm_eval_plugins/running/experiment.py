@@ -14,7 +14,7 @@ from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.validation import refuse_unknown, validated
-from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.files.tables import field_name, with_field_names
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.prompt_files import is_prompt_file
@@ -71,7 +71,7 @@ def read_file(path: Path) -> dict[str, Any]:
 def _keyed(content: Any, valid: tuple[str, ...], where: str) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise CocogenError(f"{where} must hold settings, such as `models:` and `tasks:`.")
-    settings = {field_name(key): value for key, value in content.items()}
+    settings = with_field_names(content)
     refuse_unknown(f"setting in {where}:", settings, valid)
     if (as_turns := settings.pop("fewshot_as_multiturn", None)) is not None:  # the harness's name for the opposite
         settings["one_message"] = not validated(bool, as_turns, lambda _: "fewshot_as_multiturn")

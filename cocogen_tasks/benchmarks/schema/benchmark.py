@@ -178,10 +178,12 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             is_allowed = is_allowed or (pair.answer is not answer and not validity.faults(pair.answer, shape))
         else:
             pair = Pair(gold, answer, written is not None and validity.is_allowed(written, shape), is_allowed)
-        measurement = scores.measured(self._leaves(pair.gold, pair.answer), is_allowed, pair.is_valid)
+        top = Place.top(shape)
+        meant = without_blanks(pair.answer, pair.gold, top)
+        measurement = scores.measured(compared(pair.gold, meant, top), is_allowed, pair.is_valid)
         if is_allowed and not pair.is_valid and not (is_repaired and pair.is_taken):
             measurement.flags.append("fails_validation")
-        if without_blanks(pair.answer, pair.gold, Place.top(shape)) != pair.answer:
+        if meant != pair.answer:
             measurement.flags.append("word_for_nothing")
         # What is kept is later shown beside the gold as it is, so it must be written as that is.
         return pair.answer if pair.gold is gold else answer, measurement

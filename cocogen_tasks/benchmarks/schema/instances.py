@@ -1,6 +1,6 @@
 """An answer beside its gold, as the user's class has them. Two answers that give equal instances get one score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cocogen_tasks.benchmarks.schema.classes import made_of, steady_part
@@ -30,22 +30,22 @@ def as_instances(kind: Any, shape: Shape, gold: Any, answer: Any, written: Any) 
             source, made = answer, repaired
     if made is None:
         return Pair(gold, answer, is_valid=False, is_taken=False)
+    unchanged = Pair(gold, answer, is_valid=as_written is not None, is_taken=True)
     if gold == answer == made:
-        return Pair(gold, answer, as_written is not None, is_taken=True)
-    made_gold = _steady(kind, shape, gold, made_of(kind, gold, shape, by_name=True))
+        return unchanged
+    made_gold = _steady(kind, shape, gold, made_of(kind, gold, shape, by_name=True), source=gold)
     if made_gold is None or (made_gold is not gold and not _fields(gold) <= _fields(made_gold)):
-        # The class would drop some of the gold, so it is not what the gold was written for.
-        return Pair(gold, answer, as_written is not None, is_taken=True)
-    return Pair(made_gold, _steady(kind, shape, answer, made, source), as_written is not None, is_taken=True)
+        return unchanged  # the class would drop some of the gold, so it is not what the gold was written for
+    return replace(unchanged, gold=made_gold, answer=_steady(kind, shape, answer, made, source))
 
 
-def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any = None) -> Any:
+def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any) -> Any:
     """Gives the document itself if the class changes nothing that is scored, and else what it always makes of it."""
     if made is None:
         return None
     if made == document or (_are_equal(document, made, shape) and _fields(document) == _fields(made)):
         return document
-    return steady_part(made, made_of(kind, document if source is None else source, shape, by_name=True))
+    return steady_part(made, made_of(kind, source, shape, by_name=True))
 
 
 def _are_equal(one: Any, other: Any, shape: Shape) -> bool:

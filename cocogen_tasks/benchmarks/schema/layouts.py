@@ -11,7 +11,7 @@ from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.files.folders import documents_in
 from cocogen_tasks.files.records import Record, read_records
 from cocogen_tasks.files.spreadsheets import REVIEW_COLUMNS
-from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.files.tables import with_field_names
 
 Records = list[tuple[int, Record]]
 
@@ -25,7 +25,7 @@ def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -
         ], False
     records = list(read_records(path, (), problems, likely_names(shape) | {*named, *REVIEW_COLUMNS}))
     if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
-        records = [(records[0][0], {field_name(name): value for name, value in row.items()}) for row in inner]
+        records = [(records[0][0], with_field_names(row)) for row in inner]
     if records and records[0][1].keys() >= {"id", "field", "gold", "suggested", INPUT}:
         return rows_of_a_review(path, records, shape, problems), True
     if records and not named and all(_is_a_chat(record) for _, record in records):

@@ -161,8 +161,10 @@ class _Joining:
 
         Unless that `is_expected`, it must have the same texts, and the input must not show both to be meant.
         """
-        if not self._is_alike(old, new) or is_expected:
-            return self._is_alike(old, new)
+        if not self._is_alike(old, new):
+            return False
+        if is_expected:
+            return True
         ours, theirs = self._values(old), self._values(new)
         changed = [path for path in ours if path in theirs and str(ours[path]) != str(theirs[path])]
         if any(re.search(r"[^\W\d]", str(ours[path])) and isinstance(ours[path], str) for path in changed):

@@ -75,6 +75,11 @@ def _where_is_it(name: str, error: UnknownEnvelope) -> CocogenError:
     return CocogenError(f"{name} holds {error} Name the answer by {_HOW}, as in --log-field {inside}.")
 
 
+def _is_nested(value: Record) -> bool:
+    """Whether it holds an object or a list. A flat object with strange names may be a model's wrong answer."""
+    return any(isinstance(member, dict | list) for member in value.values())
+
+
 class _Fields:
     def __init__(self, setup: Task, log: Log, path: Path) -> None:
         self._setup, self._log, self._path = setup, log, path
@@ -160,14 +165,10 @@ class _Fields:
             value
             for value in values
             if holds_an_answer_as_text(value, self.shape)
-            or (has_names and not is_named and self._is_strange(value) and len(value) > 1 and self._has_more(value))
+            or (has_names and not is_named and self._is_strange(value) and len(value) > 1 and _is_nested(value))
         ]
         if 2 * len(strange) > len(values):
             raise CocogenError(f"{self._path}: {_where_is_it(name, UnknownEnvelope(strange[0]))}")
-
-    def _has_more(self, value: Record) -> bool:
-        """Whether an answer stands somewhere inside it, or it is too deep to be a model's wrong answer."""
-        return any(isinstance(member, dict | list) for member in value.values())
 
     def _reads_as_answers(self, name: str) -> bool:
         benchmark, last = self._setup.benchmark, name.rpartition(".")[2]

@@ -15,7 +15,7 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.examples import normalized
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.files.tables import with_field_names
 
 #: Where a line may have what was sent. Each is a text, an object of named texts, or a chat.
 _SENT = (
@@ -81,7 +81,7 @@ def _sent(value: Any) -> Iterator[Any]:
 def _inputs_of(record: Record, sent: list[Any], benchmark: AnyBenchmark) -> Iterator[str]:
     """Yields the checksum of each input that a line can be read as."""
     names = benchmark.input_fields
-    objects = [{field_name(key): value for key, value in own.items()} for own in sent if isinstance(own, dict)]
+    objects = [with_field_names(own) for own in sent if isinstance(own, dict)]
     for fields in (record, *objects, *({names[0]: own} for own in sent if names)):
         if fields.keys() & set(names):
             with suppress(CocogenError):
@@ -114,10 +114,10 @@ def _in_prompts(lines: list[list[str]], rows: Sequence[Row], is_only_line: bool)
 
 def _template(prompt: str, inputs: dict[str, list[Row]]) -> tuple[str, str] | None:
     """Gives what stands around the input that ends last in a prompt."""
-    spans = [(start + len(text), -start) for text in inputs if (start := prompt.rfind(text)) >= 0]
+    spans = [(start, start + len(text)) for text in inputs if (start := prompt.rfind(text)) >= 0]
     if not spans:
         return None
-    end, start = max(spans)[0], -max(spans)[1]
+    start, end = max(spans, key=lambda span: (span[1], -span[0]))  # of two that end together, the longer
     return prompt[max(start - _LEAD, 0) : start], prompt[end:]
 
 

@@ -14,7 +14,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import value_at
 from cocogen_tasks.core.returned import decoded
 from cocogen_tasks.files.records import Record, read_records
-from cocogen_tasks.files.tables import field_name
+from cocogen_tasks.files.tables import with_field_names
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -52,16 +52,12 @@ def read_log(path: Path, likely: Collection[str]) -> Log:
     if len(lines) == 1 and first.keys() >= {"eval", "plan"}:
         return _inspect(path, first.get("samples") or [])
     if len(lines) == 1 and isinstance(results := value_at(first, "results.results"), list):
-        lines = [(f"result {at}", _with_plain_names(result)) for at, result in enumerate(results, 1)]
+        lines = [(f"result {at}", with_field_names(result)) for at, result in enumerate(results, 1)]
     if lines and all(record.keys() >= {"promptidx", "testidx"} for _, record in lines):
         return _promptfoo(lines)
     if first.keys() >= {"run_type", "inputs"} or any(name.startswith("outputs.") for name in first):
         return _langsmith(lines)
     return Log(lines)
-
-
-def _with_plain_names(record: Record) -> Record:
-    return {field_name(name): value for name, value in record.items()}
 
 
 def _packed_samples(path: Path) -> list[Record]:

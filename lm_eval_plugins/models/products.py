@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 _USUAL_ROWS = 128
-_LEAST_ROWS_TO_WIDEN = 8  # for fewer, converting the weight costs more than it saves
+_LEAST_ROWS_TO_WIDEN = 4  # for fewer, converting the weight costs more than it saves
 _WIDENED_AT_ONCE = 2**21  # elements of a weight, so that the converted part stays in the processor's cache
 #: By linear layer, its packed weight.
 Copies = dict[Any, Tensor]
@@ -20,14 +20,18 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, then: str =
 
 
 def widened(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """A bfloat16 product taken in float32, which is several times as fast where bfloat16 has no instructions."""
+    """A bfloat16 product taken in float32, which is several times as fast where bfloat16 has no instructions.
+
+    oneDNN copies its second factor into a layout of its own. So the rows, which are the smaller, take that place.
+    """
     if rows.shape[:-1].numel() < _LEAST_ROWS_TO_WIDEN:
         return torch.nn.functional.linear(rows, weight, bias)
-    wide, output = rows.float(), rows.new_empty(*rows.shape[:-1], len(weight))
-    size = _WIDENED_AT_ONCE // weight.shape[1]
-    for part in (slice(start, start + size) for start in range(0, len(weight), size)):
-        output[..., part] = linear(wide, weight[part].float(), None if bias is None else bias[part].float())
-    return output
+    wide = rows.flatten(0, -2).float()
+    parts = [linear(part.float(), wide) for part in weight.split(_WIDENED_AT_ONCE // weight.shape[1])]
+    output = torch.cat(parts).T
+    if bias is not None:
+        output += bias
+    return output.to(rows.dtype, memory_format=torch.contiguous_format).unflatten(0, rows.shape[:-1])
 
 
 def pack(weight: Tensor) -> Tensor:

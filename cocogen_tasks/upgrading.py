@@ -26,7 +26,7 @@ VERSIONS: dict[Kind, int] = {
     "sample": _OF_A_RUN,
     "baseline": 3,
     "training": 1,
-    "prompt": 2,
+    "prompt": 3,
     "ratings": 1,
     "experiment": 1,
     # Only earlier releases wrote these.
@@ -79,4 +79,5 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("job", 1): _as_it_is,
     ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},
+    ("prompt", 2): lambda prompt, _: prompt | {"forces_by_name": True},
 }

@@ -63,8 +63,9 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         "task_version": signature.task_version,
         "scores": run.values,
     }
+    forces_by_name = "tool_choice" not in kept
     if "exported" in kept:
-        return replace(validated(Measured, kept["exported"]), run=about)
+        return replace(validated(Measured, kept["exported"]), run=about, forces_by_name=forces_by_name)
     measured = Measured(
         signature.benchmark,
         {
@@ -80,6 +81,7 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         bool(signature.options.get("constrained")),
         refused={name: other for name, other in (signature.refused_settings or {}).items() if name in OF_CALLS},
         is_first_wording=has_first_wording(run),
+        forces_by_name=forces_by_name,
         own=kept.get("own"),
         run=about,
     )

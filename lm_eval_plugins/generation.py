@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, is_dataclass, replace
 from typing import Any
 
@@ -26,6 +27,7 @@ from cocogen_tasks.scoring.scorer import flags_of, read_answer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
+from lm_eval_plugins.harness.templates import template_of
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -149,7 +151,7 @@ def generate(
     results: dict[int, Generated] = {}
     with Dispatcher(max_cost) as dispatcher:
         for name, indices in kinds.items():
-            prompter = replace(prompters[name], template=loaded.apply_chat_template if layout.chat else None)
+            prompter = replace(prompters[name], template=template_of(loaded) if layout.chat else None)
             own = _ask(loaded, spec, prompter, [queries[index].input for index in indices], dispatcher)
             results.update(zip(indices, own, strict=True))
     return [replace(results[index], id=query.id) for index, query in enumerate(queries)]
@@ -169,11 +171,16 @@ def _ask(
     model: Any, spec: ModelSpec, prompter: Prompter, given: Sequence[Any], dispatcher: Dispatcher
 ) -> list[Generated]:
     from lm_eval_plugins.running.ask import Asker, ask_and_wait
+    from lm_eval_plugins.running.habits import Trials
     from lm_eval_plugins.running.requests import answers_of, requests_of
 
     setup = prompter.setup
     queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]
-    fitted = prompter.fitted(describe(model, spec.arguments), queries)
+    asker = Asker(model, dispatcher, price=spec.price)
+    backend = describe(model, spec.arguments)
+    with suppress(CapReached):  # which the real requests meet too
+        backend = Trials(asker).with_habits(backend, prompter.template, [prompter])
+    fitted = prompter.fitted(backend, queries)
     for note in fitted.cautions:
         logger.warning("%s", note)
     if fitted.used["do_sample"]:
@@ -182,7 +189,7 @@ def _ask(
         transformers.set_seed(prompter.seed)
     requests = requests_of(fitted, queries)
     try:
-        ask_and_wait(Asker(model, dispatcher, price=spec.price), requests)
+        ask_and_wait(asker, requests)
     except CapReached as reached:
         logger.warning("%s The rest is marked %s.", reached, NOT_ASKED)
     except Exception as error:  # back ends raise anything

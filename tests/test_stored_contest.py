@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cocogen_tasks import Prompt
+from cocogen_tasks.prompting.prompt_files import read_prompt
 from lm_eval_plugins import load, verdict
 from tests.support.stored import cells, read
 
@@ -60,3 +61,7 @@ def test_the_baseline_the_prompt_and_the_review_open(cocogen):
     assert Prompt.load("prompt.json").request("Order 77") == read("request.json")
     on_the_review = cocogen("leaderboard", "runs", "--data", "review.csv", "--json").json
     assert cells(on_the_review) == cells(read("runs.json"))
+
+
+def test_the_prompt_is_the_same_contestant_as_then():
+    assert read_prompt(Path("prompt.json")).checksum == "fd0275f4ee"

@@ -251,3 +251,8 @@ def main_metric(benchmark: AnyBenchmark) -> Metric:
 
 def family_of(benchmark: AnyBenchmark) -> str:
     return benchmark.origin.family or benchmark.name
+
+
+def variants_of(benchmark: AnyBenchmark) -> dict[str, str]:
+    """Gives each of its formats that is a variant of another, with that other's name."""
+    return {form.name: form.variant_of for form in benchmark.formats if form.variant_of}

@@ -18,6 +18,7 @@ Kind = Literal[
     # What a summary adds
     "labels",  # that some labels are in doubt
     "failure",  # what fails most
+    "thinking",  # how many answers had thinking
     "expense",  # the tokens that an example takes
     # Why a score or a gap may mislead
     "data",  # the examples are not the published ones, or no fair sample of them

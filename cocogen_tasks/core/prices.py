@@ -16,6 +16,8 @@ class Price:
     cached: float | None = None
     cache_write: float | None = None
     source: str = "--price"
+    #: In dollars, what each request costs beside its tokens.
+    request: float = 0.0
 
     @classmethod
     def of(cls, given: Any) -> "Price":
@@ -31,12 +33,14 @@ class Price:
             ) from None
         return cls(*rates)  # type: ignore[arg-type]
 
-    def cost(self, prompt: float, answer: float, cached: float = 0, written: float = 0) -> float:
+    def cost(self, prompt: float, answer: float, cached: float = 0, written: float = 0, requests: int = 1) -> float:
         """`prompt` includes the tokens that were read from a cache and those written to it."""
         read_rate, write_rate = (self.input if rate is None else rate for rate in (self.cached, self.cache_write))
         fresh = max(prompt - cached - written, 0)
-        return (fresh * self.input + cached * read_rate + written * write_rate + answer * self.output) / 1e6
+        of_tokens = fresh * self.input + cached * read_rate + written * write_rate + answer * self.output
+        return of_tokens / 1e6 + requests * self.request
 
     def __str__(self) -> str:
         cached = "" if self.cached is None else f", ${self.cached:g} cached"
-        return f"${self.input:g} input, ${self.output:g} output{cached}, from {self.source}"
+        request = f", ${self.request:g} a request" if self.request else ""
+        return f"${self.input:g} input, ${self.output:g} output{cached}{request}, from {self.source}"

@@ -22,7 +22,9 @@ _REFUSED = (
 _REASONS = ("incomplete_details.reason", "finish_reason", "stop_reason", "done_reason", "meta_info.finish_reason")
 _USAGES = ("usage", "usage_metadata", "token_usage", "meta_info")
 _CALL_PARTS = ("tool_use", "function_call", "tool_call", "invalid_tool_call")
-_PARTS = ("text", "output_text", "refusal", "thinking", "redacted_thinking", "reasoning", "message", *_CALL_PARTS)
+_THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
+_THINKING_BESIDE = ("reasoning_content", "reasoning", "thinking")
+_PARTS = ("text", "output_text", "refusal", "message", *_THINKING_PARTS, *_CALL_PARTS)
 _IN_PARTS = {*_PARTS, "input", "arguments", "args", "content", "summary", "data"}
 _LONGEST_ERROR = 1000
 Json = dict[str, Any]
@@ -142,7 +144,16 @@ def read_message(message: Any) -> Said:
     refusal = completion_text([one for one in refusals if isinstance(one, str)][:1])
     if any(value_at(part, "refusal") is True for part in parts):  # inspect_ai marks the text
         refusal = completion_text(texts)
-    return _described(Said(completion_text(texts), tuple(calls), Reply(refusal=refusal or None)), message)
+    reply = Reply(refusal=refusal or None, thought=_has_thinking(message, parts) or None)
+    return _described(Said(completion_text(texts), tuple(calls), reply), message)
+
+
+def _has_thinking(message: Json, parts: list[Json]) -> bool:
+    """Whether the server has set the model's thinking apart, beside the message's content or among its parts."""
+    beside = (value_at(one, name) for one in (message, message.get("additional_kwargs")) for name in _THINKING_BESIDE)
+    if any(completion_text(text).strip() for text in beside):
+        return True
+    return any(one.get("type") in _THINKING_PARTS or one.get("thought") or "reasoningContent" in one for one in parts)
 
 
 def _parts(content: Any) -> Iterator[Json]:
@@ -197,4 +208,6 @@ def finish_reason(holder: Json) -> str | None:
     """Gives `length` if the model ran out of tokens, and else the provider's own word in lower case."""
     reason = next(filter(None, (value_at(holder, path) for path in _REASONS)), None)
     word = completion_text(reason.get("type") if isinstance(reason, dict) else reason).lower()
-    return MALFORMED if "malformed" in word else "length" if word in _RAN_OUT else word or None
+    if "malformed" in word or word == "schema_enforcement_failed":
+        return MALFORMED
+    return "length" if word in _RAN_OUT else word or None

@@ -42,6 +42,10 @@ class Reply:
     raised: bool | None = None
     #: What a log says that it cost.
     dollars: float | None = None
+    #: True if the server sent thinking apart from the answer.
+    thought: bool | None = None
+    #: True if the model was given functions, and the server sent text in place of a call.
+    not_called: bool | None = None
 
     def cost(self, price: Price) -> float | None:
         if self.prompt_tokens is None or self.answer_tokens is None:

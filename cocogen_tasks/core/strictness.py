@@ -1,6 +1,7 @@
 """A schema in the form that a provider, or a local model's decoder, takes. It allows all that the user's allows."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +17,8 @@ _TIME = r"[0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?(Z|[+-][0-9]{2}:[0-9]{2})?"
 _WITHOUT_ZONE = {"time": f"^{_TIME}$", "date-time": f"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}T{_TIME}$"}
 _FORMATS = ("date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid")
 _BEYOND_AUTOMATA = re.compile(r"\(\?<?[=!]|\\[1-9bBpP]")
+_LONG_REPEAT = re.compile(r"\{(\d*,)?\d{3,},?\}")
+_TYPE_NAMES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 _STRUCTURE = ("type", "enum", "const", "properties", "required", "additionalProperties", "items", "anyOf", "$ref")
 _NOTES = ("title", "description", "format", "minItems")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
@@ -29,24 +32,89 @@ class Dialect:
     #: Those that it takes. None is all, for a schema that is only shown to the model.
     keywords: tuple[str, ...] | None = None
     requires_all: bool = False
+    #: With `requires_all`: whether an optional member may be null even if it has a default to write instead.
+    nulls_every_optional: bool = False
     needs_an_object: bool = True
+    #: Whether it refuses an array that has no `items`, as a tuple has none.
+    needs_items: bool = True
+    #: Whether it takes recursion, and a pattern that repeats a part a hundred times or more.
+    takes_large_grammars: bool = True
+    #: The most functions, optional members and unions in one request, if it has such limits.
+    limits: tuple[int, int, int] | None = None
 
 
 SHOWN = Dialect()
-AS_WRITTEN = Dialect(needs_an_object=False)
+AS_WRITTEN = Dialect(needs_an_object=False, needs_items=False)
 OPENAI = Dialect((*_STRUCTURE, *_NOTES, *_BOUNDS, *_LENGTHS), requires_all=True)
-ANTHROPIC = Dialect((*_STRUCTURE, *_NOTES))
-LOCAL = replace(OPENAI, keywords=(*_STRUCTURE, *_NOTES, *_BOUNDS, *_LENGTHS, "prefixItems"), needs_an_object=False)
+ANTHROPIC = Dialect((*_STRUCTURE, *_NOTES, "pattern"), takes_large_grammars=False, limits=(20, 24, 16))
+LOCAL = replace(AS_WRITTEN, keywords=(*_STRUCTURE, *_NOTES, *_BOUNDS, *_LENGTHS, "prefixItems"), requires_all=True)
 
 
 def is_wrapped(shape: Shape) -> bool:
     return shape.types != {"object"} or len(shape.options) > 1
 
 
-def open_place(schema: Schema) -> str | None:
-    """The path of a map, or of a value that may be anything. No provider's strict form has those."""
-    places = Shape.of(schema).walk()
-    return next((path or "its top" for path, place in places if place.is_map and place.objects), None)
+def why_not_held(schema: Schema, dialect: Dialect) -> str | None:
+    """Says what in a schema the provider's strict form can't express, and how to do without it."""
+    sent = for_servers(schema, dialect)
+    for path, place, is_recursive in _places(sent, sent, "", (), set()):
+        where = path or "its top"
+        if is_recursive and not dialect.takes_large_grammars:
+            return f"holds itself at {where}. Give it a fixed depth"
+        types = _types(place)
+        if "object" in types and place.get("additionalProperties") is not False:
+            return f"allows any names at {where}. Make that a list of objects"
+        if not types and not place.keys() & {"$ref", "anyOf", "enum", "const"}:
+            return f"allows any value at {where}. Give that a type"
+    return None
+
+
+def are_within_limits(schemas: list[Schema], dialect: Dialect) -> bool:
+    """Whether the provider holds the answer to one request to all of these functions' parameters."""
+    if not dialect.limits:
+        return True
+    sent = [for_servers(schema, dialect) for schema in schemas]
+    places = [place for one in sent for _, place, _ in _places(one, one, "", (), set())]
+    optional = sum(len(place.get("properties", {}).keys() - set(place.get("required", ()))) for place in places)
+    unions = sum("anyOf" in place or len(_types(place)) > 1 for place in places)
+    return all(count <= most for count, most in zip((len(sent), optional, unions), dialect.limits, strict=True))
+
+
+def _places(
+    schema: Any, root: Schema, path: str, inside: tuple[str, ...], seen: set[str]
+) -> Iterator[tuple[str, Schema, bool]]:
+    """Gives each part of a strict schema with its path, and whether it refers to a part that it is inside."""
+    schema = schema if isinstance(schema, dict) else {}
+    reference = schema.get("$ref")
+    yield path, schema, reference == "#" or reference in inside
+    if reference and reference != "#" and reference not in seen:
+        seen.add(reference)
+        yield from _places(resolved(reference, root), root, path, (*inside, reference), seen)
+    for name, member in schema.get("properties", {}).items():
+        yield from _places(member, root, f"{path}.{name}" if path else name, inside, seen)
+    for part in (*schema.get("anyOf", ()), *([schema["items"]] if "items" in schema else ())):
+        yield from _places(part, root, path, inside, seen)
+
+
+def _types(schema: Schema) -> list[str]:
+    named = schema.get("type", [])
+    return [named] if isinstance(named, str) else list(named)
+
+
+def _with_items(array: Schema, keeps_positions: bool) -> Schema:
+    """Gives an array the `items` that all of its items fit, also if it is a tuple or says nothing of them."""
+    own = dict(array)
+    if isinstance(own.get("items"), list):
+        own["prefixItems"] = own.pop("items")
+    positions, rest = own.get("prefixItems", []), own.get("items")
+    if keeps_positions and isinstance(rest, dict):
+        return own
+    if rest is False:
+        own["maxItems"] = len(positions)
+    each = [*positions, *([rest] if isinstance(rest, dict) else ())]
+    each = [one for at, one in enumerate(each) if one not in each[:at]]
+    may_go_on = keeps_positions and own.get("maxItems") != len(positions)
+    return own | {"items": {} if may_go_on or not each else each[0] if len(each) == 1 else {"anyOf": each}}
 
 
 def without_forced_nulls(value: Any, shape: Shape) -> Any:
@@ -80,9 +148,11 @@ class _Rewriter:
         if not isinstance(schema, dict):
             return schema
         own = {key: value for key, value in schema.items() if key not in _DEFINITIONS and not key.startswith(RULES_KEY)}
+        if self._dialect.keywords and self._is_layered(own):
+            return self._flattened(own)
+        if self._dialect.needs_items and ("array" in _types(own) or "prefixItems" in own):
+            own = _with_items(own, keeps_positions=not self._dialect.keywords)
         if self._dialect.keywords:
-            if self._is_layered(own):
-                return self._flattened(own)
             own = self._strict(own, self._dialect.keywords)
         own |= {key: self.rewritten(own[key]) for key in _BELOW if key in own}
         for key in own.keys() & {"properties", "patternProperties"}:
@@ -119,14 +189,15 @@ class _Rewriter:
         own = {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
         if (kind := own.pop("format", None)) in _FORMATS or kind in _WITHOUT_ZONE:
             own |= {"format": kind} if kind in _FORMATS else {"pattern": _WITHOUT_ZONE[kind]}
-        if _BEYOND_AUTOMATA.search(own.get("pattern", "")):
+        is_too_large = not self._dialect.takes_large_grammars and _LONG_REPEAT.search(own.get("pattern", ""))
+        if is_too_large or _BEYOND_AUTOMATA.search(own.get("pattern", "")):
             del own["pattern"]
+        choices = [own["const"]] if "const" in own else own.get("enum", ())
+        types = list(dict.fromkeys(_TYPE_NAMES.get(type(choice)) for choice in choices))
+        if "type" not in own and types and None not in types:
+            own["type"] = types[0] if len(types) == 1 else types
         if isinstance(own.get("items"), list):
             own["prefixItems"] = own.pop("items")
-        if "prefixItems" in own and "prefixItems" not in keywords:
-            each = [*own["prefixItems"], *([own["items"]] if isinstance(own.get("items"), dict) else ())]
-            each = [one for at, one in enumerate(each) if one not in each[:at]]
-            own["items"] = each[0] if len(each) == 1 else {"anyOf": each}
         if "minItems" in own and "maxItems" not in keywords:
             own["minItems"] = min(own["minItems"], 1)
         if "patternProperties" in own:
@@ -141,9 +212,10 @@ class _Rewriter:
 
         def member(name: str, own: Any) -> Any:
             shape = Shape([own], self._root)
-            is_empty = "null" in shape.types or ("array" in shape.types and not shape.note("minItems"))
-            has_a_value = name in schema.get("required", ()) or is_empty or shape.note("default") is not None
-            return own if has_a_value else {"anyOf": [own, {"type": "null"}]}
+            if name in schema.get("required", ()) or "null" in shape.types:
+                return own
+            has_a_value = ("array" in shape.types and not shape.note("minItems")) or shape.note("default") is not None
+            return own if has_a_value and not self._dialect.nulls_every_optional else {"anyOf": [own, {"type": "null"}]}
 
         members = {name: member(name, own) for name, own in schema["properties"].items()}
         return {"properties": members, "required": list(members)}

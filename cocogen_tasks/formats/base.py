@@ -47,6 +47,8 @@ class Format(ABC, Generic[Input, Structure]):
     budget_factor: int = 1
     #: Whether the answer is the arguments of a function call, which only a chat server can be asked for.
     is_call: bool = False
+    #: The name of a format that it is a variant of. Across benchmarks, either stands in where the other is missing.
+    variant_of: str | None = None
 
     @abstractmethod
     def query(self, given: Input) -> str:

@@ -10,6 +10,16 @@ Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
+class Habits:
+    """What a model does in a chat, as far as that was tried."""
+
+    #: Whether it thinks before it answers a bare question.
+    thinks: bool = False
+    #: Whether its chat template leaves out the function calls of earlier turns.
+    drops_calls: bool = False
+
+
+@dataclass(frozen=True)
 class Backend:
     name: str = "this back end"
     #: The tokens in a prompt, or None without a tokenizer.
@@ -25,12 +35,17 @@ class Backend:
     really_uses: Callable[[Settings], Settings] = dict
     #: The form in which it takes a schema to hold answers to, if it can.
     dialect: Dialect | None = None
-    #: Whether that may have a map. A server that we don't know is asked.
-    may_take_maps: bool = True
+    #: Whether we know what that form can't express. A server that we don't know is asked.
+    has_known_rules: bool = False
+    #: Whether it takes a system message only at the start, and only one.
+    takes_one_system_message: bool = False
     #: Whether it takes `tools`, and messages that hold calls.
     takes_calls: bool = False
     #: The user's own closing mark of thinking.
     think_end_token: str | None = None
+    #: Whether it can be told to let a model think before the answer is held to its schema.
+    lets_think_first: bool = False
+    habits: Habits = Habits()
 
 
 PAYLOAD_NAMES = {

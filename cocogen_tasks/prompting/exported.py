@@ -19,7 +19,8 @@ from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
 from cocogen_tasks.formats.base import Message
-from cocogen_tasks.formats.notations.tool import AFTER_RESULT
+from cocogen_tasks.formats.held import as_meant
+from cocogen_tasks.formats.notations.tool import AFTER_RESULT, FUNCTION
 from cocogen_tasks.prompting.backend import Adjustments, adjusted_payload
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
@@ -50,6 +51,8 @@ class Measured:
     input_fields: list[str] | None = None
     #: Whether it was measured before queries ended in their cue, and before a schema's bounds and defaults were told.
     is_first_wording: bool = False
+    #: Whether it was measured with a `tool_choice` that names the function.
+    forces_by_name: bool = False
     #: What its server refused of a function call.
     refused: Adjustments = field(default_factory=dict)
     #: If the prompt was the user's own: its `name`, its `messages` as templates, and its `shots`.
@@ -113,6 +116,8 @@ class Prompt:
             self._waiting[query] = given
         asked = self._own(measured.own, given) if measured.own else self._framed(given, query)
         settings = measured.settings | schema_settings(self._format, given, OPENAI if measured.constrained else None)
+        if measured.forces_by_name and "tool_choice" in settings:
+            settings["tool_choice"] = {"type": "function", "function": {"name": FUNCTION}}
         return asked | deepcopy(adjusted_payload(settings, measured.refused))
 
     def _framed(self, given: Any, query: str) -> dict[str, Any]:
@@ -145,6 +150,8 @@ class Prompt:
             written, reply = answer_of(text, Shape.of(self.benchmark.codec.schema(given)))
         except UnknownEnvelope as error:
             raise CocogenError(f"This is {error} Give the answer's text.") from None
+        if self._measured.constrained:
+            written = as_meant(written, self._format.schema(given), self._format.is_call)
         structure = None if reply.refusal else self._format.read(given, written).structure
         document = None if structure is None else structure_to_json(self.benchmark, structure)
         if into is not None and document is None:

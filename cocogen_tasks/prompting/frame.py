@@ -1,6 +1,6 @@
 """All of a prompt but its query, as plain data. Runs and exported prompts both make their prompts from one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules
@@ -12,6 +12,9 @@ from cocogen_tasks.formats.reading.marks import STOP
 
 INSTRUCTION = "Complete the last example in the same format as the others. Write only the missing part."
 CALL = "Answer the last input by calling the function."
+# Without such a line, a model that thinks may take the last shot for "the last example", and answer that.
+NOW = "Those examples are solved. Now complete this one in the same format:"
+NOW_CALL = "Those inputs are answered. Now answer this one by calling the function:"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Frame:
     #: Whether a chat's shots are turns of their own. Those of a function call always are.
     turns: bool = False
     is_call: bool = False
+    #: A line that sets the query apart from the shots, where one message holds them all.
+    before_query: str | None = None
 
     def text(self, query: str, preamble: str) -> str:
         above = filter(None, (self.system, self.instructions, preamble))
@@ -45,11 +50,23 @@ class Frame:
             else:
                 messages.append({"role": "assistant", "content": shot.target.removeprefix(" ").lstrip("\n") + STOP})
         solved = [] if as_turns else [shot.example for shot in self.shots]
+        if solved and self.before_query:
+            solved.append(self.before_query)
         messages.append({"role": "user", "content": "\n\n".join([*solved, query])})
         # Not a system message: some templates have none, and that place is the user's.
         above = self.instructions or (CALL if self.is_call else INSTRUCTION), preamble, messages[0]["content"]
         messages[0]["content"] = "\n\n".join(filter(None, above))
         return [{"role": "system", "content": self.system}, *messages] if self.system else messages
+
+
+def in_one_message(frame: Frame, are_several: bool) -> Frame:
+    """Moves the shots from turns into the query's message. `are_several` says whether an answer is a list of calls."""
+    if not frame.is_call:
+        return replace(frame, turns=False, before_query=NOW)
+    label, told = ("Calls:", "their calls") if are_several else ("Arguments:", "the arguments of their calls")
+    shots = tuple(replace(shot, example=f"{shot.query}\n{label} {shot.target.strip()}") for shot in frame.shots)
+    instructions = f"{frame.instructions or CALL}\n\nEarlier inputs are shown with {told}."
+    return Frame(shots, frame.system, instructions, before_query=NOW_CALL)
 
 
 SHAPE = "Complete the last example, and write only its missing part. This is the format, filled with placeholders:"

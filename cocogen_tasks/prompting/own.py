@@ -19,6 +19,7 @@ from cocogen_tasks.prompting.gaps import OURS
 #: A shot's `input`, and its `output` as the prompt's notation writes it.
 OwnShot = dict[str, Any]
 _MOST_TRIED = 50
+_INSTRUCTING = ("system", "developer")
 
 
 class _Shots(list[OwnShot]):
@@ -100,6 +101,13 @@ def _field(document: Any, name: str) -> Any:
 @lru_cache(maxsize=64)
 def _compiled(source: str) -> Template:
     return _JINJA.from_string(source)
+
+
+def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
+    """Joins the system's and the developer's messages, in their order, into one at the start."""
+    instructions = [one["content"] for one in messages if one["role"] in _INSTRUCTING]
+    system = [{"role": "system", "content": "\n\n".join(instructions)}] if instructions else []
+    return [*system, *(one for one in messages if one["role"] not in _INSTRUCTING)]
 
 
 def as_one_text(messages: Sequence[Message]) -> str:

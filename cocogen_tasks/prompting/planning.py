@@ -1,5 +1,6 @@
 """What is sent to a model: the prompts, the number of shots that fit, and the generation settings."""
 
+import json
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -7,18 +8,25 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
-from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, open_place
+from cocogen_tasks.core.strictness import AS_WRITTEN, for_servers, why_not_held
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats.base import Message
+from cocogen_tasks.formats.notations.tool import TOOL_CHOICE
 from cocogen_tasks.prompting.backend import Backend, Settings
 from cocogen_tasks.prompting.context import Window, fit
-from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions
-from cocogen_tasks.prompting.own import OwnShot, as_one_text
-from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, schema_settings
+from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions, in_one_message
+from cocogen_tasks.prompting.own import OwnShot, as_one_text, with_one_system_message
+from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, held_calls, schema_settings
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
 from cocogen_tasks.prompting.task import Task
+
+_HABITS = {
+    "thinking": "this model thinks, and may stop doing so after turns that show no thinking",
+    "calls": "this server's chat template leaves out earlier function calls",
+}
 
 
 def needs_calls(task: str) -> CocogenError:
@@ -106,13 +114,25 @@ class Prompter:
             )
         return schema
 
+    @property
+    def system(self) -> str | None:
+        """The system message. As in the harness, a task's description follows the user's system instruction."""
+        return "\n\n".join(filter(None, (self.layout.system, self.setup.description))) or None
+
+    @property
+    def one_message_for(self) -> str | None:
+        """Which of the model's habits keeps the shots from being turns, if one does: `calls` or `thinking`."""
+        habits, is_call = self.backend.habits, self.setup.format.is_call
+        if not self.shots or self.setup.prompt or not (self.layout.turns or is_call):
+            return None
+        return "calls" if is_call and habits.drops_calls else "thinking" if habits.thinks else None
+
     def _frame(self, shots: Sequence[Shot]) -> Frame:
-        setup = self.setup
-        # As in the harness, a task's description follows the system instruction.
-        system = "\n\n".join(filter(None, (self.layout.system, setup.description))) or None
-        return Frame(
-            tuple(map(setup.solved, shots)), system, self.instructions, self.layout.turns, setup.format.is_call
-        )
+        form, as_turns = self.setup.format, self.layout.turns
+        frame = Frame(tuple(map(self.setup.solved, shots)), self.system, self.instructions, as_turns, form.is_call)
+        if self.one_message_for:
+            return in_one_message(frame, are_calls(form.schema(self.setup.split.examples[0].input)))
+        return frame
 
     def _for_own_prompt(self, shots: Sequence[Shot]) -> list[OwnShot]:
         document, solved = self.setup.benchmark.codec.input_document, self.setup.solved
@@ -123,6 +143,8 @@ class Prompter:
         if own := self.setup.prompt:
             schema = for_servers(codec.schema(query.input), AS_WRITTEN)
             messages = own.messages(query.input, codec.input_document(query.input), self._for_own_prompt(drawn), schema)
+            if self.backend.takes_one_system_message:
+                messages = with_one_system_message(messages)
             return as_one_text(messages) if self.template is None else self.template(messages)
         frame, form = self._frame(drawn), self.setup.format
         texts = form.query(query.input), form.preamble(query.input)
@@ -135,7 +157,8 @@ class Prompter:
         drawn = setup.drawn(self.seed, min(map(setup.draw_of, queries), default=0), first, shots) if has_shots else []
         own = setup.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
         frame = Frame() if own else self._frame(drawn[: shots + 1])
-        return {"shots": shots, "frame": asdict(frame), "is_one": not (others and shots)} | own
+        is_one = not (others and shots)
+        return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
         """Equal for the queries whose prompts start with the same shots."""
@@ -159,11 +182,7 @@ class Prompter:
                 f"cocogen_constrained does not work with {backend.name}. "
                 "Use hf-shared-prefix, vllm, or a chat server that takes a schema."
             )
-        if self.schema and not backend.may_take_maps and (place := open_place(self.schema)):
-            raise CocogenError(
-                f"This provider can't hold an answer to the schema, which allows any names at {place}. "
-                "Make that a list of objects, or run without --constrained."
-            )
+        unheld = self._unheld(backend, queries)
         shots = {query.id: len(self.setup.shots(query, self.shots, self.seed)) for query in queries}
         plan = replace(self, backend=backend, generation=self.requested, shots_of=shots)._within_context(queries)
         if backend.count and backend.default_cut:
@@ -173,7 +192,26 @@ class Prompter:
                     f"{self.setup.name} needs {needed} tokens, and this client would cut prompts at its default "
                     f"of {backend.default_cut + 1}. Add the model's real context to --model_args as max_length=N."
                 )
-        return replace(plan, cautions=(*plan.cautions, *plan._overrides()))
+        return replace(plan, cautions=(*plan.cautions, *plan._overrides(), *unheld))
+
+    def _unheld(self, backend: Backend, queries: Sequence[Shot]) -> list[str]:
+        """Refuses a schema that the provider can't hold an answer to. A question with such functions is still asked."""
+        if not self.schema or not (dialect := backend.dialect):
+            return []
+        schemas = [self.setup.format.schema(query.input) or {} for query in queries]
+        if are_calls(self.schema):
+            count = sum(held_calls(schema, dialect) is None for schema in schemas)
+            caution = (
+                f"{count} of {len(queries)} questions are asked without --constrained, since their functions are "
+                "beyond the provider's strict form: too many, or with a parameter that takes any names or any type."
+            )
+            return [caution] if count else []
+        for schema in dict.fromkeys(map(json.dumps, schemas)) if backend.has_known_rules else ():
+            if reason := why_not_held(json.loads(schema), dialect):
+                raise CocogenError(
+                    f"This provider can't hold an answer to the schema, which {reason}, or run without --constrained."
+                )
+        return []
 
     def equal_to(self, others: Sequence["Prompter"]) -> "Prompter":
         """Gives no query more shots than any of the others gives it."""
@@ -221,6 +259,8 @@ class Prompter:
             if name != "do_sample" and (used := self.used.get(name)) != asked:
                 instead = "is not sent" if used is None else f"is {used!r}"
                 cautions.append(f"{backend.name} overrides {name}={asked!r}: it {instead}.")
+        if self.one_message_for:
+            cautions.append(f"The shots are sent in one message, since {_HABITS[self.one_message_for]}.")
         if self.options.votes > 1 and not self.used.get("do_sample"):
             cautions.append("Decoding is greedy, so all votes will be the same. Give a temperature above 0.")
         if backend.count and context and backend.limit and context > backend.limit:
@@ -234,6 +274,8 @@ class Prompter:
         settings |= schema_settings(
             self.setup.format, query.input, backend.dialect if self.options.constrained else None
         )
+        if "structured_outputs" in settings and backend.lets_think_first and backend.habits.thinks:
+            settings["structured_outputs"] = settings["structured_outputs"] | {"after_thinking": True}
         if "max_completion_tokens" in self.chosen and backend.takes_calls:
             settings["renamed"] = {"max_tokens": "max_completion_tokens"}
         votes = [deepcopy(settings) for _ in range(self.options.votes)]

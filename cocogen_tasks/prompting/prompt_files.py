@@ -63,6 +63,15 @@ def is_prompt_file(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def _checksum(measured: Measured) -> str:
+    """Sums what a contestant is sent. Baselines hold the result, so a part that a prompt lacks must not change it."""
+    content = asdict(measured) | {"run": None}
+    del content["forces_by_name"]  # a contestant gets today's `tool_choice`
+    if not measured.frame.before_query:
+        del content["frame"]["before_query"]
+    return digest(content)
+
+
 def read_prompt(path: Path) -> OwnPrompt:
     if path.suffix.lower() == ".prompty":
         own = read_prompty(path)
@@ -71,8 +80,7 @@ def read_prompt(path: Path) -> OwnPrompt:
     if content.get("kind") == KIND:
         measured = measured_in(content, path)
         settings = {_AS_SETTINGS.get(name, name): value for name, value in measured.settings.items()}
-        checksum = digest(asdict(measured) | {"run": None})
-        return Shipped(path.stem, measured.format, (), checksum, settings, measured.constrained, measured)
+        return Shipped(path.stem, measured.format, (), _checksum(measured), settings, measured.constrained, measured)
     refuse_unknown(f"setting in {path}:", map(str, content), ("format", "messages"))
     named = {"messages": "the content of a message"} if isinstance(content.get("messages"), list) else {}
     written = validated(_Written, content, lambda name: f"In {path}, {named.get(name, name)}")

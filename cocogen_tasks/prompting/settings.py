@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.core.calls import are_calls
+from cocogen_tasks.core.calls import are_calls, functions_of, schema_of_calls
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.strictness import LOCAL, SHOWN, Dialect, for_servers
+from cocogen_tasks.core.shapes import Schema, object_of
+from cocogen_tasks.core.strictness import LOCAL, SHOWN, Dialect, are_within_limits, for_servers, why_not_held
 from cocogen_tasks.formats import Format
 from cocogen_tasks.formats.notations.tool import call_settings
 from cocogen_tasks.prompting.backend import Settings
@@ -51,10 +52,13 @@ def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None)
     """`dialect` is that of the back end, if the answer is to be held to its schema."""
     if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
         return {}
-    # To write an optional argument is another call than to leave it out.
-    own = replace(dialect, requires_all=False) if dialect and are_calls(schema) else dialect
-    if form.is_call or own is None:
+    own = dialect
+    if dialect and are_calls(schema):
+        schema, own = held_calls(schema, dialect) or (schema, None)
+    if form.is_call:
         return call_settings(schema, own or SHOWN)
+    if own is None:
+        return {}
     sent = for_servers(schema, own)
     if dialect == LOCAL:
         return {"structured_outputs": {"json": sent}}
@@ -62,3 +66,22 @@ def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None)
     return {
         "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": sent}}
     }
+
+
+def held_calls(schema: Schema, dialect: Dialect) -> tuple[Schema, Dialect] | None:
+    """Gives the schema and the form in which a back end holds an answer to these functions, or None if it can't.
+
+    To write an optional argument is another call than to leave it out. So where all are required, null stands for that.
+    """
+    functions = [one | {"parameters": _closed_if_empty(one["parameters"])} for one in functions_of(schema)]
+    if dialect == LOCAL:
+        return schema_of_calls(functions), replace(dialect, requires_all=False)
+    parameters = [one["parameters"] for one in functions]
+    if any(why_not_held(one, dialect) for one in parameters) or not are_within_limits(parameters, dialect):
+        return None
+    return schema_of_calls(functions), replace(dialect, nulls_every_optional=True)
+
+
+def _closed_if_empty(parameters: Schema) -> Schema:
+    """A function that names no parameter takes none, and not any."""
+    return parameters if parameters.get("properties") else object_of() | parameters

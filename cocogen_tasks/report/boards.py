@@ -17,6 +17,7 @@ from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.overlap import contests, lacking_rows
+from cocogen_tasks.runs.pairing import formats_of
 from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -33,6 +34,12 @@ Formats = dict[str, Series]
 
 def format_order(name: str) -> tuple[int, str]:
     return USUAL.index(name) if name in USUAL else len(USUAL), name
+
+
+def code_and_text(row: Formats) -> tuple[str, str] | None:
+    """Names the two formats of the paper's question in a row, if it has both."""
+    texts = [series.signature.format for series, form in formats_of(list(row.values())).items() if form == "text"]
+    return ("code", texts[0]) if "code" in row and texts else None
 
 
 def source_of(run: Run) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from cocogen_tasks.core.notes import texts
-from cocogen_tasks.report.boards import Board
+from cocogen_tasks.report.boards import Board, code_and_text
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.numbers import score
 from cocogen_tasks.report.summary import sections
@@ -92,7 +92,8 @@ def overview(leaderboard: Leaderboard) -> Table | None:
 def _overview_row(board: Board) -> list[str]:
     assert board.findings
     verdict, choice = board.findings.whole, board.findings.whole.recommended
-    pairs = [pair for row in board.rows if (pair := board.format_pairs(row).get(("code", "text")))]
+    every = ((row, names, pair) for row in board.rows for names, pair in board.format_pairs(row).items())
+    pairs = [pair for row, names, pair in every if names == code_and_text(row)]
     winners = [comparison.better for pair in pairs if (comparison := board.comparison(*pair))]
     wins = {"code": winners.count("a"), "text": winners.count("b")}
     said = ", ".join(f"{form} wins for {count} of {len(pairs)}" for form, count in wins.items() if count)

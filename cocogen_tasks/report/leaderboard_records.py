@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cocogen_tasks.benchmarks import built_in_options
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.report.boards import Board, Formats
+from cocogen_tasks.report.boards import Board, Formats, code_and_text
 from cocogen_tasks.report.breakdown_tables import breakdown_json
 from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, tokens_of, with_skill
 from cocogen_tasks.report.verdict_tables import findings_json, standing_json
@@ -93,7 +93,7 @@ def _row_json(board: Board, row: Formats) -> Record:
         "rank": board.rank(row),
         "model": first.model,
         "setting": board.settings[first],
-        "gain": gains.get(("code", "text"), {}).get("difference"),
+        "gain": gains[pair]["difference"] if (pair := code_and_text(row)) in gains else None,
         "gains": list(gains.values()),
         "formats": {name: _cell_json(board, series) for name, series in row.items()},
     }
@@ -111,6 +111,7 @@ def _cell_json(board: Board, series: Series) -> Record:
             "price": series.first.price and str(series.first.price),
             "task": series.signature.task,
             "seeds": len(series.runs),
+            "with_thinking": series.with_thinking if series.has_samples else None,
             **{f"{kind}_tokens": series.tokens(kind) for kind in ("prompt", "answer", "reasoning")},
         }
     if result := board.results.get(series):

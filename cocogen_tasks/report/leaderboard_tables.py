@@ -16,6 +16,7 @@ from cocogen_tasks.report.verdict_tables import verdict_tables
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import data_cautions, describe_settings, gap_cautions, series_cautions
 from cocogen_tasks.runs.loss import LossRun
+from cocogen_tasks.runs.pairing import formats_of
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics.estimates import score_of
@@ -229,10 +230,13 @@ def _for_models(said: Sequence[tuple[str, str]]) -> list[str]:
 def _side_by_side(boards: Sequence[Board]) -> Table:
     """Makes a table with a row for each model, format and setting, and a column for each board."""
     cells: dict[tuple[str, str, str], dict[int, str]] = {}
+    stand_ins = []
     for column, board in enumerate(boards):
         described = describe_settings(board.series)
-        for series in board.series:
-            key = series.model, series.signature.format, _setting_over_tasks(board, series, described)
+        for series, form in formats_of(board.series).items():
+            if form != series.signature.format:
+                stand_ins.append(f"For {series.benchmark.name}, {series.signature.format} stands in for {form}.")
+            key = series.model, form, _setting_over_tasks(board, series, described)
             cells.setdefault(key, {})[column] = _cell(board, series, _with_its_interval(board))
     keys = sorted(cells, key=lambda key: (key[0], key[2], format_order(key[1])))
     rows = [[*key, *(cells[key].get(column, "") for column in range(len(boards)))] for key in keys]
@@ -240,6 +244,7 @@ def _side_by_side(boards: Sequence[Board]) -> Table:
     headers = ["model", "format", "setting", *(f"{one.run.benchmark.name}: {one.metric.name}" for one in boards)]
     notes = [f"Brackets are 95% intervals, and a score that no other beats is bold. {_BELOW_FLOOR}"]
     notes += dict.fromkeys(f"{board.run.benchmark.name}: {board.where}." for board in boards)
+    notes += dict.fromkeys(stand_ins)
     return Table("All tasks", headers, rows, notes, "all-tasks")
 
 

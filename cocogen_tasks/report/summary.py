@@ -9,6 +9,7 @@ from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, where_of
 from cocogen_tasks.report.numbers import listed
+from cocogen_tasks.report.thinking import thinking_sentence
 from cocogen_tasks.report.verdicts import decision, in_sentences, name_of, narrower_answers
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
 from cocogen_tasks.runs.fields import field_totals
@@ -44,6 +45,7 @@ def _notes_on(board: Board) -> Iterator[Note]:
     yield from (Note("failure", text) for text in _failures(choice, len(board.results) > 1))
     yield from narrower_answers(board.findings)
     yield from _cautions(board, choice)
+    yield Note("thinking", thinking_sentence(list(board.results)))
     yield Note("expense", _tokens(choice))
 
 

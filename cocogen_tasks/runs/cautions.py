@@ -36,6 +36,8 @@ def other_settings(a: Series, b: Series) -> list[Note]:
         settings = own.settings | {name: value for name, value in used.items() if name != "until"}
         if side.signature.room > 1 and used.get("max_gen_toks") == (side.signature.requested or {}).get("max_gen_toks"):
             settings["max_gen_toks"] = own.settings["max_gen_toks"]  # the same budget, for a wordier format
+        if own.one_message_for:
+            settings["examples as turns"] = False
         return {**settings, **own.contents, **side.first.model.arguments}
 
     notes = differences(facts(a), facts(b))

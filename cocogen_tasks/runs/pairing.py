@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
+from cocogen_tasks.benchmarks.base import variants_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -68,11 +69,23 @@ def _matched(ours: list[Series], theirs: list[Series], same_task: bool) -> list[
     return pairs
 
 
+def formats_of(found: Sequence[Series]) -> dict[Series, str]:
+    """Gives each series its format. A variant, such as `text_goal`, counts as `text` where that itself was not run."""
+    present = {(series.model, series.setting, series.signature.format) for series in found}
+    formats = {}
+    for series in found:
+        own = series.signature.format
+        usual = variants_of(series.benchmark).get(own)
+        formats[series] = usual if usual and (series.model, series.setting, usual) not in present else own
+    return formats
+
+
 def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]:
     """For each model and benchmark, the two formats under the same settings, or else the only two that there are."""
-    pairs = []
+    pairs, formats = [], formats_of(found)
     for own in grouped(found, lambda series: (series.benchmark.name, series.model)).values():
-        a, b = ([series for series in own if series.signature.format == form] for form in (first, second))
+        a = [series for series in own if first in (series.signature.format, formats[series])]
+        b = [series for series in own if second in (series.signature.format, formats[series]) and series not in a]
         if len(a) == len(b) == 1:
             pairs.append((a[0], b[0]))
         else:
@@ -100,13 +113,14 @@ def on_shared_rows(pair: Pair) -> Pair:
 
 def suites(found: Sequence[Series]) -> list[list[Series]]:
     """One model's runs in one format under one setting, at most one for each benchmark."""
+    formats = formats_of(found)
 
     def setting(series: Series) -> str:
         own = series.signature.settings | {"shots": bool(series.signature.shots)}
         # These have a default for each benchmark.
         shared = {name: own[name] for name in own if name not in ("max_gen_toks", "vote_share", "learned")}
         shared = {name: value for name, value in shared.items() if not name.endswith("_model")}
-        return repr((series.model, series.signature.format, series.signature.is_own_data, sorted(shared.items())))
+        return repr((series.model, formats[series], series.signature.is_own_data, sorted(shared.items())))
 
     def split(alike: list[Series], keys: list[Callable[[Series], Hashable]]) -> list[list[Series]]:
         if len({series.benchmark.name for series in alike}) == len(alike):

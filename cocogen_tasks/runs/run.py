@@ -195,6 +195,11 @@ class Run:
         counts = {kind: [one.tokens(kind) for one in self.samples] for kind in ("prompt", "answer", "reasoning")}
         return {kind: known_mean(own) for kind, own in counts.items()}
 
+    @cached_property
+    def with_thinking(self) -> int:
+        """The number of its answers that had thinking."""
+        return sum(sample.has_thinking(self.signature.think_end_token) for sample in self.samples)
+
     def seconds(self, sample: Sample) -> float | None:
         return known_sum([reply.seconds for reply in sample.replies])
 

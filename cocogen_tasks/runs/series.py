@@ -116,6 +116,15 @@ class Series:
     def tokens(self, kind: str) -> float | None:
         return known_mean([run.tokens[kind] for run in self.runs])
 
+    @property
+    def answers(self) -> int:
+        """The number of its answers, over all seeds."""
+        return sum(run.size for run in self.runs)
+
+    @property
+    def with_thinking(self) -> int:
+        return sum(run.with_thinking for run in self.runs)
+
     @cached_property
     def cost(self) -> float | None:
         """In dollars, for an example."""

@@ -19,7 +19,7 @@ from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 #: Of finding the answer in a completion, which all tasks share. Users' tasks are scored again when it rises.
-READING_VERSION = 5
+READING_VERSION = 6
 #: Facts by the names that users read.
 Facts = dict[str, Any]
 #: Among `model_checksums`, those that belong to a user's labels, and not to how a model is asked or judged.
@@ -73,6 +73,8 @@ class Signature:
     room: int = 1
     chat_template: bool | None = None
     fewshot_as_multiturn: bool | None = None
+    #: Why the shots were in one message though turns were asked for: the model's `thinking`, or its template's `calls`.
+    one_message_for: str | None = None
     system_instruction: str | None = None
     think_end_token: str | None = None
     #: Of the model's files, if they are in a local folder.
@@ -128,6 +130,7 @@ class Signature:
             shots_used={str(number): count for number, count in sorted(counts.items())},
             generation=_without_secrets(fitted.used),
             think_end_token=fitted.backend.think_end_token,
+            one_message_for=fitted.one_message_for,
         )
 
     def answered(self, replies: Iterable[Reply]) -> "Signature":

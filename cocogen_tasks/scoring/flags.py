@@ -21,6 +21,7 @@ GLOSSARY = {
     "cut_off": "The model ran out of tokens or, where that is not known, the text ends before its structure does.",
     "unreadable": "No structure could be read.",
     "incomplete": "The model stopped of its own accord before its structure was complete.",
+    "no_call": "The server sent text in place of a function call. The text is read, but a program would find no call.",
     "several_answers": "The model gave several different answers, and the last counts.",
     "unread_parts": "Some text looks like a part of the answer, and was not read.",
     "repaired": "The answer was read, though the standard parser or the schema would refuse it as it stands.",
@@ -45,6 +46,8 @@ _ALWAYS = {
     "reader_error": "made the format's reader raise an error, and count as unparsed.",
     "ged_upper_bound": "are too large for an exact edit distance, so ged is an upper bound.",
     "ambiguous_number": "hold a number such as 1,234 beside an input with decimal commas, which counts as wrong.",
+    "no_call": "came as text and not as a function call. They are read, but are not well formed, since a program "
+    "would find no call. Check that the server can parse this model's calls.",
     "off_schema": "are not JSON, though a schema was sent. The server may not support response_format.",
 }
 _IF_COMMON = {

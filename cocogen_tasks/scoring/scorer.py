@@ -1,11 +1,8 @@
 """From raw completions to statistics. The harness and `cocogen score` both come through here."""
 
-import json
 import logging
 import marshal
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, repeat
@@ -14,17 +11,16 @@ from typing import Any
 from cocogen_tasks.benchmarks.base import LearnedMetric, main_metric
 from cocogen_tasks.benchmarks.stored import content_of, structure_to_json
 from cocogen_tasks.core import limits
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Measurement, Statistic
 from cocogen_tasks.core.replies import MALFORMED, Reply
-from cocogen_tasks.core.shapes import Schema, Shape
-from cocogen_tasks.core.strictness import WRAPPER, is_wrapped, without_forced_nulls
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.formats.notations.json import as_json
+from cocogen_tasks.formats.held import as_meant, is_json
 from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Reading
 from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
-from cocogen_tasks.formats.reading.thinking import in_known_marks, without_thinking
+from cocogen_tasks.formats.reading.thinking import has_thinking, in_known_marks, without_thinking
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.scoring.floors import SKILL, skill_scale
 
@@ -69,6 +65,11 @@ class Sample:
         """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
         counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
         return sum(counts) if counts and None not in counts else None
+
+    def has_thinking(self, think_end_token: str | None = None) -> bool:
+        """Whether the model thought, in any of its votes."""
+        pairs = zip(self.completions, chain(self.replies, repeat(Reply())), strict=False)
+        return any(has_thinking(text, reply, think_end_token) for text, reply in pairs)
 
     @property
     def has_failed(self) -> bool:
@@ -134,16 +135,17 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
     if reply.raised:
         return Reading(None, complete=True, flags=("exception",))
     marked = in_known_marks(text, reply.opened, think_end_token)
-    if setup.options.constrained and not setup.format.is_call:
-        marked = _unwrapped(marked, setup.format.schema(given))
     if setup.options.constrained:
-        marked = _without_forced_nulls(marked, setup.format.schema(given))
+        marked = as_meant(marked, setup.format.schema(given), setup.format.is_call)
     try:
         reading = _within_limits(setup, setup.format.read(given, marked))
     except Exception as error:  # a user's own reader, which must not lose the other answers
         logger.warning("The reader of %s failed: %r", setup.name, error)
         return Reading(None, complete=True, flags=("reader_error",))
-    flags, ran_out = list(reading.flags), reply.finish_reason == "length"
+    ran_out = reply.finish_reason == "length"
+    if reply.not_called and not ran_out:
+        reading = _without_a_call(setup, given, reading)
+    flags = list(reading.flags)
     if not text.strip() and ran_out:
         flags = ["still_thinking"]  # a server that takes the thinking out has nothing left to send
     elif not text.strip():
@@ -157,7 +159,7 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
         complete = not ran_out
         if complete and reading.structure is not None and not reading.complete:
             flags.append("incomplete")
-    if setup.options.constrained and complete and text.strip() and not _is_json(marked):
+    if setup.options.constrained and complete and text.strip() and not is_json(said.removesuffix(STOP)):
         flags.append("off_schema")
     if setup.format.goes_on_with_input(given, said):
         flags.append("continued_input")
@@ -168,28 +170,11 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
     return replace(reading, complete=complete, flags=tuple(flags))
 
 
-def _unwrapped(completion: str, schema: Schema | None) -> str:
-    """A server holds a list or a union to its schema only inside an object."""
-    found = re.fullmatch(rf'\s*{{\s*"{WRAPPER}"\s*:(.*?)(}}\s*)?', completion, re.DOTALL)
-    return found[1] if found and schema and is_wrapped(Shape.of(schema)) and _is_json(found[1]) else completion
-
-
-def _without_forced_nulls(completion: str, schema: Schema | None) -> str:
-    """A strict schema has the model write null for a member that it leaves out, which is no fault of the model's."""
-    with suppress(ValueError, RecursionError):
-        if schema and "null" in completion:
-            document = json.loads(completion)
-            if (kept := without_forced_nulls(document, Shape.of(schema))) != document:
-                return as_json(kept)
-    return completion
-
-
-def _is_json(completion: str) -> bool:
-    try:
-        json.loads(without_thinking(completion)[0].removesuffix(STOP))
-    except (ValueError, RecursionError):
-        return False
-    return True
+def _without_a_call(setup: Task, given: Any, reading: Reading[Any]) -> Reading[Any]:
+    """A model that may choose among functions may choose none. Any other text is not the call that was asked for."""
+    if reading.structure is None and are_calls(setup.format.schema(given)):
+        return setup.format.read(given, "[]")
+    return replace(reading, flags=(*reading.flags, "no_call"), well_formed=False)
 
 
 def _within_limits(setup: Task, reading: Reading[Any]) -> Reading[Any]:

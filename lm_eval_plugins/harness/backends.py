@@ -36,7 +36,7 @@ _OVERRIDES: dict[str, Callable[[Any], Settings]] = {
 _BASIC_SETTINGS_ONLY = {*_OVERRIDES, "AnthropicLM"}
 #: These derive from the OpenAI-style client, and lack some of its fields.
 _TAKE_NO_SEED, _TAKE_NO_SCHEMA = {"AnthropicChat", "SGLANGGENERATEAPI"}, {"OpenAICompletionsAPI", "SGLANGGENERATEAPI"}
-_TAKE_NO_MAPS = {"OpenAIChatCompletion", "AnthropicChat"}
+_PROVIDERS = {"OpenAIChatCompletion", "AnthropicChat"}
 _CHATS = {"LocalChatCompletion", "AnthropicChat"}
 
 
@@ -62,6 +62,7 @@ def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
         seeds="request" if "VLLM" in kinds else "none",
         really_uses=partial(_really_uses, model),
         dialect=LOCAL if _constrains(model) else None,
+        lets_think_first="SharedPrefixLM" in kinds,
     )
 
 
@@ -69,12 +70,17 @@ def _describe_client(model: Any, backend: Backend, length_was_given: bool) -> Ba
     from lm_eval_plugins.hosted.clients import hosted
 
     client, kinds = hosted(model), kinds_of(model)
-    backend = replace(backend, really_uses=client.really_sends, takes_calls=bool(kinds & _CHATS))
+    backend = replace(
+        backend,
+        really_uses=client.really_sends,
+        takes_calls=bool(kinds & _CHATS),
+        takes_one_system_message="AnthropicChat" in kinds,
+    )
     if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SEED:
         backend = replace(backend, seeds="vote" if client.prompts_a_request > 1 else "request")
     if "LocalCompletionsAPI" in kinds and not kinds & _TAKE_NO_SCHEMA:
         dialect = ANTHROPIC if "AnthropicChat" in kinds else OPENAI
-        backend = replace(backend, dialect=dialect, may_take_maps=not kinds & _TAKE_NO_MAPS)
+        backend = replace(backend, dialect=dialect, has_known_rules=bool(kinds & _PROVIDERS))
     if length_was_given or backend.limit != _API_DEFAULT_LENGTH:
         return backend
     return replace(backend, limit=None, default_cut=backend.limit if model.tokenized_requests else None)

@@ -1,5 +1,6 @@
 """Loads a model through any back end of the harness."""
 
+import json
 import logging
 import os
 import re
@@ -30,7 +31,12 @@ CHAT_CLIENTS = (
 
 
 def parse_arguments(given: Any, what: str) -> dict[str, Any]:
-    """A mapping, or the harness's `a=1,b=2`."""
+    """Reads a mapping, or either of the texts that the harness takes: `a=1,b=2` and a JSON object."""
+    if isinstance(given, str) and given.lstrip().startswith("{"):
+        try:
+            return dict(json.loads(given))
+        except json.JSONDecodeError as error:
+            raise CocogenError(f"{what} starts like JSON, and is none: {error}.") from None
     if not given or isinstance(given, Mapping):
         return dict(given or {})
     if not isinstance(given, str) or "=" not in given.split(",")[0]:

@@ -21,7 +21,7 @@ def in_anthropics_layout(payload: dict[str, Any], messages: list[dict[str, Any]]
     if "tools" in sent:
         sent["tools"] = [_tool(tool["function"]) for tool in sent["tools"]]
     if "tool_choice" in sent:
-        name, is_alone = sent["tool_choice"]["function"]["name"], not sent.pop("parallel_tool_calls", True)
+        name, is_alone = sent["tools"][0]["name"], not sent.pop("parallel_tool_calls", True)
         sent["tool_choice"] = {"type": "tool", "name": name, "disable_parallel_tool_use": is_alone}
     return sent
 

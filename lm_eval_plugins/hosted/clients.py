@@ -12,6 +12,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import requests
@@ -23,6 +24,7 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.prompting.backend import OF_CALLS, PAYLOAD_NAMES, Adjustments, Settings, adjusted_payload
 from lm_eval_plugins.hosted.anthropic import in_anthropics_layout
 from lm_eval_plugins.hosted.failures import Failure
+from lm_eval_plugins.hosted.key_names import KeyNames
 from lm_eval_plugins.hosted.replies import read_reply
 from lm_eval_plugins.internals import Client, as_subclass, kinds_of
 
@@ -33,6 +35,7 @@ logger = logging.getLogger("lm_eval.cocogen")
 _MAY_BE_LEFT_OUT = re.compile(r"until|stop|seed|temperature|do_sample|(top|min|max)_\w+|\w+_penalty")
 #: LiteLLM takes these for itself.
 _LITELLMS_OWN = ("model", "messages", "drop_params", "api_key", "api_base", "max_tokens", "max_completion_tokens")
+_OPENAI, _SECONDS_TO_LIST = "https://api.openai.com/v1", 30
 _TOLD = {
     "temperature": "refuses temperature, so it is left out, and the answers are sampled at the server's own",
     "tool_choice": "refuses a forced function call, so the model may answer without one",
@@ -75,12 +78,21 @@ class Hosted(Client):
             name: None for ours, value in asked.items() if value is None for name in PAYLOAD_NAMES.get(ours, (ours,))
         }
         renamed = asked.pop("renamed", {})
+        if names := self._key_names(asked):
+            messages, asked["tools"] = names.in_messages(messages), names.in_tools(asked["tools"])
         payload = self._in_own_layout(self.clients_payload(messages, gen_kwargs=asked, **named), messages)
         self._attempt.sent = adjusted_payload(adjusted_payload(payload, omitted | renamed), self._attempt.adjustments)
         return dict(self._attempt.sent)
 
     def _in_own_layout(self, payload: Settings, messages: Any) -> Settings:
         return payload
+
+    def _key_names(self, settings: Settings) -> KeyNames:
+        return KeyNames(settings.get("tools", []) if self._limits_keys() else [])
+
+    def _limits_keys(self) -> bool:
+        """Whether the model is Anthropic's, whose rule on names also holds behind another provider's protocol."""
+        return "claude" in str(self.model).lower()
 
     def really_sends(self, asked: Settings) -> Settings:
         """By the payload that it makes before any refusal. An end token that it adds to the stops overrides nothing."""
@@ -108,7 +120,8 @@ class Hosted(Client):
             attempt.adjustments, attempt.sent = adjustments, {}
             try:
                 body = self._in_time(list(prompts), settings)
-                answers = read_reply(self, body, len(prompts), settings)
+                names = self._key_names(settings)
+                answers = [(names.restored(text), one) for text, one in read_reply(self, body, len(prompts), settings)]
             except Exception as error:
                 failure = Failure.of(error)
                 if own := failure.as_answer():
@@ -169,6 +182,20 @@ class Hosted(Client):
             self.create_message(prompts), generate=True, gen_kwargs=settings, seed=self.own_seed, eos=self.end_token
         )
 
+    @cached_property
+    def is_own_chat_server(self) -> bool:
+        """Whether it is a chat server at the user's own address that lists its models, as llama.cpp and vLLM do."""
+        start, found, _ = str(self.base_url).rpartition("/chat/completions")
+        if not found or "LocalChatCompletion" not in kinds_of(self) or start == _OPENAI:
+            return False
+        try:
+            listed = requests.get(
+                f"{start}/models", headers=self.header, verify=self.verify_certificate, timeout=_SECONDS_TO_LIST
+            )
+        except requests.RequestException:
+            return False
+        return listed.ok or listed.status_code == 503  # which llama.cpp says while it loads
+
     def without_keys(self, text: str) -> str:
         """A server may quote what it was sent."""
         return scrubbed(text, {**os.environ, "header": self.given_header, "url": self.base_url})
@@ -177,6 +204,9 @@ class Hosted(Client):
 class HostedAnthropic(Hosted):
     def _in_own_layout(self, payload: Settings, messages: Any) -> Settings:
         return in_anthropics_layout(payload, messages)
+
+    def _limits_keys(self) -> bool:
+        return True
 
 
 class HostedLiteLLM(Hosted):

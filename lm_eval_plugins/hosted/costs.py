@@ -47,8 +47,11 @@ def listed_price(backend: str, name: str, base_url: str | None) -> Price | None:
     where: dict[str, Any] = {"provider_api_url": base_url} if base_url else {"provider_id": provider}
     count = 1000  # below any tier for long prompts
 
+    def cost(**tokens: int) -> float:
+        return float(calc_price(Usage(**tokens), name, **where).total_price)
+
     def rate(**tokens: int) -> float:
-        return round(float(calc_price(Usage(**tokens), name, **where).total_price) * 1e6 / count, 6)
+        return round((cost(**tokens) - cost()) * 1e6 / count, 6)
 
     with suppress(LookupError):
         cached, written = (
@@ -60,5 +63,6 @@ def listed_price(backend: str, name: str, base_url: str | None) -> Price | None:
             cached,
             written,
             f"genai-prices {version('genai-prices')}",
+            request=cost(),
         )
     return None

@@ -20,6 +20,7 @@ _LONGEST_MESSAGE = 600
 _NO_QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit balance|billing_|usage limits", re.I)
 _BLOCKED = re.compile(
     r"content_filter|content_policy_violation|ContentPolicyViolation|invalid_prompt|was flagged|flagged_input"
+    r"|blocked by content filtering"
 )
 #: In the words of Groq, llama.cpp, Ollama and Google.
 _MALFORMED = re.compile(
@@ -55,6 +56,15 @@ _TURNED_AWAY = (400, 401, 402, 403, 404, 405, 413, 425, 429, 529)
 _OTHER_NAMES = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 #: What to change, by what the server's explanation speaks of. The first that matches counts.
 _ADVICE = (
+    # These come first, since they quote the schema, whose fields may have any name.
+    (
+        _BAD_FUNCTION := r"invalid schema for function|\binput_schema\b",
+        "This server refuses the function's schema. Change the part that it names, or run without the format tool.",
+    ),
+    (
+        _BAD_SCHEMA := r"invalid schema for response_format|output_config\.format",
+        "This server refuses the schema. Change the part that it names, or run without --constrained.",
+    ),
     (
         _NO_QUOTA.pattern + r"|status 402",
         "The account's quota or credit is used up. Add to it, and give the same command.",
@@ -63,7 +73,7 @@ _ADVICE = (
     (r"is not JSON", "Check base_url= in --model-args, and any proxy on the way."),
     (r"status (429|503|529)", "Give the same command later, or with a lower --concurrency."),
     (
-        _TOO_LONG := r"context|too long|too many tokens|max_(completion_|new_)?tokens|max_model_len",
+        _TOO_LONG := r"context(?!=)|too long|too many tokens|max_(completion_|new_)?tokens|max_model_len",
         "Give the model's context as --context N, or lower --shots or --gen-kwargs max_gen_toks=N.",
     ),
     (r"temperature", "To leave the temperature out, give --gen-kwargs temperature=None."),
@@ -84,6 +94,8 @@ _ADVICE = (
     (r"no whole reply", "If the model needs longer, raise timeout= in --model-args."),
     (r"connect|timed out", "Check that the server runs, and base_url= in --model-args."),
 )
+#: Another task may not have these faults.
+_OF_ONE_TASK = (_BAD_FUNCTION, _BAD_SCHEMA, _TOO_LONG, _NO_CALLS, _NO_SCHEMA)
 
 
 class Outage(Exception):
@@ -100,7 +112,7 @@ class ServerError(CocogenError):
     def __init__(self, said: str) -> None:
         sign, advice = next((row for row in _ADVICE if re.search(row[0], said, re.I)), ("", ""))
         super().__init__(f"The server gave no answer: {said}\n{advice or 'The same command goes on from here.'}")
-        self.is_lasting = sign not in (_TOO_LONG, _NO_CALLS, _NO_SCHEMA)  # another task may not have that fault
+        self.is_lasting = sign not in _OF_ONE_TASK
 
 
 @dataclass(frozen=True)
@@ -160,7 +172,7 @@ class Failure:
 
     def refused_setting(self, sent: dict[str, Any]) -> tuple[str, str | None] | None:
         """The setting that it refuses by name, and that setting's other name if it has one."""
-        if self.status not in (400, 404, 422):
+        if self.status not in (400, 404, 422) or re.search(f"{_BAD_FUNCTION}|{_BAD_SCHEMA}", self.message, re.I):
             return None
         if "tools" in sent and _NO_THINKING.search(self.message) and sent.get("reasoning_effort") != "none":
             return "reasoning_effort", TURNED_OFF

@@ -1,6 +1,7 @@
 """What a server's reply says beside its text, and whether it is an answer at all."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.core.providers import Said, described, finish_reason, read_message
@@ -27,7 +28,10 @@ def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[t
                 content = _content(client, choice, said, settings)
                 if content is None and not reply.finish_reason and reply.refusal is None:
                     raise Outage(f"a reply with no content and no finish reason: {message_in(part)}")
-                found.append((completion_text(content), reply))
+                text = completion_text(content)
+                if "tools" in settings and not said.calls and text.strip():
+                    reply = replace(reply, not_called=True)
+                found.append((text, reply))
     except (AttributeError, LookupError, TypeError, ValueError):
         raise Outage(message_in(body)) from None
     if len(found) != count:

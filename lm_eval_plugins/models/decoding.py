@@ -32,7 +32,8 @@ class Decoding:
         own = {name: value for name, value in model.generation_config.to_diff_dict().items() if name not in _HARMLESS}
         # The harness always sets a temperature, so the model's own never counts.
         self.settings: dict[str, Any] = _DEFAULTS | own | {"temperature": 0.0} | dict(requested)
-        self.schema = (self.settings.pop("structured_outputs", None) or {}).get("json")
+        held = self.settings.pop("structured_outputs", None) or {}
+        self.schema, self.may_think = held.get("json"), bool(held.get("after_thinking"))
         ends = self.settings.pop("eos_token_id", None)
         self.end_tokens = set(ends if isinstance(ends, list) else [ends])
 
@@ -57,36 +58,39 @@ class Decoding:
         return choose_allowed
 
     def _free_chooser(self) -> Callable[[Row, Tensor], int] | None:
-        settings, sampled = self.settings, self.settings["do_sample"]
-        processors = []
-        if penalised := settings["repetition_penalty"] not in (None, 1):
-            processors.append(transformers.RepetitionPenaltyLogitsProcessor(float(settings["repetition_penalty"])))
-        if not (sampled or processors):
+        penalty, is_sampled = self.settings["repetition_penalty"], self.settings["do_sample"]
+        penalise = None if penalty in (None, 1) else transformers.RepetitionPenaltyLogitsProcessor(float(penalty))
+        if not (is_sampled or penalise):
             return None
-        if sampled:
-            processors.append(transformers.TemperatureLogitsWarper(float(settings["temperature"])))
-            processors += [transformers.TopKLogitsWarper(settings["top_k"])] if settings["top_k"] else []
-            processors += (
-                [transformers.TopPLogitsWarper(settings["top_p"])] if settings["top_p"] not in (None, 1) else []
-            )
-            processors += [transformers.MinPLogitsWarper(settings["min_p"])] if settings["min_p"] else []
+        warpers = self._warpers() if is_sampled else []
 
         def choose(row: Row, logits: Tensor) -> int:
-            seen = (
-                torch.from_numpy(np.append(row.prompt, row.generated)).long().to(logits.device)[None]
-                if penalised
-                else None
-            )
             scores = logits[None]
-            for processor in processors:
-                scores = processor(seen, scores)
-            if not sampled:
+            if penalise:
+                seen = torch.from_numpy(np.append(row.prompt, row.generated)).long().to(logits.device)
+                scores = penalise(seen[None], scores)
+            if not is_sampled:
                 return int(scores.argmax())
-            # Drawing from the few tokens that are left is far quicker than from the whole vocabulary.
-            left = scores[0].isfinite().nonzero()[:, 0]
-            return int(left[torch.multinomial(scores[0, left].softmax(-1), 1)])
+            # Sorting and drawing from the few tokens that are left is far quicker than from the whole vocabulary.
+            tokens = torch.arange(len(logits), device=logits.device)
+            for warp in warpers:
+                scores = warp(None, scores)
+                if not (is_left := scores[0].isfinite()).all():
+                    tokens, scores = tokens[is_left], scores[:, is_left]
+            return int(tokens[torch.multinomial(scores[0].softmax(-1), 1)])
 
         return choose
+
+    def _warpers(self) -> list[Any]:
+        settings = self.settings
+        warpers: list[Any] = [transformers.TemperatureLogitsWarper(float(settings["temperature"]))]
+        if settings["top_k"]:
+            warpers.append(transformers.TopKLogitsWarper(settings["top_k"]))
+        if settings["top_p"] not in (None, 1):
+            warpers.append(transformers.TopPLogitsWarper(settings["top_p"]))
+        if settings["min_p"]:
+            warpers.append(transformers.MinPLogitsWarper(settings["min_p"]))
+        return warpers
 
     def stopper(self, tokenizer: Any, stops: Sequence[str]) -> Callable[[list[int]], bool]:
         window = max((len(stop.encode()) for stop in stops), default=0) + 2  # a token is at least a byte

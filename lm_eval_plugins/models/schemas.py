@@ -2,12 +2,15 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+
+from cocogen_tasks.formats.reading import marks
 
 #: Unbounded, a model that wants to write something else could fill its budget with spaces.
 _SPACES = r"[ \t\n]{1,20}"
@@ -21,6 +24,15 @@ class Schemas:
 
         self._tokenizer = llguidance.hf.from_tokenizer(tokenizer, n_vocab=vocabulary, eos_token=end_token)
         self._started: dict[str, Any] = {}
+        added = tokenizer.get_added_vocab()
+        self._opening, self._closing = (
+            [number for text, number in added.items() if re.fullmatch(mark, text)]
+            for mark in (marks.OPENS_THINKING, marks.CLOSES_THINKING)
+        )
+
+    def after_thinking(self, guide: "Guide", is_open: bool) -> "Guide":
+        """Lets the model think first, if its marks of thinking are single tokens. The prompt may have opened it."""
+        return _AfterThinking(guide, self._opening, self._closing, is_open) if self._closing else guide
 
     def guide(self, schema: Mapping[str, Any]) -> "Guide":
         import llguidance
@@ -49,3 +61,27 @@ class Guide:
     def take(self, token: int) -> None:
         if not self._matcher.consume_token(token):
             raise RuntimeError(f"A token left the schema: {self._matcher.get_error()}")
+
+
+class _AfterThinking(Guide):
+    """Allows a mark that opens thinking as the first token, and then any token until that thinking is closed."""
+
+    def __init__(self, guide: Guide, opening: list[int], closing: list[int], is_open: bool) -> None:
+        super().__init__(guide._matcher)
+        self._opening, self._closing, self._is_open = opening, closing, is_open
+
+    def masked(self, logits: Tensor) -> Tensor:
+        if self._is_open:
+            return logits
+        allowed = super().masked(logits)
+        allowed[self._opening] = logits[self._opening]
+        return allowed
+
+    def take(self, token: int) -> None:
+        if self._is_open:
+            self._is_open = token not in self._closing
+        elif token in self._opening:
+            self._is_open = True
+        else:
+            super().take(token)
+        self._opening = []

@@ -13,6 +13,7 @@ from lm_eval.utils import simple_parse_args_string
 from tqdm import tqdm
 
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.formats.reading.thinking import opened_by
 from lm_eval_plugins.internals import set_process
 from lm_eval_plugins.models import NAME, support
 from lm_eval_plugins.models.decoding import Decoding
@@ -92,6 +93,8 @@ class SharedPrefixLM(HFLM):
         guide = self._schemas().guide(decoding.schema) if decoding.schema else None
         if guide:
             decoding.end_tokens.add(self.eot_token_id)
+        if guide and decoding.may_think:
+            guide = self._schemas().after_thinking(guide, is_open=bool(opened_by(context)))
         return Row(index, prompt, None, budget, decoding.chooser(guide), decoding.stopper(self.tokenizer, stops))
 
     def _make_schemas(self) -> Schemas:

@@ -3,9 +3,9 @@
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
@@ -16,9 +16,12 @@ from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.cuts import guess_tokens, text_of
 from lm_eval_plugins.harness.backends import tokenizer_only
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
+from lm_eval_plugins.harness.templates import rendered
+from lm_eval_plugins.models import NAME as SHARED_PREFIX
 from lm_eval_plugins.running import losses
 from lm_eval_plugins.running.changes import why_asked_again
 from lm_eval_plugins.running.command import Command
+from lm_eval_plugins.running.habits import Trials
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 from lm_eval_plugins.running.output import Output
 
@@ -51,7 +54,12 @@ def _by_paragraphs(count: Any) -> Callable[[Any], int]:
 def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
     arguments = model.arguments
     dialect = ANTHROPIC if model.backend.startswith("anthropic") else OPENAI if model.is_hosted else LOCAL
-    usual = Backend(dialect=dialect, takes_calls=True)
+    usual = Backend(
+        dialect=dialect,
+        takes_calls=True,
+        takes_one_system_message=dialect is ANTHROPIC,
+        lets_think_first=model.backend == SHARED_PREFIX,
+    )
     limit = arguments.get("max_length") or arguments.get("max_model_len")
     if name := arguments.get("tokenizer") or arguments.get("pretrained"):
         import transformers
@@ -62,14 +70,20 @@ def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
                 config = transformers.AutoConfig.from_pretrained(arguments["pretrained"])
                 lengths = (getattr(config, key, None) for key in ("n_positions", "max_position_embeddings", "n_ctx"))
                 limit, holds_answer = limit or next(filter(None, lengths), None), not config.is_encoder_decoder
-            template = transformers.AutoTokenizer.from_pretrained(name).apply_chat_template
+            template = partial(rendered, transformers.AutoTokenizer.from_pretrained(name))
             counting = replace(usual, count=_by_paragraphs(backend.count), limit=limit, holds_answer=holds_answer)
             if model.backend in CHAT_CLIENTS:
                 return counting, _as_a_client_holds_it
-            return counting, lambda messages: template(messages, tokenize=False, add_generation_prompt=True)
+            return counting, partial(template, tokenize=False, add_generation_prompt=True, **_of_template(arguments))
         except (CocogenError, OSError, ValueError) as error:
             logger.warning("%s", model.explain(error))
     return usual, _as_a_client_holds_it
+
+
+def _of_template(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Gives what a local back end hands to the chat template."""
+    thinking = {name: arguments[name] for name in ("enable_thinking",) if name in arguments}
+    return {**(arguments.get("chat_template_args") or {}), **thinking}
 
 
 def _as_a_client_holds_it(messages: list[Any]) -> list[str]:
@@ -98,8 +112,9 @@ def forecast(command: Command) -> list[Forecast]:
             row.jobs, row.already_done = row.jobs + 1, row.already_done + (row.requests == before)
             row.prompt_tokens += prompt_tokens
             if model.price:
-                row.cost = (row.cost or 0) + model.price.cost(prompt_tokens, gold_tokens)
-                row.most_cost = model.price.cost(row.prompt_tokens, row.most_generated_tokens)
+                of_job = model.price.cost(prompt_tokens, gold_tokens, requests=row.requests - before)
+                row.cost = (row.cost or 0) + of_job
+                row.most_cost = model.price.cost(row.prompt_tokens, row.most_generated_tokens, requests=row.requests)
         found += rows.values()
     return found
 
@@ -117,7 +132,8 @@ def _to_send(
     output.take_stored(job)
     if job.is_answered:
         return
-    fitted, answers = job.fitted(backend, template), output.answers(job.model.identity)
+    answers = output.answers(job.model.identity)
+    fitted = job.fitted(Trials(None, answers).with_habits(backend, template, job.peers), template)
     lacking = output.fill_in(job, fitted, job.requests(fitted), keeps=False)
     if reason := why_asked_again(output, job, fitted, lacking):
         logger.warning("%s", reason)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks import every_option, implied_tasks
+from cocogen_tasks.benchmarks.base import variants_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.memory import without_collecting
@@ -79,8 +80,13 @@ def _task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
     formats = [one.lower() for one in given if not is_prompt_file(one)]
     prompts = [read_prompt(Path(one).expanduser()) for one in given if is_prompt_file(one)]
     by_format = [catalog.in_formats(name) for name in names if name in catalog.generation_tasks]
-    refuse_unknown("format", formats, sorted({form for own in by_format for form in own}))
-    tasks = [task for own in by_format for form, task in own.items() if form in formats]
+    variants = {name: usual for one in catalog.benchmarks.values() for name, usual in variants_of(one).items()}
+    known = {form for own in by_format for form in own}
+    refuse_unknown("format", [form for form in formats if variants.get(form) not in known], sorted(known))
+    tasks = []
+    for own in by_format:
+        wanted = [form if form in own else variants.get(form) for form in formats]
+        tasks += [task for form, task in own.items() if form in wanted]
     tasks += [catalog.with_prompt(next(iter(own.values())), one) for own in by_format for one in prompts]
     return list(dict.fromkeys(tasks + [name for name in names if name not in catalog.generation_tasks]))
 

@@ -66,6 +66,7 @@ def write_job(
     }
     metadata |= {"floors": run.floors, "prompt": run.prompt}
     metadata |= {"same_input": same} if (same := same_inputs(fitted, job.queries)) else {}
+    metadata["with_thinking"] = run.with_thinking
     metadata["flags"] = dict(sorted(Counter(flag for sample in samples for flag in sample.flags).items()))
     # Its own settings could be None, which TaskConfig would not take.
     usual = TaskConfig(task=task, test_split=setup.split_name, target_delimiter="", generation_kwargs={"until": []})

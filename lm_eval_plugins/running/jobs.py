@@ -59,6 +59,9 @@ class Job(AnyJob):
     #: Its scores, as far as it has any.
     run: Run | None = field(default=None, repr=False)
 
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"with_thinking": self.run and self.run.with_thinking}
+
     @property
     def setup(self) -> Task:
         return self.prompter.setup

@@ -92,6 +92,10 @@ class Progress:
         self._left[job] -= 1
         model.done, model.asked, model.refused = model.done + 1, model.asked + 1, model.refused + bool(reply.refusal)
         model.took = time.monotonic() - (model.began or 0)
+        self.paid(job, reply)
+
+    def paid(self, job: AnyJob, reply: Reply) -> None:
+        model = self._models[id(job.model)]
         if job.model.price and (cost := reply.cost(job.model.price)) is not None:
             model.spent = (model.spent or 0) + cost
 

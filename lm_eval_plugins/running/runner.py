@@ -29,12 +29,14 @@ from cocogen_tasks.store.answers import Answers
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.loading import ModelSpec
+from lm_eval_plugins.harness.templates import template_of
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
 from lm_eval_plugins.running import losses
 from lm_eval_plugins.running.ask import Asker
 from lm_eval_plugins.running.changes import why_asked_again
 from lm_eval_plugins.running.flags import Experiment
+from lm_eval_plugins.running.habits import Trials
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 from lm_eval_plugins.running.output import Output
 from lm_eval_plugins.running.progress import Progress
@@ -146,9 +148,11 @@ class Runner:
         for key in [key for key, ended in flying.items() if ended.done()]:
             del flying[key]
         with self.dispatcher.calling:
-            fitted = job.fitted(
-                describe(asker.model, job.model.arguments), getattr(asker.model, "apply_chat_template", None)
-            )
+            backend, template = describe(asker.model, job.model.arguments), template_of(asker.model)
+        if len(job.fitted_peers) < len(job.peers):
+            backend = Trials(asker, answers, partial(self.progress.paid, job)).with_habits(backend, template, job.peers)
+        with self.dispatcher.calling:
+            fitted = job.fitted(backend, template)
             announce(fitted, job.queries, job.asked.signature, job.asked.is_limited)
             lacking = self.output.fill_in(job, fitted, requests := job.requests(fitted))
         # Rows that repeat one another, and jobs whose prompts happen to be equal, share a request.

@@ -1,5 +1,6 @@
 """The task by which a plain `lm_eval` prompts, asks and scores as `cocogen run` does."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -11,6 +12,7 @@ import datasets
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.replies import Reply, completion_text
+from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import DEFAULT_SEED, Shot
@@ -24,10 +26,15 @@ from cocogen_tasks.scoring.scorer import Answer, Sample, Scorer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.sample_logs import DOC_KEYS, asked_fields, doc_of, scored_fields
 from lm_eval_plugins.harness.specs import spec_of
+from lm_eval_plugins.harness.templates import template_of
+from lm_eval_plugins.hosted.dispatch import Dispatcher
 from lm_eval_plugins.internals import calling_model, intercept_generation, predicts_only, set_requests
 from lm_eval_plugins.running import ask
+from lm_eval_plugins.running.habits import Trials
 from lm_eval_plugins.running.requests import announce, answers_of, requests_of, same_inputs, warn
 from lm_eval_plugins.task.base import BaseTask, Doc, own_metadata
+
+logger = logging.getLogger("lm_eval.cocogen")
 
 
 class CocogenTask(BaseTask):
@@ -129,13 +136,20 @@ class CocogenTask(BaseTask):
             raise CocogenError(f"The number of shots must be 0 or more, not {shots}.")
         chat = bool(apply_chat_template and chat_template)
         layout = ChatLayout(chat, chat and bool(fewshot_as_multiturn), system_instruction or None)
-        template = chat_template if chat else None
+        template = (template_of(self._model) or chat_template) if chat else None
         return Prompter(
             self.setup, shots, self._shots_seed, layout, template, self._given, is_fine_tuned(self._model_arguments)
         )
 
     def fewshot_context(self, doc: Doc, num_fewshot: int, **layout: Any) -> Any:
         return self._prompter(num_fewshot, **layout).prompt(self._example(doc), num_fewshot)
+
+    def _backend(self, prompter: Prompter) -> Backend:
+        backend = describe(self._model, self._model_arguments)
+        if self._model is None:
+            return backend
+        with Dispatcher() as dispatcher:
+            return Trials(ask.Asker(self._model, dispatcher)).with_habits(backend, prompter.template, [prompter])
 
     def build_all_requests(self, *, rank: int = 0, world_size: int = 1, **arguments: Any) -> None:
         self._model = calling_model()
@@ -144,7 +158,7 @@ class CocogenTask(BaseTask):
         prompter = self._prompter(self.config.num_fewshot or 0, **arguments)
         selected = self.selected(arguments.get("limit"), arguments.get("samples"))
         self._queries, self._answers, self._samples = [example for _, example in selected], {}, {}
-        self._fitted = fitted = prompter.fitted(describe(self._model, self._model_arguments), self._queries)
+        self._fitted = fitted = prompter.fitted(self._backend(prompter), self._queries)
         asked = Signature.asked(prompter, checksum_of_weights(self._model_arguments))
         self._signature = asked.planned(fitted, self._queries)
         if not predicts_only(self):  # now, so that a learned metric's missing model fails before generation
@@ -180,9 +194,14 @@ class CocogenTask(BaseTask):
         if not self._scorer or predicts_only(self):
             return
         self._samples = {sample.example.id: sample for sample in self._scorer.score(answers)}
-        flags = [sample.flags for sample in self._samples.values()]
+        end_token = self._signature.think_end_token
+        facts = [(sample.flags, sample.has_thinking(end_token)) for sample in self._samples.values()]
         if self._model is not None and self._model.world_size > 1:
-            flags = [own for process in self._model.gather_object(flags, dst=0) or [] for own in process]
+            facts = [own for process in self._model.gather_object(facts, dst=0) or [] for own in process]
+        flags = [own for own, _ in facts]
+        self.config.metadata["with_thinking"] = count = sum(thought for _, thought in facts)
+        if facts:
+            logger.info("%s: There was thinking in %d of %d answers.", self.setup.name, count, len(facts))
         self.config.metadata["flags"] = dict(sorted(Counter(flag for own in flags for flag in own).items()))
         warn(self.setup.name, cautions(flags, self.setup.benchmark))
 

@@ -60,7 +60,7 @@ def test_a_function_call_is_sent_and_read(cocogen, server, tmp_path, benchmark):
     body = server.bodies[0]
     assert [one["role"] for one in body["messages"]] == ["user", "assistant", "tool", "assistant"] * 2 + ["user"]
     assert body["tools"][0]["function"]["parameters"] == setup(task).format.schema(setup(task).examples[0].input)
-    assert body["tool_choice"] == {"type": "function", "function": {"name": "answer"}}
+    assert body["tool_choice"] == "required"
     assert load(tmp_path).examples()[["skill", "well_formed"]].min().tolist() == pytest.approx([1, 1])
 
 

@@ -3,6 +3,7 @@
 import datetime
 import enum
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -92,8 +93,9 @@ def test_it_is_as_strict_as_the_sdks_and_allows_the_gold(drawn):
             assert "$ref" not in place or len(place) == 1
             assert not place.keys() & {"uniqueItems", "oneOf", "allOf", "default", "discriminator"}
             assert place.get("format") not in ("uri", "uuid4", "path")
-    # Anthropic's SDK moves all that is refused into descriptions, so it finds nothing to move.
-    assert "{" not in "".join(place.get("description", "") for place in places(transform_schema(ours)))
+    # Anthropic's SDK moves all that is refused into descriptions. It moves patterns too, though the API takes them.
+    moved = [place.get("description", "").partition("{")[2] for place in places(transform_schema(ours))]
+    assert all(re.fullmatch(r"(pattern: \S+)?", one) for one in moved)
     assert not LLMatcher.validate_grammar(
         LLMatcher.grammar_from_json_schema(for_servers(model.model_json_schema(), LOCAL))
     )
@@ -134,7 +136,11 @@ def constrained(cocogen, server, tmp_path, schema, gold, client="local-chat-comp
     [
         ({"type": "array", "items": A}, [{"a": "x"}], {"items": [{"a": "x"}]}),
         ({"anyOf": [A, B]}, {"b": "x"}, {"items": {"b": "x"}}),
-        ({"properties": {"a": TEXT, "b": TEXT, "c": {"default": 1}}}, {"a": "x"}, {"a": "x", "b": None, "c": 1}),
+        (
+            {"properties": {"a": TEXT, "b": TEXT, "c": {"type": "integer", "default": 1}}},
+            {"a": "x"},
+            {"a": "x", "b": None, "c": 1},
+        ),
     ],
 )
 def test_a_right_model_scores_one_under_the_strict_form(cocogen, server, tmp_path, schema, gold, written):

@@ -1,9 +1,11 @@
-"""A server on loopback that holds requests to the OpenAI API's rules."""
+"""A server on loopback that holds requests to OpenAI's rules, or to Anthropic's if they come with its key."""
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+from tests.support.rules import anthropic_objection, openai_objection
 
 
 class Loopback(ThreadingHTTPServer):
@@ -35,6 +37,10 @@ class Quiet(BaseHTTPRequestHandler):
 
 
 class _Handler(Quiet):
+    def do_GET(self):
+        is_listing = self.server.lists_models and self.path == "/v1/models"
+        self.reply(200 if is_listing else 404, b'{"object": "list", "data": [{"id": "mock"}]}' if is_listing else b"{}")
+
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -44,6 +50,9 @@ class _Handler(Quiet):
             return self.reply(400, b'{"error": "stop takes one to four strings"}')
         if unknown := body.keys() & {"until", "max_gen_toks", "do_sample"}:
             return self.reply(400, json.dumps({"error": f"unknown: {unknown}"}).encode())
+        if objection := (anthropic_objection if "x-api-key" in self.headers else openai_objection)(body):
+            error = {"type": "error", "error": {"type": "invalid_request_error", "message": objection}}
+            return self.reply(400, json.dumps(error).encode())
         if server.refusals:
             server.refusals -= 1
             return self.reply(429, b'{"error": "slow down"}')
@@ -94,6 +103,8 @@ class OpenAIServer(Loopback):
         self.answer = lambda body: ""
         self.honours_stops, self.refusals, self.bodies = True, 0, []
         self.in_choice, self.in_reply = {}, {}
+        #: With this it is taken for the user's own, and is sent the requests that try a model's habits.
+        self.lists_models = False
         self.lock, self.busy, self.most_busy = threading.Lock(), 0, 0
 
     def arguments(self, client="local-completions", **more):

@@ -5,6 +5,7 @@ import torch
 import transformers
 
 SMOL, GPT2, T5 = "HuggingFaceTB/SmolLM2-135M", "openai-community/gpt2", "google-t5/t5-small"
+THINKER = "HuggingFaceTB/SmolLM3-3B"  # of which only the tokenizer and its chat template are used
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 

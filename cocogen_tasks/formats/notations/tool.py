@@ -17,6 +17,8 @@ from cocogen_tasks.formats.notations.json import Json, as_json
 from cocogen_tasks.formats.reading.readings import Found
 
 FUNCTION = "answer"
+#: With one function this is the same as to name it, which llama.cpp would ignore.
+TOOL_CHOICE = "required"
 AFTER_RESULT: Message = {"role": "assistant", "content": "Ready for the next input."}
 
 
@@ -68,7 +70,7 @@ def call_settings(schema: Schema, dialect: Dialect) -> dict[str, Any]:
         return {"tools": [tool(**function) for function in functions_of(schema)]}
     return {
         "tools": [tool(FUNCTION, "Gives the answer.", schema)],
-        "tool_choice": {"type": "function", "function": {"name": FUNCTION}},
+        "tool_choice": TOOL_CHOICE,
         "parallel_tool_calls": False,
     }
 

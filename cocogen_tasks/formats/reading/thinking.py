@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from itertools import islice
 
+from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.formats.reading import marks
 
 _KINDS = [(re.compile(opening), re.compile(closing)) for opening, closing in marks.THINKING]
@@ -30,6 +31,21 @@ def in_known_marks(completion: str, opened: str | None, end_token: str | None) -
     if end_token and not re.search(marks.CLOSES_THINKING, end_token) and end_token in completion:
         return f"</think>{completion.rpartition(end_token)[2]}"
     return (opened or "") + completion
+
+
+def has_thinking(completion: str, reply: Reply, end_token: str | None = None) -> bool:
+    """Whether the model thought before it answered, by the server's word or by the marks at the text's start."""
+    if reply.thought or reply.reasoning_tokens or (reply.finish_reason == "length" and not completion.strip()):
+        return True
+    if end_token and not re.search(marks.CLOSES_THINKING, end_token) and end_token in completion:
+        return bool(completion.partition(end_token)[0].strip())
+    text = (reply.opened or "") + completion
+    if not (first := _MARK.search(text)):
+        return False
+    if text[: first.start()].strip():
+        return not first["opening"] and not marks.is_quoted(text, *first.span())
+    closing = _MARK.search(text, first.end())
+    return bool(first["opening"] and text[first.end() : closing.start() if closing else None].strip())
 
 
 def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, bool]:

@@ -2,5 +2,5 @@
 format_version: 1
 models: [HuggingFaceTB/SmolLM2-135M, HuggingFaceTB/SmolLM2-360M, HuggingFaceTB/SmolLM2-1.7B]
 tasks: [cocogen]
-formats: [code, text]
+formats: [code, text_goal]
 seeds: [1, 2, 3]

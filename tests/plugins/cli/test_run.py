@@ -179,3 +179,28 @@ def test_the_bar_of_loading_weights_shows_on_a_terminal_only(backend, is_termina
     ModelSpec(backend, {"pretrained": str(model)}).load()
     assert ("Loading weights" in capsys.readouterr().err) == is_terminal
     assert is_progress_bar_enabled()
+
+
+def test_the_main_experiment_gives_text_the_goal_and_ranks_it_as_text(cocogen, server, data, tmp_path):
+    fair = "cocogen_proscript_edges_text_goal"
+    tasks = [*FOUR, *(f"{task}_text" for task in FOUR if "edges" not in task), fair]
+    server.knows(*map(CATALOG.setup, tasks))
+    said = cocogen("run", "main", *server.flags(), "--limit", 2, "--seeds", 1, "--shots", 1, "--json", "-o", tmp_path)
+    assert sorted(job["task"] for job in said.json["jobs"]) == sorted(tasks)
+    assert "lacks the goal" not in said.out
+    board = cocogen("leaderboard", tmp_path, "--json").json
+    assert [one["rows"][0]["gain"] for one in board["boards"] if one["benchmark"] == "proscript_edges"] == [0]
+    assert sorted(row["format"] for row in board["overall"][0]["rows"]) == ["code", "text"]
+    assert "text\\_goal stands in for text" in cocogen("leaderboard", tmp_path, "--format", "latex").out
+    assert fair in cocogen("compare", tmp_path, "--formats", "code", "text", "--json").out
+
+    # Once the paper's own text has been run, that is `text`.
+    flags = "--tasks", "cocogen_proscript_edges_text", "--limit", 2, "--seeds", 1, "--shots", 1
+    server.knows(CATALOG.setup("cocogen_proscript_edges_text"))
+    cocogen("run", *server.flags(), *flags, "-o", tmp_path)
+    assert fair not in cocogen("compare", tmp_path, "--formats", "code", "text", "--json").out
+
+
+def test_the_main_experiment_takes_a_task_that_has_no_goal_to_add():
+    jobs = make_jobs(experiment_of({"models": "m", "tasks": "cocogen_sample_propara"}, "main"), CATALOG)
+    assert {job.task for job in jobs} == {"cocogen_sample_propara", "cocogen_sample_propara_text"}

@@ -52,6 +52,7 @@ class ScriptTextWithGoal(ScriptText):
     """For edge prediction, with the goal that the paper's text prompt lacks and its code prompt has."""
 
     name = "text_goal"
+    variant_of = "text"
 
     def query(self, given: Goal) -> str:
         return (

@@ -65,11 +65,11 @@ def is_prompt_file(name: str) -> bool:
 
 def _checksum(measured: Measured) -> str:
     """Sums what a contestant is sent. Baselines hold the result, so a part that a prompt lacks must not change it."""
-    content = asdict(measured) | {"run": None}
+    content = asdict(measured)
     del content["forces_by_name"]  # a contestant gets today's `tool_choice`
     if not measured.frame.before_query:
         del content["frame"]["before_query"]
-    return digest(content)
+    return digest(content | {"run": None})
 
 
 def read_prompt(path: Path) -> OwnPrompt:

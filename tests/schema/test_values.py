@@ -120,10 +120,10 @@ def test_case_and_a_plain_number_take_no_leniency(field, gold, answer):
 @given(
     st.decimals(-(10**9), 10**9, places=2),
     st.sampled_from(["en_US", "de_DE", "fr_FR", "de_CH", "en_IN", "pt_BR", "ms_MY", "sv_SE"]),
-    st.sampled_from(["USD", "EUR", "MYR", "INR", "SEK"]),
 )
-def test_amounts_as_the_worlds_locales_write_them(number, locale, currency):
-    assert amount_in(format_currency(number, currency, locale=locale)).value == number
+def test_amounts_as_the_worlds_locales_write_them(number, locale):
+    for currency in ("USD", "EUR", "MYR", "INR", "SEK", "CAD", "GBP"):
+        assert amount_in(format_currency(number, currency, locale=locale)).value == number
     assert amount_in(format_decimal(number, "#,##0.00", locale=locale)).value == number
 
 

@@ -49,8 +49,12 @@ def with_ascii_digits(text: str) -> str:
 
 
 def _is_currency(mark: str) -> bool:
+    from babel import Locale
     from price_parser import Price
 
+    # price_parser does not know the French way to say whose dollar or pound it is, as in $US.
+    if mark[0] in "$£" and mark in Locale("fr").currency_symbols.values():
+        return True
     return (Price.fromstring(f"1 {mark}").currency or "").rstrip(".") == mark.rstrip(".") != ""
 
 

@@ -173,6 +173,7 @@ def test_the_shipped_experiments_expand_to_their_grids(tmp_path):
 def test_the_bar_of_loading_weights_shows_on_a_terminal_only(backend, is_terminal, tmp_path, capsys, monkeypatch):
     from transformers.utils.logging import is_progress_bar_enabled
 
+    pytest.importorskip("transformers", "5", reason="earlier versions have no such bar")
     model = tiny.save_causal(tmp_path / "model")
     capsys.readouterr()
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)

@@ -1,6 +1,7 @@
 """Prices, the cap, the estimate and the providers' caches."""
 
 import json
+import sys
 import threading
 import time
 from importlib.util import find_spec
@@ -105,6 +106,8 @@ MAY_BE_BILLED = {
 @pytest.mark.parametrize("fault", MAY_BE_BILLED)
 def test_a_request_that_the_server_may_have_worked_on_counts_at_its_most(run, server, monkeypatch, fault, client):
     """An answer that uses its whole budget costs $0.041, so the cap pays for two."""
+    if (fault, client) == ("an error in the middle", "litellm-chat") and sys.version_info < (3, 11):
+        pytest.skip("The last LiteLLM for Python 3.10 hides the server's words, so the request is not tried again.")
     monkeypatch.setattr("lm_eval_plugins.hosted.dispatch.time", SimpleNamespace(sleep=lambda seconds: None))
     server.answer = lambda body: MAY_BE_BILLED[fault]
     flags = ("--price", "0,10", "--max-cost", 0.1, "--concurrency", 4)

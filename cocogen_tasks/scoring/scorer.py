@@ -159,7 +159,8 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
         complete = not ran_out
         if complete and reading.structure is not None and not reading.complete:
             flags.append("incomplete")
-    if setup.options.constrained and complete and text.strip() and not is_json(said.removesuffix(STOP)):
+    was_held = setup.options.constrained and "no_call" not in flags
+    if was_held and complete and text.strip() and not is_json(said.removesuffix(STOP)):
         flags.append("off_schema")
     if setup.format.goes_on_with_input(given, said):
         flags.append("continued_input")

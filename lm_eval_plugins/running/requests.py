@@ -99,8 +99,14 @@ def _counted(reply: Reply, prompt: Any, text: str, count: Callable[[Any], int] |
 
 
 def _ended(reply: Reply, request: Request) -> Reply:
-    """A local model does not say why it ended. Its tokens are counted again, so only a clear margin shows that."""
+    """Adds why an answer ended, which a local model does not say.
+
+    Its text is counted again, which may give fewer tokens than it wrote. So only a clear margin shows that it had room.
+    """
     budget = request.prompter.used.get("max_gen_toks")
-    had_room = budget and reply.answer_tokens is not None and reply.answer_tokens < 0.8 * budget
+    if reply.finish_reason or not budget or reply.answer_tokens is None:
+        return reply
+    if reply.answer_tokens >= budget:
+        return replace(reply, finish_reason="length")
     is_hidden = request.prompter.backend.think_end_token  # the back end may have taken the thinking off
-    return replace(reply, finish_reason="stop") if had_room and not reply.finish_reason and not is_hidden else reply
+    return replace(reply, finish_reason="stop") if reply.answer_tokens < 0.8 * budget and not is_hidden else reply

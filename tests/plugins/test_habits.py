@@ -224,3 +224,17 @@ def test_a_local_model_thinks_before_its_answer_is_held_to_the_schema(ending):
         thinking, _, answer = sample["resps"][0][0].partition("</think>")
         assert (ending + thinking, list(json.loads(answer))) == ("<think>x", ["edges"])
         assert "off_schema" not in sample["doc"]["flags"]
+
+
+@pytest.mark.parametrize(("room", "is_cut_off"), [(0, True), (100, False)])
+def test_a_local_answer_that_ends_at_the_budget_is_cut_off_wherever_that_is(room, is_cut_off):
+    """SmolLM3 thought for most of its budget, and ran out while it was repeating the query."""
+    text = '<think>So.</think>\n\nclass A:\n\n    def step0(self):\n        return "a"\n\n'
+
+    class Scripted(HFLM):
+        def generate_until(self, requests):
+            return [text] * len(requests)
+
+    model = Scripted(tiny.causal(), tokenizer=tiny.byte_tokenizer())
+    results = evaluate(SAMPLE_EDGES, model, gen_kwargs={"max_gen_toks": len(text) + room}, num_fewshot=1)
+    assert ["cut_off" in one["doc"]["flags"] for one in results["samples"][SAMPLE_EDGES]] == [is_cut_off] * 4

@@ -79,7 +79,9 @@ def test_the_nulls_that_openai_forces_change_no_score(data, form, benchmark):
             are_allowed.append(jsonschema.Draft202012Validator(parameters).is_valid(call["arguments"]))
         forced.append(Answer(example, (json.dumps(calls if form == "tool" else {"items": calls}),)))
     free = Scorer(setup(f"cocogen_{benchmark}_{form}")).score(plain)
-    changed = [a.example.id for a, b in zip(free, Scorer(task).score(forced), strict=True) if a.mistakes != b.mistakes]
+    # A few questions allow no answer at all, and there the kind of mistake may differ.
+    pairs = zip(free, Scorer(task).score(forced), strict=True)
+    changed = [a.example.id for a, b in pairs if bool(a.mistakes) != bool(b.mistakes)]
     assert set(changed) <= {"live_multiple_1038-265-0"}  # its gold demands null for an optional text
     assert sum(a.completions != b.completions for a, b in zip(plain, forced, strict=True)) > 100
     assert sum(are_allowed) > 0.97 * len(are_allowed)  # some gold breaks its own function's types

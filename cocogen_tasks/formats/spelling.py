@@ -8,10 +8,12 @@ from collections.abc import Iterable
 
 from cocogen_tasks.formats.reading.marks import escape_marks
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would make a new one for each text
+
 
 def literal(text: str) -> str:
     # JSON's escapes are all Python's too, and unlike `repr` it always uses the released prompts' double quotes.
-    return escape_marks(json.dumps(text, ensure_ascii=False))
+    return escape_marks(_ENCODER.encode(text))
 
 
 def identifier(text: str) -> str:

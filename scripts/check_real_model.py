@@ -3,7 +3,9 @@
 python scripts/check_real_model.py OUTPUT_FOLDER [--llama-server PROGRAM --gguf FILE] [--vllm-python PYTHON]
 
 It fails if a run fails, if a model thinks where it should not or the other way round, if most answers of a run are
-unreadable, or if `hf` and `hf-shared-prefix` disagree in float32. It needs 16 GB of memory, and about two hours on two cores.
+unreadable, or if `hf` and `hf-shared-prefix` disagree in float32. It needs 16 GB of memory, and takes about two hours
+on two cores.
+
 The same command resumes. conda-forge's package `llama.cpp` has `llama-server`, scripts/write_gguf.py writes its file,
 and the help of scripts/benchmark_generation.py says how to install vLLM.
 """

@@ -9,7 +9,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from lm_eval_plugins.models.passes import Pass, Sight, Span
+from lm_eval_plugins.models.passes import NewPrefix, Pass, Sight, Span
 from lm_eval_plugins.models.products import Copies, fast_linear_layers
 from lm_eval_plugins.models.slots import Slots
 
@@ -37,13 +37,13 @@ def _attention(
     step.store(module.layer_idx, key[0], value[0])
     if not wants_logits and step.layers_seen == len(sights):
         raise _KeysStored
-    scaled = query[0] * (query.shape[-1] ** -0.5 if scaling is None else scaling)
-    grouped = scaled.unflatten(0, (key.shape[1], -1))
-    output, total = step.attend(module.layer_idx, grouped, sights[module.layer_idx])
+    grouped = query[0].unflatten(0, (key.shape[1], -1)).transpose(0, 2)
+    factor = query.shape[-1] ** -0.5 if scaling is None else scaling
+    scaled = torch.mul(grouped, factor, out=query.new_empty(grouped.shape))
+    output, total = step.attend(module.layer_idx, scaled, key[0], value[0], sights[module.layer_idx])
     if (sinks := more.get("s_aux")) is not None:  # gpt-oss gives each head a score that belongs to no value
-        output *= torch.sigmoid(total - sinks.reshape(*total.shape[:2], 1))[..., None]
-    by_token = output.flatten(0, 1).transpose(0, 1)[None]
-    return by_token.to(query.dtype, memory_format=torch.contiguous_format, copy=True), None
+        output *= torch.sigmoid(total - sinks.reshape(key.shape[1], -1).T)[..., None]
+    return output.transpose(1, 2).flatten(1, 2)[None].to(query.dtype).contiguous(), None
 
 
 @contextmanager
@@ -59,9 +59,9 @@ def shared_attention(model: Any, copies: Copies | None) -> Iterator[None]:
         config._attn_implementation = stock
 
 
-def forward(model: Any, slots: Slots, spans: Sequence[Span], decoding: int) -> Tensor:
+def forward(model: Any, slots: Slots, spans: Sequence[Span], decoding: int, new: Sequence[NewPrefix]) -> Tensor:
     """The logits that follow each token of the first `decoding` spans, and the last token of each other."""
-    return _run(model, Pass(slots, spans, decoding, model.device), wants_logits=True)
+    return _run(model, Pass(slots, spans, decoding, model.device, new), wants_logits=True)
 
 
 def fill(model: Any, slots: Slots, span: Span) -> None:

@@ -9,9 +9,14 @@ from collections.abc import Iterable
 _TRUST = {32: 0.95, 16: 0.8, 8: 0.6, 4: 0.4, 2: 0.2, 1: 0.0}
 _WEIGHT_OF_TRUST = 1.5  # in occurrences
 _OCCURRENCES = 4
-LONGEST_DRAFT = 10
+_LONGEST_DRAFT, _DRAFTED_BY_FEW_ROWS = 10, 48
 #: A drafted token costs its products whether or not it stays, so it must be this likely to.
 _LEAST_CHANCE = 0.4
+
+
+def longest_draft(rows: int) -> int:
+    """A pass of few tokens mostly waits for the weights to be read, so few rows may draft further."""
+    return max(_LONGEST_DRAFT, _DRAFTED_BY_FEW_ROWS // max(rows, 1))
 
 
 class Drafter:
@@ -25,7 +30,7 @@ class Drafter:
 
     def draft(self, at_most: int) -> list[int]:
         drafted, chance = "", 1.0
-        while len(drafted) < min(at_most, LONGEST_DRAFT):
+        while len(drafted) < at_most:
             token, own_chance = _guess(self._seen + drafted)
             if (chance := chance * own_chance) < _LEAST_CHANCE:
                 break

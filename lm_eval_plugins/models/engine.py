@@ -8,10 +8,10 @@ from typing import Any
 from torch import Tensor
 
 from lm_eval_plugins.models.attention import fill, forward, shared_attention, sights_of
-from lm_eval_plugins.models.drafts import Drafter
+from lm_eval_plugins.models.drafts import Drafter, longest_draft
 from lm_eval_plugins.models.grouping import Prefix, Tokens
 from lm_eval_plugins.models.pages import reusing_freed_memory
-from lm_eval_plugins.models.passes import Span
+from lm_eval_plugins.models.passes import NewPrefix, Span
 from lm_eval_plugins.models.products import Copies
 from lm_eval_plugins.models.slots import Slots, Stored
 
@@ -69,28 +69,45 @@ class Engine:
                 yield from self._step()
 
     def _step(self) -> list[Row]:
-        drafts = [self.drafters[row].draft(row.budget - len(row.generated) - 1) for row in self.active]
+        longest = longest_draft(len(self.active))
+        drafts = [self.drafters[row].draft(min(longest, row.budget - len(row.generated) - 1)) for row in self.active]
         spans = [
             self._span(row.prefix, [row.generated[-1], *draft], slot, len(row.own) + len(row.generated) - 1)
             for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True))
         ]
-        decoding, admitted = len(spans), 0
-        # New rows' prompts ride along with the decoding rows, which makes the products larger and so faster.
-        while self.waiting and len(self.active) < self.slots.count and admitted < CHUNK:
-            row = self.waiting.popleft()
-            self._compute(row.chain)
-            spans.append(self._all_but_last_chunk(self.slots, row.prefix, row.own, len(self.active)))
-            admitted += len(spans[-1].tokens)
-            self.active.append(row)
-            self.drafters[row] = Drafter(row.prompt.tolist())
-            drafts.append([])
-        logits = forward(self.model, self.slots, spans, decoding)
+        prompts, new = self._admit()
+        logits = forward(self.model, self.slots, spans + prompts, len(spans), new)
+        drafts += [[] for _ in prompts]
         likeliest, first, ended = logits.max(-1).indices.tolist(), 0, []
         for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True)):
             own = slice(first, first := first + len(draft) + 1)
             if self._extend(row, draft, logits[own], likeliest[own]):
                 ended.append(slot)
         return [self._retire(slot) for slot in reversed(ended)]
+
+    def _admit(self) -> tuple[list[Span], list[NewPrefix]]:
+        """Fills free slots with waiting rows, and gives what the next pass must compute for them.
+
+        Their prompts and prefixes ride along with the decoding rows, which makes the products larger and so faster.
+        """
+        prompts: list[Span] = []
+        new: list[NewPrefix] = []
+        admitted = 0
+        while self.waiting and len(self.active) < self.slots.count and admitted < CHUNK:
+            row = self.waiting[0]
+            missing = [prefix for prefix in row.chain if prefix not in self.prefixes]
+            if len(row.own) + (shared := sum(len(prefix.tokens) for prefix in missing)) <= CHUNK:
+                new += map(self._begin, missing)
+                admitted += shared
+            elif new:
+                break  # this row needs passes of its own, which could read a prefix before it is computed
+            else:
+                self._compute(missing)
+            prompts.append(self._all_but_last_chunk(self.slots, row.prefix, row.own, len(self.active)))
+            admitted += len(prompts[-1].tokens)
+            self.active.append(self.waiting.popleft())
+            self.drafters[row] = Drafter(row.prompt.tolist())
+        return prompts, new
 
     def _extend(self, row: Row, draft: list[int], logits: Tensor, likeliest: list[int]) -> bool:
         """Takes tokens for as long as they are the drafted ones, and one more. True if the row has ended."""
@@ -119,12 +136,16 @@ class Engine:
             fill(self.model, slots, span)
         return last
 
-    def _compute(self, chain: Sequence[Prefix]) -> None:
-        for prefix in chain:
-            if prefix not in self.prefixes:
-                store = Slots(1, len(prefix.tokens))
-                fill(self.model, store, self._all_but_last_chunk(store, prefix.parent, prefix.tokens, 0))
-                self.prefixes[prefix] = store.seal(prefix.end - len(prefix.tokens), self.packs)
+    def _begin(self, prefix: Prefix) -> NewPrefix:
+        self.prefixes[prefix] = stored = Stored(prefix.end - len(prefix.tokens), self.packs)
+        return NewPrefix(prefix.tokens.tolist(), stored, [self.prefixes[link] for link in prefix.chain[:-1]])
+
+    def _compute(self, prefixes: Sequence[Prefix]) -> None:
+        """Runs each in passes of its own."""
+        for prefix in prefixes:
+            slot = Slots(1, len(prefix.tokens))
+            fill(self.model, slot, self._all_but_last_chunk(slot, prefix.parent, prefix.tokens, 0))
+            slot.hand_over(self._begin(prefix).stored)
 
     def _retire(self, slot: int) -> Row:
         """The last row moves into the gap, so that the active rows are always the first slots."""

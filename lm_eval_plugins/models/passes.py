@@ -6,7 +6,7 @@ prefixes' separately, and the results are merged, so that a prefix is stored onc
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise, zip_longest
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor
 
 from lm_eval_plugins.models.blocks import Block
 from lm_eval_plugins.models.kernels import HIDDEN, Partial, attend, merge
+from lm_eval_plugins.models.padding import padding_worth_a_call, runs
 from lm_eval_plugins.models.slots import Slots, Stored
 
 
@@ -36,83 +37,132 @@ class Span:
     prefixes: Sequence[Stored]
 
 
-class Pass:
-    """One forward pass. The first `decoding` spans are short, and in slots 0, 1, 2 and so on."""
+@dataclass(frozen=True)
+class NewPrefix:
+    """All the tokens of `stored`, which follow those of `prefixes`. Other spans of the same pass may read it."""
 
-    def __init__(self, slots: Slots, spans: Sequence[Span], decoding: int, device: Any) -> None:
-        self.slots, self.spans, self.decoding = slots, spans, decoding
+    tokens: Sequence[int]
+    stored: Stored
+    prefixes: Sequence[Stored]
+
+
+@dataclass(frozen=True)
+class _Level:
+    """The prefixes at one depth of the tree. `tokens` are their readers in order, and `counts` how many each has."""
+
+    prefixes: list[Stored]
+    counts: list[int]
+    tokens: slice | Tensor
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Decoding spans that attend together, each `padded` with copies of its last token. `real` are the others."""
+
+    slots: slice
+    padded: Tensor
+    real: Tensor
+    mask: Tensor
+
+
+class Pass:
+    """One forward pass. The first `decoding` spans are short, and in slots 0, 1, 2 and so on.
+
+    Queries and outputs are (tokens, the queries that share each head, heads, width). That is how the kernels lay out
+    their results, and any run of tokens is then a view.
+    """
+
+    def __init__(
+        self, slots: Slots, spans: Sequence[Span], decoding: int, device: Any, new: Sequence[NewPrefix] = ()
+    ) -> None:
+        self.slots, self.spans, self.decoding, self.new = slots, spans, decoding, new
         self.layers_seen = 0
         slots.reserve(max(span.start + len(span.tokens) for span in spans))
-        self.tokens = torch.tensor([token for span in spans for token in span.tokens], device=device)
+        parts: list[Span | NewPrefix] = [*spans, *new]
+        self.tokens = torch.tensor([token for part in parts for token in part.tokens], device=device)
         places = [(span.slot, span.start + step, span.offset) for span in spans for step in range(len(span.tokens))]
         self.slot, self.place, offset = torch.tensor(places, device=device).T
-        self.positions = self.place + offset
+        in_prefixes = [one.stored.start + step for one in new for step in range(len(one.tokens))]
+        self.positions = torch.cat([self.place + offset, offset.new_tensor(in_prefixes)])
         self._longest = int(self.positions.max()) + 1
-        self._bounds = bounds = [0, *accumulate(len(span.tokens) for span in spans)]
-        #: The tokens whose logits are needed: all of a decoding span's, and the last of any other.
-        self.read = torch.tensor(
-            [*range(bounds[decoding]), *(end - 1 for end in bounds[decoding + 1 :])], device=device
-        )
-        if decoding:
-            # Decoding spans go through one call, each filled up to the longest with copies of its last token.
-            firsts, ends = (torch.tensor(bounds[side : decoding + side], device=device)[:, None] for side in (0, 1))
-            filled = firsts + torch.arange(int((ends - firsts).max()), device=device)
-            self._filled, self._real = torch.minimum(filled, ends - 1), (filled < ends).nonzero(as_tuple=True)
-        self._masks: dict[Any, Tensor] = {}
-        readers: dict[Stored, list[int]] = {}
-        for span, first in zip(spans, bounds, strict=False):
-            for prefix in span.prefixes:
-                readers.setdefault(prefix, []).extend(range(first, first + len(span.tokens)))
-        self._readers = {
-            prefix: slice(own[0], own[-1] + 1) if own[-1] - own[0] < len(own) else torch.tensor(own, device=device)
-            for prefix, own in readers.items()
-        }
+        bounds = [0, *accumulate(len(part.tokens) for part in parts)]
+        self._tokens_of = [slice(*ends) for ends in pairwise(bounds)]
+        #: The tokens whose logits are needed: all of a decoding span's, and the last of any other row's.
+        lasts = [tokens.stop - 1 for tokens in self._tokens_of[decoding : len(spans)]]
+        self.read = torch.tensor([*range(bounds[decoding]), *lasts], device=device)
+        self._calls: dict[Any, list[_Call]] = {}
+        self._levels = list(_levels([part.prefixes for part in parts], bounds, device))
 
     def store(self, layer: int, keys: Tensor, values: Tensor) -> None:
         """Each is (heads, tokens, width)."""
         self.layers_seen += 1
-        cache = self.slots.layer(layer, keys)
-        cache[0, self.slot, :, self.place] = keys.transpose(0, 1)
-        cache[1, self.slot, :, self.place] = values.transpose(0, 1)
+        cache, of_rows = self.slots.layer(layer, keys), slice(len(self.slot))
+        cache[0, self.slot, :, self.place] = keys[:, of_rows].transpose(0, 1)
+        cache[1, self.slot, :, self.place] = values[:, of_rows].transpose(0, 1)
+        for prefix, tokens in zip(self.new, self._tokens_of[len(self.spans) :], strict=True):
+            prefix.stored.keep(layer, *torch.stack([keys[:, tokens], values[:, tokens]]))
 
-    def attend(self, layer: int, query: Tensor, sight: Sight) -> Partial:
-        """`query` is (heads, the queries that share each head, tokens, width). The layer's keys must be stored."""
+    def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Partial:
+        """`keys` and `values` are those of this pass, and must be stored."""
         if sight.window and sight.window >= self._longest:
             sight = Sight(None, sight.cap)
-        parts = list(self._own(self.slots.layers[layer], query, sight))
-        output, total = (torch.cat([part[side].float() for part in parts], dim=2) for side in (0, 1))
-        for prefix, rows in self._readers.items():
-            shared = _read(prefix.layers[layer], query[:, :, rows], self.positions[rows] - prefix.start, sight)
-            output[:, :, rows], total[:, :, rows] = merge((output[:, :, rows], total[:, :, rows]), shared)
+        cache = self.slots.layers[layer]
+        parts = list(self._decoded(cache, query, sight))
+        for span, tokens in zip_longest(self.spans[self.decoding :], self._tokens_of[self.decoding :]):
+            part = _among_themselves(query[tokens], keys[:, tokens], values[:, tokens], sight)
+            if span and span.start:
+                earlier = Block(*cache[:, span.slot, :, : span.start])
+                part = merge(part, _read(earlier, query[tokens], self.place[tokens], 0, sight))
+            parts.append(part)
+        output, total = _joined(parts)
+        for level in self._levels:
+            queries, positions = (side[level.tokens].split(level.counts) for side in (query, self.positions))
+            readers = zip(level.prefixes, queries, positions, strict=True)
+            shared = _joined([_read(one.layers[layer], own, at, one.start, sight) for one, own, at in readers])
+            output[level.tokens], total[level.tokens] = merge((output[level.tokens], total[level.tokens]), shared)
         return output, total
 
-    def _own(self, cache: Tensor, query: Tensor, sight: Sight) -> Iterator[Partial]:
-        if self.decoding:
-            yield self._decoded(cache, query, sight)
-        for span, first in zip(self.spans[self.decoding :], self._bounds[self.decoding :], strict=False):
-            rows = slice(first, first + len(span.tokens))
-            new, places = query[:, :, rows], self.place[rows]
-            keys, values = cache[:, span.slot, :, None, span.start : span.start + len(span.tokens)]
-            mask = _mask(places - span.start, len(span.tokens), sight.window) if sight.window else None
-            part = attend(new, keys.expand_as(new), values.expand_as(new), mask, mask is None, sight.cap)
-            if span.start:
-                part = merge(part, _read(Block(*cache[:, span.slot, :, : span.start]), new, places, sight))
-            yield part
-
-    def _decoded(self, cache: Tensor, query: Tensor, sight: Sight) -> Partial:
+    def _decoded(self, cache: Tensor, query: Tensor, sight: Sight) -> Iterator[Partial]:
         group = query.shape[1]
-        if (key := (group, sight.window)) not in self._masks:
-            places = self.place[self._filled].repeat(1, group)
-            self._masks[key] = _mask(places, int(places.max()) + 1, sight.window)[:, None]
-        mask = self._masks[key]
-        keys, values = cache[:, : self.decoding, :, : mask.shape[-1]]
-        filled = query[:, :, self._filled].permute(2, 0, 1, 3, 4).flatten(2, 3)
-        rows, steps = self._real
-        output, total = (
-            side.unflatten(2, (group, -1))[rows, :, :, steps].movedim(0, 2)
-            for side in attend(filled, keys, values, mask, cap=sight.cap)
-        )
-        return output, total
+        if (key := (group, sight.window)) not in self._calls:
+            sizes = [(len(span.tokens), span.start + len(span.tokens)) for span in self.spans[: self.decoding]]
+            self._calls[key] = [self._call(slots, *key) for slots in runs(sizes, padding_worth_a_call(query))]
+        for call in self._calls[key]:
+            keys, values = cache[:, call.slots, :, : call.mask.shape[-1]]
+            padded = query.index_select(0, call.padded).view(len(keys), -1, *query.shape[2:])
+            output, total = (
+                side.transpose(1, 2).flatten(0, 1).unflatten(0, (-1, group)).index_select(0, call.real)
+                for side in attend(padded.transpose(1, 2), keys, values, call.mask, cap=sight.cap)
+            )
+            yield output, total
+
+    def _call(self, slots: slice, group: int, window: int | None) -> _Call:
+        firsts, ends = self.tokens.new_tensor([(own.start, own.stop) for own in self._tokens_of[slots]]).split(1, dim=1)
+        counted = firsts + torch.arange(int((ends - firsts).max()), device=firsts.device)
+        padded = torch.minimum(counted, ends - 1)
+        places = self.place[padded].repeat_interleave(group, 1)
+        mask = _mask(places, int(places.max()) + 1, window)[:, None]
+        return _Call(slots, padded.flatten(), (counted < ends).flatten().nonzero()[:, 0], mask)
+
+
+def _levels(chains: Sequence[Sequence[Stored]], bounds: Sequence[int], device: Any) -> Iterator[_Level]:
+    """No token reads two prefixes of one level, so all their results are merged at once."""
+    for at_depth in zip_longest(*chains):
+        readers: dict[Stored, list[int]] = {}
+        for prefix, ends in zip(at_depth, pairwise(bounds), strict=True):
+            if prefix:
+                readers.setdefault(prefix, []).extend(range(*ends))
+        tokens = [token for own in readers.values() for token in own]
+        is_a_run = tokens == list(range(tokens[0], tokens[-1] + 1))
+        chosen = slice(tokens[0], tokens[-1] + 1) if is_a_run else torch.tensor(tokens, device=device)
+        yield _Level(list(readers), [len(own) for own in readers.values()], chosen)
+
+
+def _joined(parts: Sequence[Partial]) -> Partial:
+    outputs, totals = zip(*parts, strict=True)
+    if len(parts) == 1:
+        return outputs[0].float(), totals[0]
+    return torch.cat(outputs).float(), torch.cat(totals)
 
 
 def _mask(places: Tensor, length: int, window: int | None) -> Tensor:
@@ -122,8 +172,17 @@ def _mask(places: Tensor, length: int, window: int | None) -> Tensor:
     return is_hidden * HIDDEN
 
 
-def _read(block: Block, query: Tensor, places: Tensor, sight: Sight) -> Partial:
-    """`places` count from the block's first key."""
-    mask = _mask(places.repeat(query.shape[1]), block.length, sight.window) if sight.window else None
-    output, total = block.attend(query.flatten(1, 2).contiguous(), mask, sight.cap)
-    return output.reshape(query.shape), total.reshape(query.shape[:3])
+def _among_themselves(query: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Partial:
+    """Each token of a run attends to those up to itself."""
+    length, by_head = len(query), query.movedim(0, 2)
+    mask = _mask(torch.arange(length, device=query.device), length, sight.window) if sight.window else None
+    output, total = attend(by_head, keys.expand_as(by_head), values.expand_as(by_head), mask, mask is None, sight.cap)
+    return output.movedim(2, 0), total.movedim(2, 0)
+
+
+def _read(block: Block, query: Tensor, positions: Tensor, start: int, sight: Sight) -> Partial:
+    """The block's first key is at position `start`."""
+    group = query.shape[1]
+    mask = _mask(positions.repeat_interleave(group) - start, block.length, sight.window) if sight.window else None
+    output, total = block.attend(query.flatten(0, 1).transpose(0, 1), mask, sight.cap)
+    return output.transpose(0, 1).reshape(query.shape), total.T.reshape(query.shape[:3])

@@ -1,7 +1,7 @@
 """Where keys and values are kept: each row's own in a slot, and each prefix's once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from torch import Tensor
 
@@ -15,8 +15,13 @@ _GROWTH = 1.25
 class Stored:
     """A prefix's keys and values by layer. Its first token is at position `start`."""
 
-    layers: dict[int, Block]
     start: int
+    #: By layer, whether to pack them.
+    packs: Sequence[bool]
+    layers: dict[int, Block] = field(default_factory=dict)
+
+    def keep(self, layer: int, keys: Tensor, values: Tensor) -> None:
+        self.layers[layer] = Block(keys, values, self.packs[layer])
 
 
 class Slots:
@@ -43,7 +48,7 @@ class Slots:
         for layer in self.layers.values():
             layer[:, target, :, :length] = layer[:, source, :, :length]
 
-    def seal(self, start: int, packs: Sequence[bool]) -> Stored:
-        """Hands over the one slot, layer by layer, as a finished prefix."""
-        taken = ((index, self.layers.pop(index)) for index in list(self.layers))
-        return Stored({index: Block(layer[0, 0], layer[1, 0], packs[index]) for index, layer in taken}, start)
+    def hand_over(self, prefix: Stored) -> None:
+        """Empties the one slot into a prefix, layer by layer."""
+        for index in list(self.layers):
+            prefix.keep(index, *self.layers.pop(index)[:, 0])

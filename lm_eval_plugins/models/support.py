@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from lm_eval_plugins.models.attention import sights_of
-from lm_eval_plugins.models.drafts import LONGEST_DRAFT
+from lm_eval_plugins.models.drafts import longest_draft
 from lm_eval_plugins.models.engine import CHUNK, Row, tokens_held
 from lm_eval_plugins.models.kernels import fused_kernel
 
@@ -78,7 +78,7 @@ def bytes_per_token(model: Any) -> int:
 def bytes_of_attention(model: Any, rows: Sequence[Row], batch: int) -> int:
     """What one layer's pass holds for its pairs of a query and a key."""
     (heads, with_keys, width), sights = _heads(model), sights_of(model)
-    decoding, keys = batch * (LONGEST_DRAFT + 1), max(len(row.prompt) + row.budget for row in rows)
+    decoding, keys = batch * (longest_draft(batch) + 1), max(len(row.prompt) + row.budget for row in rows)
     pairs = (2 * CHUNK + decoding) * keys
     is_fused = fused_kernel(model.device, model.dtype, width) and not any(sight.cap for sight in sights)
     # Without a window, only the decoding rows have a mask, and only over their own keys.

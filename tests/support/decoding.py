@@ -19,6 +19,10 @@ def rows_of(prompts, choose=None):
 
 
 def largest_error(model, prompts=PROMPTS):
+    return error_of(model, rows_of(prompts))
+
+
+def error_of(model, rows):
     """Between the fast path's logits and the stock ones, at every step of every row."""
     seen = []
 
@@ -26,7 +30,9 @@ def largest_error(model, prompts=PROMPTS):
         seen.append(([*row.prompt, *row.generated], logits.clone()))
         return int(logits.argmax())
 
-    assert len(list(Engine(model, rows_of(prompts, choose), batch=9, copies={}).run())) == len(prompts)
+    for row in rows:
+        row.choose = choose
+    assert len(list(Engine(model, rows, batch=9, copies={}).run())) == len(rows)
     with torch.no_grad():
         stock = [(model(torch.tensor([tokens], device=model.device)).logits[0, -1], logits) for tokens, logits in seen]
     return max(float((a - b).abs().max() / a.abs().max()) for a, b in stock)

@@ -1,16 +1,18 @@
+import random
+
 import pytest
 import torch
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 
-from lm_eval_plugins.models import products, support
+from lm_eval_plugins.models import padding, products, support
 from lm_eval_plugins.models.attention import sights_of
 from lm_eval_plugins.models.drafts import Drafter
 from lm_eval_plugins.models.engine import Engine
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 from tests.support import tiny
-from tests.support.decoding import PREFIXES, PROMPTS, largest_error, rows_of
+from tests.support.decoding import PREFIXES, PROMPTS, error_of, largest_error, rows_of
 from tests.support.harness import evaluate
 from tests.support.tasks import SAMPLE_EDGES
 
@@ -52,7 +54,9 @@ def test_a_sliding_window_hides_what_it_does_in_the_stock_model(family, window):
 
 
 @pytest.mark.parametrize("family", ["llama", "gemma2"])
-def test_drafts_save_passes_and_change_no_logit(family):
+@pytest.mark.parametrize("cost_of_a_call", [0, 10**9])
+def test_drafts_save_passes_and_change_no_logit(monkeypatch, family, cost_of_a_call):
+    monkeypatch.setattr(padding, "_PRODUCTS_OF_A_CALL", cost_of_a_call)
     model, passes, seen = tiny.causal(family, sliding_window=20 if family == "gemma2" else None), [], []
 
     def copy_with_slips(row, logits):
@@ -149,6 +153,33 @@ def test_instructions_above_several_choices_of_shots_are_computed_once(family):
     assert sum(computed) <= len(PREFIXES[0]) + sum(map(len, choices)) + 2 * len(prompts)
 
 
+def test_short_prefixes_need_no_pass_of_their_own():
+    model, passes = tiny.causal(), []
+    prompts = [PREFIXES[1] + f"Shot {number}. " * 10 + f"{query}?" for number in range(4) for query in "abc"]
+    assert {len(row.chain) for row in rows_of(prompts)} == {2}
+    model.get_input_embeddings().register_forward_hook(lambda *_: passes.append(1))
+    both(model)[0].generate_until(requests(prompts, max_gen_toks=1))
+    assert len(passes) == 1
+
+
+@pytest.mark.parametrize("window", [None, 70])
+@pytest.mark.parametrize("seed", range(6))
+def test_any_mix_of_short_and_long_prefixes_and_queries(monkeypatch, seed, window):
+    """What is long takes passes of its own, which must wait for the short prefixes that it reads."""
+    monkeypatch.setattr("lm_eval_plugins.models.engine.CHUNK", 200)
+    dice = random.Random(seed)
+
+    def text(*lengths):
+        return "".join(dice.choices("abcdefgh", k=dice.choice(lengths)))
+
+    starts = [text(70, 70, 230) for _ in range(2)]
+    shots = [start + text(0, 70, 70, 230) for start in starts for _ in range(2)]
+    prompts = [one + text(3, 9, 30, 230) for one in shots for _ in range(3)]
+    rows = rows_of(prompts)
+    dice.shuffle(rows)  # since `share` puts the longest first, which seldom leaves a long row behind a short one
+    assert error_of(tiny.causal("mistral", sliding_window=window), rows) < 3e-4
+
+
 def test_a_callers_model_may_be_trained_between_calls():
     ours, stock = both(model := tiny.causal())
     before = ours.generate_until(requests())
@@ -187,4 +218,4 @@ def test_under_a_chat_template_through_the_harness():
 )
 def test_a_draft_ends_where_earlier_occurrences_disagree(seen, drafted):
     drafter = Drafter(seen.encode())
-    assert (bytes(drafter.draft(99)), bytes(drafter.draft(2))) == (drafted.encode(), drafted.encode()[:2])
+    assert (bytes(drafter.draft(10)), bytes(drafter.draft(2))) == (drafted.encode(), drafted.encode()[:2])

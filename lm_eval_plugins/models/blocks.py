@@ -10,14 +10,16 @@ from lm_eval_plugins.models.kernels import Partial, attend
 
 _SCORES_AT_ONCE = 1_600_000  # to stay in the processor's cache between the two products
 _LEAST_ROWS = 24  # below this the fused kernel is faster, unless the keys are packed
+_LEAST_NUMBERS = 2**16  # in the keys of one head. For fewer, the calls for each head cost more than they save
 #: Subtracted from every score. With sums within `_SUMS`, the sigmoid of that is its exponential to within 0.1%.
 _SHIFT = 40.0
 _SUMS = (1e-30, 1e-3)
 
 
-def _gains_by_onednn(tensor: Tensor) -> bool:
+def _gains_by_onednn(keys: Tensor) -> bool:
     """With only AVX2, its products are no faster than the fused kernel's, and each call costs nine times as much."""
-    return products.uses_onednn(tensor) and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    is_large = keys[0].numel() >= _LEAST_NUMBERS
+    return is_large and products.uses_onednn(keys) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class Block:
@@ -25,15 +27,15 @@ class Block:
 
     def __init__(self, keys: Tensor, values: Tensor, packed: bool = False) -> None:
         """`packed` puts them in oneDNN's own layout instead, which pays when they are read at every step."""
-        self.length = keys.shape[1]
-        self.packed = packed and _gains_by_onednn(keys)
+        self.length, self._gains = keys.shape[1], _gains_by_onednn(keys)
+        self.packed = packed and self._gains
         sides = (keys, values.transpose(1, 2))
         self.keys, self.values = ([products.pack(head) if self.packed else head for head in side] for side in sides)
         self._plain = None if self.packed else (keys, values)
 
     def attend(self, query: Tensor, mask: Tensor | None = None, cap: float | None = None) -> Partial:
         """`query` is (heads, rows, width), and `mask` is (rows, positions). All rows go through one product."""
-        is_worth_it = self.packed or (_gains_by_onednn(query) and query.shape[1] >= _LEAST_ROWS)
+        is_worth_it = self.packed or (self._gains and query.shape[1] >= _LEAST_ROWS)
         if self._plain and (mask is not None or cap or not is_worth_it):
             output, total = attend(query[None], self._plain[0][None], self._plain[1][None], mask, cap=cap)
             return output[0], total[0]

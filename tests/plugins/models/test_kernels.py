@@ -133,3 +133,10 @@ def test_the_masks_of_a_window_and_unfused_scores_count_against_the_memory(monke
     monkeypatch.setitem(kernels._FUSED, "cpu", missing)
     kernels.fused_kernel.cache_clear()
     assert largest_batch(monkeypatch, tiny.causal(), 10) < len(PROMPTS)
+
+
+@pytest.mark.parametrize(("length", "is_packed"), [(200, False), (1024, True)])
+def test_only_a_long_prefix_is_packed(monkeypatch, length, is_packed):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    keys, values = torch.zeros(2, 3, length, 64)
+    assert blocks.Block(keys, values, packed=True).packed == (is_packed and products.uses_onednn(keys))

@@ -11,6 +11,7 @@ nav:
   - tutorial.md
   - Guides:
       - schema.md
+      - tickets.md
       - contestants.md
       - logs.md
       - versions.md

@@ -12,19 +12,20 @@ from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.thinking import opened_by
 
 Kind = Literal[
-    "answers", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt", "ratings",
-    "experiment", "job", "unlabelled",
+    "answers", "judgements", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt",
+    "ratings", "experiment", "job", "unlabelled",
 ]  # fmt: skip
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
 VERSIONS: dict[Kind, int] = {
     "answers": 1,
+    "judgements": 1,
     "models": 1,
     "labels": 1,
     "run": 1,
     "signature": _OF_A_RUN,
     "sample": _OF_A_RUN,
-    "baseline": 3,
+    "baseline": 4,
     "training": 1,
     "prompt": 3,
     "ratings": 1,
@@ -76,6 +77,7 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("sample", 1): _sample_from_1,
     ("baseline", 1): _as_it_is,
     ("baseline", 2): _as_it_is,
+    ("baseline", 3): _as_it_is,
     ("job", 1): _as_it_is,
     ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},

@@ -5,11 +5,22 @@ Every start of Python imports this file, by way of the hook, so it imports nothi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lm_eval_plugins.analysis import Results, compare, load, score, verdict
+    from lm_eval_plugins.analysis import Results, changes, compare, load, score, verdict
     from lm_eval_plugins.experiments import run
     from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
 
-__all__ = ["Generated", "Results", "UnreadableAnswer", "compare", "generate", "load", "run", "score", "verdict"]
+__all__ = [
+    "Generated",
+    "Results",
+    "UnreadableAnswer",
+    "changes",
+    "compare",
+    "generate",
+    "load",
+    "run",
+    "score",
+    "verdict",
+]
 
 
 def __getattr__(name: str) -> object:

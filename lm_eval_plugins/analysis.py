@@ -21,15 +21,21 @@ from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of
 from cocogen_tasks.report.verdict_tables import asked_records
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import describe_settings
+from cocogen_tasks.runs.changes import COLUMNS as CHANGE_COLUMNS
+from cocogen_tasks.runs.changes import changes_between
+from cocogen_tasks.runs.classes import class_scores
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.logs.entries import entry_of
-from cocogen_tasks.runs.pairing import on_shared_rows, pair_runs
+from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
+from cocogen_tasks.runs.parts import refuse_unknown_metrics, with_parts
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import fields_in, has_values
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.statistics import named_pairs
 from cocogen_tasks.statistics.breakdown import breakdown, first_below_half, floors_by, tags_of
+from cocogen_tasks.statistics.comparison import shared_metrics
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.findings import Findings, findings_of
 from cocogen_tasks.statistics.score_tables import contest_in, contests_by_column
@@ -118,11 +124,32 @@ class Results:
                 ]
         return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES, "contestant"])
 
+    def classes(self, field: str) -> pd.DataFrame:
+        """A row for each contestant and class of a field of choices or truth values."""
+        import pandas as pd
+
+        for series in self._series:
+            series.require_samples()
+        classes = {series: fields_in(series.first).classes for series in self._series if has_values(series)}
+        if not (known := dict.fromkeys(name for own in classes.values() for name in own)):
+            raise CocogenError("None of these runs has a schema with a field of choices or truth values.")
+        refuse_unknown("field of classes:", [field], known)
+        rows = [
+            {"model": name, "format": series.signature.format, **vars(one), "contestant": series.name}
+            for series, name in self._names("task").items()
+            if field in classes.get(series, ())
+            for one in class_scores(series, [field])[field]
+        ]
+        columns = ["model", "format", "value", "precision", "recall", "f1", "n", "answers", "contestant"]
+        frame = pd.DataFrame(rows, columns=columns, dtype=object)  # so that None and 1 stay what they are
+        return frame.astype(dict.fromkeys(("precision", "recall", "f1"), float) | {"n": int})
+
     def review(self) -> pd.DataFrame:
         """A row for each label, the most doubtful first, and for each value of a row that has no gold."""
         import pandas as pd
 
-        return pd.DataFrame(review_records(lines_to_review(self._series)), dtype=object).astype({"agreement": float})
+        frame = pd.DataFrame(review_records(lines_to_review(self._series)), dtype=object)
+        return frame.astype({"agreement": float, "checked": bool, "from_draft": bool})
 
     def breakdown(self, tag: str = "level", metric: str | None = None) -> pd.DataFrame:
         """A row for each model, task and value of a tag. By default of the task's main metric."""
@@ -133,8 +160,9 @@ class Results:
             series.require_samples()
             if tag not in tags_of(series):
                 continue
+            series = with_parts(series, named := [metric] if metric else [])
             known = {one.name: one for one in series.first.metrics}
-            refuse_unknown(f"metric of {series.signature.task}:", [metric] if metric else [], known)
+            refuse_unknown_metrics(named, known, [series.benchmark], f"metric of {series.signature.task}:")
             own = known[metric] if metric else main_metric(series.benchmark)
             parts = breakdown(series, tag, own)
             floors = floors_by(series, tag) if own == main_metric(series.benchmark) else {}
@@ -203,13 +231,29 @@ def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = 
     return Results([Series((answers.scored("completions"),))])
 
 
-def compare(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
+def compare(a: Results | str | Path, b: Results | str | Path, metric: str | None = None) -> pd.DataFrame:
     """A row for each pair of runs and metric, with the fields of `cocogen compare --json`: a minus b."""
     import pandas as pd
 
+    return pd.DataFrame([one.to_json() for one in named_pairs.compare(_pairs(a, b), [metric] if metric else [])[0]])
+
+
+def changes(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
+    """A row for each value of a schema that b has fixed or broken, against a. The commonest change comes first."""
+    import pandas as pd
+
+    pairs = _pairs(a, b)
+    for pair in pairs:
+        shared_metrics(*pair)  # which refuses two that are not on the same rows
+    if not any(has_values(series) for series, _ in pairs):
+        raise CocogenError("Only the answers to your own schema have values that could change. Use `compare`.")
+    rows = [one.to_json() for pair in pairs for one in changes_between(*pair)]
+    return pd.DataFrame(rows, columns=list(CHANGE_COLUMNS), dtype=object)
+
+
+def _pairs(a: Results | str | Path, b: Results | str | Path) -> list[Pair]:
     left, right = (side if isinstance(side, Results) else load(side) for side in (a, b))
-    pairs = list(map(on_shared_rows, pair_runs(left._series, right._series)))
-    return pd.DataFrame([one.to_json() for one in named_pairs.compare(pairs)[0]])
+    return list(map(on_shared_rows, pair_runs(left._series, right._series)))
 
 
 def verdict(

@@ -23,15 +23,15 @@ from lm_eval_plugins.harness.older_runs import first_prompt, has_first_wording
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
 
-def best_series(found: list[Series], form: str | None) -> Series:
-    """Of one benchmark: the best in this format, or the best of all."""
+def best_series(found: list[Series], form: str | None, metric: str | None) -> Series:
+    """Finds the best series of one benchmark, in this format or in any, by this metric or the main one."""
     formats = dict.fromkeys(series.signature.format for series in found)
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
     found = [series for series in found if form in (None, series.signature.format)]
     prompts = [one for one in found if one.signature.shots is not None and one.first.model.backend != FUNCTION]
-    boards = make_boards(prompts or found, Question())
-    first, *others = [board for board in boards if board.metric == main_metric(board.run.benchmark)]
+    boards = make_boards(prompts or found, Question(metric))
+    first, *others = [board for board in boards if metric or board.metric == main_metric(board.run.benchmark)]
     # A contest on fewer of the same rows, such as that of a short log, is no rival of the whole.
     if others := [board for board in others if board.run.signature.test_set != first.run.signature.test_set]:
         raise several_test_sets("A prompt is the best on one test set", [board.run for board in (first, *others)])

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cocogen_tasks.core.shapes import TEXT, object_of
-from cocogen_tasks.report.labels import lines_to_review, review_cells
+from cocogen_tasks.report.labels import lines_to_review
+from cocogen_tasks.report.review_sheets import cells_by_value
 from lm_eval_plugins import score
 
 ITEM = object_of(name=TEXT, miles={"type": "number"}, tax={"type": ["number", "string"]})
@@ -30,7 +31,7 @@ def timed(items: int, folder: Path) -> dict[str, float]:
     answer = {"0": json.dumps({"cars": cars})}
     scoring = seconds(lambda: found.extend(score("cocogen_schema_json", answer, schema=SCHEMA, data=str(data))._series))
     print(f"{items:,} items, and an input of {len(text):,} characters")
-    return {"scoring": scoring, "a review": seconds(lambda: review_cells(lines_to_review(found), found[0]))}
+    return {"scoring": scoring, "a review": seconds(lambda: cells_by_value(lines_to_review(found), found[0]))}
 
 
 def main() -> None:

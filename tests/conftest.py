@@ -8,6 +8,8 @@ from lm_eval_plugins.cli import main
 from tests.support.command import Outcome
 from tests.support.server import OpenAIServer
 
+pytest_plugins = ["tests.support.browsers"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

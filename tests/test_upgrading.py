@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -16,7 +17,9 @@ def first_sample(version):
 
 def test_every_earlier_version_has_a_step_and_stored_files():
     assert set(_STEPS) == {(kind, older) for kind, newest in VERSIONS.items() for older in range(1, newest)}
-    assert {path.name for path in STORED.iterdir()} >= {f"v{number}" for number in range(1, max(VERSIONS.values()))}
+    assert {path.name for path in STORED.iterdir()} >= {f"v{one}" for one in range(1, VERSIONS["signature"] + 1)}
+    baselines = {json.loads(path.read_bytes())["format_version"] for path in STORED.glob("*/baseline.json")}
+    assert baselines == set(range(1, VERSIONS["baseline"] + 1))
 
 
 @pytest.mark.parametrize("kind", VERSIONS)

@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure, GraphFigure, Part
+from cocogen_tasks.core.judgements import Judgements
 from cocogen_tasks.core.metric import Measurement, Metric, Statistic
 from cocogen_tasks.core.options import Option
 from cocogen_tasks.core.structures import Example, Input, Structure
@@ -184,10 +185,12 @@ class Benchmark(ABC, Generic[Input, Structure]):
     needs_input: bool = True
     #: If a chat model gets another number of shots than `shots`.
     shots_in_chat: int | None = None
-    #: Whether its structures are plain documents, whose labels can be reviewed value by value.
+    #: Whether its structures are plain documents. It is then a `WithFields`.
     has_fields: bool = False
     #: The places of such a document that can hold a value, such as `items.price`.
     fields: frozenset[str] = frozenset()
+    #: If some of those are compared by functions of the user's.
+    judgements: Judgements | None = None
     #: The headline metric that `skill` rescales. By default the first.
     skill_from: str = ""
     learned: Learned | None = None
@@ -218,10 +221,6 @@ class Benchmark(ABC, Generic[Input, Structure]):
         """Scores a readable answer, for a benchmark that also looks at how it was written. It gives what was scored."""
         structure: Any = reading.structure
         return structure, self.measure(example, structure, rules)
-
-    def differences(self, gold: Structure, predicted: Structure) -> dict[str, Any]:
-        """If it `has_fields`: by path, what the answer has in place of the gold value."""
-        raise NotImplementedError
 
     def with_training(self, examples: Sequence[Example[Input, Structure]]) -> "Benchmark[Input, Structure]":
         """Gives the benchmark with these training examples, if its floors learn from them."""

@@ -31,11 +31,13 @@ def example_to_json(benchmark: AnyBenchmark, example: Example[Any, Any]) -> Reco
     record = benchmark.to_record(example.input, example.gold)
     if not type(benchmark).__module__.startswith("cocogen_tasks."):
         record = record | {"gold": structure_to_json(benchmark, example.gold)}
-    return {"id": example.id, "record": record, **({"tags": dict(example.tags)} if example.tags else {})}
+    beside = {name: dict(own) for name, own in (("tags", example.tags), ("marks", example.marks)) if own}
+    return {"id": example.id, "record": record, **beside}
 
 
 def example_from_json(benchmark: AnyBenchmark, content: Record) -> Example[Any, Any]:
-    return Example(content["id"], *benchmark.from_record(content["record"]), content.get("tags", {}))
+    given, gold = benchmark.from_record(content["record"])
+    return Example(content["id"], given, gold, content.get("tags", {}), content.get("marks", {}))
 
 
 def checksum_of_examples(benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]], rules: Rules) -> str:

@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cocogen_tasks.core.leaf import Outcome
+
 Vector = NDArray[np.float64]
 #: One example's contribution: a number that is averaged, or the counts that a corpus-level metric adds up.
 Statistic = float | list[float]
-OUTCOMES = ("right", "wrong", "missing", "extra")
+OUTCOMES: tuple[Outcome, ...] = ("right", "wrong", "missing", "extra")
 
 
 @dataclass
@@ -21,6 +23,10 @@ class Measurement:
     flags: list[str] = field(default_factory=list)
     #: By a document's field, its counts of `OUTCOMES`.
     fields: dict[str, list[int]] = field(default_factory=dict)
+    #: What the user's comparers said of its values, by the keys of `Judgements`.
+    judged: dict[str, bool] | None = None
+    #: Its table of values, if a user's class has changed the gold, so that it can't be made again without that code.
+    values: Sequence[Sequence[Any]] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,8 @@ class Metric:
     scale: float = 1.0
     #: For `nearer`: a gold structure's own value.
     of_gold: Callable[[Any], float] | None = None
+    #: Whether it is of one field or class, to which most examples may add nothing.
+    is_of_a_part: bool = False
 
     def merit(self, value: float) -> float:
         """Turned so that higher is better."""
@@ -120,18 +128,6 @@ def field_f1(counts: Sequence[float] | Vector) -> float:
     right, wrong, missing, extra = counts
     total = 2 * (right + wrong) + missing + extra
     return float(2 * right / total) if total else 1.0
-
-
-def field_scores(counts: Sequence[int]) -> dict[str, Statistic]:
-    """Scores one document from its counts of `OUTCOMES`. Two empty documents score 1."""
-    right, wrong, missing, extra = counts
-    given, wanted, is_empty = right + wrong + extra, right + wrong + missing, float(not sum(counts))
-    return {
-        "field_f1": field_f1(counts),
-        "field_precision": right / given if given else is_empty,
-        "field_recall": right / wanted if wanted else is_empty,
-        "exact": float(right == sum(counts)),
-    }
 
 
 def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:

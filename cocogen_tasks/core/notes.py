@@ -17,6 +17,7 @@ Kind = Literal[
     "narrower",  # the answer to a narrower question, such as which format is best
     # What a summary adds
     "labels",  # that some labels are in doubt
+    "rule",  # that a field's rule is too strict for anyone to meet
     "failure",  # what fails most
     "thinking",  # how many answers had thinking
     "expense",  # the tokens that an example takes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 #: What a model is given, and what it must produce.
 Input = TypeVar("Input")
 Structure = TypeVar("Structure")
+#: The marks of a label: that a person has checked it, and that it was copied from a model's draft.
+CHECKED, DRAFTED = "checked", "drafted"
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Example(Generic[Input, Structure]):
     gold: Structure
     #: What scores can be broken down by, such as its level.
     tags: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    #: For each mark that a review has given, the paths of the gold's values that have it. "" is all of them.
+    marks: Mapping[str, Sequence[str]] = field(default_factory=dict, hash=False)
 
 
 class Drawable:

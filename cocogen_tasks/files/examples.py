@@ -14,6 +14,9 @@ from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example, Input, Structure
 from cocogen_tasks.files.records import Record, read_id, read_records
 
+#: In the record of a reviewed row, its `Example.marks`.
+MARKS = "(marks of a review)"
+
 
 def read_examples(
     path: Path, columns: Sequence[str], convert: Callable[[Record], tuple[Input, Structure]], tags: Sequence[str] = ()
@@ -43,7 +46,8 @@ def gather_examples(
                 name = str(position) if record.get("id") in (None, "") else read_id(record["id"])
                 if places.setdefault(name, place) != place:
                     raise CocogenError(f"the id {name!r} is on {places[name]} too.")
-                examples.append(Example(name, *convert(record), _tags(record, tags)))
+                marks = {mark: paths for mark, paths in record.get(MARKS, {}).items() if paths}
+                examples.append(Example(name, *convert(record), _tags(record, tags), marks))
     problems.raise_any()
     if not examples:
         raise CocogenError(f"{path} holds no examples.")

@@ -15,16 +15,11 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.tables import is_workbook
 from cocogen_tasks.files.text import write_bytes, write_text
 
-#: Those of a file that `cocogen review` wrote. Any other column of it is a tag.
-REVIEW_COLUMNS = ("id", "field", "gold", "suggested", "agreement", "note", "input", "place", "format_version")
-#: And those that it has only if its data needs them: `train` on a training row, and the names of an input's fields.
-SPLIT_COLUMN, INPUT_FIELDS_COLUMN = "review_split", "review_inputs"
-REVIEW_VERSION = 2
-LEAVE_OUT = "(leave out)"
 #: Excel's limit, past which it and openpyxl cut a cell.
 LONGEST_CELL = 32_767
 #: A longer text goes on in further columns. Excel counts some characters twice, and an escape can double one.
 _PIECE = 2_500
+_WIDEST_COLUMN = 80
 _CONTINUED = re.compile(r"(.+)_\(part_(\d+)\)")
 #: What XML can't hold or a spreadsheet rewrites: control characters, separators, and its own escapes such as `_x000D_`.
 _UNPRINTABLE = regex.compile(r"[\p{C}\p{Zl}\p{Zp}--\n]|_(?=x[0-9A-Fa-f]{1,4}_)", regex.V1)
@@ -97,14 +92,15 @@ def write_table(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
         write_text(path, f"\ufeff{text.getvalue()}")  # by which Excel knows UTF-8
         return
     from openpyxl import Workbook
+    from openpyxl.utils import get_column_letter
 
     sheet = (book := Workbook()).worksheets[0]
     for row in table:
         sheet.append(row)
     for cell in (one for row in sheet.iter_rows() for one in row):
         cell.number_format, cell.data_type = "@", "s"
-    for heading in sheet[1]:
-        sheet.column_dimensions[heading.column_letter].width = 80 if heading.value == "input" else 20  # type: ignore[union-attr]
+    for at, longest in enumerate(max(map(len, column)) for column in zip(*table, strict=True)):
+        sheet.column_dimensions[get_column_letter(at + 1)].width = min(max(longest + 2, 12), _WIDEST_COLUMN)
     sheet.freeze_panes = "A2"
     book.save(content := io.BytesIO())
     write_bytes(path, content.getvalue())

@@ -11,13 +11,13 @@ from cocogen_tasks.benchmarks.origin import Published
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.notes import Note
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import as_shots, span
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.pairing import formats_of
+from cocogen_tasks.runs.parts import floors_of_a_part, refuse_unknown_metrics, require_some_gold, with_parts
 from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -181,6 +181,8 @@ class Board:
 
 def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
     """Makes a board for each test set, in the question's metric or else in each headline metric."""
+    asked = [question.metric] if question.metric else []
+    require_some_gold(found := [with_parts(series, asked) for series in found], asked)
     in_order = sorted(found, key=lambda series: series.benchmark.origin.position)
     boards, names = list[Board](), list[str]()
     for own in contests(in_order):
@@ -193,11 +195,14 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
         may_differ = bool(main.findings and main.findings.finds_a_difference)
         for metric in (shared[name] for name in benchmark.headline):
             boards.append(main if metric == main.metric else _board(own, metric, question, may_differ))
-    refuse_unknown("metric", [question.metric] if question.metric and found else [], dict.fromkeys(names))
+    refuse_unknown_metrics(asked if found else [], names, (series.benchmark for series in found))
     return boards
 
 
 def _board(found: list[Series], metric: Metric, question: Question, may_differ: bool = True) -> Board:
+    if metric.is_of_a_part:
+        floors = floors_of_a_part(run := _with_floors(found, found), metric.name)
+        found = [one.changed(floors=floors if one.first.test_ids == run.test_ids else {}) for one in found]
     rows, race, described = _rows(found), race_of(found), describe_settings(found)
     key = digest(found[0].signature.test_set, race.rows if race else found[0].first.test_ids)
     settings = {series: _setting(row, described) for row in rows for series in row.values()}

@@ -13,9 +13,11 @@ from cocogen_tasks.report.drawing import Drawings
 from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, Outcomes, glossary, outcomes
 from cocogen_tasks.report.pages import size_in_page
 from cocogen_tasks.report.views import view_of
+from cocogen_tasks.runs.changes import EXTRA, fault_keys
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import has_values
 from cocogen_tasks.scoring.scorer import Sample
 
 LONGEST_COMPLETION = 20_000
@@ -69,7 +71,14 @@ class ShownRuns:
 
     def to_json(self, drawings: Drawings) -> dict[str, Any]:
         first, combinations = self.columns[0].run, dict[tuple[str, ...], int]()
-        benchmark = first.benchmark
+        benchmark, faults = first.benchmark, dict[tuple[str, str], int]()
+
+        def faults_of(column: Column) -> list[list[int]]:
+            if len(self.columns) < 2 or not has_values(column.series):
+                return []
+            keys = (fault_keys(column.run, sample) for sample in column.run.samples)
+            return [[faults.setdefault(key, len(faults)) for key in own] for own in keys]
+
         columns = [
             {
                 "key": column.key,
@@ -81,6 +90,7 @@ class ShownRuns:
                 "metrics": [metric.name for metric in _shown_metrics(column.run)],
                 "scores": [round(100 * value) for value in column.outcomes.scores],
                 "kinds": [combinations.setdefault(kinds, len(combinations)) for kinds in column.outcomes.kinds],
+                "faults": faults_of(column),
             }
             for column in self.columns
         ]
@@ -97,6 +107,8 @@ class ShownRuns:
             "drawn": [*benchmark.glossary, OTHER, UNSCORED, *fields],
             "mistakes": sorted({name for own in self.columns for one in own.run.samples for name in one.mistakes}),
             "kinds": list(combinations),
+            "fields": [field for field, _ in faults],
+            "extras": [int(key.startswith(EXTRA)) for _, key in faults],
             "about": {one.name: one.about for own in self.columns for one in own.run.metrics}
             | glossary(benchmark)
             | fields,

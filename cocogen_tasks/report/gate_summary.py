@@ -1,10 +1,20 @@
 """What the gate found, as Markdown for a pull request."""
 
-from cocogen_tasks.report.numbers import interval, p_value, score
+from collections.abc import Iterator, Sequence
+
+from cocogen_tasks.core.leaf import as_written
+from cocogen_tasks.report.change_tables import change_table
+from cocogen_tasks.report.numbers import counted, interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
+from cocogen_tasks.runs.changes import own_ids
+from cocogen_tasks.runs.classes import ClassScore, class_scores
 from cocogen_tasks.runs.guarding import share_prompts
+from cocogen_tasks.runs.pairing import Pair
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import fields_in, has_values
 from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.gate import Gate, Worse, got_worse
+from cocogen_tasks.statistics.parts import Fall
 from cocogen_tasks.statistics.significance import POWER
 
 MOST_LISTED = 20  # a comment on GitHub holds 65,536 characters
@@ -18,6 +28,7 @@ def gate_summary(gate: Gate) -> str:
         test = f"{change.value:+.3f}", interval(change.interval), p_value(together.p_adjusted)
         said = "REGRESSION" if gate.has_fallen(together) else "ok"
         rows.append(["", "all checks together", "mean", "", "", *test, "", said])
+    rows += [_row_of_a_part(gate, fall) for _, own in gate.parts for fall in own if gate.checks_parts]
     for one in gate.collapses:
         task = one.task if one.seed is None else f"{one.task}, seed {one.seed}"
         values = score(one.before), score(one.after), f"{one.after - one.before:+.3f}"
@@ -25,9 +36,16 @@ def gate_summary(gate: Gate) -> str:
     for held in gate.minimums:
         said = f"{'ok' if held.passed else 'FAILED'} (--min {held.least:g})"
         rows.append([held.contestant, held.task, held.metric, "", score(held.score), "", "", "", "", said])
-    table = Table(f"CoCoGen gate: {'passed' if gate.passed else 'failed'}", [*_HEADERS, "verdict"], rows, _notes(gate))
+    lead = [text for pair, own in gate.parts for text in _what_fell_most(pair, own, len(gate.parts) > 1)]
+    title = f"CoCoGen gate: {'passed' if gate.passed else 'failed'}"
+    table = Table(title, [*_HEADERS, "verdict"], rows, _notes(gate), lead=lead)
+    changes = [
+        change_table(own, None if old.first.is_baseline else "baseline", "run", "the baseline")
+        for old, own in gate.changes
+        if own
+    ]
     worse = (_worse(check, examples) for check, _ in gate.checks if (examples := got_worse(check)))
-    return "\n".join(map(markdown, [table, *worse]))
+    return "\n".join(map(markdown, [table, *changes, *worse]))
 
 
 def _row(gate: Gate, check: Comparison, tests: int) -> list[str]:
@@ -49,6 +67,56 @@ def _row(gate: Gate, check: Comparison, tests: int) -> list[str]:
     ]
 
 
+def _row_of_a_part(gate: Gate, fall: Fall) -> list[str]:
+    check, name = fall.check, fall.part.name
+    within = "ok (within noise)" if check.advantage.value < -gate.tolerance else "ok"
+    values = score(check.b.value(name)), score(check.a.value(name)), f"{check.difference.value:+.3f}"
+    test = interval(check.difference.interval), p_value(check.p_adjusted)
+    said = "REGRESSION" if gate.fails_on(fall) else within
+    return [check.a.name, check.a.signature.task, name, *values, *test, "", said]
+
+
+def _what_fell_most(pair: Pair, falls: Sequence[Fall], has_others: bool) -> Iterator[str]:
+    new, old = pair
+    whose, has_classes = f" for {new.name}" if has_others else "", bool(fields_in(new.first).classes)
+    named = ""
+    for kind in ("field", "class") if has_classes and has_values(old) else ("field",):
+        if not (fall := next((one for one in falls if one.is_largest and one.kind == kind), None)):
+            yield f"No {kind} fell{whose}."
+            continue
+        before, after = (score(side.value(fall.part.name)) for side in (fall.check.b, fall.check.a))
+        yield f"The {kind} that fell most{whose} is {fall.part.name}, from an F1 of {before} to {after}."
+        named = fall.part.name if kind == "class" else ""
+    if not has_values(old):
+        yield "The baseline is of an earlier release. Save it again to check classes, and to list the changed values."
+        return
+    # A class's F1 can rise while far fewer of its rows are found, if fewer others are taken for it.
+    recalls = _recalls(new, old)
+    if named in recalls:
+        yield _found(*recalls[named])
+    worst = min(recalls, key=lambda name: recalls[name][1].recall - recalls[name][0].recall, default=None)
+    if worst and worst != named and recalls[worst][1].recall < recalls[worst][0].recall:
+        yield f"The recall that fell most{whose} is that of {worst}. {_found(*recalls[worst])}"
+
+
+def _recalls(new: Series, old: Series) -> dict[str, tuple[ClassScore, ClassScore]]:
+    """Gives each class's scores in the baseline and in the run, by its name as a metric."""
+    ours, theirs = (
+        {
+            f"{field}={as_written(one.value)}": one
+            for field, own in class_scores(side, list(fields_in(side.first).classes)).items()
+            for one in own
+        }
+        for side in (new, old)
+    )
+    return {name: (theirs[name], ours[name]) for name in ours if name in theirs}
+
+
+def _found(before: ClassScore, after: ClassScore) -> str:
+    counts = [f"{round(one.recall * one.n, 1):g}" for one in (before, after)]
+    return f"Of its {counted(after.n, 'gold value')}, the baseline found {counts[0]} and the run {counts[1]}."
+
+
 def _notes(gate: Gate) -> list[str]:
     if not gate.checks:
         return []
@@ -57,6 +125,11 @@ def _notes(gate: Gate) -> list[str]:
         "in one check or in all together. So is a collapse of parsed to half or less"
     )
     notes = [f"{rule}." if gate.max_drop is None else f"{rule}, and any fall of more than {gate.max_drop:g}."]
+    if gate.parts and gate.checks_parts:
+        notes.append(
+            "Each field and class is checked for such a fall too, and its p allows for all of them. "
+            "To fail on one whatever the noise, name it with --metric and give --max-drop."
+        )
     notes.append(
         f'A true fall as large as "could miss" is caught at least {POWER:.0%} of the time. A smaller one may pass.'
     )
@@ -93,11 +166,10 @@ def unchanged_note(contestant: str) -> str:
 
 
 def _worse(check: Comparison, examples: list[Worse]) -> Table:
-    run = check.a.first
-    rows = [
-        [one.id, run.benchmark.title(run.by_id[one.id].example.input)[:80], score(one.before), score(one.after)]
-        for one in examples[:MOST_LISTED]
-    ]
+    run, id_of, rows = check.a.first, own_ids(check.a.first), []
+    for one in examples[:MOST_LISTED]:
+        example = run.by_id[one.id].example
+        rows.append([id_of(example), run.benchmark.title(example.input)[:80], score(one.before), score(one.after)])
     what = f"{len(examples)} of {run.size} examples got worse in {check.metric.name}"
     notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(examples) > len(rows) else []
     return Table(f"{check.a.name} on {run.signature.task}: {what}", ["id", "input", "baseline", "run"], rows, notes)

@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,15 +14,18 @@ from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, ShownRuns
+from cocogen_tasks.report.change_tables import change_table, listed_changes
+from cocogen_tasks.report.class_tables import class_tables
 from cocogen_tasks.report.decisions import decisions, overview
 from cocogen_tasks.report.failures import FIELD, RIGHT, WRONG, glossary
 from cocogen_tasks.report.headings import meaning
-from cocogen_tasks.report.labels import review_cells
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
+from cocogen_tasks.report.review_sheets import cells_by_value
 from cocogen_tasks.report.tables import Table, visible
+from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.run import Run
 
@@ -45,6 +50,8 @@ def html_report(
         decisions=decisions(leaderboard),
         overview=overview(leaderboard),
         labels=[table for one in sets if (table := _labels(one))],
+        classes=[(series.name, own) for one in sets for series in one.board.logged if (own := class_tables(series))],
+        changes=[table for one in sets for table in _changes(one)],
         tables=tables,
         legend=dict.fromkeys(text for table in tables for text in table.legend),
         headings={
@@ -106,10 +113,28 @@ def _link(one: ShownRuns, **place: str) -> str:
     return "#" + urlencode({"at": "examples", "set": one.key, **place})
 
 
+def _changes(one: ShownRuns) -> Iterator[Table]:
+    """Tells what each version of a contestant has changed, or the later of only two contestants."""
+    firsts = sorted((column for column in one.columns if column.is_first_seed), key=lambda column: column.run.made)
+    versions = grouped(firsts, lambda column: column.run.contestant).values() if len(firsts) != 2 else [firsts]
+    for a, b in (pair for own in versions for pair in pairwise(own)):
+        if changes := changes_between(a.series, b.series):
+            rest = "the examples below can be filtered to all"
+            table = change_table(changes, a.series.name, b.series.name, a.series.name, rest)
+            keys = [
+                {own.run.signature.seed: own.key for own in one.columns if own.series is it.series} for it in (a, b)
+            ]
+            links = {}
+            for at, change in enumerate(listed_changes(changes)):
+                runs = f"{keys[0].get(change.seed, a.key)},{keys[1][change.seed]}"
+                links[at, 2] = _link(one, runs=runs, show=f"{change.change}: {change.field}", id=change.row)
+            yield replace(table, links=links)
+
+
 def _labels(one: ShownRuns) -> Table | None:
     lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
     headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
-    rows = [[cells[name][:200] for name in headers] for cells in review_cells(lines, one.columns[0].series)]
+    rows = [[cells[name][:200] for name in headers] for cells in cells_by_value(lines, one.columns[0].series)]
     links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
     notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
     return (

@@ -14,9 +14,16 @@ from cocogen_tasks.report.verdicts import decision, in_sentences, name_of, narro
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import fields_in, has_values, table_of
 from cocogen_tasks.statistics.findings import Findings
 
 _MOST_NAMED = 3
+_SELDOM, _FEWEST_ANSWERED, _MOST_LOOKED_AT = 1 / 3, 5, 200
+_RULES = {
+    "fuzzy": 'Most differ only in spelling, so the rule "fuzzy" would help: give the field {"x-cocogen": "fuzzy"}.',
+    "same": "It is free text, which is compared word for word. To compare its meaning, give the field a function of "
+    'yours as {"x-cocogen": {"same": "FILE.py:NAME"}}. To leave it out, give it the rule "ignored".',
+}
 
 
 def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
@@ -42,11 +49,27 @@ def _notes_on(board: Board) -> Iterator[Note]:
         return
     yield from decision(board.findings)
     yield from label_notes(board)
+    yield from (Note("rule", text) for text in _unmatched_texts(board))
     yield from (Note("failure", text) for text in _failures(choice, len(board.results) > 1))
     yield from narrower_answers(board.findings)
     yield from _cautions(board, choice)
     yield Note("thinking", thinking_sentence(list(board.results)))
     yield Note("expense", _tokens(choice))
+
+
+def _unmatched_texts(board: Board) -> Iterator[str]:
+    """Tells of each field of text that every contestant answers, and none matches often, if a rule could help."""
+    found = [series for series in board.logged if has_values(series)]
+    totals = [field_totals(series.runs) for series in found]
+    for field in sorted({field for own in totals for field in own} & board.run.benchmark.fields):
+        counts = [own[field][:2] for own in totals if sum(own.get(field, ())[:2]) >= _FEWEST_ANSWERED]
+        if not counts or (best := max(right / (right + wrong) for right, wrong in counts)) >= _SELDOM:
+            continue
+        runs = [series.first for series in found]
+        tables = (table_of(run, sample, [field]) for run in runs for sample in run.samples[:_MOST_LOOKED_AT])
+        wrong = [leaf for table in tables for leaf in table if leaf.outcome == "wrong"]
+        if rule := fields_in(runs[0]).rule_for(field, wrong):
+            yield f"No contestant matches the gold in more than {best:.0%} of its answers for {field}. {_RULES[rule]}"
 
 
 def _failures(choice: Series, has_rivals: bool) -> Iterator[str]:

@@ -11,15 +11,15 @@ from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.stored import checksums_by_field
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import numbered_lines, write_text
 from cocogen_tasks.runs.declared import Known, benchmark_of, declaration
-from cocogen_tasks.runs.fields import field_names
 from cocogen_tasks.runs.models import Model, without_port
+from cocogen_tasks.runs.parts import refuse_unknown_metrics
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.signature import Signature
+from cocogen_tasks.runs.values import masked_faults
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
@@ -30,11 +30,8 @@ _KIND = "cocogen baseline"
 
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
     """Keeps the headline metrics, `parsed`, `USABLE` and those named. A run takes one line, for the sake of diffs."""
-    refuse_unknown(
-        "metric",
-        metrics,
-        dict.fromkeys(["headline", *(name for one in found for name in one.first.values), *field_names(found)]),
-    )
+    known = ["headline", *(name for one in found for name in one.first.values)]
+    refuse_unknown_metrics(metrics, known, (one.benchmark for one in found))
     lines = []
     for series in found:
         series.require_samples()
@@ -57,6 +54,7 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
                 if run.signature.is_own_data or run.benchmark.data
                 else None,
                 "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
+                "faults": [masked_faults(run, one) for one in run.samples] if run.benchmark.has_fields else None,
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))
@@ -97,7 +95,7 @@ def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
     for name, values in statistics.items():
         if not np.isfinite(np.array(values, dtype=float)).all():
             raise ValueError(f"{name} holds NaN, or something else that is no finite number")
-    absent: dict[str, Any] = {"draws": 0, "fields": {}, "contents": ()}
+    absent: dict[str, Any] = {"draws": 0, "fields": {}, "contents": (), "faults": None}
     rows = zip(
         ids,
         zip(*statistics.values(), strict=True),
@@ -112,8 +110,9 @@ def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
             draw=draw,
             fields=fields,
             content=content,
+            masked=faults,
         )
-        for name, row, draw, fields, content in rows
+        for name, row, draw, fields, content, faults in rows
     ]
     signature = Signature.from_json(record["signature"], path)
     arguments, backend = without_port(record["model_arguments"]), record.get("backend")
@@ -127,4 +126,5 @@ def _run(record: dict[str, Any], path: Path, known: Known) -> Run:
         record.get("name", ""),
         selection=record.get("selection", ""),
         source=str(path),
+        is_baseline=True,
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cocogen_tasks.benchmarks.stored import checksums_by_field
+from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -114,12 +115,8 @@ def lined_up(new: Series, old: Series) -> tuple[Series, Series, RowsCompared | N
     """Puts two series on the rows and the fields that both have. Those that can't be are left as they are."""
     if not (new.has_samples and old.has_samples and share_their_data(new, old)) or new.is_stopped or old.is_stopped:
         return new, old, None
-    ours, theirs = new.benchmark.fields, old.benchmark.fields
-    if ignored := ours ^ theirs if ours and theirs else frozenset():
-        if not (fields := ours & theirs):
-            raise CocogenError(f"{new} and {old} are not comparable. Their schemas have no field in common.")
-        note = f"the schemas differ, so the fields that both have are compared, and not {', '.join(sorted(ignored))}"
-        new, old = on_fields(new, fields).changed(notes=(note,)), on_fields(old, fields)
+    new, old = _on_shared_fields(new, old)
+    ignored = new.first.left_out_fields | old.first.left_out_fields
     if new.signature.test_set != old.signature.test_set:
         return _on_unchanged_rows(new, old, ignored)
     shared = new.first.by_id.keys() & old.first.by_id.keys()
@@ -131,6 +128,30 @@ def lined_up(new: Series, old: Series) -> tuple[Series, Series, RowsCompared | N
     most = max(new.first.size, old.first.size)
     notes = (*new.first.notes, f"they are compared on the {len(shared):,} rows that both have answered, of {most:,}")
     return new.among(shared).changed(notes=notes), old.among(shared), None
+
+
+def _on_shared_fields(new: Series, old: Series) -> tuple[Series, Series]:
+    """Scores both on the fields that they compare by the same rule, with the weights of the first."""
+    ours, theirs = new.benchmark, old.benchmark
+    if not (isinstance(ours, WithFields) and isinstance(theirs, WithFields) and ours.fields and theirs.fields):
+        return new, old
+    if not (shared := ours.fields & theirs.fields):
+        raise CocogenError(f"{new} and {old} are not comparable. Their schemas have no field in common.")
+    if not (alike := {field for field in shared if ours.rules[field] == theirs.rules[field]}):
+        raise CocogenError(
+            f"{new} and {old} are not comparable. Every field was scored by another rule in each. "
+            "If one is a baseline, save it again."
+        )
+    notes = []
+    if apart := ", ".join(sorted(ours.fields ^ theirs.fields)):
+        notes.append(f"the schemas differ, so the fields that both have are compared, and not {apart}")
+    if ruled := ", ".join(sorted(shared - alike)):
+        notes.append(f"the two were scored by different rules in {ruled}, so that is not compared")
+    if ours.weights != theirs.weights:
+        notes.append(f"the weights differ, so both are scored with those of {new.name}")
+    if not notes:
+        return new, old
+    return on_fields(new, alike, ours).changed(notes=tuple(notes)), on_fields(old, alike, ours)
 
 
 def _has_same_label(a: Sample, b: Sample, ignored: frozenset[str]) -> bool:

@@ -21,6 +21,8 @@ _OF_THE_ROWS = ("data", "schema", "input_field", "answer_field")
 def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     """Scores a run on the rows of `labels` that it has answered. `declared` is its task, which reads the answers."""
     split, task = labels.rows[0], _task_on(labels, run, declared)
+    if judgements := task.benchmark.judgements:
+        judgements.learn_from(run.benchmark.judgements)
     rows = [*split.examples, *split.unlabelled]
     stored = grouped([*run.samples, *run.unlabelled, *run.gone], lambda one: frozen(one.example.input))
     answered = {

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Rules, main_metric
+from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.stored import structure_to_json
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import document_of, values_of
-from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.structures import CHECKED, DRAFTED, Example
 from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.files.review_columns import DRAFT
+from cocogen_tasks.runs.parts import with_parts
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import fields_in
 from cocogen_tasks.scoring.scorer import Sample
 
-SUSPECT, DRAFT = "suspect", "model-labelled draft"
+SUSPECT = "suspect"
 #: Models leave out and misplace the same values for the same reasons, so that says less than a new value does.
 _LEFT_OUT = 0.5
 
@@ -37,33 +40,52 @@ class Line:
     note: str = ""
     doubt: float = -1.0
 
+    @property
+    def is_checked(self) -> bool:
+        return self._has(CHECKED)
+
+    @property
+    def is_drafted(self) -> bool:
+        """Whether its gold was copied from a draft."""
+        return self.has_gold and self._has(DRAFTED)
+
+    def _has(self, mark: str) -> bool:
+        paths = self.example.marks.get(mark, ())
+        return self.example.gold is not None and ("" in paths or self.field in paths)
+
 
 @dataclass(frozen=True)
 class _Vote:
     run: int
+    model: str
     weight: float
     #: By path, what it has in place of the gold. None for an unreadable answer, which says nothing.
     differences: dict[str, Any] | None
 
 
 def review(found: Sequence[Series]) -> list[Line]:
-    """A line for each value, of runs on the same data. Suspects come first, then drafts, and then the rest."""
+    """Gives a line for each value of one test set. Suspects come first, then drafts, and the checked labels last."""
     # Two labels of one model have the very same answers, which are no second opinion.
     alike = grouped((run for one in found for run in one.runs), lambda run: (run.version_key, run.signature.draw))
     runs = [max(own, key=lambda run: run.size) for own in alike.values()]
     # Formats and seeds of one model err together, so each model has the same say.
-    sizes = Counter(repr(run.model) for run in runs)
+    sizes = Counter(map(model_behind, runs))
     examples = {one.example.id: one.example for run in runs for one in run.samples}
     votes: dict[str, list[_Vote]] = defaultdict(list)
     for number, run in enumerate(runs):
-        weight = 1 / sizes[repr(run.model)]
+        model = model_behind(run)
         for sample in run.samples:
-            votes[sample.example.id].append(_Vote(number, weight, _differences(run, sample)))
+            votes[sample.example.id].append(_Vote(number, model, 1 / sizes[model], _differences(run, sample)))
     golds = {name: _Gold(_gold_values(runs[0], example)) for name, example in examples.items()}
     trust = _trust(votes, golds)
     lines = [line for name, one in examples.items() for line in _lines(one, golds[name], votes[name], trust)]
     order = {SUSPECT: 0, DRAFT: 1, "": 2}
-    return sorted([*lines, *_drafts(runs)], key=lambda line: (order[line.note], -line.doubt))
+    return sorted([*lines, *_drafts(runs)], key=lambda line: (order[line.note], line.is_checked, -line.doubt))
+
+
+def model_behind(run: Run) -> str:
+    """Equal for the runs of one model, also on another back end or in another precision."""
+    return frozen(run.model.name, run.model.weights, run.model.instance)
 
 
 def _gold_values(run: Run, example: Example[Any, Any]) -> dict[str, Any]:
@@ -80,7 +102,7 @@ def _differences(run: Run, sample: Sample) -> dict[str, Any] | None:
         return {}
     if not run.benchmark.has_fields:
         return {"": sample.prediction}
-    return run.benchmark.differences(sample.example.gold, sample.prediction)
+    return fields_in(run).differences(sample.example.gold, sample.prediction)
 
 
 def _field_of(path: str) -> str:
@@ -120,8 +142,9 @@ def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple
 def _lines(
     example: Example[Any, Any], gold: _Gold, votes: list[_Vote], trust: dict[tuple[int, str, str], float]
 ) -> Iterator[Line]:
+    checked = example.marks.get(CHECKED, ())
     read = [(vote, vote.differences) for vote in votes if vote.differences is not None]
-    for path in dict.fromkeys([*gold, *(path for _, own in read for path in own)]):
+    for path in dict.fromkeys([*gold, *(path for _, own in read for path in own), *filter(None, checked)]):
         line, total = Line(example, path, path in gold, gold.get(path)), sum(vote.weight for vote in votes)
         differing = [(vote, own[path]) for vote, own in read if path in own]
         support = sum(vote.weight for vote, own in read if path not in own)
@@ -131,18 +154,18 @@ def _lines(
             kind = _kind(path, value, gold)
             evidence = sum(vote.weight * trust[(vote.run, *kind)] for vote, _ in most)
             evidence *= _LEFT_OUT if kind[1] in ("missing", "moved") else 1
-            is_suspect = len(most) > 1 and 2 * weight > total and evidence > support
-            line = replace(line, suggested=value, agreement=len(most) / len(votes), note=SUSPECT * is_suspect)
+            is_suspect = len({vote.model for vote, _ in most}) > 1 and 2 * weight > total and evidence > support
+            line = replace(line, suggested=value, agreement=len(most) / len(votes), note=SUSPECT if is_suspect else "")
             line = replace(line, doubt=(evidence * (len(most) > 1) - support) / total)
-        if line.has_gold or line.note:
-            yield line
+        if line.has_gold or line.note or path in checked:
+            yield Line(example, path, line.has_gold, line.gold) if line.is_checked else line
 
 
 def _drafts(runs: Sequence[Run]) -> Iterator[Line]:
     """The answer that the others agree with most, with the share of them behind each of its values."""
-    benchmark = runs[0].benchmark
-    if not benchmark.has_fields:
+    if not runs[0].benchmark.has_fields:
         return
+    benchmark = fields_in(runs[0])
     for own in grouped((one for run in runs for one in run.unlabelled), lambda one: one.example.id).values():
         example, read = own[0].example, [one.prediction for one in own if one.prediction is not None]
         draft = benchmark.merge(example.input, read, 1) if read else {}
@@ -155,7 +178,7 @@ def _drafts(runs: Sequence[Run]) -> Iterator[Line]:
 
 def as_suggested(series: Series, suspects: Sequence[Line]) -> Series:
     """As it would score if every suggestion were right."""
-    benchmark, corrected = series.benchmark, {}
+    benchmark, corrected = fields_in(series.first), {}
     for name, own in grouped(suspects, lambda line: line.example.id).items():
         values = dict(values_of(own[0].example.gold)) | {line.field: line.suggested for line in own}
         corrected[name] = replace(own[0].example, gold=document_of(values))
@@ -163,8 +186,10 @@ def as_suggested(series: Series, suspects: Sequence[Line]) -> Series:
     def scored(sample: Sample) -> Sample:
         if sample.example.id not in corrected or sample.prediction is None:
             return sample
-        measured = benchmark.measure(corrected[sample.example.id], sample.prediction, Rules())
+        measured = benchmark.measure_against(corrected[sample.example.id].gold, sample.prediction)
         statistics = sample.statistics | measured.statistics | {"valid": sample.statistics.get("valid", 1)}
-        return replace(sample, example=corrected[sample.example.id], statistics=statistics)
+        example = corrected[sample.example.id]
+        return replace(sample, example=example, statistics=statistics, fields=measured.fields, values=None)
 
-    return Series(tuple(replace(run, samples=list(map(scored, run.samples))) for run in series.runs))
+    runs = (replace(run, samples=list(map(scored, run.samples)), more_metrics=()) for run in series.runs)
+    return with_parts(Series(tuple(runs)), [metric.name for metric in series.first.more_metrics])

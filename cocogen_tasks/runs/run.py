@@ -108,6 +108,8 @@ class Run:
     format_version: int = VERSIONS["signature"]
     #: Whether its log held no structures, so that they are a later reader's than its scores.
     is_read_again: bool = False
+    #: Whether it is from a baseline file, which holds no examples and no answers.
+    is_baseline: bool = False
 
     # What reading it beside other runs has shown
 
@@ -127,6 +129,8 @@ class Run:
     notes: tuple[str, ...] = ()
     #: Those that were added after it was scored, such as one field's.
     more_metrics: tuple[Metric, ...] = ()
+    #: Those of its schema's fields on which it can't be compared with another run.
+    left_out_fields: frozenset[str] = frozenset()
 
     @property
     def called(self) -> str:
@@ -155,6 +159,13 @@ class Run:
     @cached_property
     def test_ids(self) -> str:
         return self.summary.test_ids if self.summary else checksum_of_ids(self.by_id)
+
+    def with_its_judgements(self) -> Run:
+        """Tells its benchmark what the user's comparers said of its samples, so that they are shown as scored."""
+        if judgements := self.benchmark.judgements:
+            for sample in self.samples:
+                judgements.known.update(sample.judged or {})
+        return self
 
     def on(self, ids: Collection[str]) -> Run:
         return replace(self, samples=[sample for sample in self.samples if sample.example.id in ids])

@@ -8,7 +8,9 @@ from pathlib import PurePath
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, Split
+from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.review_columns import Layout
 from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.signature import OF_LABELS, Signature
@@ -37,6 +39,8 @@ class TestSet:
     is_complete: bool = True
     #: Tells it from the folder's other test sets. Empty if there are none.
     name: str = ""
+    #: The columns of the user's file, as far as they are known.
+    layout: Layout | None = None
 
     @classmethod
     def of(cls, task: Task, path: str = "", date: float = 0.0) -> "TestSet":
@@ -49,9 +53,11 @@ class TestSet:
             [signature.model_checksums.get(name) for name in OF_LABELS],
             [one.tags for one in rows],
             training and task.pool_checksum,
+            *((one.id, one.marks) for one in (*rows, *(training or ())) if one.marks),
         )
         inputs = frozenset(digest(one.input) for one in rows)
-        return cls(checksum, checksum, signature, task.benchmark, inputs, lambda: (split, training), path, date)
+        labels = cls(checksum, checksum, signature, task.benchmark, inputs, lambda: (split, training), path, date)
+        return replace(labels, layout=task.benchmark.layout) if isinstance(task.benchmark, WithFields) else labels
 
     @cached_property
     def rows(self) -> Rows:
@@ -83,7 +89,7 @@ class TestSet:
         """Gives these labels the key of the test set whose place they take, if there is one."""
         known = list(known)
         if (earlier := max(known, key=self.likeness, default=None)) and self.likeness(earlier):
-            return replace(self, key=earlier.key)
+            return replace(self, key=earlier.key, layout=self.layout or earlier.layout)
         return replace(self, key=digest(self.checksum, sorted(one.key for one in known)))
 
     @property

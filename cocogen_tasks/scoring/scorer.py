@@ -25,6 +25,8 @@ from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.scoring.floors import SKILL, skill_scale
 
 logger = logging.getLogger(__name__)
+#: The fields of a sample that files have only where they are not None.
+SELDOM_HELD = ("judged", "values")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class Sample:
     #: Checksums of its input and of the whole example, by which the gate knows a row of data that has grown.
     #: A baseline adds those of its gold by field.
     content: Sequence[Any] = ()
+    #: As `Measurement` has them. `runs/values.py` gives any sample's table of values.
+    judged: Mapping[str, bool] | None = None
+    values: Sequence[Sequence[Any]] | None = None
+    #: In a baseline, which holds no text: its faulty values as checksums.
+    masked: Sequence[Sequence[str]] | None = None
 
     def tokens(self, kind: str) -> int | None:
         """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
@@ -70,6 +77,9 @@ class Sample:
         """Whether the model thought, in any of its votes."""
         pairs = zip(self.completions, chain(self.replies, repeat(Reply())), strict=False)
         return any(has_thinking(text, reply, think_end_token) for text, reply in pairs)
+
+    def seldom_held(self) -> dict[str, Any]:
+        return {name: own for name in SELDOM_HELD if (own := getattr(self, name)) is not None}
 
     @property
     def has_failed(self) -> bool:
@@ -102,6 +112,7 @@ def stored_sample(example: Example[Any, Any], stored: Mapping[str, Any]) -> Samp
         prediction=stored.get("prediction"),
         replies=tuple(Reply(**reply) for reply in stored.get("replies", ())),
         draw=stored.get("draw", 0),
+        **{name: stored[name] for name in SELDOM_HELD if name in stored},
         **{name: _shared(marshal.dumps(stored[name], 2)) for name in repeated},
     )
 
@@ -258,4 +269,6 @@ class Scorer:
             self.setup.draw_of(answer.example),
             measurement.fields,
             content_of(benchmark, answer.example),
+            measurement.judged,
+            measurement.values,
         )

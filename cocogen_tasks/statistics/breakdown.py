@@ -10,7 +10,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import best_floor
-from cocogen_tasks.statistics.estimates import score_of
+from cocogen_tasks.statistics.estimates import ids_with_gold, score_of
 from cocogen_tasks.statistics.significance import Difference
 
 #: A tag with more values than this names examples, and no groups of them.
@@ -34,13 +34,23 @@ def ids_by(series: Series, tag: str) -> dict[Any, set[str]]:
     return {value: {one.id for one in examples[value]} for value in sorted(examples.keys() - {None}, key=order)}
 
 
+def groups_for(series: Series, tag: str, metric: Metric) -> dict[Any, set[str]]:
+    """Gives the ids for each value of a tag. A field or a class has no score where no gold has it."""
+    groups = ids_by(series, tag)
+    if not metric.is_of_a_part:
+        return groups
+    having = ids_with_gold(series, metric)
+    return {value: ids for value, ids in groups.items() if ids & having}
+
+
 def tags_of(series: Series) -> list[str]:
     names = dict.fromkeys(tag for one in series.first.samples for tag in one.example.tags) if series.has_samples else ()
     return [tag for tag in names if len(ids_by(series, tag)) <= MOST_VALUES]
 
 
 def breakdown(series: Series, tag: str, metric: Metric) -> list[Part]:
-    return [Part(value, len(ids), score_of(series.on(ids), metric)) for value, ids in ids_by(series, tag).items()]
+    groups = groups_for(series, tag, metric)
+    return [Part(value, len(ids), score_of(series.on(ids), metric)) for value, ids in groups.items()]
 
 
 def floors_by(series: Series, tag: str) -> dict[Any, float]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric
 from cocogen_tasks.core.notes import Note, texts
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.runs.cautions import gap_cautions, other_settings, series_cautions
 from cocogen_tasks.runs.pairing import Pair, require_comparable
+from cocogen_tasks.runs.parts import refuse_unknown_metrics
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.entrants import contest_of_two
@@ -156,7 +157,12 @@ def shared_metrics(a: Series, b: Series) -> list[Metric]:
 def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Metric]]:
     """For each pair, those named, which may include `headline`, or else all that both sides have."""
     shared = [shared_metrics(*pair) for pair in pairs]
-    refuse_unknown("metric", names, dict.fromkeys(["headline", *(one.name for own in shared for one in own)]))
+    known = ["headline", *(one.name for own in shared for one in own)]
+    refuse_unknown_metrics(names, known, (side.benchmark for pair in pairs for side in pair))
+    if lacking := [name for name in names if name not in known]:
+        raise CocogenError(
+            f"{lacking[0]} can't be compared, since only one side has it, or each has its own rule for it."
+        )
     chosen = []
     for (a, _), own in zip(pairs, shared, strict=True):
         wanted = {*names, *(a.benchmark.headline if "headline" in names else ())}
@@ -164,7 +170,7 @@ def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Met
     return chosen
 
 
-def corrected(family: Sequence[Comparison]) -> list[Comparison]:
-    """Applies Holm's correction to contests of two that are judged together."""
-    adjusted = holm([one.advantage.p_value for one in family])
+def corrected(family: Sequence[Comparison], further: int = 0) -> list[Comparison]:
+    """Applies Holm's correction to contests of two that are judged together, and beside so many `further` tests."""
+    adjusted = holm([*(one.advantage.p_value for one in family), *[1.0] * further])[: len(family)]
     return [replace(one, p_adjusted=p_value) for one, p_value in zip(family, adjusted, strict=True)]

@@ -7,14 +7,18 @@ from typing import Any
 
 from cocogen_tasks.core.errors import not_one_of
 from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.runs.guarding import share_prompts
 from cocogen_tasks.runs.models import FUNCTION, LOG
 from cocogen_tasks.runs.run import Race, known_mean, known_sum
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.breakdown import ids_by, tags_of
+from cocogen_tasks.statistics.breakdown import groups_for, tags_of
 from cocogen_tasks.statistics.contest import Contest, Contestant, Question
 from cocogen_tasks.statistics.estimates import bounds_of, estimate_of, gold_values, merit_of, skill_metric_of
 from cocogen_tasks.statistics.significance import Estimate, mean_of
+
+#: Fewer prompts than this say so little of their own variance that even a large fall would pass for noise.
+_FEW_PROMPTS = 10
 
 
 def contest_of(settings: Mapping[Series, str], metric: Metric, question: Question) -> Contest:
@@ -33,6 +37,15 @@ def contest_of_two(a: Series, b: Series, metric: Metric) -> Contest:
     gold = gold_values(a, metric)
     contestants = [_contestant([one], "", [one.value(metric.name)], [merit_of(one, metric, gold)]) for one in (a, b)]
     return _contest(contestants, metric, Question())
+
+
+def contest_on_shared_prompts(a: Series, b: Series, metric: Metric) -> Contest:
+    """Makes the gate's contest of two. A few prompts that both sides have are taken as given."""
+    contest = contest_of_two(a, b, metric)
+    if a.prompts >= _FEW_PROMPTS or not share_prompts(a, b):
+        return contest
+    sides = [replace(side, merits=(side.merits[0].on_these_prompts(),)) for side in contest.contestants]
+    return replace(contest, contestants=sides)
 
 
 def contest_of_suites(suites: Sequence[tuple[Sequence[Series], str]], question: Question) -> Contest:
@@ -54,7 +67,7 @@ def contests_by_tag(settings: Mapping[Series, str], whole: Contest, tag: str) ->
     if tagged is None:
         raise not_one_of("--by", tag, ["format", "model", *tags_of(next(iter(settings)))])
     contests = {}
-    for value, ids in ids_by(tagged, tag).items():
+    for value, ids in groups_for(tagged, tag, whole.metric).items():
         parts = {part: setting for series, setting in settings.items() if (part := series.among(ids)).has_samples}
         contest = contest_of(parts, whole.metric, Question(margin=whole.margin))
         left = whole.examples_left * len(ids) / tagged.first.size

@@ -28,8 +28,16 @@ def _span_of(series: Series, metric: Metric) -> float:
     main = main_metric(series.benchmark)
     if metric.name == SKILL and (spread := np.ptp(series.pseudovalues(main))):
         return float(_span_of(series, main) * np.ptp(series.pseudovalues(metric)) / spread)
+    if metric.is_of_a_part:  # one of nine rows of a class moves its F1 by about a ninth, among any number of others
+        return series.first.size / max(len(ids_with_gold(series, metric)), 1)
     seen = series.own_scores(metric)
     return max(metric.scale, *seen) - min(0, *seen)
+
+
+def ids_with_gold(series: Series, metric: Metric) -> set[str]:
+    """Finds the examples that have a gold value in the field or the class that a metric is of."""
+    counts = zip(series.first.by_id, series.first.statistics(metric), strict=True)
+    return {name for name, own in counts if np.any(np.asarray(own)[:3])}
 
 
 def bounds_of(series: Series, metric: Metric) -> tuple[float, float]:

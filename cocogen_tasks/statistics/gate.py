@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -12,23 +13,23 @@ from scipy import special
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.runs import guarding
 from cocogen_tasks.runs.baseline import USABLE
-from cocogen_tasks.runs.fields import field_names, with_fields
+from cocogen_tasks.runs.changes import Change, changes_between
 from cocogen_tasks.runs.overlap import RowsCompared, lined_up
 from cocogen_tasks.runs.pairing import Pair
+from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import has_values, with_values_beside
 from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, corrected
-from cocogen_tasks.statistics.contest import Contest, Contestant
-from cocogen_tasks.statistics.entrants import contest_of_two
+from cocogen_tasks.statistics.contest import Contestant
+from cocogen_tasks.statistics.entrants import contest_on_shared_prompts
 from cocogen_tasks.statistics.estimates import gold_values
+from cocogen_tasks.statistics.parts import Fall, falls
 from cocogen_tasks.statistics.significance import LEVEL, POWER, mean_of
 
 #: `parsed` has collapsed when it is at most half of what it was, and lower by at least this.
 LEAST_COLLAPSE = 0.25
-#: Fewer prompts than this say so little of their own variance that even a large fall would pass for noise.
-_FEW_PROMPTS = 10
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Gate:
     checks: Sequence[tuple[Comparison, int]] = ()
     #: The mean of all checks, each as a share of its metric's range. None for a single check.
     together: Comparison | None = None
+    #: For each run on a schema and its baseline, the fields and the classes that fell most or by more than noise.
+    parts: Sequence[tuple[Pair, Sequence[Fall]]] = ()
+    #: Whether such a fall fails, as it does unless the metrics were named.
+    checks_parts: bool = False
     collapses: Sequence[Collapse] = ()
     minimums: Sequence[Minimum] = ()
     #: For each task whose data has changed since the baseline.
@@ -89,9 +94,18 @@ class Gate:
         is_too_far = self.max_drop is not None and check.advantage.value < -self.max_drop
         return [name for name, holds in (("significant", self.has_fallen(check)), ("max_drop", is_too_far)) if holds]
 
+    def fails_on(self, fall: Fall) -> bool:
+        return self.checks_parts and self.has_fallen(fall.check)
+
+    @cached_property
+    def changes(self) -> list[tuple[Series, list[Change]]]:
+        """For each baseline on a schema, the values that the run has fixed and broken."""
+        return [(old, changes_between(old, new)) for (new, old), _ in self.parts]
+
     @property
     def passed(self) -> bool:
         fell = self.collapses or any(self.reasons(check) for check, _ in self.checks)
+        fell = fell or any(self.fails_on(fall) for _, own in self.parts for fall in own)
         return not (fell or (self.together and self.has_fallen(self.together))) and all(m.passed for m in self.minimums)
 
     def could_miss(self, check: Comparison, tests: int) -> float | None:
@@ -139,6 +153,8 @@ class Gate:
             "max_drop": self.max_drop,
             "checks": checks,
             "together": together,
+            "parts": [one.to_json() | {"regression": self.fails_on(one)} for _, own in self.parts for one in own],
+            "changes": [one.to_json() for _, own in self.changes for one in own],
             "collapses": list(map(vars, self.collapses)),
             "rows": list(map(vars, self.rows)),
             "levels": list(map(vars, self.minimums)),
@@ -152,20 +168,22 @@ def check_against(
     run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str], tolerance: float, max_drop: float | None
 ) -> Gate:
     guarding.require_answers(baseline)
-    known_fields = field_names([*run, *baseline])
-    fields = [name for name in metrics if name in known_fields]
     matched = guarding.with_their_baselines(run, baseline, metrics)
     both = [lined_up(new, guarding.on_the_same_prompts(new, old)) for new, old in matched]
-    pairs = [(with_fields(new, fields), with_fields(old, fields)) for new, old, _ in both]
-    known = ["headline", *(name for series in run for name in series.first.values), *known_fields]
-    refuse_unknown("metric", metrics, dict.fromkeys(known))
-    tests = [Comparison.of(_contest(*pair, metric)) for pair, metric in _what_to_check(pairs, metrics)]
-    checks, together = _in_two_families(tests, metrics)
+    known = ["headline", *(name for series in run for name in series.first.values)]
+    refuse_unknown_metrics(metrics, known, (series.benchmark for series in run))
+    pairs = [(with_parts(new, metrics), with_parts(with_values_beside(old, new), metrics)) for new, old, _ in both]
+    require_some_gold([new for new, _ in pairs], metrics)
+    tests = [Comparison.of(contest_on_shared_prompts(*pair, metric)) for pair, metric in _what_to_check(pairs, metrics)]
+    of_schemas = [(new, old) for new, old in pairs if has_values(new)]
+    checks, together, rivals = _in_two_families(tests, metrics, bool(of_schemas) and not metrics)
     return Gate(
         tolerance,
         max_drop,
         checks,
         together,
+        parts=[(pair, falls(*pair, rivals * len(of_schemas))) for pair in of_schemas],
+        checks_parts=not metrics,
         collapses=[one for pair in pairs for one in _collapses(*pair, tolerance)],
         rows=list(dict.fromkeys(rows for _, _, rows in both if rows)),
         left_out=[str(series) for series in baseline if all(series is not old for _, old in matched)],
@@ -187,28 +205,32 @@ def _what_to_check(pairs: Sequence[Pair], metrics: Sequence[str]) -> list[tuple[
     return tests
 
 
-def _contest(new: Series, old: Series, metric: Metric) -> Contest:
-    """Makes the leaderboard's contest of the two. But a few prompts that both sides have are taken as given."""
-    contest = contest_of_two(new, old, metric)
-    if new.prompts >= _FEW_PROMPTS or not guarding.share_prompts(new, old):
-        return contest
-    sides = [replace(side, merits=(side.merits[0].on_these_prompts(),)) for side in contest.contestants]
-    return replace(contest, contestants=sides)
-
-
 def _in_two_families(
-    checks: Sequence[Comparison], named: Sequence[str]
-) -> tuple[list[tuple[Comparison, int]], Comparison | None]:
+    checks: Sequence[Comparison], named: Sequence[str], checks_parts: bool
+) -> tuple[list[tuple[Comparison, int]], Comparison | None, int]:
     """Corrects the checks of the main or the named metrics together, and apart from them the rest and the mean of all.
 
     Only a fall fails, so each family raises a false alarm half as often as its level says. And a fall in the main
     metric that a leaderboard would call real is never explained away by the other checks.
+
+    A schema's fields and classes are together one more member of the second family. They also get the shares of those
+    members that can't fail, so the last that this gives is the number of members that they must share the level with.
     """
     mean = [_mean_of(checks)] if len(checks) > 1 else []
     first = [one for one in checks if one.metric.name in named or one.metric == main_metric(one.a.benchmark)]
-    others = [one for one in (*checks, *mean) if all(one is not taken for taken in first)]
-    judged = {one.sides: (one, len(family)) for family in (first, others) for one in corrected(family)}
-    return [judged[one.sides] for one in checks], judged[mean[0].sides][0] if mean else None
+    others = [one for one in checks if all(one is not taken for taken in first)]
+    size = len(others) + len(mean) + checks_parts
+    judged = {one.sides: (one, len(first)) for one in corrected(first)}
+    judged |= {one.sides: (one, size) for one in corrected([*others, *mean], checks_parts)}
+    # No p-value is less than the sign test's. And where only one check moved, the mean fails only if that does.
+    could_fail = sum(2 * 0.5 ** _rows_moved(one) * size < LEVEL for one in others)
+    could_fail += sum(_rows_moved(one) > 0 for one in checks) > 1
+    return [judged[one.sides] for one in checks], judged[mean[0].sides][0] if mean else None, 1 + could_fail
+
+
+def _rows_moved(check: Comparison) -> int:
+    ours, theirs = (side.pseudovalues(check.metric).mean(axis=0) for side in (check.a, check.b))
+    return int((abs(ours - theirs) > 1e-6).sum())
 
 
 def _mean_of(checks: Sequence[Comparison]) -> Comparison:
@@ -221,9 +243,11 @@ def _mean_of(checks: Sequence[Comparison]) -> Comparison:
 
 def minimums(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Minimum]:
     """Holds each metric that was named, or else the main one, to `least`. Where less is better, that is the most."""
-    found, fields = [], [name for name in metrics if name in field_names(run)]
-    refuse_unknown("metric", metrics, ["headline", *{name: 0 for one in run for name in one.first.values}, *fields])
-    for series in (with_fields(one, fields) for one in run):
+    known = ["headline", *(name for one in run for name in one.first.values)]
+    refuse_unknown_metrics(metrics, known, (one.benchmark for one in run))
+    found, run = [], [with_parts(one, metrics) for one in run]
+    require_some_gold(run, metrics)
+    for series in run:
         series.require_whole()
         names = [*metrics, *series.benchmark.headline * ("headline" in metrics)] or [main_metric(series.benchmark).name]
         for metric in (one for one in series.first.metrics if one.name in names):

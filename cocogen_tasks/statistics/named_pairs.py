@@ -7,6 +7,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.runs.pairing import Pair, suites
+from cocogen_tasks.runs.parts import require_some_gold, with_parts
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, shared_metrics
 from cocogen_tasks.statistics.contest import Question
@@ -24,6 +25,8 @@ OverTasks = tuple[Comparison, list[Comparison]]
 
 def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> tuple[list[Comparison], list[OverTasks]]:
     """Compares each pair in each metric, and each model's two formats over all tasks."""
+    pairs = [(with_parts(a, names), with_parts(b, names)) for a, b in pairs]
+    require_some_gold([a for a, _ in pairs], names)
     shown = [(pair, one.name) for pair, own in zip(pairs, chosen_metrics(pairs, names), strict=True) for one in own]
     mains = {pair: main_metric(pair[0].benchmark).name for pair in pairs}
     wanted = {*shown, *mains.items()}

@@ -13,6 +13,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_own_lines
+from cocogen_tasks.files.review_columns import Layout
 from cocogen_tasks.files.text import write_lines
 from cocogen_tasks.runs.declared import Known, benchmark_of, declaration
 from cocogen_tasks.runs.models import Model
@@ -55,6 +56,7 @@ def write_run(path: Path, run: Run) -> None:
     lines = [
         example_to_json(run.benchmark, sample.example)
         | {name: getattr(sample, name) for name in _OF_A_SAMPLE}
+        | sample.seldom_held()
         | {"replies": [reply.to_json() for reply in sample.replies], "among": among}
         for among in ("samples", "unlabelled", "gone")
         for sample in getattr(run, among)
@@ -104,6 +106,7 @@ def write_test_set(path: Path, labels: TestSet) -> None:
     head = {"format_version": VERSIONS["labels"], **{name: getattr(labels, name) for name in _OF_A_TEST_SET}}
     head |= {"signature": labels.signature.to_json(), "benchmark": declaration(labels.benchmark)}
     head |= {"rules": vars(split.rules), "inputs": sorted(labels.inputs)}
+    head |= {"layout": labels.layout and vars(labels.layout)}
     parts = {"test": split.examples, "unlabelled": split.unlabelled, "train": training or ()}
     lines = [example_to_json(labels.benchmark, one) | {"among": among} for among in parts for one in parts[among]]
     write_lines(path, [head, *lines])
@@ -119,6 +122,7 @@ def read_test_set(path: Path, known: Known) -> TestSet:
             signature=signature,
             benchmark=benchmark,
             inputs=frozenset(head["inputs"]),
+            layout=Layout(**head["layout"]) if head.get("layout") else None,
             read=lambda: _rows_in(path, benchmark, rules),
             **{name: head[name] for name in _OF_A_TEST_SET},
         )

@@ -44,6 +44,9 @@ def compare(
     metadata: flags.Metadata,
 ) -> None:
     """Say whether two runs, or two formats, differ by more than noise."""
+    from cocogen_tasks.core.grouping import grouped
+    from cocogen_tasks.report.change_tables import change_table
+    from cocogen_tasks.runs.changes import changes_between
     from cocogen_tasks.runs.pairing import on_shared_rows, pair_formats
     from cocogen_tasks.statistics import named_pairs
     from lm_eval_plugins.harness.catalog import Catalog
@@ -68,12 +71,15 @@ def compare(
     output.warn(f"{one} has nothing to be compared with." for one in left_over)
     comparisons, pooled = named_pairs.compare(pairs, flags.listed(metric))
     if as_json:
+        changes = [one.to_json() for pair in pairs for one in changes_between(*pair)]
         over_tasks = [named_pairs.over_tasks_json(*one) for one in pooled]
-        output.print_json({"comparisons": [one.to_json() for one in comparisons], "pooled": over_tasks})
+        tests = [one.to_json() for one in comparisons]
+        output.print_json({"comparisons": tests, "pooled": over_tasks, "changes": changes})
         return
-    for pair in pairs:
-        if rows := [one for one in comparisons if (one.a, one.b) == pair]:
-            _print_pair(rows)
+    for (a, b), rows in grouped(comparisons, lambda one: (one.a, one.b)).items():
+        _print_pair(rows)
+        if changed := changes_between(a, b):
+            output.print_titled(change_table(changed, "A", "B", a.name))
     if several := [(mean, parts) for mean, parts in pooled if len(parts) > 1]:
         _print_pooled(several)
 

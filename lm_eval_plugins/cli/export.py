@@ -24,6 +24,7 @@ def export(
     form: Annotated[
         str | None, typer.Option("--format", help="Only this format. A prompt is by default the best.")
     ] = None,
+    metric: Annotated[str | None, typer.Option(help="The metric by which a prompt is the best.")] = None,
     task: flags.Tasks = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
@@ -40,8 +41,10 @@ def export(
     refuse_unknown("--to value", [kind], ("submission", "prompt"))
     every = inputs.series(run / (contestant or ""))
     if kind == "prompt":
-        _export_prompt(every, form, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
+        _export_prompt(every, form, metric, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
         return
+    if metric:
+        raise CocogenError("--metric chooses a prompt. Give it with --to prompt.")
     refuse_unknown("format of these runs:", filter(None, [form]), dict.fromkeys(one.signature.format for one in every))
     found = [
         series
@@ -91,14 +94,16 @@ def export(
         print(*files, sep="\n")
 
 
-def _export_prompt(found: "list[Series]", form: str | None, stored: "StoredRuns", path: Path, as_json: bool) -> None:
+def _export_prompt(
+    found: "list[Series]", form: str | None, metric: str | None, stored: "StoredRuns", path: Path, as_json: bool
+) -> None:
     from cocogen_tasks.benchmarks.base import main_metric
     from cocogen_tasks.files.text import write_text
     from lm_eval_plugins.exporting import best_series, measured_prompt
 
-    series = best_series(found, form)
+    series = best_series(found, form, metric)
     write_text(path, measured_prompt(series, stored).to_text())
-    metric = main_metric(series.benchmark).name
+    metric = metric or main_metric(series.benchmark).name
     scored = f"{metric} {series.first.values[metric]:.3f}"
     if (prompts := len(set(series.prompt_of_each))) > 1:
         said = f"This is the first of the {prompts} prompts of {series}, which together have {scored}."

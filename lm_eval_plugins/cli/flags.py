@@ -117,4 +117,6 @@ Margin = Annotated[float | None, _option("margin")]
 By = Annotated[
     str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
 ]
-Metrics = Annotated[list[str] | None, typer.Option("--metric", help="Metrics, or headline.")]
+Metrics = Annotated[
+    list[str] | None, typer.Option("--metric", help="Metrics, headline, or a schema's FIELD or FIELD=VALUE.")
+]

@@ -32,7 +32,7 @@ def gate(
     task: flags.Tasks = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option("--metric", "--field", help="Metrics, headline, or a schema's fields, as items.price."),
+        typer.Option("--metric", "--field", help="Metrics, headline, or a schema's FIELD or FIELD=VALUE."),
     ] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,

@@ -27,6 +27,7 @@ def leaderboard(
 ) -> None:
     """Rank the models, with their formats side by side, the no-model floors and the published figures."""
     from cocogen_tasks.report import tables
+    from cocogen_tasks.report.class_tables import classes_of_the_choices
     from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.report.leaderboard_records import flat_records, leaderboard_json
     from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
@@ -52,7 +53,7 @@ def leaderboard(
         head = f"% Needs \\usepackage{{booktabs,graphicx}}\n% format_version: {version}\n"
         text = "\n".join([head, *map(tables.latex, leaderboard_tables(board, for_paper=True))])
     else:
-        text = "\n".join(map(tables.markdown, leaderboard_tables(board)))
+        text = "\n".join(map(tables.markdown, [*leaderboard_tables(board), *classes_of_the_choices(board)]))
         if file:
             text += f"\n<!-- format_version: {version} -->\n"
     output.deliver(text, file)

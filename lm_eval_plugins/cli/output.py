@@ -5,10 +5,13 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.text import write_text
+
+if TYPE_CHECKING:
+    from cocogen_tasks.report.tables import Table
 
 FORMAT_VERSION = 1
 
@@ -38,15 +41,27 @@ def printable(text: str) -> str:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich import box
     from rich.console import Console
-    from rich.table import Table
+    from rich.table import Column
+    from rich.table import Table as Grid
     from rich.text import Text
 
     from cocogen_tasks.report.tables import visible
 
-    table = Table(*headers, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Grid(
+        *(Column(Text(visible(name))) for name in headers), box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
+    )
     for row in rows:
         table.add_row(*(Text(visible(cell)) for cell in row))
     Console(width=1000).print(table)  # a terminal may wrap a row, but no figure is cut short
+
+
+def print_titled(table: "Table") -> None:
+    """Prints a table with its title, its sentences and its notes."""
+    from cocogen_tasks.report.tables import visible
+
+    print_paragraph(table.title, table.lead)
+    print_table(table.headers, table.rows)
+    print("".join(f"{visible(note)}\n" for note in table.notes), end="")
 
 
 def print_paragraph(title: str, sentences: Iterable[str]) -> None:

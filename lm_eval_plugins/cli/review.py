@@ -13,6 +13,9 @@ _MOST_SHOWN = 10
 def review(
     paths: Annotated[list[Path], typer.Argument(help="Output folders.")],
     file: Annotated[Path | None, typer.Option("--output", "-o", help="A .xlsx, .csv or .tsv file to edit.")] = None,
+    by_row: Annotated[
+        bool, typer.Option("--by-row", help="Write a line for each row, in the columns of your own file.")
+    ] = False,
     task: flags.Tasks = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
@@ -20,25 +23,30 @@ def review(
     metadata: flags.Metadata,
 ) -> None:
     """List the labels that the answers agree against, and draft labels for rows that have none."""
+    from cocogen_tasks.files.review_columns import DRAFT
     from cocogen_tasks.files.spreadsheets import write_table
-    from cocogen_tasks.report.labels import NOT_ASKED, TRAINING, lines_to_review, review_cells, review_records
+    from cocogen_tasks.report.labels import lines_to_review, review_records
     from cocogen_tasks.report.numbers import counted
-    from cocogen_tasks.runs.review import DRAFT, SUSPECT
+    from cocogen_tasks.report.review_sheets import NOT_ASKED, TRAINING, cells_by_row, cells_by_value
+    from cocogen_tasks.runs.review import SUSPECT, model_behind
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     if file and file.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
         raise CocogenError(f"A review is a .xlsx, .csv or .tsv file, and not {file.name}. For JSON, give --json.")
+    if by_row and not file:
+        raise CocogenError("--by-row is the layout of a file. Name one, as in -o review.xlsx.")
     if file and file.exists():
         raise CocogenError(f"{file} exists, and may hold your edits. Delete it, or choose another name.")
     found = StoredRuns(Catalog(include_path), flags.listed(task), metadata).series(*paths)
     lines = lines_to_review(found)
-    cells = review_cells(lines, found[0])
-    if sum(len(series.runs) for series in found) < 2:
-        output.warn(["One run has nobody to agree with. Run more formats or models."])
+    cells = cells_by_value(lines, found[0])
+    if len({model_behind(series.first) for series in found}) < 2:
+        output.warn(["One model has nobody to agree with, in however many formats. Run a second to find suspects."])
     if file:
-        write_table(file, cells)
-        output.tell(f"Wrote {file}. Edit its column gold, and then give it as --data.")
+        write_table(file, cells_by_row(lines, found[0]) if by_row else cells)
+        edit = "Correct its labels" if by_row else "Edit its column gold"
+        output.tell(f"Wrote {file}. {edit}, put an x under checked where you are sure, and give it as --data.")
     if as_json:
         output.print_json({"values": review_records(lines)})
         return

@@ -52,6 +52,7 @@ def run(
 def _print_outcome(
     command: "Command", found: "list[Series]", folder: Path, as_json: bool, include_path: Sequence[Path]
 ) -> None:
+    from cocogen_tasks.report.class_tables import classes_of_the_choices
     from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.report.summary import summary
     from cocogen_tasks.report.verdict_tables import findings_json
@@ -74,11 +75,15 @@ def _print_outcome(
         _print_account(command, found)
         for title, sentences in summary(leaderboard).items():
             output.print_paragraph(title, sentences)
+        for table in classes_of_the_choices(leaderboard):
+            output.print_titled(table)
         if found:
             asked = [f"--{name}={value}" for name, value in vars(command.question).items() if value is not None]
             included = [part for path in include_path for part in ("--include-path", str(path))]
             where = shlex.join([str(folder), *asked, *included])
             print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
+        for names in command.edits()[:1]:
+            print(f"To see what has changed: cocogen compare {shlex.join([str(folder), *names])}")
 
 
 def _print_account(command: "Command", found: "list[Series]") -> None:

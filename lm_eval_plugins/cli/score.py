@@ -1,4 +1,5 @@
 import hashlib
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -20,27 +21,35 @@ def score(
     partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Store it as a run in this folder.")] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default the file's.")] = None,
+    metric: Annotated[list[str] | None, typer.Option(help="Also score a schema's FIELD or FIELD=VALUE.")] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
     """Score a log or a file of completions, without a model."""
+    from cocogen_tasks.report.class_tables import ROWS_IN_A_TERMINAL, class_tables
+    from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
+    from cocogen_tasks.runs.series import Series
     from cocogen_tasks.scoring.flags import cautions, count_flags
+    from cocogen_tasks.store.judgements import JudgementFile
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     if name and not folder:
         raise CocogenError("--name is that of a stored run. Give the folder to store it in, as in -o runs.")
     answers = StoredRuns(catalog := Catalog(include_path), [task], metadata).answers(task, file, partial, log_field)
-    run = answers.scored(name or file.stem, with_floors=bool(folder))
-    if folder:
-        from lm_eval_plugins.running.logs import store_log
+    with JudgementFile(folder).keeping([answers.setup.benchmark]) if folder else nullcontext():
+        run = answers.scored(name or file.stem, with_floors=bool(folder))
+        refuse_unknown_metrics(named := flags.listed(metric), run.values, [run.benchmark])
+        require_some_gold([series := with_parts(Series((run,)), named)], named)
+        if folder:
+            from lm_eval_plugins.running.logs import store_log
 
-        checksum = hashlib.sha256(file.read_bytes() + (log_field or "").encode()).hexdigest()[:10]
-        output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")
-    counts, size = count_flags(run.samples), len(run.samples)
-    errors = {metric.name: run.stderr(metric) for metric in run.metrics}
+            checksum = hashlib.sha256(file.read_bytes() + (log_field or "").encode()).hexdigest()[:10]
+            output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")
+    run, counts, size = series.first, count_flags(run.samples), len(run.samples)
+    errors = {one.name: run.stderr(one) for one in run.metrics}
     output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples], run.benchmark)])
     if counts["missing"]:
         output.tell("--partial scores only the ids that the file has.")
@@ -57,3 +66,5 @@ def score(
         for name, value in run.values.items()
     ]
     output.print_table(("metric", "value", "stderr"), rows)
+    for table in class_tables(series.changed(longer_name=run.called), ROWS_IN_A_TERMINAL):
+        output.print_titled(table)

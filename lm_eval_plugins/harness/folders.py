@@ -7,6 +7,7 @@ from pathlib import Path
 from cocogen_tasks.benchmarks.base import Split
 from cocogen_tasks.core.errors import Problems
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.judgements import NotJudged
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.loss import LossRun
@@ -18,6 +19,7 @@ from cocogen_tasks.runs.test_sets import TestSet, with_names
 from cocogen_tasks.runs.versions import with_versions
 from cocogen_tasks.store import FOLDER
 from cocogen_tasks.store.folder import Store
+from cocogen_tasks.store.judgements import JudgementFile
 from cocogen_tasks.store.run_files import RUN_FILE, Examples, read_run, with_samples
 from lm_eval_plugins.harness import older_jobs, older_runs
 from lm_eval_plugins.harness.catalog import Catalog
@@ -47,6 +49,8 @@ class RunReader:
             with problems.at():
                 sets = {one.key: one for one in (*store.test_sets(), *newest)}
                 versions = with_versions(self._with_races(self._with_test_sets(keyed, sets)))
+                for benchmark in {run.benchmark for run in versions}:
+                    JudgementFile(home).lend_to(benchmark)
                 runs += [replace(run, home=str(home)) for run in versions]
         problems.raise_any()
         for run in runs:
@@ -65,8 +69,9 @@ class RunReader:
     def with_samples(self, run: Run) -> Run:
         """Adds its samples as they were scored."""
         if Path(run.source).name == RUN_FILE:
-            return with_samples(run, self._examples)
-        run = replace(with_logged_samples(run, self._examples), unlabelled=older_jobs.unlabelled_of(run))
+            return with_samples(run, self._examples).with_its_judgements()
+        run = with_logged_samples(run, self._examples).with_its_judgements()
+        run = replace(run, unlabelled=older_jobs.unlabelled_of(run))
         return older_runs.completed(run, self._catalog)
 
     def whole(self, run: Run) -> Run:
@@ -80,7 +85,10 @@ class RunReader:
             return replace(run, objection="was scored on earlier labels, and kept no sample log")
         if run.signature.task not in self._catalog.generation_tasks or isinstance(labels.benchmark, WithoutCode):
             return replace(run, objection="was scored on earlier labels, and to score it again takes --include-path")
-        anew = on_labels(run, labels, self._catalog.spec(run.signature.task))
+        try:
+            anew = on_labels(run, labels, self._catalog.spec(run.signature.task))
+        except NotJudged:
+            return replace(run, objection="was scored on earlier labels, and to score it again takes your comparer")
         return anew if anew.samples else replace(run, objection="has answered none of the rows that there are now")
 
     def _with_test_sets(self, keyed: Sequence[tuple[Run, str | None]], sets: dict[str, TestSet]) -> list[Run]:

@@ -52,4 +52,4 @@ def _labels_for(run: Run, catalog: Catalog, given: Mapping[str, Any]) -> TestSet
     if f"{PREFIX}schema" not in given and (validators := signature.model_checksums.get("validators")):
         checksums = labels.signature.model_checksums | {"validators": validators}
         labels = replace(labels, signature=replace(labels.signature, model_checksums=checksums))
-    return replace(labels, name=stored.name if stored else "")
+    return replace(labels, name=stored.name, layout=labels.layout or stored.layout) if stored else labels

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import read_id, read_json, read_own_lines
 from cocogen_tasks.runs.declared import Known, benchmark_of
 from cocogen_tasks.runs.loss import LOSS_METRICS, LossRun
@@ -20,7 +19,7 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.store import FOLDER
 from cocogen_tasks.store.run_files import RUN_FILE, Examples
 from cocogen_tasks.upgrading import upgraded
-from lm_eval_plugins.harness.sample_logs import sample_of
+from lm_eval_plugins.harness.sample_logs import example_in, sample_of
 
 logger = logging.getLogger(__name__)
 # `results` is replaced by another stem where --output_path ends in .json.
@@ -140,7 +139,7 @@ def _with_samples(run: Run, results: Path, examples: Examples) -> Run:
         line = upgraded("sample", written, path, run.model.arguments)
         doc = line["doc"]
         if (key := (f"{run.signature.benchmark} {run.signature.data_checksum}", doc["id"])) not in examples:
-            examples[key] = Example(doc["id"], *run.benchmark.from_record(doc), doc.get("tags", {}))
+            examples[key] = example_in(doc, run.benchmark)
         samples.append(sample_of(line, examples[key], names))
     whole = replace(run, samples=by_their_ids(samples), summary=None)
     if (whole.size, whole.test_ids) != (run.size, run.test_ids):

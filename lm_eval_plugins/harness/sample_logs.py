@@ -29,12 +29,13 @@ _SCORED = "cocogen"
 
 def scored_fields(benchmark: AnyBenchmark, sample: Sample) -> Record:
     """Each metric's plain number stands beside the `doc`. A corpus metric also needs the counts behind it."""
+    marks = {"marks": dict(sample.example.marks)} if sample.example.marks else {}
     return {
         "flags": list(sample.flags),
         "prediction": sample.prediction,
         "gold": structure_to_json(benchmark, sample.example.gold),
         "mistakes": sample.mistakes,
-        _SCORED: {"content": sample.content, "fields": sample.fields},
+        _SCORED: {"content": sample.content, "fields": sample.fields, **sample.seldom_held(), **marks},
         "statistics": {name: counts for name, counts in sample.statistics.items() if isinstance(counts, list)},
     }
 
@@ -56,6 +57,10 @@ def logged_metrics(metrics: Iterable[Metric], is_dealt: bool) -> dict[str, Metri
         for metric in metrics
         for key in ([metric.name, f"{metric.name}_stderr"] if metric.corpus or is_dealt else [metric.name])
     }
+
+
+def example_in(doc: Record, benchmark: AnyBenchmark) -> Example[Any, Any]:
+    return Example(doc["id"], *benchmark.from_record(doc), doc.get("tags", {}), doc.get(_SCORED, {}).get("marks", {}))
 
 
 def sample_of(line: Record, example: Example[Any, Any], metrics: list[str]) -> Sample:

@@ -11,8 +11,9 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.prompting.task import refuse_idle_options
 from cocogen_tasks.runs.series import Series, group_by_seed
-from cocogen_tasks.runs.versions import with_labels
+from cocogen_tasks.runs.versions import full_name, with_labels
 from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.store.judgements import JudgementFile
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.running.experiment import experiment_of
 from lm_eval_plugins.running.grid import make_jobs, refuse_idle_flags
@@ -57,8 +58,10 @@ class Command:
     def execute(self) -> list[Series]:
         """Runs the jobs, and gives their runs, with the folder's logs on the same test sets."""
         runner = Runner(self.experiment, self.catalog, self.output)
-        self.jobs = self.output.prepare(self.jobs, self.experiment.again)
         with ExitStack() as at_the_end:
+            benchmarks = [job.setup.benchmark for job in self.jobs if isinstance(job, Job)]
+            at_the_end.enter_context(JudgementFile(self.output.output).keeping(benchmarks))
+            self.jobs = self.output.prepare(self.jobs, self.experiment.again)
             at_the_end.enter_context(runner.dispatcher)
             for model in dict.fromkeys(job.model for job in self.jobs):
                 at_the_end.callback(self.output.note_parts, model)
@@ -71,6 +74,15 @@ class Command:
         firsts = [own[0] for own in grouped(scored, lambda job: job.asked.data_key).values()]
         logs = [log for job in firsts for log in self.output.logs_beside(job)]
         return group_by_seed(with_labels(self.output.with_names([*(job.run for job in scored if job.run), *logs])))
+
+    def edits(self) -> list[tuple[str, str]]:
+        """Names each version that this command has replaced on a schema, beside its successor."""
+        runs, found = [run for run in self.output.runs if run.benchmark.has_fields and run.is_finished], []
+        for new in (run for run in runs if run.made == self.output.now):
+            same = (run for run in runs if (run.contestant, run.data_key) == (new.contestant, new.data_key))
+            if old := max((run for run in same if run.is_replaced), key=lambda run: run.date, default=None):
+                found.append((full_name(old), full_name(new)))
+        return found
 
     @property
     def failures(self) -> list[str]:

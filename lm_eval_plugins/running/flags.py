@@ -88,7 +88,9 @@ class Experiment(ModelFlags):
     )
     race: bool = _flag(bool, "Ask in rounds, and stop asking those that can't be the choice.")
     again: bool = _flag(bool, "Ask anew, as a new version: the models have changed in a way that no file shows.")
-    metric: str | None = _flag(str, "The metric of the verdict. By default the task's main one.")
+    metric: str | None = _flag(
+        str, "The verdict's metric, or a schema's FIELD or FIELD=VALUE. By default the main one."
+    )
     margin: float | None = _flag(
         float, "The most that a contestant may lose to the best and be good enough. By default 0.02."
     )

@@ -17,6 +17,7 @@ from cocogen_tasks.prompting.planning import Prompter, needs_calls
 from cocogen_tasks.prompting.prompt_files import is_prompt_file, read_prompt
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.models import is_fine_tuned
+from cocogen_tasks.runs.parts import has_gold, no_gold, refuse_unknown_metrics
 from cocogen_tasks.scoring.floors import metrics_of
 from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS
 from lm_eval_plugins.harness.catalog import Catalog
@@ -38,7 +39,9 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
     if metric := experiment.metric:
         for setup in setups:
             known = [one.name for one in metrics_of(setup.benchmark, setup.options.learned)]
-            refuse_unknown(f"metric of {setup.name}:", [metric], known)
+            refuse_unknown_metrics([metric], known, [setup.benchmark], f"metric of {setup.name}:")
+            if metric not in known and not has_gold(metric, setup.benchmark, setup.examples[: experiment.limit]):
+                raise no_gold(metric)
     corpora = {}
     for name in (name for name in names if name not in catalog.generation_tasks):
         documents = catalog.loss_documents(catalog.tasks[name]["loss"], experiment.metadata)[0]

@@ -91,16 +91,18 @@ class Output(Store):
     def keep_labels(self, to_be_run: set[Path]) -> None:
         """Stores the command's labels, and scores the other runs of their test sets on them.
 
-        Reading would do that too, but each time, and without the user's validators.
+        Reading would do that too, but each time, and without the user's validators. It can't ask a
+        comparer at all, so where there is one, the earlier versions are scored here too.
         """
         for labels in self.labels:
             self.keep(labels)
-        keys = {labels.key for labels in self.labels}
+        by_key = {labels.key: labels for labels in self.labels}
         for run in self.runs:
-            file = Path(run.source)
-            is_behind = run.test_set and run.test_set.key in keys and run.scored_on != run.test_set.checksum
-            is_ours = file.name == RUN_FILE and file.parent not in to_be_run
-            if is_behind and is_ours and is_current(run) and not (anew := self.reader.whole(run)).objection:
+            file, latest = Path(run.source), by_key.get(run.data_key)
+            if not latest or run.scored_on == latest.checksum or file.name != RUN_FILE or file.parent in to_be_run:
+                continue
+            is_wanted = run.is_finished and (is_current(run) or latest.benchmark.judgements)
+            if is_wanted and (anew := self.reader.whole(run)).scored_on == latest.checksum:
                 self.save(anew, file.parent)
 
     def note_parts(self, model: ModelSpec) -> None:

@@ -11,6 +11,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.shots import in_random_order
 from cocogen_tasks.report.numbers import counted
+from cocogen_tasks.runs.parts import with_parts
 from cocogen_tasks.runs.run import Race, Run
 from cocogen_tasks.runs.series import group_by_seed
 from cocogen_tasks.runs.versions import with_labels
@@ -80,6 +81,7 @@ def _wanted(runs: Sequence[Run], reached: Mapping[Key, int], course: Race, quest
         size = course.rounds[reached.get(_contestant(series.first), len(course.rounds)) - 1]
         found.append(series.on(course.first(size)).changed(race=course))
     name = question.metric or main_metric(found[0].benchmark).name
+    found = [with_parts(series, [name]) for series in found]
     found = [series for series in found if name in series.first.values]  # a log may lack a learned metric
     metric = next(one for one in found[0].first.metrics if one.name == name)
     verdict = decide(contest_of(dict.fromkeys(found, ""), metric, question))

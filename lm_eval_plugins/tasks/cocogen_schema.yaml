@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: schema
 format: code
 metadata:
-  version: 3
+  version: 4

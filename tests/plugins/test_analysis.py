@@ -21,7 +21,7 @@ PUBLIC = {
     "StateTable graph_edit_distance",
     "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Option Split",
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
-    "lm_eval_plugins": "Generated Results UnreadableAnswer compare generate load run score verdict",
+    "lm_eval_plugins": "Generated Results UnreadableAnswer changes compare generate load run score verdict",
 }
 STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"
 

@@ -65,16 +65,19 @@ def saved_by_libreoffice(file, suffix):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("written", [".csv", ".xlsx"])
-def test_awkward_values_survive_libreoffice(cocogen, run, server, written):
+@pytest.mark.parametrize(("layout", "is_spread"), [((), False), (("--by-row",), False), (("--by-row",), True)])
+def test_awkward_values_survive_libreoffice(cocogen, run, server, written, layout, is_spread):
     shop.write_schema(**FIELDS)
     rows = [{"input": f"Order {at}", "output": gold, "team": TEXTS[at % 9]} for at, gold in enumerate(GOLDS)]
     rows += [{"input": given, "output": {"number": 1}, "team": at} for at, given in enumerate(INPUTS)]
     rows += [row(900 + at) | {"id": name} for at, name in enumerate(IDS)]
+    if is_spread:
+        rows = [{name: one[name] for name in one if name != "output"} | one["output"] for one in rows]
     shop.write_rows([*rows, {"input": "Order 999"}])
     server.answer = lambda body: '{"number": 1}'
     run()
     scores = load("runs").scores()
-    cocogen("review", "runs", "-o", file := Path(f"review{written}"))
+    cocogen("review", "runs", *layout, "-o", file := Path(f"review{written}"))
     for data in (file, saved_by_libreoffice(file, ".csv"), saved_by_libreoffice(file, ".xlsx")):
         assert rows_in(data) == rows_in("rows.jsonl"), data
         assert ("1 already done" in run(data=data).out, server.bodies) == (True, [])
@@ -100,12 +103,13 @@ def test_any_text_is_read_back_from_its_cell(text):
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 @pytest.mark.parametrize("more", [(), ("--subset", 5), ("--shots", 0)])
-def test_a_review_holds_the_training_rows_and_those_that_were_not_asked(cocogen, run, server, suffix, more):
+@pytest.mark.parametrize("layout", [(), ("--by-row",)])
+def test_a_review_holds_the_training_rows_and_those_that_were_not_asked(cocogen, run, server, suffix, more, layout):
     for split, numbers in (("test", range(12)), ("train", range(50, 60))):
         rows = [{"subject": "Hi", "body": f"Order {n}", "output": {"number": n}} for n in numbers]
         shop.write_rows(rows, f"data/{split}.jsonl")
     run("good,fair", "json", *more, "--input-field", "subject,body", data="data")
-    said = cocogen("review", "runs", "-o", file := f"review{suffix}").out
+    said = cocogen("review", "runs", *layout, "-o", file := f"review{suffix}").out
     assert ("No run has answered 7 other rows" in said) == ("--subset" in more)
     assert rows_in(file) == rows_in("data", input_field="subject,body")
     run("good,fair", "json", *more, data=file)

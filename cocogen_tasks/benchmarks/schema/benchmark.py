@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -10,21 +10,28 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
+from cocogen_tasks.benchmarks.base import Chosen, Rules, Split
 from cocogen_tasks.benchmarks.origin import Origin
+from cocogen_tasks.benchmarks.schema import fields as schema_fields
 from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
 from cocogen_tasks.benchmarks.schema.blanks import without_blanks
 from cocogen_tasks.benchmarks.schema.classes import checksum_of_validators
 from cocogen_tasks.benchmarks.schema.codec import DocumentCodec
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
+from cocogen_tasks.benchmarks.schema.comparers import Comparers, with_comparers
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.benchmarks.schema.instances import Pair, as_instances
-from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place, compared
+from cocogen_tasks.benchmarks.schema.leaves import compared
 from cocogen_tasks.benchmarks.schema.lookup import Lookup
-from cocogen_tasks.benchmarks.schema.options import OPTIONS
+from cocogen_tasks.benchmarks.schema.options import COMPARERS_KEY, OPTIONS
+from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.weights import leaves_from
+from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
-from cocogen_tasks.core.metric import Measurement
+from cocogen_tasks.core.judgements import Judgements
+from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.metric import Measurement, Statistic
 from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
@@ -41,9 +48,9 @@ _CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is ab
 Fields = tuple[str | None, str | None, str | None]
 
 
-class SchemaBenchmark(Benchmark[Any, Any]):
+class SchemaBenchmark(WithFields):
     name = "schema"
-    version = 3
+    version = 4
     options = OPTIONS
     structure_type = object
     input_fields: tuple[str, ...] = (INPUT,)
@@ -54,7 +61,6 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     headline = ("field_f1",)
     glossary = scores.MISTAKES
     needs_input = False
-    has_fields = True
 
     def __init__(
         self,
@@ -62,6 +68,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         data: Path | None = None,
         fields: Fields = (None, None, None),
         kind: Any = None,
+        comparers: Comparers = (),
     ) -> None:
         """Without a schema it is only the name under which `configured` makes one."""
         self.schema, self.data, self._kind = schema or {}, data, kind
@@ -75,7 +82,9 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         code = checksum_of_validators(kind) if isinstance(kind, type) else None
         checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
         self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
-        self.fields = _fields_of(self._shape)
+        self.fields = frozenset(schema_fields.fields_of(self._shape))
+        if COMPARERS_KEY in self.schema:
+            self.judgements = Judgements(self.schema[COMPARERS_KEY], dict(comparers))
         #: By file, and by whether they are the training rows that a review carries beside the tested ones.
         self._splits: dict[tuple[Path, bool], list[Example[Any, Any]]] = {}
         self._unlabelled: dict[Path, list[Example[Any, Any]]] = {}
@@ -98,12 +107,14 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             file for path in paths for file in (documents_in(path) if path.is_dir() else [path])
         )
         schema, kind = schema_of(chosen["schema"])
+        schema, comparers = with_comparers(schema, chosen["schema"], kind, will_score=bool(data))
         return _made(
             json.dumps(schema),
             kind,
             data,
             content,
             (chosen["input_field"], chosen["answer_field"], chosen["split"]),
+            comparers,
         )
 
     # Data
@@ -115,7 +126,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             self._unlabelled[path] = [one for one in own.examples if one.gold is None]
             self.input_fields = own.columns.inputs
             self._settled["input_field"] = ",".join(own.columns.inputs)
-        self._training = list(self._splits.values())[-1]
+        self._training, self.layout = list(self._splits.values())[-1], next(iter(read.values())).layout
         every = [example for examples in self._splits.values() for example in examples]
         longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
         # A power of two, so that it seldom changes as the data grows.
@@ -158,8 +169,19 @@ class SchemaBenchmark(Benchmark[Any, Any]):
     # Scores
 
     def _leaves(self, gold: Any, answer: Any) -> list[Leaf]:
-        top = Place.top(self._shape)
+        """Compares two documents. A pair that no comparer has judged yet is compared by the other rules."""
+        top = Place.top(self._shape, self.judgements.recall if self.judgements else None)
         return compared(gold, without_blanks(answer, gold, top), top)
+
+    def _judged(self, gold: Any, answer: Any) -> tuple[list[Leaf], dict[str, bool]]:
+        """Compares two documents for a score, and gives the judgements that this took too."""
+        used, judgements = dict[str, bool](), self.judgements
+
+        def judge(*pair: Any) -> bool:
+            assert judgements
+            return used.setdefault(judgements.key(*pair), judgements.judge(*pair))
+
+        return compared(gold, answer, Place.top(self._shape, judge if judgements else None)), used
 
     def nothing(self, given: Any) -> Any:
         return {} if "object" in self._shape.types else []
@@ -178,9 +200,11 @@ class SchemaBenchmark(Benchmark[Any, Any]):
             is_allowed = is_allowed or (pair.answer is not answer and not validity.faults(pair.answer, shape))
         else:
             pair = Pair(gold, answer, written is not None and validity.is_allowed(written, shape), is_allowed)
-        top = Place.top(shape)
-        meant = without_blanks(pair.answer, pair.gold, top)
-        measurement = scores.measured(compared(pair.gold, meant, top), is_allowed, pair.is_valid)
+        meant = without_blanks(pair.answer, pair.gold, Place.top(shape))
+        leaves, judged = self._judged(pair.gold, meant)
+        measurement = replace(scores.measured(leaves, is_allowed, pair.is_valid), judged=judged or None)
+        if pair.gold is not gold:
+            measurement.values = [list(leaf[:5]) for leaf in self.values(pair.gold, meant)]
         if is_allowed and not pair.is_valid and not (is_repaired and pair.is_taken):
             measurement.flags.append("fails_validation")
         if meant != pair.answer:
@@ -189,14 +213,12 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return pair.answer if pair.gold is gold else answer, measurement
 
     def main_statistic(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> float:
-        return scores.f1(Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted)))
+        meant = without_blanks(predicted, example.gold, Place.top(self._shape))
+        return scores.f1(self._judged(example.gold, meant)[0])
 
     def measure_unreadable(self, example: Example[Any, Any], rules: Rules) -> Measurement:
         measurement = scores.measured(self._leaves(example.gold, None), True, True)
         return replace(measurement, statistics=dict.fromkeys(measurement.statistics, 0.0))
-
-    def differences(self, gold: Any, predicted: Any) -> dict[str, Any]:
-        return {leaf.path: leaf.answer for leaf in self._leaves(gold, predicted) if leaf.outcome != "right"}
 
     def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
         return ["breaks_schema"] if validity.faults(structure, self._shape) else []
@@ -219,7 +241,7 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         if examples is self._training:
             return self
         other = SchemaBenchmark(self.schema, kind=self._kind)
-        other._training, other.input_fields = examples, self.input_fields
+        other._training, other.input_fields, other.judgements = examples, self.input_fields, self.judgements
         return other
 
     @cached_property
@@ -235,13 +257,51 @@ class SchemaBenchmark(Benchmark[Any, Any]):
         return scores.commonest([one.gold for one in self._training], Place.top(self._shape)) or self.nothing(None)
 
     def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
-        """The vote that the others agree with most."""
+        """The vote that the others agree with most. A comparer has no say, since it would be asked of every pair."""
+        top = Place.top(self._shape)
 
         def agreement(vote: Any) -> tuple[Fraction, str]:
-            each = (scores.f1(Counter(leaf.outcome for leaf in self._leaves(other, vote))) for other in votes)
+            each = (scores.f1(compared(other, without_blanks(vote, other, top), top)) for other in votes)
             return sum(map(Fraction, each), Fraction()), repr(vote)
 
         return max(votes, key=agreement)
+
+    # Fields
+
+    @cached_property
+    def classes(self) -> dict[str, list[Any]]:
+        return schema_fields.classes_of(self._shape)
+
+    @cached_property
+    def rules(self) -> dict[str, str]:
+        return schema_fields.rules_of(self._shape, self.schema.get(COMPARERS_KEY, {}))
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return schema_fields.weights_of(self._shape)
+
+    def values(self, gold: Any, answer: Any, fields: Collection[str] | None = None) -> list[Leaf]:
+        shape = self._shape
+        top = Place.top(shape, self.judgements.recall if self.judgements else None, lists_defaults=True)
+        if fields is not None:
+            gold, answer = (schema_fields.only(side, fields, shape) for side in (gold, answer))
+        answer = without_blanks(answer, gold, top)
+        leaves = compared(schema_fields.with_defaults(gold, shape), schema_fields.with_defaults(answer, shape), top)
+        held = {leaf.field for leaf in leaves}
+        leaves += [Leaf(name, name, "right") for name, own in self.classes.items() if None in own and name not in held]
+        return leaves if fields is None else [leaf for leaf in leaves if leaf.field in fields]
+
+    def differences(self, gold: Any, answer: Any) -> dict[str, Any]:
+        return {leaf.path: leaf.answer for leaf in self._leaves(gold, answer) if leaf.outcome != "right"}
+
+    def measure_against(self, gold: Any, answer: Any) -> Measurement:
+        return scores.measured(self._leaves(gold, answer), not validity.faults(answer, self._shape), True)
+
+    def scores_from(self, counts: Mapping[str, Sequence[int]]) -> dict[str, Statistic]:
+        return {**scores.scores_of(leaves_from(counts, Place.top(self._shape)))}
+
+    def rule_for(self, field: str, wrong: Sequence[Leaf]) -> str | None:
+        return schema_fields.helpful_rule(Place.top(self._shape).down_to(field)[-1], wrong)
 
     # Drawings
 
@@ -270,19 +330,16 @@ def _read_files(
     return read
 
 
-def _fields_of(shape: Shape) -> frozenset[str]:
-    paths = {path for path, _ in shape.walk(once=False)} - {""}
-    return frozenset(paths - {path.rpartition(".")[0] for path in paths})
-
-
 def _length(example: Example[Any, Any]) -> int:
     return len(str(example.input)) + len(str(example.gold))
 
 
 @lru_cache(maxsize=8)
-def _made(schema: str, kind: Any, data: Path | None, content: str | None, fields: Fields) -> SchemaBenchmark:
+def _made(
+    schema: str, kind: Any, data: Path | None, content: str | None, fields: Fields, comparers: Comparers
+) -> SchemaBenchmark:
     """The formats of a run share one, so that its files are read and checked once."""
-    return SchemaBenchmark(json.loads(schema), data, fields, kind)
+    return SchemaBenchmark(json.loads(schema), data, fields, kind, comparers)
 
 
 BENCHMARKS = (SchemaBenchmark(),)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.leaves import Place
+from cocogen_tasks.benchmarks.schema.places import Place
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.formats.reading.amounts import is_a_word_for_nothing

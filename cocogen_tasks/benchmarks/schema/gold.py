@@ -1,5 +1,6 @@
 """A row's gold as a document that the schema allows, from however a table or a fine-tuning set holds it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from cocogen_tasks.benchmarks.schema.validity import faults
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.paths import field_of, shape_at, values_of
 from cocogen_tasks.core.shapes import Shape
+from cocogen_tasks.files.examples import as_list
 from cocogen_tasks.files.records import Record
 from cocogen_tasks.formats.reading.documents import Bare, typed
 from cocogen_tasks.formats.reading.marks import without_stop_mark
@@ -66,7 +68,28 @@ def _cell(value: Any, shape: Shape) -> Any:
         return value
     if not shape.is_scalar and value.lstrip().startswith(("{", "[")):
         return decoded(value)
+    if is_a_plain_list(shape) and value.strip():
+        return items_in(value, shape)
     return value if value and "string" in shape.types else typed(Bare(value), shape)
+
+
+def is_a_plain_list(shape: Shape) -> bool:
+    return "array" in shape.types and shape.types <= {"array", "null"} and shape.item().is_scalar
+
+
+def items_in(cell: str, shape: Shape) -> Any:
+    """Reads a list from a cell with `|` or line breaks between its items. Commas part only choices."""
+    if (nothing := typed(Bare(cell), shape)) in (None, []):
+        return nothing
+    items, item = [one.strip() for one in as_list("a list", cell)], shape.item()
+    if len(items) == 1 and re.search("[,;]", cell) and cell.strip() not in item.choices:
+        if not item.choices:
+            raise CocogenError(
+                f"{cell!r:.60} could be one item of a list or several. Put | between the items, "
+                'or write the list as JSON, as in ["a, b"].'
+            )
+        items = [one.strip() for one in as_list("a list", cell, ",;")]
+    return [_cell(one, item) for one in items]
 
 
 def _tidied(value: Any, shape: Shape, field: str, orders: Mapping[str, bool] | None) -> Any:

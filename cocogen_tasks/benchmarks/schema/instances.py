@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cocogen_tasks.benchmarks.schema.classes import made_of, steady_part
-from cocogen_tasks.benchmarks.schema.leaves import Place, compared
+from cocogen_tasks.benchmarks.schema.leaves import compared
+from cocogen_tasks.benchmarks.schema.places import Place
 from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.core.shapes import Shape
 

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT, fits, likely_names
-from cocogen_tasks.benchmarks.schema.reviewed import rows_of_a_review
+from cocogen_tasks.benchmarks.schema.reviewed import is_a_review, rows_of_a_review
 from cocogen_tasks.core.errors import Problems
 from cocogen_tasks.core.providers import read_message
 from cocogen_tasks.core.replies import completion_text, last_answer, last_question
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.files.folders import documents_in
 from cocogen_tasks.files.records import Record, read_records
-from cocogen_tasks.files.spreadsheets import REVIEW_COLUMNS
+from cocogen_tasks.files.review_columns import REVIEW_COLUMNS
 from cocogen_tasks.files.tables import with_field_names
 
 Records = list[tuple[int, Record]]
@@ -26,7 +26,7 @@ def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -
     records = list(read_records(path, (), problems, likely_names(shape) | {*named, *REVIEW_COLUMNS}))
     if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
         records = [(records[0][0], with_field_names(row)) for row in inner]
-    if records and records[0][1].keys() >= {"id", "field", "gold", "suggested", INPUT}:
+    if records and is_a_review(records[0][1]):
         return rows_of_a_review(path, records, shape, problems), True
     if records and not named and all(_is_a_chat(record) for _, record in records):
         return [(line, _of_a_chat(record)) for line, record in records], True

@@ -9,8 +9,9 @@ from typing import Any
 from cocogen_tasks.benchmarks.schema.columns import INPUT, Columns, columns_in
 from cocogen_tasks.benchmarks.schema.gold import date_orders, gold_of
 from cocogen_tasks.benchmarks.schema.layouts import records_in
-from cocogen_tasks.benchmarks.schema.leaves import Place, compared
-from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING
+from cocogen_tasks.benchmarks.schema.leaves import compared
+from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING, LAYOUT
 from cocogen_tasks.benchmarks.schema.values import is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
@@ -19,6 +20,7 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.files.examples import as_text, gather_examples, require
 from cocogen_tasks.files.records import Record
+from cocogen_tasks.files.review_columns import Layout
 from cocogen_tasks.files.tables import field_name
 
 logger = logging.getLogger(__name__)
@@ -34,6 +36,8 @@ class Rows:
     columns: Columns
     #: For each field whose dates show their order, whether the day is first.
     days_come_first: list[bool]
+    #: None for a review with a line for each value, which does not show the user's columns.
+    layout: Layout | None
 
 
 def read_examples(path: Path, shape: Shape, input_field: str | None, answer_field: str | None) -> Rows:
@@ -67,9 +71,16 @@ def read_examples(path: Path, shape: Shape, input_field: str | None, answer_fiel
     if len(labelled) < len(examples):
         logger.warning("%s: %d rows have no gold, and are not scored.", path, len(examples) - len(labelled))
     _warn_of_conflicts(path, labelled, shape)
-    if named := records[0][1].get(INPUT_FIELDS):
-        columns = replace(columns, inputs=named)
-    return Rows(examples, [one for one in training if one.gold is not None], columns, list(orders.values()))
+    first, training = records[0][1], [one for one in training if one.gold is not None]
+    layout = first.get(LAYOUT) if IS_TRAINING in first else _layout_of(columns, records, shape)
+    columns = replace(columns, inputs=first.get(INPUT_FIELDS) or columns.inputs)
+    return Rows(examples, training, columns, list(orders.values()), layout)
+
+
+def _layout_of(columns: Columns, records: Sequence[tuple[int, Record]], shape: Shape) -> Layout:
+    members = {name: shape.key_for(name) if columns.is_spread else shape.sole_value for name in columns.answers}
+    names = dict.fromkeys(name for _, record in records for name in record)
+    return Layout(list(columns.inputs), {name: key or "" for name, key in members.items()}, list(names))
 
 
 def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Shape) -> None:

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.leaves import Leaf, Place
+from cocogen_tasks.benchmarks.schema.places import Place
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
-from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, field_f1, field_scores
+from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, Statistic
 
 METRICS = (
     Metric("field_f1", about="F1 between the answer's values and the gold ones, field by field."),
@@ -30,13 +31,29 @@ _MOST_ROWS = 200
 _LONGEST_VALUE = 500
 
 
-def f1(counts: Mapping[Any, int]) -> float:
-    return field_f1([counts[outcome] for outcome in OUTCOMES])
+def scores_of(leaves: Sequence[Leaf]) -> dict[str, float]:
+    """Scores one document. A wrong value is both one too many and one too few, and two empty documents score 1."""
+    given = wanted = rightly_given = found = 0.0
+    for leaf in leaves:
+        given += leaf.in_answer if leaf.outcome != "missing" else 0
+        wanted += leaf.in_gold if leaf.outcome != "extra" else 0
+        if leaf.outcome == "right":
+            rightly_given, found = rightly_given + leaf.in_answer, found + leaf.in_gold
+    is_empty = float(not leaves)
+    return {
+        "field_f1": 2 * rightly_given * found / (rightly_given * wanted + found * given) if found else is_empty,
+        "field_precision": rightly_given / given if given else is_empty,
+        "field_recall": found / wanted if wanted else is_empty,
+        "exact": float(all(leaf.outcome == "right" for leaf in leaves)),
+    }
+
+
+def f1(leaves: Sequence[Leaf]) -> float:
+    return scores_of(leaves)["field_f1"]
 
 
 def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measurement:
-    counts: Counter[str] = Counter(leaf.outcome for leaf in leaves)
-    statistics = field_scores([counts[outcome] for outcome in OUTCOMES]) | {"valid": float(is_valid)}
+    statistics: dict[str, Statistic] = {**scores_of(leaves), "valid": float(is_valid)}
     measurement = Measurement(statistics if is_allowed else statistics | {"exact": 0.0})
     if not is_allowed:
         measurement.flags.append("breaks_schema")
@@ -73,10 +90,14 @@ def listing(leaves: Sequence[Leaf]) -> ListFigure:
 def difference(leaves: Sequence[Leaf]) -> ListFigure:
     """What differs comes first, each with the gold value beside it."""
     rows = [
-        (leaf.path, Part(_shown(leaf.answer), mark=leaf.outcome), "" if leaf.outcome == "right" else _shown(leaf.gold))
+        (leaf.path, _marked(leaf), "" if leaf.outcome == "right" else _shown(leaf.gold))
         for leaf in sorted(leaves, key=lambda leaf: leaf.outcome == "right")
     ]
     return _figure(rows)
+
+
+def _marked(leaf: Leaf) -> Part:
+    return Part(_shown(leaf.answer), mark="missing" if leaf.outcome == "unreadable" else leaf.outcome)
 
 
 def _figure(rows: list[tuple[str, Part, str]]) -> ListFigure:

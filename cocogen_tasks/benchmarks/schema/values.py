@@ -12,9 +12,10 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Interval
 from numpy.typing import NDArray
-from rapidfuzz import fuzz, process
 
+from cocogen_tasks.benchmarks.schema.similarity import are_alike
 from cocogen_tasks.benchmarks.schema.times import time_in
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.graph import fold
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.strictness import RULES_KEY
@@ -37,7 +38,7 @@ _UNIT = re.compile(r"(?<![A-Za-z])[mM](?:Wh?|V|A|Hz|Pa|J|N|eV|Sv|[\u03a9\u2126])
 
 @dataclass(frozen=True)
 class Rule:
-    """All but `ordered` holds for the fields below it too."""
+    """All but `ordered` and `weight` hold for the fields below it too."""
 
     exact: bool = False
     #: The least similarity of two texts that count as the same.
@@ -46,12 +47,18 @@ class Rule:
     tolerance: Annotated[float, Ge(0)] | None = None
     ordered: bool = False
     ignored: bool = False
+    #: How many times the field counts. On a list it is the weight of the whole list.
+    weight: Annotated[float, Interval(gt=0, le=1e6)] | None = None
+    #: The user's own comparer, as `FILE.py:NAME`.
+    same: str | None = None
 
 
 @lru_cache(maxsize=4096)
 def rule_of(shape: Shape, above: Rule | None = None) -> Rule:
     """It is written as one word, a list of words, or an object such as `{"tolerance": 0.01}`."""
-    inherited, written = replace(above or Rule(), ordered=False), shape.note(RULES_KEY)
+    inherited, written = replace(above or Rule(), ordered=False, weight=None), shape.note(RULES_KEY)
+    if shape.choices:  # `plan_a` is no slip of the pen for `plan_b`
+        inherited = replace(inherited, fuzzy=None)
     if written is None:
         return inherited
     words = written if isinstance(written, list) else [written]
@@ -59,8 +66,15 @@ def rule_of(shape: Shape, above: Rule | None = None) -> Rule:
     refuse_unknown(f"{RULES_KEY} rule", given, vars(inherited))
     if isinstance(given.get("fuzzy"), bool):
         given["fuzzy"] = USUAL_SIMILARITY if given["fuzzy"] else None
-    if given.get("tolerance") is True:
-        given["tolerance"] = "a number"
+    for name in ("tolerance", "weight"):
+        if isinstance(given.get(name), bool) and given[name]:
+            given[name] = "a number"
+    if given.get("weight") == 0:
+        raise CocogenError('a weight is more than 0. To leave the field out of the scores, give the rule "ignored".')
+    if given.get("same") is not None and not re.fullmatch(r".+\.py:\w+", str(given["same"])):
+        raise CocogenError(f'same names a function, as in {{"same": "FILE.py:NAME"}}, and not {given["same"]!r}.')
+    if given.keys() & {"exact", "fuzzy", "tolerance"}:
+        inherited = replace(inherited, same=None)
     return validated(Rule, vars(inherited) | given)
 
 
@@ -132,6 +146,6 @@ def is_loose(key: Hashable, rule: Rule) -> bool:
 def are_near(gold: Sequence[Any], answer: Sequence[Any], rule: Rule) -> NDArray[np.bool_]:
     """For each pair of loose keys of one type."""
     if isinstance(gold[0], str):
-        return np.asarray(process.cdist(gold, answer, scorer=fuzz.ratio) >= 100 * (rule.fuzzy or 1) - 1e-4)
+        return are_alike(gold, answer, rule.fuzzy or 1)
     ours, theirs = (np.array([float(key) for key in side]) for side in (gold, answer))
     return np.asarray(abs(ours[:, None] - theirs) <= (rule.tolerance or 0) + 1e-12 * np.maximum(abs(ours[:, None]), 1))

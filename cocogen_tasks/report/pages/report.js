@@ -2,7 +2,7 @@ const PAGE = 25;
 const MENUS = ["set", "show", "sort", "search"];
 const LEGEND = { right: "right", wrong: "wrong", missing: "missing from the answer", extra: "extra in the answer", unscored: "differs, and is not scored" };
 const option = (value, text) => html("option", { value }, text);
-const words = (kind) => (kind.startsWith("field: ") ? kind : kind.replaceAll("_", " "));
+const words = (kind) => (kind.includes(": ") ? kind : kind.replaceAll("_", " "));
 const figure = (value) => (Number.isInteger(value) ? String(value) : value.toFixed(3));
 let state, set, ordered, shown, isStray;
 
@@ -49,21 +49,41 @@ const sought = () => state.search.trim().toLowerCase();
 const isUnknown = () => Boolean(state.id) && !set.ids.includes(state.id);
 const unmarked = ([position, letters]) => [position, "-".repeat(letters.length)];
 
+// What the last answer that is shown has fixed and broken, against the first: in any field, and in each.
+function changesAt(place) {
+  const [a, b] = [state.runs[0], state.runs.at(-1)];
+  const [before, after] = [a, b].map((run) => set.columns[run].faults[place] ?? []);
+  // An unreadable answer has no extra values, and has not fixed any by that.
+  const counts = (fault) => !set.extras[fault] || [a, b].every((run) => !kindsOf(run, place).includes("unreadable"));
+  const only = (change, ours, theirs) => ours.filter((fault) => !theirs.includes(fault) && counts(fault)).flatMap((fault) => [change, `${change}: ${set.fields[fault]}`]);
+  return [...only("fixed", before, after), ...only("broken", after, before)];
+}
+
+const isChange = (kind) => /^(fixed|broken)(: |$)/.test(kind);
+
+function meaningOf(kind) {
+  if (!isChange(kind)) return set.about[kind] ?? "";
+  if (state.runs.length < 2) return "Add another answer to see what it has changed.";
+  return `Examples with a value that ${nameOf(state.runs.at(-1))} has ${kind.split(":")[0]}, against ${nameOf(state.runs[0])}.`;
+}
+
 function isShown(place) {
   if (set.ids[place].toLowerCase() === sought()) return true;
   if (state.show === "disagree" && !gapOf(place)) return false;
-  if (state.show && state.show !== "disagree" && !state.runs.some((run) => kindsOf(run, place).includes(state.show))) return false;
+  if (isChange(state.show) && !changesAt(place).includes(state.show)) return false;
+  if (state.show && state.show !== "disagree" && !isChange(state.show) && !state.runs.some((run) => kindsOf(run, place).includes(state.show))) return false;
   if (!sought()) return true;
   const texts = state.runs.map((run) => answerOf(run, place)).filter(Boolean).flatMap(({ query, texts }) => [query, ...texts]);
   return [set.titles[place], ...texts].some((text) => data.texts[text]?.toLowerCase().includes(sought()));
 }
 
 function renderControls() {
-  const kinds = [...new Set(set.kinds.flat())].sort();
+  const changes = [...set.ids.keys()].flatMap(changesAt).concat(isChange(state.show) ? [state.show] : []);
+  const kinds = [changes, set.kinds.flat()].flatMap((own) => [...new Set(own)].sort());
   byId("show").replaceChildren(option("", "all examples"), option("disagree", "where they disagree"),
     ...kinds.map((kind) => option(kind, words(kind))));
   for (const name of MENUS) if (byId(name).value !== state[name]) byId(name).value = state[name];
-  byId("meaning").textContent = isStray ? "This link names a run that is not in this report." : set.about[state.show] ?? "";
+  byId("meaning").textContent = isStray ? "This link names a run that is not in this report." : meaningOf(state.show);
   const others = [...set.columns.keys()].filter((run) => !state.runs.includes(run));
   const chosen = byId("run").value;
   byId("run").replaceChildren(...others.map((run) => option(run, nameOf(run))));

@@ -1,0 +1,53 @@
+"""What shared code asks of a benchmark whose structures are plain documents, and are scored value by value."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from cocogen_tasks.benchmarks.base import Benchmark
+from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.metric import Measurement, Statistic
+from cocogen_tasks.files.review_columns import Layout
+
+
+class WithFields(Benchmark[Any, Any]):
+    """None of these members calls a user's comparer."""
+
+    has_fields = True
+    #: The columns of the file that it has read.
+    layout: Layout | None = None
+
+    @property
+    @abstractmethod
+    def classes(self) -> Mapping[str, Sequence[Any]]:
+        """For each field of choices or truth values, what it may hold. Outside a list, None is among that."""
+
+    @property
+    @abstractmethod
+    def rules(self) -> Mapping[str, str]:
+        """For each field, a checksum of how its values are compared."""
+
+    @property
+    @abstractmethod
+    def weights(self) -> Mapping[str, float]:
+        """Those that the schema gives, by their places."""
+
+    @abstractmethod
+    def values(self, gold: Any, answer: Any, fields: Collection[str] | None = None) -> list[Leaf]:
+        """Gives an answer's table of values, in these fields or in all. Unlike scoring, it lists defaults too."""
+
+    @abstractmethod
+    def differences(self, gold: Any, answer: Any) -> dict[str, Any]:
+        """Gives, by path, what the answer has in place of the gold value."""
+
+    @abstractmethod
+    def measure_against(self, gold: Any, answer: Any) -> Measurement:
+        """Scores an answer on a gold document that is only supposed."""
+
+    @abstractmethod
+    def scores_from(self, counts: Mapping[str, Sequence[int]]) -> dict[str, Statistic]:
+        """Scores an answer of which only each field's counts of `OUTCOMES` are known."""
+
+    @abstractmethod
+    def rule_for(self, field: str, wrong: Sequence[Leaf]) -> str | None:
+        """Names the rule that may help a field of text with these wrong values: `fuzzy`, `same`, or none."""

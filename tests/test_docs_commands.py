@@ -3,6 +3,8 @@
 Training, and runs that need an encoder or log-probabilities, have tests of their own, so here they are only planned.
 """
 
+import csv
+import json
 import re
 import shlex
 import shutil
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import typer
+import yaml
 from lm_eval._cli.harness import HarnessCLI
 
 from cocogen_tasks.runs.ratings import Sheet
@@ -62,6 +65,10 @@ def first_shot(body):
     return openai_reply(shots[0]["content"], tool_calls=shots[0].get("tool_calls")) if shots else openai_reply("None.")
 
 
+def a_ticket(body):
+    return '{"category": "billing", "summary": "Charged twice for a soundbar"}'
+
+
 def on_the_server(words, server):
     """A later flag overrides an earlier one."""
     if words[0] == "generate":
@@ -77,7 +84,7 @@ def on_the_server(words, server):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch, page):
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "here"))
-    server.answer = first_shot
+    server.answer = a_ticket if page.stem == "tickets" else first_shot
     if not any(words[:2] == ["cocogen", "run"] for words in commands(page)) or page.stem == "commands":
         Path("earlier").rename("runs")
         cocogen("gate", "runs", "--save-baseline", "baseline.json")
@@ -98,3 +105,32 @@ def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch,
         else:
             assert program == "cocogen"
             cocogen(*on_the_server(words, server))
+
+
+@pytest.mark.slow
+def test_the_workflow_for_tickets_passes_and_then_fails_on_a_worse_prompt(cocogen, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "docs/examples/tickets", tmp_path / "here"))
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    steps = yaml.safe_load(Path("gate.yml").read_text())["jobs"]["gate"]["steps"]
+    ask, gate = (shlex.split(step["run"].partition(">>")[0])[1:] for step in steps[-2:])
+    ask += [*server.flags("openai-chat-completions"), "--price", "1,1"]  # only the provider's own address has a price
+    rows = list(csv.DictReader(Path("tickets.csv").read_text().splitlines()))
+
+    def answer(body):
+        row = next(row for row in rows if row["text"] in body["messages"][-1]["content"])
+        is_missed = row["category"] in ("fraud", "legal") and "Choose" not in body["messages"][-1]["content"]
+        return json.dumps({"category": "account" if is_missed else row["category"], "summary": row["summary"].lower()})
+
+    server.answer = answer
+    cocogen(*ask)
+    cocogen("gate", "runs", "--save-baseline", "baseline.json")
+    assert load("runs").fields().query("field == 'summary'").right.item() == len(rows)
+    cocogen(*gate)
+    Path("sort.txt").write_text(re.sub(r"Choose .*", "", Path("sort.txt").read_text()))
+    cocogen(*ask)
+    assert "6 rows went from fraud to account" in cocogen(*gate, status=1).out
+
+
+def test_the_comparer_in_the_manual_is_the_examples():
+    shown = re.findall(r"```python\n(.*?)```", (ROOT / "docs/values.md").read_text(encoding="utf-8"), re.DOTALL)[-1]
+    assert (ROOT / "docs/examples/tickets/meaning.py").read_text().endswith(shown)

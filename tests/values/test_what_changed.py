@@ -2,6 +2,7 @@
 
 import json
 import random
+import runpy
 from pathlib import Path
 
 import pytest
@@ -208,3 +209,11 @@ def test_a_fall_in_recall_is_named_though_the_classes_f1_has_risen(cocogen):
     tickets.store(cocogen, "m", lambda n, gold: tickets.misses_fraud(n, gold) if n > 20 else None)
     said = cocogen(*GATE).out
     assert "No class fell. The recall that fell most is that of category=fraud. Of its 10 gold values" in said
+
+
+@pytest.mark.slow
+def test_an_equal_model_fails_at_most_one_time_in_twenty_and_a_fall_mostly_does():
+    rates = runpy.run_path(Path(__file__).parents[2] / "scripts/simulate_classes.py")["rates"]
+    assert rates(60, anew=1, fallen=0, trials=100)["gate"] <= 0.05
+    fell = rates(60, anew=0.1, fallen=2, trials=20)
+    assert fell["gate"] >= 0.9 > 0.2 >= fell["gate without fields and classes"]

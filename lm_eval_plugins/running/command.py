@@ -45,6 +45,11 @@ class Command:
         if len(asking := [job for job in self.jobs if isinstance(job, Job)]) == len(self.jobs):
             typed = {key: value for key, value in experiment.metadata.items() if key.removeprefix(PREFIX) in flags}
             refuse_idle_options(typed, list({job.task: job.setup for job in asking}.values()))
+        if experiment.system_instruction and (own := [job for job in asking if job.setup.prompt]):
+            said = "--system-instruction is not added to a prompt of your own, which is sent as it is written."
+            if "system_instruction" in flags and len(own) == len(asking):
+                raise CocogenError(f"{said} Give that prompt a system message, in a YAML file.")
+            logger.warning("%s", said)
         for model in models:
             model.check()
             if experiment.max_cost is not None and model.is_hosted and not model.price:

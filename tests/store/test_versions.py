@@ -190,3 +190,12 @@ def test_a_part_of_a_folder_means_the_latest_too_and_a_jobs_folder_itself(run):
     run("good", "mine.yaml")
     assert [list(exact(load(path)).values()) for path in (first.parents[1], first.parent, first)] == [[0], [0], [1]]
     assert exact(load(shutil.copytree(first, "elsewhere"))) == {"good/mine": 1}
+
+
+def test_a_system_instruction_that_an_own_prompt_would_not_send_is_not_taken_in_silence(run, server, caplog):
+    said = run("good", "mine.yaml", "--system-instruction", "/no_think", status=2).err
+    assert ("Give that prompt a system message" in said, server.bodies) == (True, [])
+    run("good", "json", "--system-instruction", "/no_think")
+    assert "is not added" not in caplog.text
+    run("good", "json,mine.yaml", "--system-instruction", "/no_think")
+    assert "is not added" in caplog.text

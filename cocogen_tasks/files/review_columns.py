@@ -1,7 +1,9 @@
 """The columns of a file that `cocogen review` writes, and that can be read back as data."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import CHECKED
 
 REVIEW_VERSION = 3
@@ -17,6 +19,12 @@ SPLIT_COLUMN, INPUT_FIELDS_COLUMN = "review_split", "review_inputs"
 #: In a review with a line for each row, its `Layout` as JSON.
 LAYOUT_COLUMN = "review_columns"
 LEAVE_OUT, DRAFT = "(leave out)", "model-labelled draft"
+
+
+def in_an_empty_cell(key: str, shape: Shape) -> dict[str, Any]:
+    """Gives what a member's empty cell adds to a document: null or an empty list, if the schema allows one."""
+    types = shape.member(key).types
+    return {key: None} if "null" in types else {key: []} if "array" in types else {}
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,10 @@ def _row(gate: Gate, check: Comparison, tests: int) -> list[str]:
 
 
 def _row_of_a_part(gate: Gate, fall: Fall) -> list[str]:
-    check, name = fall.check, fall.part.name
-    within = "ok (within noise)" if check.advantage.value < -gate.tolerance else "ok"
-    values = score(check.b.value(name)), score(check.a.value(name)), f"{check.difference.value:+.3f}"
-    test = interval(check.difference.interval), p_value(check.p_adjusted)
+    within = "ok (within noise)" if fall.before - fall.after > gate.tolerance else "ok"
+    values = score(fall.before), score(fall.after), f"{fall.after - fall.before:+.3f}"
     said = "REGRESSION" if gate.fails_on(fall) else within
-    return [check.a.name, check.a.signature.task, name, *values, *test, "", said]
+    return [fall.contestant, fall.task, fall.part.name, *values, "", p_value(fall.p_adjusted), "", said]
 
 
 def _what_fell_most(pair: Pair, falls: Sequence[Fall], has_others: bool) -> Iterator[str]:
@@ -84,7 +82,7 @@ def _what_fell_most(pair: Pair, falls: Sequence[Fall], has_others: bool) -> Iter
         if not (fall := next((one for one in falls if one.is_largest and one.kind == kind), None)):
             yield f"No {kind} fell{whose}."
             continue
-        before, after = (score(side.value(fall.part.name)) for side in (fall.check.b, fall.check.a))
+        before, after = score(fall.before), score(fall.after)
         yield f"The {kind} that fell most{whose} is {fall.part.name}, from an F1 of {before} to {after}."
         named = fall.part.name if kind == "class" else ""
     if not has_values(old):

@@ -134,7 +134,8 @@ def _changes(one: ShownRuns) -> Iterator[Table]:
 def _labels(one: ShownRuns) -> Table | None:
     lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
     headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
-    rows = [[cells[name][:200] for name in headers] for cells in cells_by_value(lines, one.columns[0].series)]
+    sheet = cells_by_value(lines, one.columns[0].series)[: len(lines)] if lines else []  # it goes on with all others
+    rows = [[cells[name][:200] for name in headers] for cells in sheet]
     links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
     notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
     return (

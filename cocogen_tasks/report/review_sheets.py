@@ -25,6 +25,7 @@ from cocogen_tasks.files.review_columns import (
     REVIEW_VERSION,
     SPLIT_COLUMN,
     Layout,
+    in_an_empty_cell,
 )
 from cocogen_tasks.files.spreadsheets import as_cell, as_name
 from cocogen_tasks.runs.review import Line
@@ -155,18 +156,21 @@ def _layout_of(found: Series, examples: Sequence[Example[Any, Any]]) -> Layout:
 
 
 def _gold_cells(gold: Any, layout: Layout, shape: Shape) -> dict[str, str]:
-    """An empty cell is null where the schema allows that, and else leaves the member out."""
-    cells = {}
-    for column, key in layout.answers.items() if gold is not None else ():
-        if not key:
-            cells[column] = as_cell(gold)
-        elif key in gold:
-            cells[column] = "" if gold[key] is None else _member(gold[key], shape.member(key))
-        else:
-            cells[column] = LEAVE_OUT if "null" in shape.member(key).types else ""
-    if cells and not any(cells.values()):  # which would be a row with no gold
+    if gold is None:
+        return {}
+    if "" in layout.answers.values():
+        return dict.fromkeys(layout.answers, as_cell(gold))
+
+    def spelt_out(key: str) -> str:
+        return LEAVE_OUT if key not in gold else "null" if gold[key] is None else _member(gold[key], shape.member(key))
+
+    cells = {
+        column: "" if in_an_empty_cell(key, shape) == ({key: gold[key]} if key in gold else {}) else spelt_out(key)
+        for column, key in layout.answers.items()
+    }
+    if not any(cells.values()):  # which would be a row with no gold
         column, key = next(iter(layout.answers.items()))
-        cells[column] = "null" if key in gold else LEAVE_OUT
+        cells[column] = spelt_out(key)
     return cells
 
 

@@ -69,7 +69,7 @@ def _unmatched_texts(board: Board) -> Iterator[str]:
         tables = (table_of(run, sample, [field]) for run in runs for sample in run.samples[:_MOST_LOOKED_AT])
         wrong = [leaf for table in tables for leaf in table if leaf.outcome == "wrong"]
         if rule := fields_in(runs[0]).rule_for(field, wrong):
-            yield f"No contestant matches the gold in more than {best:.0%} of its answers for {field}. {_RULES[rule]}"
+            yield f"The gold is seldom matched in {field}: the best contestant has {best:.0%} right. {_RULES[rule]}"
 
 
 def _failures(choice: Series, has_rivals: bool) -> Iterator[str]:

@@ -95,7 +95,7 @@ class Gate:
         return [name for name, holds in (("significant", self.has_fallen(check)), ("max_drop", is_too_far)) if holds]
 
     def fails_on(self, fall: Fall) -> bool:
-        return self.checks_parts and self.has_fallen(fall.check)
+        return self.checks_parts and fall.p_adjusted < LEVEL and fall.before - fall.after > self.tolerance
 
     @cached_property
     def changes(self) -> list[tuple[Series, list[Change]]]:

@@ -23,31 +23,34 @@ _SWAPS, _AT_A_TIME = 10_000, 500
 
 @dataclass(frozen=True)
 class Fall:
-    """A part that is lower in the run, which is side a of its check, than in the baseline."""
+    """A part whose F1 is lower in the run than in the baseline."""
 
+    contestant: str
+    task: str
     part: Part
-    check: Comparison
     #: Whether no other field fell further, or for a class no other class.
     is_largest: bool
+    before: float
+    after: float
     #: The number of gold values in it.
     size: int
+    p_adjusted: float
 
     @property
     def kind(self) -> str:
         return "field" if self.part.choice is None else "class"
 
     def to_json(self) -> dict[str, Any]:
-        new, old, name = self.check.a, self.check.b, self.part.name
         return {
-            "contestant": new.name,
-            "task": new.signature.task,
+            "contestant": self.contestant,
+            "task": self.task,
             "kind": self.kind,
-            "name": name,
+            "name": self.part.name,
             "fell_most": self.is_largest,
-            "before": old.value(name),
-            "after": new.value(name),
+            "before": self.before,
+            "after": self.after,
             "n": self.size,
-            "p_adjusted": self.check.p_adjusted,
+            "p_adjusted": self.p_adjusted,
         }
 
 
@@ -70,13 +73,13 @@ def falls(new: Series, old: Series, rivals: int) -> list[Fall]:
     for at in (at for at in fallen if at in largest or not alone[at] or together[at] * rivals < LEVEL):
         part = _with_a_free_name(parts[at], new, old)
         a, b = (side if part.name in side.first.values else with_metrics_of(side, [part]) for side in (new, old))
-        check = Comparison.of(contest_on_shared_prompts(a, b, part.metric))
+        p_value = Comparison.of(contest_on_shared_prompts(a, b, part.metric)).advantage.p_value
         # Swaps know nothing of the noise of other prompts, and can't show a p-value below their own resolution.
-        by_contest = max(check.advantage.p_value, alone[at]) * together[at] / max(alone[at], 2 / len(swapped))
+        by_contest = max(p_value, alone[at]) * together[at] / max(alone[at], 2 / len(swapped))
         adjusted = min(by_contest, together[at]) if share_prompts(new, old) else by_contest
-        check = replace(check, p_adjusted=float(min(max(check.advantage.p_value, adjusted * rivals), 1)))
-        if at in largest or check.better == "b":
-            found.append(Fall(part, check, at in largest, round(before[:, at, :3].sum())))
+        if (p_adjusted := float(min(adjusted * rivals, 1))) < LEVEL or at in largest:
+            scores, size = (b.value(part.name), a.value(part.name)), round(before[:, at, :3].sum())
+            found.append(Fall(new.name, new.signature.task, part, at in largest, *scores, size, p_adjusted))
     return found
 
 

@@ -9,7 +9,7 @@ from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.core.shapes import TEXT, object_of
-from lm_eval_plugins import changes, load
+from lm_eval_plugins import changes, load, run
 from tests.support import tickets
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import save_run
@@ -207,7 +207,7 @@ def test_the_summary_names_the_rule_for_a_text_that_nobody_matches(cocogen, serv
     tickets.write_schema(**{"summary": rule} if rule else {})
     tickets.answering(server, **dict(zip("ab", changes, strict=False)))
     said = tickets.run(cocogen, server, ",".join("ab"[: len(changes)])).out
-    assert (advice in said and "for summary" in said) if advice else "No contestant matches" not in said
+    assert (advice in said and "matched in summary" in said) if advice else "seldom matched" not in said
 
 
 def is_right(gold, answer, field=TEXT):
@@ -269,3 +269,18 @@ def test_a_comparer_is_found_beside_the_schema_and_never_gets_a_forbidden_type(c
     log = write_lines(Path("log.jsonl"), [{"id": at, "output": {"n": n}} for at, n in enumerate([6, 4, "many", 5])])
     own = ("--schema", "elsewhere/schema.json", "--data", "rows.jsonl", "--json")
     assert cocogen("score", "cocogen_schema_json", log, *own).json["metrics"]["field_f1"] == 0.5
+
+
+def test_from_python_a_second_folder_gets_the_judgements_without_new_calls():
+    write_judge()
+
+    def sorter(text):
+        return tickets.answer(int(text.split()[-1]), rewords)
+
+    flags = {"schema": json.loads(Path("schema.json").read_text()), "data": "rows.jsonl", "models": {"f": sorter}}
+    run(**flags, output="first")
+    assert calls()
+    run(**flags, output="second")
+    assert (calls(), share_of_summaries("second")) == ([], [0.8])
+    sizes = [len(Path(name, "cocogen-store/judgements.jsonl").read_bytes()) for name in ("first", "second")]
+    assert sizes[0] == sizes[1]

@@ -150,3 +150,9 @@ def test_a_list_in_a_cell(cocogen, cell, items, tags):
     else:
         with pytest.raises(ValueError, match=r"line 2: 'a, b' could be one item of a list or several"):
             examples("rows.csv")
+
+
+def test_the_report_lists_only_the_labels_to_review(cocogen, runs):
+    cocogen("report", "runs")
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert (page.count(">suspect</td>"), "not asked" in page) == (2, False)

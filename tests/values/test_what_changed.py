@@ -217,3 +217,35 @@ def test_an_equal_model_fails_at_most_one_time_in_twenty_and_a_fall_mostly_does(
     assert rates(60, anew=1, fallen=0, trials=100)["gate"] <= 0.05
     fell = rates(60, anew=0.1, fallen=2, trials=20)
     assert fell["gate"] >= 0.9 > 0.2 >= fell["gate without fields and classes"]
+
+
+def test_a_baseline_keeps_its_classes_when_the_schema_gains_a_choice_and_a_field(cocogen):
+    tickets.store(cocogen, "m")
+    cocogen("gate", "runs", "--save-baseline", "baseline.json")
+    schema = json.loads(Path("schema.json").read_text())
+    schema["properties"]["category"]["enum"].insert(0, "spam")
+    schema["properties"]["urgent"] = {"type": "boolean"}
+    Path("schema.json").write_text(json.dumps(schema))
+    tickets.write_rows(gold=lambda n: tickets.gold(n) | {"urgent": True})
+    tickets.store(cocogen, "m", lambda n, gold: tickets.misses_fraud(n, gold) and {"category": "spam"})
+    gate = cocogen(*GATE, "--json", status=1).json
+    assert {one["name"] for one in gate["parts"] if one["regression"]} == {"category", "category=fraud"}
+    assert {(one["field"], one["b"]) for one in gate["changes"]} == {("category", "spam")}
+    assert "category=fraud" in cocogen(*GATE, status=1).out
+
+
+def test_a_schema_that_is_a_list_of_a_union(cocogen):
+    def kind(name, **members):
+        return {"type": "object", "properties": {"kind": {"const": name}, **members}, "required": ["kind"]}
+
+    item = {
+        "anyOf": [kind("call", phone={"type": "string"}), kind("mail", is_read={"type": "boolean", "default": False})]
+    }
+    Path("schema.json").write_text(json.dumps({"type": "array", "items": item}))
+    gold = [{"kind": "call", "phone": "1"}, {"kind": "mail"}]
+    tickets.write_rows(10, lambda n: gold)
+    tickets.store(cocogen, "m", lambda n, _: json.dumps(gold[::-1]), size=10)
+    cocogen("gate", "runs", "--save-baseline", "baseline.json")
+    tickets.store(cocogen, "m", lambda n, _: json.dumps([gold[1] | {"is_read": n < 8}, gold[0]]), size=10)
+    assert "In is_read, 8 rows went from false to true" in " ".join(cocogen(*GATE, status=1).out.split())
+    assert load("runs").classes("kind").f1.tolist() == [1, 1]

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -15,6 +15,7 @@ from cocogen_tasks.benchmarks.origin import Origin
 from cocogen_tasks.benchmarks.schema import fields as schema_fields
 from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
 from cocogen_tasks.benchmarks.schema.blanks import without_blanks
+from cocogen_tasks.benchmarks.schema.by_field import ComparedByField
 from cocogen_tasks.benchmarks.schema.classes import checksum_of_validators
 from cocogen_tasks.benchmarks.schema.codec import DocumentCodec
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
@@ -25,13 +26,10 @@ from cocogen_tasks.benchmarks.schema.leaves import compared
 from cocogen_tasks.benchmarks.schema.lookup import Lookup
 from cocogen_tasks.benchmarks.schema.options import COMPARERS_KEY, OPTIONS
 from cocogen_tasks.benchmarks.schema.places import Place
-from cocogen_tasks.benchmarks.schema.weights import leaves_from
-from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.judgements import Judgements
-from cocogen_tasks.core.leaf import Leaf
-from cocogen_tasks.core.metric import Measurement, Statistic
+from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Schema, Shape
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import checksum_of_files, digest, frozen
@@ -48,7 +46,7 @@ _CHARACTERS_A_TOKEN = 2  # of indented JSON that is full of numbers, which is ab
 Fields = tuple[str | None, str | None, str | None]
 
 
-class SchemaBenchmark(WithFields):
+class SchemaBenchmark(ComparedByField):
     name = "schema"
     version = 4
     options = OPTIONS
@@ -168,21 +166,6 @@ class SchemaBenchmark(WithFields):
 
     # Scores
 
-    def _leaves(self, gold: Any, answer: Any) -> list[Leaf]:
-        """Compares two documents. A pair that no comparer has judged yet is compared by the other rules."""
-        top = Place.top(self._shape, self.judgements.recall if self.judgements else None)
-        return compared(gold, without_blanks(answer, gold, top), top)
-
-    def _judged(self, gold: Any, answer: Any) -> tuple[list[Leaf], dict[str, bool]]:
-        """Compares two documents for a score, and gives the judgements that this took too."""
-        used, judgements = dict[str, bool](), self.judgements
-
-        def judge(*pair: Any) -> bool:
-            assert judgements
-            return used.setdefault(judgements.key(*pair), judgements.judge(*pair))
-
-        return compared(gold, answer, Place.top(self._shape, judge if judgements else None)), used
-
     def nothing(self, given: Any) -> Any:
         return {} if "object" in self._shape.types else []
 
@@ -265,43 +248,6 @@ class SchemaBenchmark(WithFields):
             return sum(map(Fraction, each), Fraction()), repr(vote)
 
         return max(votes, key=agreement)
-
-    # Fields
-
-    @cached_property
-    def classes(self) -> dict[str, list[Any]]:
-        return schema_fields.classes_of(self._shape)
-
-    @cached_property
-    def rules(self) -> dict[str, str]:
-        return schema_fields.rules_of(self._shape, self.schema.get(COMPARERS_KEY, {}))
-
-    @cached_property
-    def weights(self) -> dict[str, float]:
-        return schema_fields.weights_of(self._shape)
-
-    def values(self, gold: Any, answer: Any, fields: Collection[str] | None = None) -> list[Leaf]:
-        shape = self._shape
-        top = Place.top(shape, self.judgements.recall if self.judgements else None, lists_defaults=True)
-        if fields is not None:
-            gold, answer = (schema_fields.only(side, fields, shape) for side in (gold, answer))
-        answer = without_blanks(answer, gold, top)
-        leaves = compared(schema_fields.with_defaults(gold, shape), schema_fields.with_defaults(answer, shape), top)
-        held = {leaf.field for leaf in leaves}
-        leaves += [Leaf(name, name, "right") for name, own in self.classes.items() if None in own and name not in held]
-        return leaves if fields is None else [leaf for leaf in leaves if leaf.field in fields]
-
-    def differences(self, gold: Any, answer: Any) -> dict[str, Any]:
-        return {leaf.path: leaf.answer for leaf in self._leaves(gold, answer) if leaf.outcome != "right"}
-
-    def measure_against(self, gold: Any, answer: Any) -> Measurement:
-        return scores.measured(self._leaves(gold, answer), not validity.faults(answer, self._shape), True)
-
-    def scores_from(self, counts: Mapping[str, Sequence[int]]) -> dict[str, Statistic]:
-        return {**scores.scores_of(leaves_from(counts, Place.top(self._shape)))}
-
-    def rule_for(self, field: str, wrong: Sequence[Leaf]) -> str | None:
-        return schema_fields.helpful_rule(Place.top(self._shape).down_to(field)[-1], wrong)
 
     # Drawings
 

@@ -26,6 +26,7 @@ from cocogen_tasks.files.review_columns import (
     REVIEW_VERSION,
     SPLIT_COLUMN,
     Layout,
+    in_an_empty_cell,
 )
 from cocogen_tasks.files.spreadsheets import LONGEST_CELL, from_cell, joined
 from cocogen_tasks.formats.reading.documents import Bare, typed
@@ -131,7 +132,9 @@ def _by_row(
             if cells[layout.ours("note")].strip() == DRAFT:
                 draft = _document({key: cells[layout.suggested(one)] for one, key in layout.answers.items()}, shape)
                 suggested = dict(values_of(draft))
-                paths[DRAFTED] = [at for at, value in values_of(gold) if at in suggested and suggested[at] == value]
+                paths[DRAFTED] = [
+                    at for at, value in values_of(gold) if value not in (None, []) and suggested.get(at) == value
+                ]
             given: Any = {name: _value(cells[name], _ANY) for name in layout.inputs if cells[name].strip()}
             given = given if len(layout.inputs) > 1 else from_cell(cells[layout.inputs[0]])[0]
             record = {INPUT: given, OUTPUT: gold, MARKS: paths, INPUT_FIELDS: tuple(layout.inputs), LAYOUT: layout}
@@ -144,12 +147,11 @@ def _document(cells: dict[str, str], shape: Shape) -> Any:
         return None
     if "" in cells:
         return from_cell(cells[""].strip())[0]
-    kept = [key for key, cell in cells.items() if cell.strip() or "null" in shape.member(key).types]
-    return {
-        key: _value(cells[key], shape.member(key)) if cells[key].strip() else None
-        for key in kept
-        if cells[key].strip() != LEAVE_OUT
-    }
+    document: dict[str, Any] = {}
+    for key, cell in cells.items():
+        if cell.strip() != LEAVE_OUT:
+            document |= {key: _value(cell, shape.member(key))} if cell.strip() else in_an_empty_cell(key, shape)
+    return document
 
 
 def _layout_in(path: Path, lines: list[tuple[int, _Cells]]) -> Layout:

@@ -196,8 +196,8 @@ def test_a_link_keeps_its_model_when_a_run_is_added_and_a_filter_keeps_the_place
 def test_the_first_screen_is_the_decision_and_links_lead_to_fields_and_labels(cocogen, server, page, tmp_path):
     options = orders.copied(tmp_path)
     orders.answering(server, options, lambda number, order: number % 2 and order.update(customer="Nobody"))
-    flags = (*server.flags(), *orders.flags(options), "--formats", "json,yaml", "--seeds", 1, "-o", tmp_path / "runs")
-    cocogen("run", *flags)
+    flags = (*server.flags(), *orders.flags(options), "--formats", "json", "--seeds", 1, "-o", tmp_path / "runs")
+    cocogen("run", *flags, "--models", "one,other")
     page.set_viewport_size({"width": 1280, "height": 720})
     open_report(cocogen, page, tmp_path / "runs")
     assert page.locator(".chart .dot").count() == 2

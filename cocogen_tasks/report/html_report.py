@@ -23,7 +23,7 @@ from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
-from cocogen_tasks.report.review_sheets import cells_by_value
+from cocogen_tasks.report.review_sheets import shown_cells
 from cocogen_tasks.report.tables import Table, visible
 from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.fields import field_totals
@@ -134,8 +134,7 @@ def _changes(one: ShownRuns) -> Iterator[Table]:
 def _labels(one: ShownRuns) -> Table | None:
     lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
     headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
-    sheet = cells_by_value(lines, one.columns[0].series)[: len(lines)] if lines else []  # it goes on with all others
-    rows = [[cells[name][:200] for name in headers] for cells in sheet]
+    rows = [[cells[name][:200] for name in headers] for cells in shown_cells(lines, one.columns[0].run.benchmark)]
     links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
     notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
     return (

@@ -72,16 +72,8 @@ def cells_by_value(lines: Sequence[Line], found: Series) -> list[dict[str, str]]
     places = {id(line): place for place, line in enumerate([*sorted(lines, key=in_the_data), *shots], 1)}
     inputs = found.signature.options.get("input_field", "input")
     rows = []
-    for line, given in zip((*lines, *shots), _input_cells([*lines, *shots], benchmark), strict=True):
-        suggested = "" if not line.agreement else _suggestion(line.suggested)
-        row = {
-            "id": as_name(line.example.id),
-            "field": line.field and as_cell(line.field),
-            "gold": as_cell(line.gold) if line.has_gold else "",
-            "suggested": suggested,
-            "agreement": f"{line.agreement:.0%}" if suggested else "",
-            "note": line.note,
-            "input": given,
+    for line, shown in zip((*lines, *shots), shown_cells([*lines, *shots], benchmark), strict=True):
+        row = shown | {
             CHECKED: _TICK if line.is_checked else "",
             FROM_COLUMN: DRAFT if line.is_drafted else "",
             "place": str(places[id(line)]),
@@ -92,6 +84,20 @@ def cells_by_value(lines: Sequence[Line], found: Series) -> list[dict[str, str]]
         tags = line.example.tags
         rows.append(row | {f"tag_{name}" if name in REVIEW_COLUMNS else name: as_cell(tags[name]) for name in tags})
     return rows
+
+
+def shown_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[dict[str, str]]:
+    """Yields the cells that tell a reader what each line says."""
+    for line, given in zip(lines, _input_cells(lines, benchmark), strict=True):
+        yield {
+            "id": as_name(line.example.id),
+            "field": line.field and as_cell(line.field),
+            "gold": as_cell(line.gold) if line.has_gold else "",
+            "suggested": _suggestion(line.suggested) if line.agreement else "",
+            "agreement": f"{line.agreement:.0%}" if line.agreement else "",
+            "note": line.note,
+            "input": given,
+        }
 
 
 def _suggestion(value: Any) -> str:

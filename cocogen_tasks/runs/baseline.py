@@ -15,7 +15,7 @@ from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import numbered_lines, write_text
 from cocogen_tasks.runs.declared import Known, benchmark_of, declaration
 from cocogen_tasks.runs.models import Model, without_port
-from cocogen_tasks.runs.parts import refuse_unknown_metrics
+from cocogen_tasks.runs.parts import refuse_unknown_to
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.signature import Signature
@@ -30,8 +30,7 @@ _KIND = "cocogen baseline"
 
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
     """Keeps the headline metrics, `parsed`, `USABLE` and those named. A run takes one line, for the sake of diffs."""
-    known = ["headline", *(name for one in found for name in one.first.values)]
-    refuse_unknown_metrics(metrics, known, (one.benchmark for one in found))
+    refuse_unknown_to(found, metrics)
     lines = []
     for series in found:
         series.require_samples()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from cocogen_tasks.core.grouping import grouped
@@ -39,7 +40,7 @@ class Change:
     #: In a field of classes, the class that it went from and to. One that is not known is left out.
     move: tuple[Any, ...] = ()
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """Equal for the changes that one sentence tells."""
         return frozen(self.change, self.is_of_reading or (self.field, self.move or self.fault))
@@ -65,9 +66,8 @@ def changes_between(a: Series, b: Series) -> list[Change]:
         for name in b.ids
         for change in _changes(x, y, name, id_of(y.by_id[name].example))
     ]
-    sizes = Counter((one.field, one.kind) for one in found)
-    kinds = sorted(grouped(found, lambda one: (one.field, one.kind)).items(), key=lambda item: -sizes[item[0]])
-    by_field = grouped((one for _, own in kinds for one in own), lambda one: one.field)
+    kinds = sorted(grouped(found, lambda one: (one.field, one.kind)).values(), key=lambda own: -len(own))
+    by_field = grouped((one for own in kinds for one in own), lambda one: one.field)
     return [one for own in by_field.values() for one in own]
 
 

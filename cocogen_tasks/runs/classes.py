@@ -51,6 +51,8 @@ def _position(value: Any, choices: Sequence[Any]) -> int:
 
 def class_scores(series: Series, fields: Collection[str]) -> dict[str, list[ClassScore]]:
     """Scores, in each of these fields, every class that the gold or an answer has."""
+    if not fields:
+        return {}
     counted: dict[str, list[Counter[Pair]]] = {field: [Counter() for _ in series.runs] for field in fields}
     for at, run in enumerate(series.runs):
         for _, field, pair in class_pairs((table_of(run, sample, fields) for sample in run.samples), run):

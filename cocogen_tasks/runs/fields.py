@@ -7,6 +7,7 @@ from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.runs.values import is_read
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.scoring.scorer import Sample
 
@@ -30,7 +31,7 @@ def on_fields(series: Series, fields: Collection[str], weights: WithFields) -> S
     def scored(sample: Sample) -> Sample:
         kept = {name: counts for name, counts in sample.fields.items() if name not in others}
         # An unreadable answer scores nothing, whichever fields are looked at.
-        anew = weights.scores_from(kept) if sample.statistics.get("parsed", 1) else {}
+        anew = weights.scores_from(kept) if is_read(sample) else {}
         statistics = {name: anew.get(name, value) for name, value in sample.statistics.items() if name != SKILL}
         return replace(sample, statistics=statistics, fields=kept)
 

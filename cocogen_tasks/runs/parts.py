@@ -11,6 +11,7 @@ import numpy as np
 from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules
 from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.judgements import NotJudged
 from cocogen_tasks.core.leaf import Leaf, as_written, is_within
 from cocogen_tasks.core.metric import OUTCOMES, Metric, Vector, field_f1
@@ -88,6 +89,12 @@ def refuse_unknown_metrics(
         raise not_one_of(what, name, dict.fromkeys([*metrics, *fields, *(f"{field}=VALUE" for field in classes)]))
 
 
+def refuse_unknown_to(found: Sequence[Series], names: Iterable[str]) -> None:
+    """Refuses a name that is neither `headline`, nor a metric or a part of any of these series."""
+    known = ["headline", *(name for one in found for name in one.first.values)]
+    refuse_unknown_metrics(names, known, (one.benchmark for one in found))
+
+
 def has_gold(name: str, benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]]) -> bool:
     """Whether any example has this part. If none has, its score would say nothing."""
     if not isinstance(benchmark, WithFields) or not (part := part_named(name, benchmark)):
@@ -115,10 +122,9 @@ def _counts(
     for field in {field for own in by_field for field in own}:
         if above := [at for at, part in enumerate(parts) if part.choice is None and is_within(field, part.field)]:
             counts[:, above] += np.array([own.get(field, [0] * len(OUTCOMES)) for own in by_field])[:, None]
+    by_class = grouped(range(len(parts)), lambda at: (parts[at].field, parts[at].choice))
     columns = {
-        (field, position): [
-            at for at, part in enumerate(parts) if (part.field, part.choice) == (field, as_written(one))
-        ]
+        (field, position): by_class.get((field, as_written(one)), [])
         for field, choices in fields_in(run).classes.items()
         for position, one in enumerate(choices)
     }

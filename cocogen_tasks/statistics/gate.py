@@ -18,7 +18,7 @@ from cocogen_tasks.runs.baseline import USABLE
 from cocogen_tasks.runs.changes import Change, changes_between
 from cocogen_tasks.runs.overlap import RowsCompared, lined_up
 from cocogen_tasks.runs.pairing import Pair
-from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
+from cocogen_tasks.runs.parts import refuse_unknown_to, require_some_gold, with_parts
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.values import has_values, with_values_beside
 from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, corrected
@@ -170,8 +170,7 @@ def check_against(
     guarding.require_answers(baseline)
     matched = guarding.with_their_baselines(run, baseline, metrics)
     both = [lined_up(new, guarding.on_the_same_prompts(new, old)) for new, old in matched]
-    known = ["headline", *(name for series in run for name in series.first.values)]
-    refuse_unknown_metrics(metrics, known, (series.benchmark for series in run))
+    refuse_unknown_to(run, metrics)
     pairs = [(with_parts(new, metrics), with_parts(with_values_beside(old, new), metrics)) for new, old, _ in both]
     require_some_gold([new for new, _ in pairs], metrics)
     tests = [Comparison.of(contest_on_shared_prompts(*pair, metric)) for pair, metric in _what_to_check(pairs, metrics)]
@@ -243,8 +242,7 @@ def _mean_of(checks: Sequence[Comparison]) -> Comparison:
 
 def minimums(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Minimum]:
     """Holds each metric that was named, or else the main one, to `least`. Where less is better, that is the most."""
-    known = ["headline", *(name for one in run for name in one.first.values)]
-    refuse_unknown_metrics(metrics, known, (one.benchmark for one in run))
+    refuse_unknown_to(run, metrics)
     found, run = [], [with_parts(one, metrics) for one in run]
     require_some_gold(run, metrics)
     for series in run:

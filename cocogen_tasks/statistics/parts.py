@@ -84,7 +84,7 @@ def falls(new: Series, old: Series, rivals: int) -> list[Fall]:
 
 
 def _parts_of(new: Series, old: Series) -> list[Part]:
-    if not has_values(new) or not any(sample.fields for sample in old.first.samples):
+    if not any(sample.fields for sample in old.first.samples):
         return []
     ours, theirs = fields_in(new.first), fields_in(old.first)
     fields = sorted(ours.fields - new.first.left_out_fields)

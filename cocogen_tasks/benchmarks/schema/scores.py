@@ -1,6 +1,5 @@
 """From compared leaves to scores and to drawings, and the answer that needs no model."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.schema.places import Place
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
-from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.leaf import Leaf, as_written
 from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, Statistic
 
 METRICS = (
@@ -106,5 +105,5 @@ def _figure(rows: list[tuple[str, Part, str]]) -> ListFigure:
 
 
 def _shown(value: Any) -> str:
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+    text = "" if value is None else as_written(value)
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}\u2026"

@@ -67,7 +67,7 @@ def rule_of(shape: Shape, above: Rule | None = None) -> Rule:
     if isinstance(given.get("fuzzy"), bool):
         given["fuzzy"] = USUAL_SIMILARITY if given["fuzzy"] else None
     for name in ("tolerance", "weight"):
-        if isinstance(given.get(name), bool) and given[name]:
+        if given.get(name) is True:
             given[name] = "a number"
     if given.get("weight") == 0:
         raise CocogenError('a weight is more than 0. To leave the field out of the scores, give the rule "ignored".')

@@ -13,7 +13,7 @@ from cocogen_tasks.formats.reading.thinking import opened_by
 
 Kind = Literal[
     "answers", "judgements", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt",
-    "ratings", "experiment", "job", "unlabelled",
+    "ratings", "experiment", "improvement", "job", "unlabelled",
 ]  # fmt: skip
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
@@ -27,9 +27,10 @@ VERSIONS: dict[Kind, int] = {
     "sample": _OF_A_RUN,
     "baseline": 4,
     "training": 1,
-    "prompt": 3,
+    "prompt": 4,
     "ratings": 1,
     "experiment": 1,
+    "improvement": 1,
     # Only earlier releases wrote these.
     "job": 3,
     "unlabelled": 1,
@@ -82,4 +83,5 @@ _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},
     ("prompt", 2): lambda prompt, _: prompt | {"forces_by_name": True},
+    ("prompt", 3): _as_it_is,
 }

@@ -6,7 +6,7 @@ Every start of Python imports this file, by way of the hook, so it imports nothi
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lm_eval_plugins.analysis import Results, changes, compare, load, score, verdict
-    from lm_eval_plugins.experiments import run
+    from lm_eval_plugins.experiments import improve, run
     from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "changes",
     "compare",
     "generate",
+    "improve",
     "load",
     "run",
     "score",
@@ -28,6 +29,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    homes = {"run": "experiments"} | dict.fromkeys(("Generated", "UnreadableAnswer", "generate"), "generation")
+    homes = dict.fromkeys(("improve", "run"), "experiments")
+    homes |= dict.fromkeys(("Generated", "UnreadableAnswer", "generate"), "generation")
     module = homes.get(name, "analysis")
     return getattr(import_module(f"{__name__}.{module}"), name)

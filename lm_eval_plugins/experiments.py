@@ -1,4 +1,4 @@
-"""`cocogen run` as a function."""
+"""`cocogen run` and `cocogen improve` as functions."""
 
 import json
 import logging
@@ -15,6 +15,8 @@ from cocogen_tasks.files.text import write_lines
 from cocogen_tasks.store import FOLDER
 from lm_eval_plugins.analysis import Results
 from lm_eval_plugins.harness.catalog import Folders
+from lm_eval_plugins.improving.command import Improver
+from lm_eval_plugins.improving.outcome import Improvement
 from lm_eval_plugins.running.command import Command
 from lm_eval_plugins.running.dry_run import forecast
 
@@ -46,8 +48,7 @@ def run(
     If a model fails, the others are still run and stored, and then `CocogenError` is raised. To reach `max_cost` is no
     error: the results then have only the runs that were finished.
     """
-    if not isinstance(flags.get("data"), str | Path | None):
-        flags["data"] = _as_a_file(flags["data"], Path(output))
+    flags["data"] = _as_a_file(flags.get("data"), Path(output))
     command = Command(flags, file, Path(output), include_path)
     if dry_run:
         import pandas as pd
@@ -61,8 +62,36 @@ def run(
     return Results(found)
 
 
-def _as_a_file(data: Any, output: Path) -> Path:
+@overload
+def improve(file: str | Path | None = None, *, dry_run: Literal[True], **flags: Any) -> dict[str, Any]: ...
+@overload
+def improve(file: str | Path | None = None, **flags: Any) -> Improvement: ...
+def improve(
+    file: str | Path | None = None,
+    *,
+    output: str | Path = "runs",
+    include_path: Folders = (),
+    max_requests: int | None = None,
+    proposer: Any = None,
+    dry_run: bool = False,
+    **flags: Any,
+) -> Any:
+    """Searches for a better prompt than the first of `formats`, and tests the winner on rows that the search never saw.
+
+        outcome = improve(schema=Order, data=frame, models="gpt2", formats="json", max_requests=1000)
+
+    It takes what `run` takes, for one model. `proposer` is a model that proposes other wordings, given as an entry of
+    `models` is, or a callable from a text to a text. A dry run gives the plan as a dict.
+    """
+    flags["data"] = _as_a_file(flags.get("data"), Path(output))
+    improver = Improver(flags, file, Path(output), include_path, max_requests, proposer)
+    return improver.plan() if dry_run else improver.execute()
+
+
+def _as_a_file(data: Any, output: Path) -> str | Path | None:
     """Writes rows into the output folder, so that they are read, checked and named as any file's are."""
+    if isinstance(data, str | Path | None):
+        return data
     if hasattr(data, "columns") and hasattr(data, "to_dict"):
         data = (data.reset_index() if "id" in data.index.names else data).to_dict("records")
     if isinstance(data, Mapping) or not isinstance(data, Iterable):

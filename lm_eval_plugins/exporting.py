@@ -1,20 +1,27 @@
 """From stored runs to the prompt that they measured."""
 
+import json
 from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.options import BM25
 from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import DocumentFormat, notations
 from cocogen_tasks.prompting.backend import OF_CALLS, adjusted_payload
 from cocogen_tasks.prompting.exported import Measured, Prompt
-from cocogen_tasks.prompting.frame import Frame
+from cocogen_tasks.prompting.frame import Frame, in_one_message
+from cocogen_tasks.prompting.planning import Prompter, as_shots
 from cocogen_tasks.prompting.portable import template_of
+from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.models import FUNCTION
+from cocogen_tasks.runs.relabelling import task_on
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.versions import several_test_sets
@@ -40,8 +47,11 @@ def best_series(found: list[Series], form: str | None, metric: str | None) -> Se
     return max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
 
 
-def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
-    """Of the first seed, and of the first of several prompts: to pick the best of them would be to pick noise."""
+def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None) -> Measured:
+    """Gives the prompt of the first seed, and the first of several: to pick the best of them would be to pick noise.
+
+    `task` is the one that was run, if it is still at hand.
+    """
     run = series.first
     require_code(run.benchmark)
     signature, used = run.signature, run.signature.shots_used
@@ -49,10 +59,6 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         raise CocogenError(f"{run.called} is a Python function, so it has no prompt to export.")
     if signature.shots is None or used is None:
         raise CocogenError(f"{run.source} holds only completions, and not the prompts that gave them.")
-    if signature.options.get("examples") == "retrieved":
-        raise CocogenError(
-            "This run retrieved other shots for each input, so it has no one prompt. Export a run with random shots."
-        )
     kept = first_prompt(run, stored.catalog)
     if not kept.get("is_one", True):
         tag = run.benchmark.shots_by
@@ -85,12 +91,70 @@ def measured_prompt(series: Series, stored: StoredRuns) -> Measured:
         own=kept.get("own"),
         run=about,
     )
+    if task and task.benchmark.has_fields:  # its prompts may describe the fields otherwise than its labels do
+        measured = replace(
+            measured, options=measured.options | {"schema": json.dumps(task.benchmark.codec.schema(None))}
+        )
     measured = _without_users_code(measured, run, stored)
+    if signature.options.get("examples") == "retrieved" and measured.shots:
+        return _with_pool(measured, run, task or _task_with_its_pool(run, kept, stored))
     if BENCHMARKS[measured.benchmark].needs_input:
         return measured
     given = run.samples[0].example.input if run.samples else ""
     fields = measured.input_fields or (list(given) if isinstance(given, dict) else ["input"])
     return replace(measured, template=template_of(Prompt(measured), fields))
+
+
+def _task_with_its_pool(run: Run, kept: dict[str, Any], stored: StoredRuns) -> Task:
+    """Makes a run's task again, and refuses one whose shots are no longer those that were measured."""
+    if (labels := run.test_set) and labels.is_complete and run.benchmark.has_fields:
+        task, flawed = task_on(labels, run, stored.catalog.spec(run.signature.task)), kept.get("flawed_ids", ())
+        task.pool = [row for row in labels.rows[1] or task.split.examples if row.id not in flawed]
+    else:
+        task = stored.setup_of(run)
+    if (task.pool_checksum, task.version) != (run.signature.examples_checksum, run.signature.task_version):
+        raise CocogenError(
+            f"The rows that {run.unique_name} retrieved its shots from, or its task, have changed since it was "
+            "measured. Give its `cocogen run` command again."
+        )
+    return task
+
+
+def _with_pool(measured: Measured, run: Run, task: Task) -> Measured:
+    """Adds all the shots that an input may get, and the rules by which it gets them."""
+    positions, exceptions = {shot.id: at for at, shot in enumerate(task.pool)}, {}
+    for row in task.split.examples:
+        shown = [positions[shot.id] for shot in reversed(task.shots(row, measured.shots, 0))]
+        if shown != task.retriever.nearest(row.input, measured.shots):
+            exceptions[digest(task.benchmark.input_text(row.input))] = shown
+    measured = replace(measured, pool=task.retriever.pool, exceptions=exceptions)
+    if measured.own:
+        return replace(measured, own=measured.own | {"shots": Prompter(task, 0).for_own_prompt(task.pool)})
+    frame = Frame(tuple(map(task.solved, task.pool)), is_call=task.format.is_call)
+    if run.signature.one_message_for:
+        frame = in_one_message(frame, are_calls(task.format.schema(task.pool[0].input)))
+    return replace(measured, frame=replace(measured.frame, shots=frame.shots))
+
+
+def export_cautions(measured: Measured, run: Run) -> list[str]:
+    """Says what a user must know before they ship a prompt."""
+    cautions = []
+    if pool := measured.pool:
+        cautions.append(
+            f"The file holds {len(pool.texts):,} labelled rows, from which it retrieves its shots. "
+            "Share it only with those who may see them."
+        )
+        if pool.retriever != BM25:
+            cautions.append(
+                f"It retrieves with the encoder {pool.retriever}, which needs the extra retrieval and torch."
+            )
+    if len(run.signature.shots_used or ()) > 1:
+        cautions.append(
+            f"Each request of this prompt has {as_shots(measured.shots)}, and some measured rows had another number."
+        )
+    if votes := run.signature.options.get("votes"):
+        cautions.append(f"That score is of {votes} votes, and a request of this prompt gives one.")
+    return cautions
 
 
 def _settings(run: Run) -> dict[str, Any]:

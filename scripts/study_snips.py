@@ -40,14 +40,17 @@ def rows_of(intent: str, split: str) -> list[dict]:
     return rows
 
 
+def schema_of(intent: str) -> dict:
+    slots = sorted({name for row in rows_of(intent, "train") for name in row["output"]})
+    return {"title": intent, "type": "object", "properties": {name: {"type": "string"} for name in slots}}
+
+
 def write_data(intent: str, target: Path, is_pilot: bool) -> None:
     train, test = rows_of(intent, "train"), rows_of(intent, "validate")
     if is_pilot:
         train, test = train[PILOT_ROWS:], train[:PILOT_ROWS]
-    slots = sorted({name for row in rows_of(intent, "train") for name in row["output"]})
-    schema = {"title": intent, "type": "object", "properties": {name: {"type": "string"} for name in slots}}
     target.mkdir(parents=True, exist_ok=True)
-    (target / "schema.json").write_text(json.dumps(schema, indent=1), encoding="utf-8")
+    (target / "schema.json").write_text(json.dumps(schema_of(intent), indent=1), encoding="utf-8")
     for split, rows in (("train", train), ("test", test)):
         (target / f"{split}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
 

@@ -32,6 +32,15 @@ class WithFields(Benchmark[Any, Any]):
     def weights(self) -> Mapping[str, float]:
         """Those that the schema gives, by their places."""
 
+    @property
+    @abstractmethod
+    def descriptions(self) -> Mapping[str, str]:
+        """For each field that the schema names, what its prompts say of it, which may be nothing."""
+
+    @abstractmethod
+    def with_descriptions(self, texts: Mapping[str, str]) -> "WithFields":
+        """Gives the benchmark with other descriptions of some fields in its prompts. It scores as this one does."""
+
     @abstractmethod
     def values(self, gold: Any, answer: Any, fields: Collection[str] | None = None) -> list[Leaf]:
         """Gives an answer's table of values, in these fields or in all. Unlike scoring, it lists defaults too."""

@@ -28,6 +28,7 @@ Kind = Literal[
     "omission",  # one format's prompt shows less than another's
     "parsed",  # far more of one contestant's answers could be read
     "reading",  # the gap changes without the answers that were unreadable or repaired
+    "tuned",  # a prompt was edited and run again on the same rows
     "one_prompt",  # the result holds for one draw of shots only
     "untested",  # a contestant has no part in the verdict or the gate
 ]

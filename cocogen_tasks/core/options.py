@@ -11,6 +11,8 @@ from cocogen_tasks.core.validation import refuse_unknown, validated
 
 PREFIX = "cocogen_"
 RETRIEVER = "sentence-transformers/all-mpnet-base-v2"
+#: The retriever that compares words, and needs no model.
+BM25 = "bm25"
 Name = Annotated[str, MinLen(1)]
 Count = Annotated[int, Ge(1)]
 Share = Annotated[float, Interval(gt=0, le=1)]
@@ -59,6 +61,10 @@ def model_option(metric: str, usual: str | None) -> Option:
     return Option(f"{metric}_model", Name | None, usual, "scores", text, applies=lambda own: metric in own.learned)
 
 
+def _retriever(value: Any) -> Any:
+    return BM25 if word(value) == BM25 else value
+
+
 def _retrieves(options: "Options") -> bool:
     return options.examples == "retrieved"
 
@@ -90,7 +96,7 @@ class Options:
     )
     context: Count | None = _option(None, "answers", "The most tokens for a prompt and its answer.", word)
     retriever: Name = _option(
-        RETRIEVER, "answers", "The encoder that retrieves shots: a name or a folder.", applies=_retrieves
+        RETRIEVER, "answers", "Retrieve shots with this: bm25, or an encoder's name or folder.", _retriever, _retrieves
     )
     near_duplicates: Literal["drop", "keep"] = _option(
         "drop", "answers", "Retrieved shots that repeat one another: drop or keep.", word, _retrieves
@@ -114,6 +120,8 @@ class Options:
         refuse_unknown("option", ours, (PREFIX + name for name in known))
         given = {key.removeprefix(PREFIX): value for key, value in ours.items() if value is not None}
         cleaned = {name: known[name].clean(value) for name, value in given.items()}
+        if "retriever" in cleaned:
+            cleaned.setdefault("examples", "retrieved")
         options = validated(cls, cleaned, lambda name: PREFIX + name)
         own = {name: option.default for name, option in theirs.items()}
         if chosen := [(name, theirs[name].kind) for name in cleaned if name in theirs]:

@@ -1,11 +1,12 @@
 """A prompt that was measured, for use in a program. It needs neither the harness nor any code of the user's."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import AnyBenchmark
@@ -16,6 +17,7 @@ from cocogen_tasks.core.returned import UnknownEnvelope, answer_of
 from cocogen_tasks.core.shapes import BRIEF_KEY, Shape
 from cocogen_tasks.core.strictness import AS_WRITTEN, OPENAI, for_servers
 from cocogen_tasks.core.validation import validated
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
 from cocogen_tasks.formats.base import Message
@@ -24,11 +26,13 @@ from cocogen_tasks.formats.notations.tool import AFTER_RESULT, FUNCTION
 from cocogen_tasks.prompting.backend import Adjustments, adjusted_payload
 from cocogen_tasks.prompting.frame import Frame
 from cocogen_tasks.prompting.queries import as_query
+from cocogen_tasks.prompting.retrieval import Pool, Retriever
 from cocogen_tasks.prompting.settings import schema_settings
 from cocogen_tasks.prompting.shots import gist
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 KIND = "cocogen prompt"
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Measured:
     benchmark: str
     options: dict[str, Any]
     format: str
-    #: It has one shot to spare, for an input that is itself among them.
+    #: It has one shot to spare, for an input that is itself among them. With a `pool`, it has all of the pool's.
     frame: Frame
     shots: int
     chat: bool
@@ -57,6 +61,10 @@ class Measured:
     refused: Adjustments = field(default_factory=dict)
     #: If the prompt was the user's own: its `name`, its `messages` as templates, and its `shots`.
     own: dict[str, Any] | None = None
+    #: If each input gets the shots that are most like it.
+    pool: Pool | None = None
+    #: By the checksum of a measured input, its shots, where the run passed over one that would give its answer away.
+    exceptions: dict[str, list[int]] = field(default_factory=dict)
     #: For a program in another language: the whole `request`, with a gap for each of the input's `fields`.
     template: dict[str, Any] | None = None
     #: For the reader: the model, the task, and the scores that it got.
@@ -120,10 +128,26 @@ class Prompt:
             settings["tool_choice"] = {"type": "function", "function": {"name": FUNCTION}}
         return asked | deepcopy(adjusted_payload(settings, measured.refused))
 
+    def _shots(self, given: Any, stored: Sequence[T], is_the_input: Callable[[T], bool]) -> list[T]:
+        """Chooses an input's shots among those that the file holds, in the order of the prompt."""
+        measured = self._measured
+        if not measured.pool:
+            return [shot for shot in stored if not is_the_input(shot)][: measured.shots]
+        nearest = measured.exceptions.get(digest(self.benchmark.input_text(given)))
+        return [
+            stored[at]
+            for at in reversed(self._retriever.nearest(given, measured.shots) if nearest is None else nearest)
+        ]
+
+    @cached_property
+    def _retriever(self) -> Retriever:
+        assert self._measured.pool
+        return Retriever(self.benchmark, self._measured.pool)
+
     def _framed(self, given: Any, query: str) -> dict[str, Any]:
         measured = self._measured
-        others = [shot for shot in measured.frame.shots if gist(shot.query) != gist(query)]
-        frame = replace(measured.frame, shots=tuple(others[: measured.shots]))
+        shots = self._shots(given, measured.frame.shots, lambda shot: gist(shot.query) == gist(query))
+        frame = replace(measured.frame, shots=tuple(shots))
         preamble = self._format.preamble(given) if measured.preamble is None else measured.preamble
         if not measured.chat:
             return {"prompt": frame.text(query, preamble)}
@@ -135,8 +159,8 @@ class Prompt:
 
         codec, prompt = self.benchmark.codec, OwnPrompt(own["name"], self._measured.format, own["messages"])
         document, schema = codec.input_document(given), for_servers(codec.schema(given), AS_WRITTEN)
-        others = [shot for shot in own["shots"] if _gist_of(shot["input"]) != _gist_of(document)]
-        messages = prompt.messages(given, document, others[: self._measured.shots], schema)
+        shots = self._shots(given, own["shots"], lambda shot: _gist_of(shot["input"]) == _gist_of(document))
+        messages = prompt.messages(given, document, shots, schema)
         return {"messages": messages} if self._measured.chat else {"prompt": as_one_text(messages)}
 
     def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:

@@ -134,7 +134,7 @@ class Prompter:
             return in_one_message(frame, are_calls(form.schema(self.setup.split.examples[0].input)))
         return frame
 
-    def _for_own_prompt(self, shots: Sequence[Shot]) -> list[OwnShot]:
+    def for_own_prompt(self, shots: Sequence[Shot]) -> list[OwnShot]:
         document, solved = self.setup.benchmark.codec.input_document, self.setup.solved
         return [{"input": document(shot.input), "output": solved(shot).target.strip()} for shot in shots]
 
@@ -142,7 +142,7 @@ class Prompter:
         drawn, codec = self.setup.shots(query, shots, self.seed), self.setup.benchmark.codec
         if own := self.setup.prompt:
             schema = for_servers(codec.schema(query.input), AS_WRITTEN)
-            messages = own.messages(query.input, codec.input_document(query.input), self._for_own_prompt(drawn), schema)
+            messages = own.messages(query.input, codec.input_document(query.input), self.for_own_prompt(drawn), schema)
             if self.backend.takes_one_system_message:
                 messages = with_one_system_message(messages)
             return as_one_text(messages) if self.template is None else self.template(messages)
@@ -155,10 +155,12 @@ class Prompter:
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
         first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
         drawn = setup.drawn(self.seed, min(map(setup.draw_of, queries), default=0), first, shots) if has_shots else []
-        own = setup.prompt.kept(self._for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
+        own = setup.prompt.kept(self.for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         is_one = not (others and shots)
-        return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own
+        # A pool would put all labelled rows into every results file, so it is made again when it is exported.
+        of_pool = {"flawed_ids": setup.flawed_ids} if shots and not has_shots else {}
+        return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own | of_pool
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
         """Equal for the queries whose prompts start with the same shots."""

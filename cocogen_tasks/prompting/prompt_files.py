@@ -69,6 +69,8 @@ def _checksum(measured: Measured) -> str:
     del content["forces_by_name"]  # a contestant gets today's `tool_choice`
     if not measured.frame.before_query:
         del content["frame"]["before_query"]
+    if not measured.pool:
+        del content["pool"], content["exceptions"]
     return digest(content | {"run": None})
 
 

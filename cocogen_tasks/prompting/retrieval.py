@@ -1,4 +1,4 @@
-"""Each query's nearest training examples, by the embeddings of their inputs."""
+"""Each query's nearest training examples, by the words of their inputs or by their embeddings."""
 
 import hashlib
 import io
@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from numpy.typing import NDArray
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError, require_extra
+from cocogen_tasks.core.options import BM25
+from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files import sources
 from cocogen_tasks.files.checksums import checksum_of_files, model_files
 from cocogen_tasks.files.text import write_bytes
@@ -34,7 +37,7 @@ _LEAST_CACHED = 32
 
 
 def load_model(name: str) -> Any:
-    require_extra("sentence_transformers", "retrieval", "Retrieval")
+    require_extra("sentence_transformers", "retrieval", "An encoder, unlike --retriever bm25,")
     from sentence_transformers import SentenceTransformer
 
     try:
@@ -80,42 +83,74 @@ class Encoder:
         return embeddings
 
 
+#: From a text to how like it each text of a pool is.
+Likeness = Callable[[str], Embeddings]
+
+
+def _by_meaning(encoder: Encoder, texts: Sequence[str], queries: Sequence[str]) -> Likeness:
+    """Compares embeddings. Those of the `queries` are made at once, which is quicker."""
+    embeddings = encoder.embed(texts)
+    known = dict(zip(queries, encoder.embed(queries), strict=True)) if queries else {}
+    return lambda text: embeddings @ (known[text] if text in known else encoder.embed([text])[0])
+
+
+def _by_words(texts: Sequence[str]) -> Likeness:
+    """Compares words with BM25, which needs no model. Its settings are spelt out, so that no release changes them."""
+    import bm25s
+
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG
+    index = bm25s.BM25(k1=1.5, b=0.75, method="lucene")
+    index.index([split_words(text.casefold()) or [" "] for text in texts], show_progress=False)
+    return lambda text: index.get_scores_from_ids(index.get_tokens_ids(split_words(text.casefold())))
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The inputs of the examples that shots are retrieved from, and the rules of retrieving. It is plain data."""
+
+    #: `bm25`, or an encoder's name.
+    retriever: str
+    texts: list[str]
+    #: Whether a near duplicate of a nearer shot is passed over.
+    is_distinct: bool
+    #: If a shot with the query's own input is passed over, what each input is known by.
+    identities: list[str] | None
+
+    @classmethod
+    def of(
+        cls, benchmark: AnyBenchmark, shots: Sequence[Shot], retriever: str, is_distinct: bool, same_input: bool
+    ) -> "Pool":
+        identities = None if same_input else [_identity(benchmark, shot.input) for shot in shots]
+        return cls(retriever, [benchmark.input_text(shot.input) for shot in shots], is_distinct, identities)
+
+
 class Retriever:
     def __init__(
-        self,
-        benchmark: AnyBenchmark,
-        encoder: Encoder,
-        pool: Sequence[Shot],
-        queries: Sequence[Shot],
-        *,
-        distinct: bool,
-        same_input: bool,
+        self, benchmark: AnyBenchmark, pool: Pool, queries: Sequence[Shot] = (), encoder: Encoder | None = None
     ) -> None:
-        """`distinct` passes over near duplicates of a nearer neighbour, and `same_input` admits the query's input."""
-        self._encoder, self._pool, self._distinct, self._same_input = encoder, pool, distinct, same_input
-        self._benchmark = benchmark
-        self._embeddings = encoder.embed([benchmark.input_text(example.input) for example in pool])
-        self._identities = [_identity(benchmark, example.input) for example in pool]
-        self._words = [set(re.findall(r"\w+", benchmark.input_text(example.input).casefold())) for example in pool]
-        texts = [benchmark.input_text(query.input) for query in queries]
-        self._queries = dict(zip(texts, encoder.embed(texts), strict=True)) if texts else {}
+        """`encoder` takes the place of the one that the pool names."""
+        self._benchmark, self.pool = benchmark, pool
+        self._words = [set(re.findall(r"\w+", text.casefold())) for text in pool.texts]
+        if pool.retriever == BM25 and not encoder:
+            self._likeness = _by_words(pool.texts)
+        else:
+            texts = [benchmark.input_text(query.input) for query in queries]
+            self._likeness = _by_meaning(encoder or load_encoder(pool.retriever), pool.texts, texts)
 
-    def nearest(self, given: Any, count: int, admits: Callable[[Shot], bool]) -> list[Shot]:
-        """The nearest first. Those for a lower count are the first of them."""
-        if (text := self._benchmark.input_text(given)) not in self._queries:
-            self._queries[text] = self._encoder.embed([text])[0]
+    def nearest(self, given: Any, count: int, admits: Callable[[int], bool] = lambda at: True) -> list[int]:
+        """Gives the positions of an input's shots in the pool, the nearest first. A lower count gives the first."""
         # Rounded, so that equal inputs tie, and then stand in the order of the data.
-        order = np.argsort(-np.round(self._embeddings @ self._queries[text], 5), kind="stable")
-        itself = None if self._same_input else _identity(self._benchmark, given)
+        order = np.argsort(-np.round(self._likeness(self._benchmark.input_text(given)), 5), kind="stable")
+        identities, itself = self.pool.identities, _identity(self._benchmark, given)
         chosen: list[int] = []
         duplicates: list[int] = []
-        for index in order:
+        for at in map(int, order):
             if len(chosen) == count:
                 break
-            if self._identities[index] != itself and admits(self._pool[index]):
-                repeats = self._distinct and any(self._are_alike(index, other) for other in chosen)
-                (duplicates if repeats else chosen).append(index)
-        return [self._pool[index] for index in (chosen + duplicates)[:count]]
+            if not (identities and identities[at] == itself) and admits(at):
+                repeats = self.pool.is_distinct and any(self._are_alike(at, other) for other in chosen)
+                (duplicates if repeats else chosen).append(at)
+        return (chosen + duplicates)[:count]
 
     def _are_alike(self, a: int, b: int) -> bool:
         return len(self._words[a] & self._words[b]) >= NEAR_DUPLICATE * len(self._words[a] | self._words[b])

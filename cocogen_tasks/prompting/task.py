@@ -22,7 +22,7 @@ from cocogen_tasks.files.sourcecode import checksum_of_code
 from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.own import OwnPrompt
-from cocogen_tasks.prompting.retrieval import Retriever, load_encoder
+from cocogen_tasks.prompting.retrieval import Pool, Retriever
 from cocogen_tasks.prompting.shots import Shot, gist, in_random_order, is_near_copy, read_released, shuffled
 
 #: What a task has read of its data. Its twins in other formats share it.
@@ -82,6 +82,14 @@ class Task:
         """Takes what another format of its benchmark has read, under the same options."""
         self.benchmark = twin.benchmark
         vars(self).update({name: vars(twin)[name] for name in _OF_THE_DATA if name in vars(twin)})
+
+    def keep_to(self, examples: Sequence[Shot], pool: list[Shot]) -> None:
+        """Leaves it only these examples to run, and this pool of shots. Released shots stay as they are."""
+        for name in ("pool", "pool_checksum", "_fingerprints"):
+            vars(self).pop(name, None)
+        self.examples = examples
+        if self.options.examples != "released":
+            self.pool = pool
 
     @cached_property
     def format(self) -> Format[Any, Any]:
@@ -185,6 +193,11 @@ class Task:
         return self.benchmark.load(self.folder, "train", {})
 
     @property
+    def flawed_ids(self) -> list[str]:
+        """Those of the training examples that are never shots."""
+        return sorted(self._train.flawed)
+
+    @property
     def training(self) -> Sequence[Shot]:
         """The training split. It is the very list `split.examples` where one file is both."""
         return self._train.examples if "train" in self.folder.splits else ()
@@ -280,14 +293,10 @@ class Task:
     @cached_property
     def retriever(self) -> Retriever:
         options = self.options
-        return Retriever(
-            self.benchmark,
-            load_encoder(options.retriever),
-            self.pool,
-            self.split.examples,
-            distinct=options.near_duplicates == "drop",
-            same_input=options.same_input == "keep",
-        )
+        # A user's row is never shown a shot with its own input, and an exported prompt must know that too.
+        same_input = options.same_input == "keep" and not self.benchmark.has_fields
+        pool = Pool.of(self.benchmark, self.pool, options.retriever, options.near_duplicates == "drop", same_input)
+        return Retriever(self.benchmark, pool, self.split.examples)
 
     def _fingerprint(self, example: Shot) -> str:
         """Equal for copies of an example. A user's copies may differ in case, spacing and punctuation."""
@@ -329,7 +338,8 @@ class Task:
             return self.shots_group_of(shot) == group and not self._repeats(shot, query, fingerprint)
 
         if self.options.examples == "retrieved":
-            return self.retriever.nearest(query.input, count, is_another)[::-1]
+            nearest = self.retriever.nearest(query.input, count, lambda at: is_another(self.pool[at]))
+            return [self.pool[at] for at in reversed(nearest)]
         return list(islice(filter(is_another, self.drawn(seed, self.draw_of(query), group, count)), count))
 
     def drawn(self, seed: int, number: int, group: str, count: int) -> list[Shot]:

@@ -14,7 +14,7 @@ from cocogen_tasks.core.notes import Note
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import as_shots, span
-from cocogen_tasks.runs.cautions import describe_settings
+from cocogen_tasks.runs.cautions import describe_settings, tuning_cautions
 from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.pairing import formats_of
 from cocogen_tasks.runs.parts import floors_of_a_part, refuse_unknown_metrics, require_some_gold, with_parts
@@ -210,6 +210,7 @@ def _board(found: list[Series], metric: Metric, question: Question, may_differ: 
     if logged := {series: setting for series, setting in settings.items() if series.has_samples}:
         floor = next(iter(_floors_of(_with_floors(found, found), metric).values()), None)
         notes = tuple(Note("rows", text) for text in lacking_rows(found))
+        notes += tuple(Note(note.kind, f"Note that {note.text}.") for note in tuning_cautions(found))
         contest = replace(contest_of(logged, metric, question), floor=floor, may_differ=may_differ, notes=notes)
         findings = findings_of(contest, question.by, partial(contests_by_tag, logged, contest))
         results = {result.contestant.suite[0]: result for result in findings.whole.results}

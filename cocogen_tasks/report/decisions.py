@@ -13,7 +13,7 @@ from cocogen_tasks.report.verdicts import is_no_better_than_the_floor, score_or_
 from cocogen_tasks.statistics.verdict import Result, Verdict
 
 #: The kinds of notes that stand above the picture. Those on labels stand below it, and the rest are folded away.
-_ABOVE = ("choice", "cheaper", "floor", "standing", "advice", "rows", "untested", "rule")
+_ABOVE = ("choice", "cheaper", "floor", "standing", "advice", "rows", "tuned", "untested", "rule")
 
 
 def decisions(leaderboard: Leaderboard) -> list[dict[str, Any]]:

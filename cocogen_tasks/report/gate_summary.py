@@ -142,9 +142,9 @@ def _notes(gate: Gate) -> list[str]:
         )
     for check, _ in gate.checks:
         if share_prompts(check.a, check.b):  # and those prompts are what a gate asks about
-            cautions = [note.text for note in check.notes if note.kind != "one_prompt"]
+            cautions = [note.text for note in check.notes if note.kind not in ("one_prompt", "tuned")]
         else:
-            cautions = [*(note.text for note in check.notes), _other_prompts(check)]
+            cautions = [*(note.text for note in check.notes if note.kind != "tuned"), _other_prompts(check)]
         notes += [f"{check.a.signature.task}: {text}." for text in cautions]
     return list(dict.fromkeys(notes))
 

@@ -14,7 +14,7 @@ from cocogen_tasks.report.numbers import amount, counted, score, tokens, with_in
 from cocogen_tasks.report.tables import Cell, Table
 from cocogen_tasks.report.verdict_tables import verdict_tables
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
-from cocogen_tasks.runs.cautions import data_cautions, describe_settings, gap_cautions, series_cautions
+from cocogen_tasks.runs.cautions import data_cautions, describe_settings, gap_cautions, series_cautions, tuning_cautions
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.pairing import formats_of
 from cocogen_tasks.runs.series import Series
@@ -208,6 +208,7 @@ def _cautions(board: Board) -> list[str]:
     for series in board.series:
         notes += data_cautions(series.benchmark, series.signature, series.first.is_limited)
         notes += [f"{note.text}." for note in series_cautions(series)]
+    notes += [f"Note that {note.text}." for note in tuning_cautions(board.settings)]
     if any(series.prompts == 1 and series.signature.seed is not None for series in board.series):
         notes.append("A row from one prompt holds for that prompt only.")
     pairs = [pair for row in board.rows for pair in board.format_pairs(row).values()]

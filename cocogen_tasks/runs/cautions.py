@@ -1,6 +1,6 @@
 """What a reader should be told of a run: what sets it apart from the others, and why a gap may mislead."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
@@ -96,6 +96,17 @@ def series_cautions(series: Series) -> list[Note]:
     if len(series.served_as) > 1:
         faults.append(f"the server answered for {series.model} as several models: {', '.join(series.served_as)}")
     return notes + [Note("answers", text) for text in faults]
+
+
+def tuning_cautions(found: Iterable[Series]) -> list[Note]:
+    """Says that the rows have been tuned on, if a prompt has been edited and run on them again."""
+    if (most := max((series.first for series in found), key=lambda run: run.wordings)).wordings == 1:
+        return []
+    text = (
+        f"these rows have been tuned on: {most.wordings} versions of the prompt of {most.contestant} were run on them, "
+        "so a gain may not hold on new rows. `cocogen improve` measures one on rows that no search has seen"
+    )
+    return [Note("tuned", text)]
 
 
 def describe_settings(found: Sequence[Series]) -> dict[Series, list[str]]:

@@ -20,7 +20,7 @@ _OF_THE_ROWS = ("data", "schema", "input_field", "answer_field")
 
 def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     """Scores a run on the rows of `labels` that it has answered. `declared` is its task, which reads the answers."""
-    split, task = labels.rows[0], _task_on(labels, run, declared)
+    split, task = labels.rows[0], task_on(labels, run, declared)
     if judgements := task.benchmark.judgements:
         judgements.learn_from(run.benchmark.judgements)
     rows = [*split.examples, *split.unlabelled]
@@ -55,8 +55,8 @@ def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     return replace(anew, test_set=labels, scored_on=labels.checksum, stamp="")
 
 
-def _task_on(labels: TestSet, run: Run, declared: Task) -> Task:
-    """The run's task, with the stored rows in place of any file."""
+def task_on(labels: TestSet, run: Run, declared: Task) -> Task:
+    """Gives the run's task, with the stored rows in place of any file."""
     task = replace(declared, benchmark=labels.trained_benchmark)
     options = declared.options_in(run.signature.metadata())
     task.options = replace(options, vote_share=options.vote_share or task.benchmark.vote_share)

@@ -121,6 +121,8 @@ class Run:
     home: str = ""
     #: Its number among the versions of its contestant, from 1.
     version: int = 1
+    #: The number of wordings that its prompt has had on its test set, up to this version.
+    wordings: int = 1
     #: Whether a later version of its contestant has taken its place.
     is_replaced: bool = False
     #: What it lacks to stand for its name, though no later version does either.

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
+from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -35,10 +36,22 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
                     last, models[_where_a_name_holds(last)], prompts[last.signature.task, last.data_key]
                 )
                 facts = {"version": number, "is_replaced": is_replaced, "objection": objection}
+                facts["wordings"] = len({_words_of(other[0]) for other in finished[:number]})
                 marked += [replace(run, **facts) for run in own if run.is_finished]  # type: ignore[arg-type]
             elif not is_replaced and any(_replaces(last, other) and other.is_finished for other in contestant):
                 marked.append(replace(last, version=0, objection=UNFINISHED))
     return _with_longer_names(marked)
+
+
+def _words_of(run: Run) -> str:
+    """Equal for runs whose user has written the same: the prompt, the system message and the fields' descriptions."""
+    if run.model.backend in (FUNCTION, LOG):
+        return ""
+    benchmark, signature = run.benchmark, run.signature
+    described = benchmark.descriptions if isinstance(benchmark, WithFields) else {}
+    return frozen(
+        signature.own_prompt, signature.system_instruction, {key: text for key, text in described.items() if text}
+    )
 
 
 def _with_longer_names(runs: Sequence[Run]) -> list[Run]:

@@ -9,7 +9,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric
 from cocogen_tasks.core.notes import Note, texts
 from cocogen_tasks.prompting.planning import span
-from cocogen_tasks.runs.cautions import gap_cautions, other_settings, series_cautions
+from cocogen_tasks.runs.cautions import gap_cautions, other_settings, series_cautions, tuning_cautions
 from cocogen_tasks.runs.pairing import Pair, require_comparable
 from cocogen_tasks.runs.parts import refuse_unknown_metrics
 from cocogen_tasks.runs.series import Series
@@ -111,6 +111,7 @@ class Comparison:
             used = f"{span(a.shots_used)} against {span(b.shots_used)}"
             notes.append(Note("setting", f"the shots differ: {used} were used"))
         notes += [*other_settings(a, b), *gap_cautions(a, b), *series_cautions(a), *series_cautions(b)]
+        notes += tuning_cautions([a, b])
         if min(a.prompts, b.prompts) == 1:
             how = "with one seed," if self.seeds == 1 else "the seeds share one prompt, so"
             notes.append(Note("one_prompt", f"{how} the result holds for that prompt only"))

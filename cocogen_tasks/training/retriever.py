@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
-from cocogen_tasks.prompting.retrieval import Embeddings, Encoder, Retriever, load_encoder, load_model
+from cocogen_tasks.prompting.retrieval import Embeddings, Encoder, Pool, Retriever, load_encoder, load_model
 from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.training.folder import TrainingFolder
@@ -47,9 +47,9 @@ def nearness(setup: Task, judge: Encoder, encoders: dict[str, Encoder], seed: in
     theirs = dict(zip((shot.id for shot in pool), _graphs(setup, judge, pool), strict=True))
     chosen = {"random": [setup.shots(query, count, seed) for query in queries]}
     for name, encoder in encoders.items():
-        distinct, same_input = options.near_duplicates == "drop", options.same_input == "keep"
-        retriever = Retriever(setup.benchmark, encoder, pool, queries, distinct=distinct, same_input=same_input)
-        chosen[name] = [retriever.nearest(query.input, count, lambda _: True) for query in queries]
+        inputs = Pool.of(setup.benchmark, pool, name, options.near_duplicates == "drop", options.same_input == "keep")
+        retriever = Retriever(setup.benchmark, inputs, queries, encoder)
+        chosen[name] = [[pool[at] for at in retriever.nearest(query.input, count)] for query in queries]
     golds = _graphs(setup, judge, queries)
     return {
         name: float(np.mean([gold @ theirs[shot.id] for gold, own in zip(golds, shots, strict=True) for shot in own]))

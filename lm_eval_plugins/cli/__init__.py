@@ -13,6 +13,7 @@ from lm_eval_plugins.cli import (
     export,
     gate,
     generate,
+    improve,
     include_path,
     judge,
     leaderboard,
@@ -35,7 +36,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(run.run, generate.generate, prompt.prompt, compare.compare, gate.gate, score.score, review.review, judge.judge),
+    *(run.run, improve.improve, generate.generate, prompt.prompt),
+    *(compare.compare, gate.gate, score.score, review.review, judge.judge),
     *(leaderboard.leaderboard, report.report, plot.plot, export.export, data.data, include_path.include_path),
 ):
     app.command(cls=compare.CompareCommand if command is compare.compare else CommandWithExample)(command)

@@ -99,10 +99,10 @@ def _export_prompt(
 ) -> None:
     from cocogen_tasks.benchmarks.base import main_metric
     from cocogen_tasks.files.text import write_text
-    from lm_eval_plugins.exporting import best_series, measured_prompt
+    from lm_eval_plugins.exporting import best_series, export_cautions, measured_prompt
 
     series = best_series(found, form, metric)
-    write_text(path, measured_prompt(series, stored).to_text())
+    write_text(path, (measured := measured_prompt(series, stored)).to_text())
     metric = metric or main_metric(series.benchmark).name
     scored = f"{metric} {series.first.values[metric]:.3f}"
     if (prompts := len(set(series.prompt_of_each))) > 1:
@@ -110,8 +110,7 @@ def _export_prompt(
     else:
         said = f"This is the prompt of {series}, seed {series.seeds[0]}, with {scored}."
     output.tell(output.printable(said))
-    if votes := series.signature.options.get("votes"):
-        output.warn([f"That score is of {votes} votes, and a request of this prompt gives one."])
+    output.warn(export_cautions(measured, series.first))
     if as_json:
         output.print_json({"files": [str(path)]})
     else:

@@ -37,6 +37,7 @@ _OF_DATA = ("data", "split", "schema", "input_field", "answer_field", "level", "
 _OF_SHOTS = ("examples", "instructions", "context", "retriever", "near_duplicates", "same_input")
 _OPTIONS_BY_COMMAND = {
     "run": ("of examples", "of answers", "of scores"),
+    "improve": ("of examples", "of answers", "of scores"),
     "prompt": ("of examples", "prompts", *_OF_SHOTS),
     "generate": ("data", "schema", "input_field", "answer_field", "constrained", "votes", "vote_share", *_OF_SHOTS),
     "data": ("level", "size", "data_seed", "subset"),

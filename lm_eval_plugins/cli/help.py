@@ -7,13 +7,14 @@ import typer
 from cocogen_tasks.benchmarks import every_option
 
 PURPOSES = {
-    "Ask a model": ("run", "generate", "prompt"),
+    "Ask a model": ("run", "improve", "generate", "prompt"),
     "Judge the answers": ("compare", "gate", "score", "review", "judge"),
     "Show and share the results": ("leaderboard", "report", "plot", "export"),
     "Data and training": ("data", "train", "include-path"),
 }
 EXAMPLES = {
     "run": "cocogen run --models HuggingFaceTB/SmolLM2-135M --tasks cocogen_propara --formats code,text --subset 8",
+    "improve": "cocogen improve --models MODEL --schema tickets.py:Ticket --data tickets.csv --formats json --dry-run",
     "generate": 'cocogen generate --model-args pretrained=HuggingFaceTB/SmolLM2-135M --goal "plant a tree"',
     "prompt": "cocogen prompt cocogen_fresh_plans --shots 1",
     "compare": "cocogen compare runs --formats code text",
@@ -52,11 +53,11 @@ _SECTIONS = ("For a first run", "Flags", "The model", "Hosted models", *_BY_EFFE
 
 def _section(command: str, flag: Any) -> str | None:
     """None for a flag that the command does not show."""
-    if command == "run" and flag.name in _FIRST:
+    if command in ("run", "improve") and flag.name in _FIRST:
         return "For a first run"
     if flag.rich_help_panel:
         return _BY_EFFECT[every_option()[flag.name].effect] if command not in _READ_RUNS else None
-    if flag.name in (*_MODEL, *_CHAT) and command in ("run", "generate"):
+    if flag.name in (*_MODEL, *_CHAT) and command in ("run", "improve", "generate"):
         return "The model"
     if flag.name in ("concurrency", "price", "max_cost"):
         return "Hosted models"

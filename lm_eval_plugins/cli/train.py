@@ -71,7 +71,7 @@ def retriever(
         print(f"Cosine between the shots' graphs and the gold graph, on the {results['split']} split:")
         rows = [(name, f"{value:.4f}") for name, value in results["graph_similarity"].items()]
         output.print_table(("shots", "cosine"), rows)
-        print(f"Use it with the options cocogen_examples=retrieved and cocogen_retriever={folder}")
+        print(f"Use it with --retriever {folder}, which under lm_eval is cocogen_retriever={folder}")
 
 
 @flags.with_task_options

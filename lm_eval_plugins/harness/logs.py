@@ -16,7 +16,7 @@ from cocogen_tasks.runs.loss import LOSS_METRICS, LossRun
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Run, Summary, by_their_ids, selection_of
 from cocogen_tasks.runs.signature import Signature
-from cocogen_tasks.store import FOLDER
+from cocogen_tasks.store import FOLDER, IMPROVED
 from cocogen_tasks.store.run_files import RUN_FILE, Examples
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.sample_logs import example_in, sample_of
@@ -33,15 +33,18 @@ _UNREAD = (b'"arguments": {"gen_args_0"', b'"filtered_resps": ')
 
 
 def files_of_runs(folder: Path) -> list[Path]:
-    """Finds the file of each run. Beside a run file of ours, the harness's results are only an export of it."""
+    """Finds the file of each run. Beside a run file of ours, the harness's results are only an export of it.
+
+    The runs of `cocogen improve` are on other rows and shots, so they count only where there are no others.
+    """
     found = []
     for above, below, names in os.walk(folder):
-        below[:] = [name for name in below if name[0] != "." and name != FOLDER]
+        below[:] = [name for name in below if name[0] != "." and name not in (FOLDER, IMPROVED)]
         own = (
             [RUN_FILE] if RUN_FILE in names else [name for name in names if name[0] != "." and _RESULTS.fullmatch(name)]
         )
         found += [Path(above, name) for name in own]
-    return sorted(found)
+    return sorted(found) if found or not (folder / IMPROVED).is_dir() else files_of_runs(folder / IMPROVED)
 
 
 def log_beside(results: Path, task: str) -> Path:

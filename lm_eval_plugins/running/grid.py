@@ -34,7 +34,7 @@ _SEEDS_WITH_PROMPTS = (1, 2, 3)
 @without_collecting()
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
     """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
-    models, names = models_of(experiment), _task_names(experiment, catalog)
+    models, names = models_of(experiment), task_names(experiment, catalog)
     setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
     if metric := experiment.metric:
         for setup in setups:
@@ -73,8 +73,8 @@ def _asks_once(experiment: Experiment) -> bool:
     return not experiment.seeds and f"{PREFIX}prompts" not in experiment.metadata
 
 
-def _task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
-    """With formats, a task stands for its benchmark, in those of the formats that it has."""
+def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
+    """Names the tasks to run. With formats, a task stands for its benchmark, in those of the formats that it has."""
     given = list(USUAL) if _has_usual_formats(experiment) else list(dict.fromkeys(experiment.formats))
     usual = ["cocogen"] if given else ["cocogen", "cocogen_text"]
     names = catalog.expand(experiment.tasks or implied_tasks(experiment.metadata) or usual)

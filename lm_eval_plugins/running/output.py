@@ -160,11 +160,12 @@ class Output(Store):
         )
 
     def with_names(self, runs: Sequence[Run]) -> list[Run]:
-        """Gives the command's runs the names that any later command will know them by."""
+        """Gives the command's runs the names and the history that any later command will know them by."""
         with self.locked():
             self.read()
-        names = {run.source: run.longer_name for run in self.runs}
-        return [replace(run, longer_name=names.get(run.source, "")) for run in runs]
+        stored = {run.source: run for run in self.runs}
+        known = ((run, stored.get(run.source, run)) for run in runs)
+        return [replace(run, longer_name=own.longer_name, wordings=own.wordings) for run, own in known]
 
     def logs_beside(self, job: Job) -> list[Run]:
         """Gives the logs on a job's test set. They can't be among a command's models, and compete with them anyway."""

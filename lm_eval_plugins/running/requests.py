@@ -45,9 +45,9 @@ def requests_of(fitted: Prompter, queries: Iterable[Shot]) -> list[Request]:
 
 
 def same_inputs(prompter: Prompter, queries: Sequence[Shot]) -> dict[str, int] | None:
-    """Counts the queries that could retrieve a shot with their own input."""
+    """Counts the queries that could retrieve a shot with their own input. A schema's rows never do."""
     setup = prompter.setup
-    retrieves = setup.options.examples == "retrieved" and prompter.shots
+    retrieves = setup.options.examples == "retrieved" and prompter.shots and not setup.benchmark.has_fields
     return count_same_inputs(setup.benchmark, setup.pool, queries) if retrieves else None
 
 

@@ -118,7 +118,8 @@ class Runner:
             if isinstance(job, Job):
                 job.fitted_peers.clear()  # they hold the model
 
-    def _asker(self, spec: ModelSpec, answers: Answers) -> Asker:
+    def asker(self, spec: ModelSpec, answers: Answers) -> Asker:
+        """Loads a model, unless it is loaded. Only one has its weights in memory at a time."""
         if answers not in self._askers:
             has_weights = not (spec.is_hosted or spec.function)
             if has_weights and (loaded := [one for one, asker in list(self._askers.items()) if asker.has_weights]):
@@ -138,7 +139,7 @@ class Runner:
 
     def _start(self, job: AnyJob, answers: Answers, flying: Flying) -> None:
         """Writes a job's requests, and sends those that have no answer and are not on their way."""
-        asker = self._asker(job.model, answers)
+        asker = self.asker(job.model, answers)
         if isinstance(job, LossJob):
             self._answered.put((job, partial(self._measure_loss, job, asker.model)))
             return

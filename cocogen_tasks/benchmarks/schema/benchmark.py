@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -163,6 +164,17 @@ class SchemaBenchmark(ComparedByField):
     def shape(self) -> tuple[Any, Any]:
         given = {name: f"the {name.replace('_', ' ')}" for name in self.input_fields}
         return given if len(given) > 1 else "the input", wording.placeholder(self._shape)
+
+    # Prompts
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return wording.descriptions_of(self._shape)
+
+    def with_descriptions(self, texts: Mapping[str, str]) -> "SchemaBenchmark":
+        other, schema = copy(self), wording.with_descriptions(self.schema, texts)
+        other.codec = DocumentCodec(schema, wording.described(Shape.of(schema)))
+        return other
 
     # Scores
 

@@ -1,6 +1,7 @@
 """A schema in words, the same for every format, and as a document of placeholders."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from cocogen_tasks.core.shapes import BRIEF_KEY, Schema, Shape
@@ -46,6 +47,23 @@ def described(shape: Shape) -> str:
                 kind += f", by default {json.dumps(default, ensure_ascii=False)}"
             lines.append(f"- {path} ({kind}){_remarks(key, own)}")
     return "\n".join(map(one_line, lines))
+
+
+def descriptions_of(shape: Shape) -> dict[str, str]:
+    named = (
+        (f"{path}.{key}".lstrip("."), place.member(key)) for path, place in shape.walk(once=False) for key in place.keys
+    )
+    return {field: member.note("description") or "" for field, member in named}
+
+
+def with_descriptions(schema: Schema, texts: Mapping[str, str]) -> Schema:
+    """Gives a copy of a schema in which these fields have these descriptions."""
+    changed: Schema = json.loads(json.dumps(schema))
+    for path, place in list(Shape([changed], changed).walk(once=False)):
+        for key, member in (pair for option in place.objects for pair in option.get("properties", {}).items()):
+            if (field := f"{path}.{key}".lstrip(".")) in texts and isinstance(member, dict):
+                member["description"] = texts[field]
+    return changed
 
 
 def _remarks(key: str, places: list[Shape]) -> str:

@@ -15,6 +15,7 @@ from cocogen_tasks.core.structures import Example
 
 if TYPE_CHECKING:
     from cocogen_tasks.prompting.exported import Prompt
+    from cocogen_tasks.prompting.triage import Triage
 
 __all__ = [
     "Argument",
@@ -28,13 +29,14 @@ __all__ = [
     "Prompt",
     "Script",
     "StateTable",
+    "Triage",
     "graph_edit_distance",
 ]
 
 
 def __getattr__(name: str) -> object:
-    if name != "Prompt":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from cocogen_tasks.prompting.exported import Prompt
+    from importlib import import_module
 
-    return Prompt
+    if not (module := {"Prompt": "exported", "Triage": "triage"}.get(name)):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.prompting.{module}"), name)

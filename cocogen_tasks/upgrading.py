@@ -13,7 +13,7 @@ from cocogen_tasks.formats.reading.thinking import opened_by
 
 Kind = Literal[
     "answers", "judgements", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt",
-    "ratings", "experiment", "improvement", "job", "unlabelled",
+    "ratings", "experiment", "improvement", "triage", "job", "unlabelled",
 ]  # fmt: skip
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
@@ -31,6 +31,7 @@ VERSIONS: dict[Kind, int] = {
     "ratings": 1,
     "experiment": 1,
     "improvement": 1,
+    "triage": 1,
     # Only earlier releases wrote these.
     "job": 3,
     "unlabelled": 1,

@@ -5,7 +5,7 @@ Every start of Python imports this file, by way of the hook, so it imports nothi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lm_eval_plugins.analysis import Results, changes, compare, load, score, verdict
+    from lm_eval_plugins.analysis import Results, changes, compare, load, score, triage, verdict
     from lm_eval_plugins.experiments import improve, run
     from lm_eval_plugins.generation import Generated, UnreadableAnswer, generate
 
@@ -20,6 +20,7 @@ __all__ = [
     "load",
     "run",
     "score",
+    "triage",
     "verdict",
 ]
 

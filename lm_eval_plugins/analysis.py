@@ -18,6 +18,8 @@ from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of
+from cocogen_tasks.report.triage import COLUMNS as TRIAGE_COLUMNS
+from cocogen_tasks.report.triage import value_records
 from cocogen_tasks.report.verdict_tables import asked_records
 from cocogen_tasks.report.verdicts import in_sentences, method, stopped_at
 from cocogen_tasks.runs.cautions import describe_settings
@@ -39,8 +41,11 @@ from cocogen_tasks.statistics.comparison import shared_metrics
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.findings import Findings, findings_of
 from cocogen_tasks.statistics.score_tables import contest_in, contests_by_column
+from cocogen_tasks.statistics.triage import USUAL_PRECISION
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.stored_runs import StoredRuns
+from lm_eval_plugins.running.flags import items_of
+from lm_eval_plugins.triaging import Triaged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -284,6 +289,30 @@ def verdict(
         "notes": list(map(vars, notes)),
         "method": " ".join(dict.fromkeys(method(one) for _, findings in found for one in findings.asked.values())),
     }
+    return frame
+
+
+def triage(
+    runs: Results | str | Path,
+    contestant: str | None = None,
+    precision: float = USUAL_PRECISION,
+    checkers: str | Sequence[str] = (),
+) -> pd.DataFrame:
+    """Says which values of a contestant can be accepted as they are. It gives a row for each, the most doubtful first.
+
+    At least the share `precision` of the accepted ones is right, 95 times in 100. The sentences are in `attrs`.
+    """
+    import pandas as pd
+
+    if not isinstance(runs, Results | str | Path):
+        raise CocogenError(f"A triage needs Results or a path, and not a {type(runs).__name__}.")
+    found, stored = (runs if isinstance(runs, Results) else load(runs))._series, StoredRuns(Catalog())
+    for series in found:
+        stored.catalog.adopt(series.signature)
+    done = Triaged.of(found, stored, contestant, items_of(checkers), precision, Question())
+    frame = pd.DataFrame(value_records(done.sorting, done.values), columns=list(TRIAGE_COLUMNS), dtype=object)
+    frame = frame.astype({"confidence": float, "accepted": bool, "agreement": float, "right": "boolean"})
+    frame.attrs = done.to_json()
     return frame
 
 

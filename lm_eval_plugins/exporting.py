@@ -1,6 +1,7 @@
 """From stored runs to the prompt that they measured."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from cocogen_tasks.prompting.exported import Measured, Prompt
 from cocogen_tasks.prompting.frame import Frame, in_one_message
 from cocogen_tasks.prompting.planning import Prompter, as_shots
 from cocogen_tasks.prompting.portable import template_of
+from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.report.boards import make_boards
 from cocogen_tasks.runs.declared import require_code
@@ -74,12 +76,8 @@ def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None
         return replace(validated(Measured, kept["exported"]), run=about, forces_by_name=forces_by_name)
     measured = Measured(
         signature.benchmark,
-        {
-            name: signature.options[name]
-            for name in (one.name for one in run.benchmark.options)
-            if name in signature.options
-        },
-        signature.own_prompt["notation"] if signature.own_prompt else signature.format,
+        _own_options(run),
+        _notation(run),
         validated(Frame, kept["frame"]),
         kept["shots"],
         bool(signature.chat_template),
@@ -114,7 +112,7 @@ def _task_with_its_pool(run: Run, kept: dict[str, Any], stored: StoredRuns) -> T
         task = stored.setup_of(run)
     if (task.pool_checksum, task.version) != (run.signature.examples_checksum, run.signature.task_version):
         raise CocogenError(
-            f"The rows that {run.unique_name} retrieved its shots from, or its task, have changed since it was "
+            f"The rows that {run.unique_name} took its shots from, or its task, have changed since it was "
             "measured. Give its `cocogen run` command again."
         )
     return task
@@ -127,13 +125,43 @@ def _with_pool(measured: Measured, run: Run, task: Task) -> Measured:
         shown = [positions[shot.id] for shot in reversed(task.shots(row, measured.shots, 0))]
         if shown != task.retriever.nearest(row.input, measured.shots):
             exceptions[digest(task.benchmark.input_text(row.input))] = shown
-    measured = replace(measured, pool=task.retriever.pool, exceptions=exceptions)
+    return _with_shots(replace(measured, pool=task.retriever.pool, exceptions=exceptions), run, task, task.pool)
+
+
+def _with_shots(measured: Measured, run: Run, task: Task, shots: Sequence[Shot]) -> Measured:
     if measured.own:
-        return replace(measured, own=measured.own | {"shots": Prompter(task, 0).for_own_prompt(task.pool)})
-    frame = Frame(tuple(map(task.solved, task.pool)), is_call=task.format.is_call)
+        return replace(measured, own=measured.own | {"shots": Prompter(task, 0).for_own_prompt(shots)})
+    frame = Frame(tuple(map(task.solved, shots)), is_call=task.format.is_call)
     if run.signature.one_message_for:
-        frame = in_one_message(frame, are_calls(task.format.schema(task.pool[0].input)))
+        frame = in_one_message(frame, are_calls(task.format.schema(shots[0].input)))
     return replace(measured, frame=replace(measured.frame, shots=frame.shots))
+
+
+def every_prompt(run: Run, stored: StoredRuns) -> list[Measured]:
+    """Gives all the prompts that a run's rows were dealt among, in the order of their numbers."""
+    first, signature = measured_prompt(Series((run,)), stored), run.signature
+    if not (count := signature.options.get("prompts")) or not first.shots:
+        return [first]
+    task = _task_with_its_pool(run, first_prompt(run, stored.catalog), stored)
+    group = task.shots_group_of(task.split.examples[0])
+    drawn = (task.drawn(signature.seed or 0, number, group, first.shots) for number in range(count))
+    return [_with_shots(first, run, task, shots[: first.shots + 1]) for shots in drawn]
+
+
+def reading_only(run: Run, stored: StoredRuns) -> Measured:
+    """Gives what it takes to read the answers of a log or a function, which have no prompt."""
+    is_held = bool(run.signature.options.get("constrained"))
+    measured = Measured(run.signature.benchmark, _own_options(run), _notation(run), Frame(), 0, False, {}, is_held)
+    return _without_users_code(measured, run, stored)
+
+
+def _own_options(run: Run) -> dict[str, Any]:
+    options = run.signature.options
+    return {one.name: options[one.name] for one in run.benchmark.options if one.name in options}
+
+
+def _notation(run: Run) -> str:
+    return run.signature.own_prompt["notation"] if run.signature.own_prompt else run.signature.format
 
 
 def export_cautions(measured: Measured, run: Run) -> list[str]:
@@ -152,8 +180,6 @@ def export_cautions(measured: Measured, run: Run) -> list[str]:
         cautions.append(
             f"Each request of this prompt has {as_shots(measured.shots)}, and some measured rows had another number."
         )
-    if votes := run.signature.options.get("votes"):
-        cautions.append(f"That score is of {votes} votes, and a request of this prompt gives one.")
     return cautions
 
 

@@ -1,4 +1,4 @@
-"""Compiles a slot filler with DSPy's BootstrapFewShot at its defaults. `study_improve.py` runs it, and serves the model.
+"""Compiles a slot filler with DSPy's BootstrapFewShot at its defaults. `study_improve.py` serves the model.
 
 python scripts/run_dspy.py URL JOB.json ANSWERS.json
 """

@@ -46,6 +46,10 @@ class WithFields(Benchmark[Any, Any]):
         """Gives an answer's table of values, in these fields or in all. Unlike scoring, it lists defaults too."""
 
     @abstractmethod
+    def beside(self, answer: Any, other: Any) -> list[Leaf]:
+        """Gives the table of values that `other` would have if `answer` were its gold. No judgement is recalled."""
+
+    @abstractmethod
     def differences(self, gold: Any, answer: Any) -> dict[str, Any]:
         """Gives, by path, what the answer has in place of the gold value."""
 

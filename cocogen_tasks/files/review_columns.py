@@ -6,19 +6,23 @@ from typing import Any
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import CHECKED
 
-REVIEW_VERSION = 3
+REVIEW_VERSION = 4
+#: It stands in place of `agreement` in the sheet of a triage.
+CONFIDENCE = "confidence"
 #: It says that a label was copied from a draft.
 FROM_COLUMN = "label_from"
 #: Those of a review with a line for each value. Any other column of it is a tag.
 REVIEW_COLUMNS = (
     *("id", "field", "gold", "suggested", "agreement", "note", "input"),
-    *(CHECKED, FROM_COLUMN, "place", "format_version"),
+    *(CONFIDENCE, CHECKED, FROM_COLUMN, "place", "format_version"),
 )
 #: And those that it has only if its data needs them: `train` on a training row, and the names of an input's fields.
 SPLIT_COLUMN, INPUT_FIELDS_COLUMN = "review_split", "review_inputs"
 #: In a review with a line for each row, its `Layout` as JSON.
 LAYOUT_COLUMN = "review_columns"
 LEAVE_OUT, DRAFT = "(leave out)", "model-labelled draft"
+#: The notes of a triage. Once a row with no gold is edited, the answer is the draft of its other labels.
+ACCEPTED, TO_CHECK, MAY_BE_MISSING = "accepted", "to check", "to check, may be missing"
 
 
 def in_an_empty_cell(key: str, shape: Shape) -> dict[str, Any]:

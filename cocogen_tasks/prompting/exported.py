@@ -117,7 +117,7 @@ class Prompt:
 
     def request(self, input: Any) -> dict[str, Any]:
         """All of an OpenAI-style request but `model`. With no chat template it has a `prompt`, and else `messages`."""
-        measured, given = self._measured, self._given(input)
+        measured, given = self._measured, self.read_input(input)
         query = self._format.query(given)
         query = query.removesuffix(self._format.cue(given)) if measured.is_first_wording else query
         if len(self._waiting) < 2:
@@ -182,7 +182,8 @@ class Prompt:
             raise CocogenError(f"No answer could be read in: {(reply.refusal or reply.error or written)[:200]!r}")
         return document if into is None else instance_of(into, document)
 
-    def _given(self, input: Any) -> Any:
+    def read_input(self, input: Any) -> Any:
+        """Gives an input as its benchmark has it."""
         if names := self._measured.input_fields:
             record = input if isinstance(input, Mapping) else {names[0]: input}
             if missing := [name for name in names if name not in record]:
@@ -192,7 +193,7 @@ class Prompt:
 
     def _answered(self, input: Any) -> Any:
         if input is not None:
-            return self._given(input)
+            return self.read_input(input)
         if not self.benchmark.needs_input:
             waiting, self._waiting = list(self._waiting.values()), {}
             return waiting[0] if len(waiting) == 1 else ""

@@ -159,7 +159,7 @@ class Prompter:
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         is_one = not (others and shots)
         # A pool would put all labelled rows into every results file, so it is made again when it is exported.
-        of_pool = {"flawed_ids": setup.flawed_ids} if shots and not has_shots else {}
+        of_pool = {"flawed_ids": setup.flawed_ids} if shots and setup.benchmark.has_fields else {}
         return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own | of_pool
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:

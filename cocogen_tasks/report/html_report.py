@@ -9,10 +9,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, ShownRuns
 from cocogen_tasks.report.change_tables import change_table, listed_changes
 from cocogen_tasks.report.class_tables import class_tables
@@ -25,16 +27,21 @@ from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.review_sheets import shown_cells
 from cocogen_tasks.report.tables import Table, visible
+from cocogen_tasks.report.triage import advice, curve, sorted_values
 from cocogen_tasks.runs.changes import changes_between
+from cocogen_tasks.runs.checked import Reader
+from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.run import Run
+from cocogen_tasks.statistics.triage import USUAL_PRECISION, Sorting
 
-_MOST_FIELDS, _MOST_LABELS = 15, 30
+_MOST_FIELDS, _MOST_LABELS, _MOST_SORTED = 15, 30, 1000
 
 
 def html_report(
     leaderboard: Leaderboard,
     format_of: Callable[[Run], Format[Any, Any] | None],
+    reader: Reader,
     all_answers: bool = False,
 ) -> str:
     boards = leaderboard.main_boards
@@ -52,6 +59,7 @@ def html_report(
         labels=[table for one in sets if (table := _labels(one))],
         classes=[(series.name, own) for one in sets for series in one.board.logged if (own := class_tables(series))],
         changes=[table for one in sets for table in _changes(one)],
+        triages=[triage for board in boards if (triage := _triage(board, reader))],
         tables=tables,
         legend=dict.fromkeys(text for table in tables for text in table.legend),
         headings={
@@ -142,6 +150,21 @@ def _labels(one: ShownRuns) -> Table | None:
         if rows
         else None
     )
+
+
+def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
+    """Tells which of the choice's values to accept, if it has a checker, enough labels and any right value."""
+    if not (choice := board.recommended) or isinstance(choice.benchmark, WithoutCode):
+        return None
+    try:
+        sorting = Sorting.of(choice, board.logged, reader, USUAL_PRECISION, _MOST_SORTED)
+        if not sorting.attainable:
+            return None
+    except CocogenError:
+        return None
+    part = f", on {_MOST_SORTED:,} of its rows" if len(sorting.rows) == _MOST_SORTED < choice.first.size else ""
+    title = f"{choice.benchmark.name} ({board.where}): {choice.name}{part}"
+    return {"title": title, "sentences": advice(sorting, sorted_values(sorting)), **curve(sorting)}
 
 
 def _failures(one: ShownRuns) -> dict[str, Any]:

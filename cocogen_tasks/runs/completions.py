@@ -1,6 +1,6 @@
 """Answers that were generated elsewhere: a mapping, a file of completions, a sample log, or a leaderboard's file."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,14 +28,18 @@ class Completions:
     setup: Task
     signature: Signature
     answers: list[Answer]
+    #: Those to rows with no gold.
+    unlabelled: Sequence[Answer] = ()
 
     def scored(self, name: str, source: str = "", with_floors: bool = False) -> Run:
-        setup = self.setup
-        samples = Scorer(setup, self.signature.think_end_token).score(self.answers)
+        setup, scorer = self.setup, Scorer(self.setup, self.signature.think_end_token)
+        samples, unlabelled = scorer.score(self.answers), list(map(scorer.unscored, self.unlabelled))
         floors = compute_floors(setup, (answer.example for answer in self.answers)) if with_floors else {}
         out_of = len(setup.examples) if len(samples) < len(setup.examples) else None
         run = Run(setup.benchmark, self.signature, samples, Model(name), floors=floors, out_of=out_of, source=source)
-        return replace(run, selection=selection_of(setup.options.subset, len(setup.examples), None))
+        return replace(
+            run, unlabelled=unlabelled, selection=selection_of(setup.options.subset, len(setup.examples), None)
+        )
 
 
 def entries_in(setup: Task, path: Path, named: str | None = None) -> list[LogEntry] | None:
@@ -55,7 +59,8 @@ def answers_in(configure: Configure, entries: list[LogEntry], source: str, parti
     answers = [given.get(one.id, Answer(one)) for one in setup.examples if one.id in given or not partial]
     if not answers:
         raise CocogenError(f"{source} has no completion for the subset of {len(setup.examples)} examples.")
-    return Completions(setup, Signature.of(setup), answers)
+    unlabelled = [given[row.id] for row in setup.split.unlabelled if row.id in given]
+    return Completions(setup, Signature.of(setup), answers, unlabelled)
 
 
 def under_leaderboard_protocol(setup: Task) -> Task:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.benchmarks.base import AnyBenchmark, main_metric
 from cocogen_tasks.benchmarks.stored import content_of
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest, frozen
@@ -55,11 +55,16 @@ def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     return replace(anew, test_set=labels, scored_on=labels.checksum, stamp="")
 
 
+def task_to_read(run: Run, declared: Task, benchmark: AnyBenchmark) -> Task:
+    """Gives a declared task the options of a run, and opens no file."""
+    options = declared.options_in(run.signature.metadata())
+    options = replace(options, vote_share=options.vote_share or benchmark.vote_share)
+    return replace(declared, benchmark=benchmark, options=options)
+
+
 def task_on(labels: TestSet, run: Run, declared: Task) -> Task:
     """Gives the run's task, with the stored rows in place of any file."""
-    task = replace(declared, benchmark=labels.trained_benchmark)
-    options = declared.options_in(run.signature.metadata())
-    task.options = replace(options, vote_share=options.vote_share or task.benchmark.vote_share)
+    task = task_to_read(run, declared, labels.trained_benchmark)
     # Under the checksum that a job has for the same rows, their floors are measured only once.
     task.split = labels.rows[0]
     task.data_checksum = labels.signature.data_checksum if labels.is_complete else labels.checksum

@@ -24,6 +24,7 @@ from lm_eval_plugins.cli import (
     run,
     score,
     train,
+    triage,
 )
 from lm_eval_plugins.cli.help import Commands, CommandWithExample
 
@@ -37,7 +38,7 @@ app = typer.Typer(
 )
 for command in (
     *(run.run, improve.improve, generate.generate, prompt.prompt),
-    *(compare.compare, gate.gate, score.score, review.review, judge.judge),
+    *(compare.compare, gate.gate, score.score, review.review, triage.triage, judge.judge),
     *(leaderboard.leaderboard, report.report, plot.plot, export.export, data.data, include_path.include_path),
 ):
     app.command(cls=compare.CompareCommand if command is compare.compare else CommandWithExample)(command)

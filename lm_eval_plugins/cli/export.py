@@ -18,27 +18,40 @@ def export(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
     contestant: flags.Contestant = None,
     target: Annotated[
-        Path, typer.Option("--output", "-o", help="A folder, or one .tsv or .jsonl file. For a prompt, its file.")
+        Path,
+        typer.Option(
+            "--output", "-o", help="A folder, or one .tsv or .jsonl file. For a prompt or a triage, its file."
+        ),
     ] = Path(),
-    kind: Annotated[str, typer.Option("--to", help="submission, or prompt.")] = "submission",
+    kind: Annotated[str, typer.Option("--to", help="submission, prompt, or triage.")] = "submission",
     form: Annotated[
         str | None, typer.Option("--format", help="Only this format. A prompt is by default the best.")
     ] = None,
     metric: Annotated[str | None, typer.Option(help="The metric by which a prompt is the best.")] = None,
+    precision: Annotated[float | None, typer.Option(help="For a triage: as in `cocogen triage`.")] = None,
+    checkers: flags.Checkers = None,
     task: flags.Tasks = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Write the prompt that was measured, or the files that the benchmarks' official scorers take."""
+    """Write the prompt or the triage that was measured, or the files that the benchmarks' official scorers take."""
     from cocogen_tasks.files.text import write_text
     from cocogen_tasks.runs.completions import under_leaderboard_protocol
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
-    refuse_unknown("--to value", [kind], ("submission", "prompt"))
+    refuse_unknown("--to value", [kind], ("submission", "prompt", "triage"))
+    if kind == "triage":
+        if form or metric:
+            raise CocogenError("--format and --metric choose a prompt. For a triage, name its contestant.")
+        path = target / "triage.json" if target.is_dir() else target
+        _export_triage(run, contestant, flags.listed(checkers), precision, inputs, path, as_json)
+        return
+    if precision is not None or checkers:
+        raise CocogenError("--precision and --checkers are those of a triage. Give them with --to triage.")
     every = inputs.series(run / (contestant or ""))
     if kind == "prompt":
         _export_prompt(every, form, metric, inputs, target / "prompt.json" if target.is_dir() else target, as_json)
@@ -94,6 +107,42 @@ def export(
         print(*files, sep="\n")
 
 
+def _export_triage(
+    folder: Path,
+    contestant: str | None,
+    checkers: list[str],
+    precision: float | None,
+    stored: "StoredRuns",
+    path: Path,
+    as_json: bool,
+) -> None:
+    from cocogen_tasks.files.text import write_text
+    from cocogen_tasks.statistics.contest import Question
+    from cocogen_tasks.statistics.triage import USUAL_PRECISION
+    from lm_eval_plugins.exporting import export_cautions
+    from lm_eval_plugins.triaging import Triaged
+
+    aim = USUAL_PRECISION if precision is None else precision
+    done = Triaged.of(stored.series(folder), stored, contestant, checkers, aim, Question())
+    if not (measured := done.measured()).rule.threshold:
+        raise CocogenError(" ".join(["This triage would accept nothing.", *measured.summary]))
+    write_text(path, measured.to_text())
+    output.tell(output.printable(" ".join(measured.summary)))
+    for source in dict.fromkeys([done.sorting.own, *done.sorting.checkers]):
+        if (asked := measured.asked[source.name]).has_requests:
+            output.warn(f"{source.name}: {text}" for text in export_cautions(asked.prompts[0], source.run))
+        else:
+            output.warn([f"{source.name} has no prompt, so your program must get its reply in its own way."])
+    _print_path(path, as_json)
+
+
+def _print_path(path: Path, as_json: bool) -> None:
+    if as_json:
+        output.print_json({"files": [str(path)]})
+    else:
+        print(path)
+
+
 def _export_prompt(
     found: "list[Series]", form: str | None, metric: str | None, stored: "StoredRuns", path: Path, as_json: bool
 ) -> None:
@@ -111,7 +160,6 @@ def _export_prompt(
         said = f"This is the prompt of {series}, seed {series.seeds[0]}, with {scored}."
     output.tell(output.printable(said))
     output.warn(export_cautions(measured, series.first))
-    if as_json:
-        output.print_json({"files": [str(path)]})
-    else:
-        print(path)
+    if votes := series.signature.options.get("votes"):
+        output.warn([f"That score is of {votes} votes, and a request of this prompt gives one."])
+    _print_path(path, as_json)

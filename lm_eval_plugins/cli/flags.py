@@ -115,6 +115,10 @@ Contestant = Annotated[str | None, typer.Argument(help="Only this one in it: a m
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
 Metric = Annotated[str | None, _option("metric")]
 Margin = Annotated[float | None, _option("margin")]
+Precision = Annotated[float, typer.Option(help="The share of the accepted values that must be right.")]
+Checkers = Annotated[
+    list[str] | None, typer.Option(help="The contestants that check the values. By default all others.")
+]
 By = Annotated[
     str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
 ]

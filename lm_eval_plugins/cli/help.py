@@ -8,7 +8,7 @@ from cocogen_tasks.benchmarks import every_option
 
 PURPOSES = {
     "Ask a model": ("run", "improve", "generate", "prompt"),
-    "Judge the answers": ("compare", "gate", "score", "review", "judge"),
+    "Judge the answers": ("compare", "gate", "score", "review", "triage", "judge"),
     "Show and share the results": ("leaderboard", "report", "plot", "export"),
     "Data and training": ("data", "train", "include-path"),
 }
@@ -21,6 +21,7 @@ EXAMPLES = {
     "gate": "cocogen gate runs --baseline baseline.json",
     "score": "cocogen score cocogen_propara answers.jsonl --partial",
     "review": "cocogen review runs --task cocogen_propara -o review.xlsx",
+    "triage": "cocogen triage runs --precision 0.9 -o check.xlsx",
     "judge": "cocogen judge runs-old runs-new -o judge.html",
     "leaderboard": "cocogen leaderboard runs -o tables.tex",
     "report": "cocogen report runs -o report.html",
@@ -34,7 +35,7 @@ EXAMPLES = {
 _MODEL = ("backend", "model_args", "device", "batch_size", "gen_kwargs")
 _CHAT = ("apply_chat_template", "one_message", "system_instruction")
 _BY_EFFECT = {"examples": "Which examples", "answers": "How the model is asked", "scores": "How answers are scored"}
-_READ_RUNS = ("compare", "gate", "review", "judge", "leaderboard", "report", "plot", "export")
+_READ_RUNS = ("compare", "gate", "review", "triage", "judge", "leaderboard", "report", "plot", "export")
 #: All that most first runs need.
 _FIRST = (
     "models",

@@ -87,6 +87,13 @@ def require_page_name(path: Path) -> None:
         )
 
 
+def require_new_sheet(path: Path | None) -> None:
+    if path and path.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
+        raise CocogenError(f"A review is a .xlsx, .csv or .tsv file, and not {path.name}. For JSON, give --json.")
+    if path and path.exists():
+        raise CocogenError(f"{path} exists, and may hold your edits. Delete it, or choose another name.")
+
+
 def deliver(text: str, path: Path | None) -> None:
     """To the file, or without one to standard output."""
     if path is None:

@@ -32,12 +32,9 @@ def review(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    if file and file.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
-        raise CocogenError(f"A review is a .xlsx, .csv or .tsv file, and not {file.name}. For JSON, give --json.")
+    output.require_new_sheet(file)
     if by_row and not file:
         raise CocogenError("--by-row is the layout of a file. Name one, as in -o review.xlsx.")
-    if file and file.exists():
-        raise CocogenError(f"{file} exists, and may hold your edits. Delete it, or choose another name.")
     found = StoredRuns(Catalog(include_path), flags.listed(task), metadata).series(*paths)
     lines = lines_to_review(found)
     cells = cells_by_value(lines, found[0])

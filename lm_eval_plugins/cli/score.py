@@ -1,5 +1,6 @@
 import hashlib
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ def score(
     partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Store it as a run in this folder.")] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default the file's.")] = None,
+    price: flags.Price = None,
     metric: Annotated[list[str] | None, typer.Option(help="Also score a schema's FIELD or FIELD=VALUE.")] = None,
     as_json: flags.Json = False,
     include_path: flags.IncludePaths = None,
@@ -28,6 +30,7 @@ def score(
     metadata: flags.Metadata,
 ) -> None:
     """Score a log or a file of completions, without a model."""
+    from cocogen_tasks.core.prices import Price
     from cocogen_tasks.report.class_tables import ROWS_IN_A_TERMINAL, class_tables
     from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
     from cocogen_tasks.runs.series import Series
@@ -36,11 +39,14 @@ def score(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    if name and not folder:
-        raise CocogenError("--name is that of a stored run. Give the folder to store it in, as in -o runs.")
+    if (name or price) and not folder:
+        flag = "--name" if name else "--price"
+        raise CocogenError(f"{flag} is that of a stored run. Give the folder to store it in, as in -o runs.")
     answers = StoredRuns(catalog := Catalog(include_path), [task], metadata).answers(task, file, partial, log_field)
     with JudgementFile(folder).keeping([answers.setup.benchmark]) if folder else nullcontext():
-        run = answers.scored(name or file.stem, with_floors=bool(folder))
+        run = replace(
+            answers.scored(name or file.stem, with_floors=bool(folder)), price=Price.of(price) if price else None
+        )
         refuse_unknown_metrics(named := flags.listed(metric), run.values, [run.benchmark])
         require_some_gold([series := with_parts(Series((run,)), named)], named)
         if folder:

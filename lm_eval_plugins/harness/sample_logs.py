@@ -126,4 +126,6 @@ def answers_in_log(
             f"options {logged.options}). Check the flags and COCOGEN_DATA_DIR."
         )
     answers = matched(setup, list(_entries(path, model_arguments)), str(path), checks_shifts=False)
-    return Completions(setup, logged.scored_again(setup), list(answers.values()))
+    return Completions(
+        setup, logged.scored_again(setup), [one for one in answers.values() if one.example.gold is not None]
+    )

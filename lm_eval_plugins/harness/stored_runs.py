@@ -23,6 +23,7 @@ from cocogen_tasks.runs.logs.layouts import is_packed
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import labels
 from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
+from cocogen_tasks.runs.relabelling import task_to_read
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series, group_by_seed, newest
 from cocogen_tasks.scoring.flags import cautions
@@ -183,14 +184,16 @@ class StoredRuns:
     def setup_of(self, run: Run) -> Task:
         return self.catalog.setup(run.signature.task, run.signature.metadata())
 
+    def task_to_read(self, run: Run) -> Task | None:
+        """Gives the task that reads a run's answers. None for a user's task that is in no include path."""
+        if (task := run.signature.task) not in self.catalog.generation_tasks:
+            return None
+        return task_to_read(run, self.catalog.spec(task), run.benchmark)
+
     def format_of(self, run: Run) -> Format[Any, Any] | None:
-        """None for a user's task that is in no include path."""
         task = run.signature.task
-        return (
-            replace(self.catalog.spec(task), benchmark=run.benchmark).format
-            if task in self.catalog.generation_tasks
-            else None
-        )
+        is_known = task in self.catalog.generation_tasks
+        return replace(self.catalog.spec(task), benchmark=run.benchmark).format if is_known else None
 
     def _warn_if_stale(self, series: Series) -> None:
         task, scored_by = series.signature.task, series.signature.code_checksum

@@ -123,7 +123,10 @@ def _exported(job: Job, stored: StoredRuns) -> tuple[Measured | None, list[str]]
         measured = measured_prompt(Series((job.run,)), stored, job.setup)
     except CocogenError as error:
         return None, [f"No prompt was written. {error}"]
-    return measured, export_cautions(measured, job.run)
+    cautions = export_cautions(measured, job.run)
+    if (votes := job.setup.options.votes) > 1:
+        cautions.append(f"The scores are of {votes} votes, and a request of the exported prompt gives one.")
+    return measured, cautions
 
 
 def _in_sentences(outcome: Improvement, test: Comparison | None) -> list[str]:

@@ -27,5 +27,6 @@ def store_log(run: Run, task: Task, checksum: str | None, folder: Path, catalog:
         )
         before = output.stored(place := output.folder_of(run))
         output.keep_labels({place})
+        run = replace(run, price=run.price or (before.price if before else None))
         output.save(replace(run, made=before.made if before else output.now, date=output.now), place)
     return folder / place.relative_to(output.output)

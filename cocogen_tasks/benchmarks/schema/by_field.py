@@ -9,7 +9,7 @@ from cocogen_tasks.benchmarks.schema import scores, validity
 from cocogen_tasks.benchmarks.schema.blanks import without_blanks
 from cocogen_tasks.benchmarks.schema.leaves import compared
 from cocogen_tasks.benchmarks.schema.options import COMPARERS_KEY
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import Judge, Place
 from cocogen_tasks.benchmarks.schema.weights import leaves_from
 from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.leaf import Leaf
@@ -49,15 +49,20 @@ class ComparedByField(WithFields):
         return schema_fields.weights_of(self._shape)
 
     def values(self, gold: Any, answer: Any, fields: Collection[str] | None = None) -> list[Leaf]:
-        shape = self._shape
-        top = Place.top(shape, self.judgements.recall if self.judgements else None, lists_defaults=True)
         if fields is not None:
-            gold, answer = (schema_fields.only(side, fields, shape) for side in (gold, answer))
-        answer = without_blanks(answer, gold, top)
-        leaves = compared(schema_fields.with_defaults(gold, shape), schema_fields.with_defaults(answer, shape), top)
+            gold, answer = (schema_fields.only(side, fields, self._shape) for side in (gold, answer))
+        leaves = self._with_defaults(gold, answer, self.judgements.recall if self.judgements else None)
         held = {leaf.field for leaf in leaves}
         leaves += [Leaf(name, name, "right") for name, own in self.classes.items() if None in own and name not in held]
         return leaves if fields is None else [leaf for leaf in leaves if leaf.field in fields]
+
+    def beside(self, answer: Any, other: Any) -> list[Leaf]:
+        return self._with_defaults(answer, other, None)
+
+    def _with_defaults(self, gold: Any, answer: Any, judge: Judge | None) -> list[Leaf]:
+        shape, top = self._shape, Place.top(self._shape, judge, lists_defaults=True)
+        answer = without_blanks(answer, gold, top)
+        return compared(schema_fields.with_defaults(gold, shape), schema_fields.with_defaults(answer, shape), top)
 
     def differences(self, gold: Any, answer: Any) -> dict[str, Any]:
         return {leaf.path: leaf.answer for leaf in self._leaves(gold, answer) if leaf.outcome != "right"}

@@ -17,14 +17,18 @@ from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.examples import MARKS
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.files.review_columns import (
+    ACCEPTED,
+    CONFIDENCE,
     DRAFT,
     FROM_COLUMN,
     INPUT_FIELDS_COLUMN,
     LAYOUT_COLUMN,
     LEAVE_OUT,
+    MAY_BE_MISSING,
     REVIEW_COLUMNS,
     REVIEW_VERSION,
     SPLIT_COLUMN,
+    TO_CHECK,
     Layout,
     in_an_empty_cell,
 )
@@ -80,13 +84,13 @@ def _by_value(
         cells = one[1]
         return _is_training(cells), _id_of(cells), "" if _id_of(cells) else cells[INPUT]
 
-    # Before version 3, columns with these names were a user's tags.
-    marks = (CHECKED, FROM_COLUMN) if version in ("1", "2") else ()
-    ours = {*REVIEW_COLUMNS, SPLIT_COLUMN, INPUT_FIELDS_COLUMN}.difference(marks)
+    # Before the version that added it, a column with one of our names was a user's tag.
+    later = [name for name, since in ((CHECKED, 3), (FROM_COLUMN, 3), (CONFIDENCE, 4)) if int(version) < since]
+    ours = {*REVIEW_COLUMNS, SPLIT_COLUMN, INPUT_FIELDS_COLUMN}.difference(later)
     for own in grouped(lines, row_of).values():
         values, checked, drafted = dict[str, Any](), list[str](), list[str]()
         given = next((cells[INPUT] for _, cells in own if cells[INPUT].strip()), "")
-        for line, cells in own:
+        for line, cells in _with_the_answer(own):
             with problems.at(f"{path}, line {line}"):
                 _check_input(cells[INPUT], given, version)
                 field = str(from_cell(cells["field"].strip())[0])
@@ -95,7 +99,8 @@ def _by_value(
                     continue
                 if values.setdefault(field, value := _value(cells["gold"], at := shape_at(field, shape))) != value:
                     raise CocogenError(f"{field} has another gold value on another line of this id.")
-                is_copied = cells["note"].strip() == DRAFT and _value(cells["suggested"], at) == value
+                is_a_draft = cells["note"].strip() in (DRAFT, ACCEPTED, TO_CHECK, MAY_BE_MISSING)
+                is_copied = is_a_draft and _value(cells["suggested"], at) == value
                 drafted += [field] if is_copied or (FROM_COLUMN in ours and _is_marked(cells[FROM_COLUMN])) else []
         line, first = own[0]
         record = (
@@ -111,6 +116,24 @@ def _by_value(
         inputs = tuple(filter(None, str(from_cell(first[INPUT_FIELDS_COLUMN])[0]).split(",")))
         record |= {INPUT: from_cell(given)[0], OUTPUT: document_of(values), MARKS: paths, INPUT_FIELDS: inputs}
         yield line, first, record | ({"tags": renamed} if renamed else {})
+
+
+def _with_the_answer(lines: list[tuple[int, _Cells]]) -> list[tuple[int, _Cells]]:
+    """Fills a triage's empty gold cells with the answer, once a person has edited or ticked any line of that row.
+
+    A value that may be missing is taken only if its own line is ticked.
+    """
+    if not any(cells["gold"].strip() or _is_marked(cells[CHECKED]) for _, cells in lines):
+        return lines
+
+    def is_taken(cells: _Cells) -> bool:
+        note = cells["note"].strip()
+        return note in (ACCEPTED, TO_CHECK) or (note == MAY_BE_MISSING and _is_marked(cells[CHECKED]))
+
+    return [
+        (line, _Cells(cells | {"gold": cells["suggested"]}) if is_taken(cells) and not cells["gold"].strip() else cells)
+        for line, cells in lines
+    ]
 
 
 def _moved(paths: Iterable[str], now: dict[str, str]) -> list[str]:

@@ -17,9 +17,10 @@ _REMEDY = "Add each line's input to the log, or give the rows ids of their own."
 
 
 def matched(setup: Task, entries: Sequence[LogEntry], source: str, checks_shifts: bool = True) -> dict[str, Answer]:
-    """Gives the answers by their row's id. A log of a user's own may have more lines than their labels cover."""
-    problems, rows, is_own = Problems(), setup.split.by_id, setup.has_own_data
-    asked = asked_in([entry.record for entry in entries], setup.benchmark, setup.split.examples)
+    """Gives the answers by their row's id, also of rows with no gold. A user's log may have lines beyond the data."""
+    problems, is_own = Problems(), setup.has_own_data
+    rows = setup.split.by_id | {row.id: row for row in setup.split.unlabelled}
+    asked = asked_in([entry.record for entry in entries], setup.benchmark, list(rows.values()))
     lines = list(zip(entries, asked, strict=True))
     are_positions = is_own and all(map(str.isdecimal, rows)) and min(map(int, rows)) <= len(rows)
     # One line whose id is of one row, and whose input is of another, shows that the ids are not the data's.
@@ -48,10 +49,9 @@ def matched(setup: Task, entries: Sequence[LogEntry], source: str, checks_shifts
             else:
                 raise CocogenError(_unknown(setup, entry))
     problems.raise_any()
-    if not firsts:
-        raise CocogenError(
-            f"No row of {source} has the id or the input of a row with gold. The first is {strangers[0]}."
-        )
+    if not firsts.keys() & setup.split.by_id.keys():
+        name = strangers[0] if strangers else entries[0].place
+        raise CocogenError(f"No row of {source} has the id or the input of a row with gold. The first is {name}.")
     if checks_shifts and are_positions and not any(own.rows or own.texts for own in asked):
         _refuse_a_shift(setup, entries, source)
     for entry, own in lines:  # a program asks once for an input that the data has twice

@@ -1,0 +1,95 @@
+"""A cascade asks two cheap contestants, and a dear one only where those disagree.
+
+It is chosen on a third of the rows, and enters a verdict on the others, so that its choice can't flatter it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+from statistics import fmean
+
+from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.prompting.confidence import are_the_same
+from cocogen_tasks.prompting.shots import gist
+from cocogen_tasks.runs.checked import Source
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.contest import Contestant, Question
+from cocogen_tasks.statistics.entrants import contest_of
+from cocogen_tasks.statistics.verdict import Verdict, decide
+
+NAME = "cascade"
+_FEWEST_ROWS, _MOST_CHEAP = 30, 8
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The answer of `first` stands where `second` has the same, and else `dear` is asked."""
+
+    first: Source
+    second: Source
+    dear: Source
+
+    def disputed(self, ids: Sequence[str]) -> set[str]:
+        a, b, benchmark = self.first.run.by_id, self.second.run.by_id, self.first.run.benchmark
+        return {name for name in ids if not are_the_same(benchmark, a[name].prediction, b[name].prediction)}
+
+    def on(self, ids: Sequence[str]) -> tuple[Series, float, float]:
+        """Gives its answers to these rows, the price of an example, and the share of the rows that are passed on."""
+        disputed = self.disputed(ids)
+        samples = [(self.dear if name in disputed else self.first).run.by_id[name] for name in ids]
+        asked = [(self.first, ids), (self.second, ids), (self.dear, disputed)]
+        dollars = sum(one.run.cost(one.run.by_id[name]) or 0 for one, own in asked for name in own)
+        run = replace(self.first.run, samples=samples, longer_name=NAME, label=NAME, race=None)
+        return Series((run,)), dollars / len(ids), len(disputed) / len(ids)
+
+
+@dataclass(frozen=True)
+class JudgedCascade:
+    cascade: Cascade
+    #: Of all contestants and the cascade, on the rows that did not choose it.
+    verdict: Verdict
+    contestant: Contestant
+    #: The dear contestant alone.
+    rival: Contestant
+    passed_on: float
+
+
+def judged_cascade(found: Sequence[Series], sources: Sequence[Source], question: Question) -> JudgedCascade | None:
+    """Chooses and judges a cascade. None if prices are unknown, or no two are cheaper than the best."""
+    size = max(series.first.size for series in found)
+    found = [series for series in found if 2 * series.first.size > size]
+    ids = [name for name in found[0].ids if all(name in series.first.by_id for series in found)]
+    benchmark, rows = found[0].benchmark, found[0].first.by_id
+    choosing = [
+        name for name in ids if int(digest(NAME, gist(benchmark.input_text(rows[name].example.input))), 16) % 3 == 0
+    ]
+    judging, metric = sorted(set(ids) - set(choosing), key=ids.index), main_metric(benchmark)
+    owners = {id(run): series for series in found for run in series.runs}
+    prices = {one: price for one in sources if id(one.run) in owners and (price := one.dollars) is not None}
+    if len(prices) < 3 or len(ids) < _FEWEST_ROWS or not choosing:
+        return None
+
+    def merit(series: Series) -> float:
+        return metric.merit(series.value(metric.name))
+
+    chosen_on = set(choosing)
+    merits = {one: merit(owners[id(one.run)].on(chosen_on)) for one in prices}
+    dear = max(prices, key=lambda one: (merits[one], -prices[one]))
+    tried = {cascade: cascade.on(choosing) for cascade in _cascades(prices, dear)}
+    if not (tried := {cascade: own for cascade, own in tried.items() if own[1] < prices[dear]}):
+        return None
+    least = min(merits[dear], max(merit(own[0]) for own in tried.values())) - question.margin_on(metric.scale) / 2
+    cascade = min((one for one in tried if merit(tried[one][0]) >= least), key=lambda one: tried[one][1])
+    series, dollars, passed_on = cascade.on(judging)
+    entrants = [one.on(set(judging)).changed(race=None) for one in found]
+    contest = contest_of(dict.fromkeys([*entrants, series], ""), metric, question)
+    *others, own = contest.contestants
+    own = replace(own, format="", expenses={"dollars": dollars})
+    rival = others[found.index(owners[id(dear.run)])]
+    return JudgedCascade(cascade, decide(replace(contest, contestants=[*others, own])), own, rival, passed_on)
+
+
+def _cascades(prices: Mapping[Source, float], dear: Source) -> list[Cascade]:
+    cheap = sorted((one for one in prices if one is not dear), key=prices.__getitem__)[:_MOST_CHEAP]
+    return [Cascade(a, b, dear) for a, b in permutations(cheap, 2) if fmean([prices[a], prices[b]]) < prices[dear] / 2]

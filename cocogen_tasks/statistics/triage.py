@@ -1,0 +1,155 @@
+"""Fits the rule that says which of a contestant's values to accept, and finds the checkers that it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.metric import Vector
+from cocogen_tasks.prompting.confidence import FOLDS, Rule, features_of
+from cocogen_tasks.prompting.shots import gist, in_random_order
+from cocogen_tasks.runs.checked import CheckedRow, Reader, Source, checked_rows, sources_of
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.promise import Step, step_for, steps_of
+
+USUAL_PRECISION = 0.95
+FEWEST_LABELLED = 10
+#: Checkers are added until they accept at most this share of the values less than all of them together.
+_NEAR_ENOUGH = 0.02
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A rule on some checkers, with what it gives on the labelled rows."""
+
+    rule: Rule
+    steps: list[Step]
+    #: The mean log loss of the confidences, by which two fits are compared.
+    loss: float
+
+    def share_at(self, precision: float) -> float:
+        return step.share if (step := step_for(self.steps, precision)) else 0.0
+
+
+def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence[str]) -> Fit:
+    """Fits a logistic regression for each fold on the rows of the others. Rows of one group are copies."""
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+
+    features = [own for row in rows for own in features_of(row.claims, checkers)]
+    are_right = np.array([leaf.outcome == "right" for row in rows for leaf in row.scored or ()], dtype=bool)
+    sizes = [len(row.claims) for row in rows]
+    folds, clusters = np.repeat([row.fold for row in rows], sizes), np.repeat(groups, sizes)
+    # One right and one wrong value of which nothing is known keep a fit possible where all values are right.
+    matrix = (vectorizer := DictVectorizer()).fit_transform([*features, {"any": 1.0}, {"any": 1.0}])
+    labels, weights = np.append(are_right, [True, False]), []
+    for fold in range(FOLDS):
+        others = np.append(folds != fold, [True, True])
+        model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(matrix[others], labels[others])
+        named = zip(vectorizer.feature_names_, model.coef_[0].round(6).tolist(), strict=True)
+        weights.append({name: weight for name, weight in named if weight})
+    rule = Rule(list(checkers), weights)
+    confidences: Vector = np.array([one for row in rows for one in rule.confidences(row.claims, row.fold)])
+    has_value = np.array([claim.value is not None for row in rows for claim in row.claims], dtype=bool)
+    confidences, are_right, clusters = confidences[has_value], are_right[has_value], clusters[has_value]
+    loss = -np.log(np.maximum(np.where(are_right, confidences, 1 - confidences), 1e-4)).sum() / max(len(confidences), 1)
+    return Fit(rule, steps_of(confidences, are_right, clusters), float(loss))
+
+
+@dataclass(frozen=True)
+class Sorting:
+    """A contestant's rows, with all that it takes to sort their values into the accepted and those to check."""
+
+    series: Series
+    own: Source
+    checkers: list[Source]
+    rows: list[CheckedRow]
+    precision: float
+    #: The runs that could not be checkers, since they have answered too few of its rows.
+    left_out: list[str]
+
+    @classmethod
+    def of(
+        cls, series: Series, others: Sequence[Series], reader: Reader, precision: float, most_rows: int | None = None
+    ) -> "Sorting":
+        """Its other seeds and its own votes are checkers too, beside `others`."""
+        if isinstance(precision, bool) or not isinstance(precision, int | float) or not 0 < precision < 1:
+            raise CocogenError(f"The precision must be a number between 0 and 1, such as 0.95, and not {precision!r}.")
+        own, *sources = sources_of([series, *others], reader)
+        labelled = {sample.example.id for sample in own.samples if sample.example.gold is not None}
+        checkers = [one for one in sources if 2 * len(labelled & {it.example.id for it in one.samples}) > len(labelled)]
+        left_out = [one.name for one in sources if one not in checkers]
+        if own.task and own.task.options.votes > 1:
+            checkers.insert(0, own)
+        if not checkers:
+            few = f" These have answered at most half of its rows: {'; '.join(left_out)}." if left_out else ""
+            raise CocogenError(f"{own.name} has no second answer to be checked against.{few} {_advice(series)}")
+        samples = [*series.first.samples, *series.first.unlabelled]
+        if most_rows and len(samples) > most_rows:
+            samples = [
+                series.first.by_id[row.id] for row in in_random_order([one.example for one in series.first.samples])
+            ]
+        return cls(series, own, checkers, checked_rows(own, checkers, samples[:most_rows]), precision, left_out)
+
+    @cached_property
+    def evidence(self) -> list[CheckedRow]:
+        if len(rows := [row for row in self.rows if row.is_evidence]) < FEWEST_LABELLED:
+            raise CocogenError(
+                f"A triage needs at least {FEWEST_LABELLED} labelled rows that every checker has answered, and about "
+                f"100 to promise much. There are {len(rows)}. A row with a draft label counts once that is checked."
+            )
+        return rows
+
+    def _fit(self, checkers: Sequence[str]) -> Fit:
+        numbers: dict[str, int] = {}
+        texts = (gist(self.own.run.benchmark.input_text(row.example.input)) for row in self.evidence)
+        return fitted(self.evidence, [numbers.setdefault(text, len(numbers)) for text in texts], checkers)
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self._fit([checker.name for checker in self.checkers])
+
+    @cached_property
+    def step(self) -> Step | None:
+        """The one that keeps the promise, if any does."""
+        return step_for(self.fit.steps, self.precision)
+
+    @cached_property
+    def rule(self) -> Rule:
+        return replace(self.fit.rule, threshold=self.step.threshold if self.step else None)
+
+    @cached_property
+    def attainable(self) -> float:
+        """The precision that was asked for, or else the highest in whole hundredths that can be promised."""
+        most = max((step.promised for step in self.fit.steps), default=0.0)
+        return self.precision if self.step else int(100 * most) / 100
+
+    def worthwhile(self) -> list[tuple[Source, float]]:
+        """Adds the checker that tells the most for its price, until the rest add next to nothing.
+
+        It gives those checkers in order, each with the share of the values that is accepted up to it.
+        """
+        prices = {one: 0.0 if one is self.own else one.dollars for one in self.checkers}
+        if None in prices.values():
+            prices = dict.fromkeys(prices, 1.0)
+        chosen: list[tuple[Source, float]] = []
+        fit, enough = self._fit([]), self.fit.share_at(self.attainable) - _NEAR_ENOUGH
+        while len(chosen) < len(self.checkers) and (not chosen or chosen[-1][1] < enough):
+            names = [one.name for one, _ in chosen]
+            fits = {one: self._fit([*names, one.name]) for one in self.checkers if one.name not in names}
+            gains = {one: (fit.loss - own.loss) / max(prices[one] or 0, 1e-12) for one, own in fits.items()}
+            fit = fits[best := max(gains, key=gains.__getitem__)]
+            chosen.append((best, fit.share_at(self.attainable)))
+        return chosen
+
+
+def _advice(series: Series) -> str:
+    if series.signature.shots is None or not series.signature.shots_used:
+        return "Store another model's answers in this folder, with `cocogen run` or `cocogen score`."
+    if not series.signature.shots:
+        return "Give its `cocogen run` command again with a second model, or with --votes 3."
+    return (
+        "Give its `cocogen run` command again with --seeds 1,2,3, so that other shots check it, or add a second model."
+    )

@@ -1,0 +1,111 @@
+"""From stored runs to a triage: whose values are sorted, who checks them, and the file that ships it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.files.checksums import frozen
+from cocogen_tasks.prompting.triage import Asked, MeasuredTriage
+from cocogen_tasks.report import triage as views
+from cocogen_tasks.report.leaderboard import Leaderboard
+from cocogen_tasks.runs import versions
+from cocogen_tasks.runs.checked import Source, sources_of
+from cocogen_tasks.runs.declared import require_code
+from cocogen_tasks.runs.models import FUNCTION
+from cocogen_tasks.runs.series import Series
+from cocogen_tasks.statistics.cascade import JudgedCascade, judged_cascade
+from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.triage import Sorting
+from lm_eval_plugins.exporting import every_prompt, reading_only
+from lm_eval_plugins.harness.stored_runs import StoredRuns
+
+
+@dataclass(frozen=True)
+class Triaged:
+    sorting: Sorting
+    #: All that were run on its test set.
+    found: Sequence[Series]
+    stored: StoredRuns
+    question: Question
+
+    @classmethod
+    def of(
+        cls,
+        found: Sequence[Series],
+        stored: StoredRuns,
+        contestant: str | None,
+        checkers: Sequence[str],
+        precision: float,
+        question: Question,
+    ) -> "Triaged":
+        """With no `contestant` it is the recommended one, and with no `checkers` all others check it."""
+        for series in found:
+            series.require_samples()
+            require_code(series.benchmark)
+        among = _named(found, contestant) if contestant else found
+        first, *others = grouped(among, lambda one: frozen(one.signature.test_set)).values()
+        if others:
+            raise versions.several_test_sets("A triage is of one test set", [own[0].first for own in (first, *others)])
+        choice = Leaderboard.of(first, (), question).main_boards[0].recommended
+        own = next(one for one in first if choice and (one.name, one.setting) == (choice.name, choice.setting))
+        found = [one for one in found if one.signature.test_set == own.signature.test_set]
+        named = [one for name in checkers for one in _named(found, name)] if checkers else found
+        return cls(Sorting.of(own, named, stored.task_to_read, precision), found, stored, question)
+
+    @cached_property
+    def values(self) -> list[views.SortedValue]:
+        return views.sorted_values(self.sorting)
+
+    @cached_property
+    def checkers(self) -> list[dict[str, Any]]:
+        return views.checker_records(self.sorting)
+
+    @cached_property
+    def cascade(self) -> JudgedCascade | None:
+        return judged_cascade(self.found, list(sources_of(self.found, lambda run: None)), self.question)
+
+    def sentences(self) -> list[str]:
+        return [*views.advice(self.sorting, self.values), *views.on_checkers(self.sorting, self.checkers)]
+
+    def to_json(self) -> dict[str, Any]:
+        """Gives all but the values."""
+        sorting, cascade = self.sorting, self.cascade
+        return {
+            "contestant": sorting.own.name,
+            "precision": sorting.precision,
+            "attainable": sorting.attainable,
+            "threshold": sorting.rule.threshold,
+            "summary": [*self.sentences(), *(views.on_cascade(cascade) if cascade else ())],
+            "checkers": self.checkers,
+            "curve": list(map(vars, sorting.fit.steps)),
+            "cascade": cascade and views.cascade_json(cascade),
+        }
+
+    def measured(self) -> MeasuredTriage:
+        sorting = self.sorting
+        if sorting.series.benchmark.name not in BENCHMARKS:
+            raise CocogenError("A benchmark of your own is code, which an exported triage never loads.")
+        asked = {one.name: self._asked(one) for one in (sorting.own, *sorting.checkers)}
+        return MeasuredTriage(
+            sorting.own.name, asked, sorting.rule, sorting.precision, views.advice(sorting, self.values)
+        )
+
+    def _asked(self, source: Source) -> Asked:
+        run, options = source.run, source.run.signature.options
+        has_requests = run.signature.shots is not None and run.model.backend != FUNCTION
+        prompts = every_prompt(run, self.stored) if has_requests else [reading_only(run, self.stored)]
+        prompts = [replace(one, template=None) for one in prompts]
+        return Asked(prompts, has_requests, options.get("votes", 1), options.get("vote_share", 1.0))
+
+
+def _named(found: Sequence[Series], name: str) -> list[Series]:
+    if exact := [series for series in found if series.name == name]:
+        return exact
+    runs = (versions.named([series.first for series in found], name) or ([], False))[0]
+    if not runs:
+        raise not_one_of("contestant", name, dict.fromkeys(series.name for series in found))
+    return [series for series in found if any(series.first is run for run in runs)]

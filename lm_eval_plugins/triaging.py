@@ -13,7 +13,7 @@ from cocogen_tasks.prompting.triage import Asked, MeasuredTriage
 from cocogen_tasks.report import triage as views
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.runs import versions
-from cocogen_tasks.runs.checked import Source, sources_of
+from cocogen_tasks.runs.checked import Source
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.models import FUNCTION
 from cocogen_tasks.runs.series import Series
@@ -66,7 +66,7 @@ class Triaged:
 
     @cached_property
     def cascade(self) -> JudgedCascade | None:
-        return judged_cascade(self.found, list(sources_of(self.found, lambda run: None)), self.question)
+        return judged_cascade(self.found, self.question)
 
     def sentences(self) -> list[str]:
         return [*views.advice(self.sorting, self.values), *views.on_checkers(self.sorting, self.checkers)]

@@ -69,7 +69,7 @@ def _by_value(benchmark: WithFields, text: str, answer: Any, checks: Checks) -> 
             facts[f"class: {leaf.field}={as_written(leaf.answer)}"] = 1.0
         support = {name: fmean(leaf.path in paths for paths in votes) for name, votes in backed.items()}
         yield Claim(leaf.path, leaf.field, leaf.answer, support, facts)
-    extras = {name: [_extras(one) for one in own] for name, own in tables.items()}
+    extras = {name: [_extras(one, own) for one in votes] for name, votes in tables.items()}
     firsts = {key: leaf for votes in reversed(extras.values()) for vote in votes for key, leaf in vote.items()}
     readable = [name for name, votes in checks.items() if any(one is not None for one in votes)]
     for key, leaf in sorted(firsts.items()):
@@ -94,9 +94,10 @@ def _beside(benchmark: WithFields, answer: Any, other: Any, own: list[Leaf]) -> 
     return benchmark.beside(benchmark.nothing(None) if answer is None else answer, other)
 
 
-def _extras(table: Sequence[Leaf]) -> dict[str, Leaf]:
+def _extras(table: Sequence[Leaf], own: Sequence[Leaf]) -> dict[str, Leaf]:
     """Gives the values that only the checker has. One in a list is known by what it says, since its place may vary."""
-    extras = (leaf for leaf in table if leaf.outcome == "extra")
+    paths = {leaf.path for leaf in own}  # a word for no value has none
+    extras = (leaf for leaf in table if leaf.outcome == "extra" or (leaf.outcome == "wrong" and leaf.path not in paths))
     return {frozen(leaf.field, fold(str(leaf.answer))) if "[" in leaf.path else leaf.path: leaf for leaf in extras}
 
 

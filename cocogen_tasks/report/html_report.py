@@ -27,12 +27,14 @@ from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.review_sheets import shown_cells
 from cocogen_tasks.report.tables import Table, visible
-from cocogen_tasks.report.triage import advice, curve, sorted_values
+from cocogen_tasks.report.triage import advice, curve, on_cascade, sorted_values
 from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.checked import Reader
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.run import Run
+from cocogen_tasks.statistics.cascade import judged_cascade
+from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.triage import USUAL_PRECISION, Sorting
 
 _MOST_FIELDS, _MOST_LABELS, _MOST_SORTED = 15, 30, 1000
@@ -164,7 +166,14 @@ def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
         return None
     part = f", on {_MOST_SORTED:,} of its rows" if len(sorting.rows) == _MOST_SORTED < choice.first.size else ""
     title = f"{choice.benchmark.name} ({board.where}): {choice.name}{part}"
-    return {"title": title, "sentences": advice(sorting, sorted_values(sorting)), **curve(sorting)}
+    margin = (
+        board.findings.whole.contest.margin
+        if board.findings and board.metric == main_metric(choice.benchmark)
+        else None
+    )
+    cascade = judged_cascade(board.logged, Question(margin=margin))
+    sentences = {"sentences": advice(sorting, sorted_values(sorting)), "cascade": cascade and on_cascade(cascade)}
+    return {"title": title, **sentences, **curve(sorting)}
 
 
 def _failures(one: ShownRuns) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.confidence import are_the_same
 from cocogen_tasks.prompting.shots import gist
-from cocogen_tasks.runs.checked import Source
+from cocogen_tasks.runs.checked import Source, sources_of
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contestant, Question
 from cocogen_tasks.statistics.entrants import contest_of
@@ -55,7 +55,7 @@ class JudgedCascade:
     passed_on: float
 
 
-def judged_cascade(found: Sequence[Series], sources: Sequence[Source], question: Question) -> JudgedCascade | None:
+def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade | None:
     """Chooses and judges a cascade. None if prices are unknown, or no two are cheaper than the best."""
     size = max(series.first.size for series in found)
     found = [series for series in found if 2 * series.first.size > size]
@@ -66,7 +66,7 @@ def judged_cascade(found: Sequence[Series], sources: Sequence[Source], question:
     ]
     judging, metric = sorted(set(ids) - set(choosing), key=ids.index), main_metric(benchmark)
     owners = {id(run): series for series in found for run in series.runs}
-    prices = {one: price for one in sources if id(one.run) in owners and (price := one.dollars) is not None}
+    prices = {one: price for one in sources_of(found, lambda run: None) if (price := one.dollars) is not None}
     if len(prices) < 3 or len(ids) < _FEWEST_ROWS or not choosing:
         return None
 

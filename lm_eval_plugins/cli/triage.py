@@ -49,6 +49,6 @@ def triage(
     first, *others = done.sentences()
     output.print_paragraph(first, others)
     if done.cascade:
-        output.print_paragraph("A cascade may be cheaper", on_cascade(done.cascade))
+        output.print_paragraph("A cascade", on_cascade(done.cascade))
     if not file:
         output.tell("\nFor the values to check in a spreadsheet, add -o check.xlsx.")

@@ -12,6 +12,8 @@ nav:
   - Guides:
       - schema.md
       - tickets.md
+      - improve.md
+      - triage.md
       - contestants.md
       - logs.md
       - versions.md

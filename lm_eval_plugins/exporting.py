@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -104,18 +105,20 @@ def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None
 
 
 def _task_with_its_pool(run: Run, kept: dict[str, Any], stored: StoredRuns) -> Task:
-    """Makes a run's task again, and refuses one whose shots are no longer those that were measured."""
+    """Makes a run's task again from the stored labels, or else from its data, if that has the measured shots."""
+    measured = run.signature.examples_checksum, run.signature.task_version
     if (labels := run.test_set) and labels.is_complete and run.benchmark.has_fields:
         task, flawed = task_on(labels, run, stored.catalog.spec(run.signature.task)), kept.get("flawed_ids", ())
         task.pool = [row for row in labels.rows[1] or task.split.examples if row.id not in flawed]
-    else:
-        task = stored.setup_of(run)
-    if (task.pool_checksum, task.version) != (run.signature.examples_checksum, run.signature.task_version):
-        raise CocogenError(
-            f"The rows that {run.unique_name} took its shots from, or its task, have changed since it was "
-            "measured. Give its `cocogen run` command again."
-        )
-    return task
+        if (task.pool_checksum, task.version) == measured:
+            return task
+    with suppress(CocogenError):  # the data may be gone
+        if ((task := stored.setup_of(run)).pool_checksum, task.version) == measured:
+            return task
+    raise CocogenError(
+        f"The rows that {run.unique_name} took its shots from, or its task, have changed since it was measured, or "
+        "are not here. Give its `cocogen run` command again."
+    )
 
 
 def _with_pool(measured: Measured, run: Run, task: Task) -> Measured:

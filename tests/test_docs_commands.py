@@ -69,10 +69,18 @@ def a_ticket(body):
     return '{"category": "billing", "summary": "Charged twice for a soundbar"}'
 
 
+def the_right_ticket(body):
+    rows = csv.DictReader(Path("tickets.csv").read_text().splitlines())
+    row = next(row for row in rows if row["text"] in body["messages"][-1]["content"])
+    return json.dumps({"category": row["category"], "refund": row["refund"].lower() in ("true", "yes")})
+
+
 def on_the_server(words, server):
     """A later flag overrides an earlier one."""
     if words[0] == "generate":
         return [*words, *server.flags("local-chat-completions")]
+    if words[0] == "improve":
+        return [*words, *server.flags("local-chat-completions"), "--max-requests", 150]
     if words[0] != "run":
         return [found for word in words for found in (map(str, Path().glob(word)) if "*" in word else [word])]
     if {"retrieved", "cocogen_loss_code,cocogen_loss_text"} & set(words):
@@ -84,7 +92,7 @@ def on_the_server(words, server):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch, page):
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "here"))
-    server.answer = a_ticket if page.stem == "tickets" else first_shot
+    server.answer = {"tickets": a_ticket, "triage": the_right_ticket}.get(page.stem, first_shot)
     if not any(words[:2] == ["cocogen", "run"] for words in commands(page)) or page.stem == "commands":
         Path("earlier").rename("runs")
         cocogen("gate", "runs", "--save-baseline", "baseline.json")

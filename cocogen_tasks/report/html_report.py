@@ -155,12 +155,12 @@ def _labels(one: ShownRuns) -> Table | None:
 
 
 def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
-    """Tells which of the choice's values to accept, if it has a checker, enough labels and any right value."""
+    """Tells which of the choice's values to accept, if it has a checker, enough labels, and a part that is mostly right."""
     if not (choice := board.recommended) or isinstance(choice.benchmark, WithoutCode):
         return None
     try:
         sorting = Sorting.of(choice, board.logged, reader, USUAL_PRECISION, _MOST_SORTED)
-        if not sorting.attainable:
+        if sorting.attainable < 0.5:
             return None
     except CocogenError:
         return None

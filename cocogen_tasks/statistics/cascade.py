@@ -6,7 +6,6 @@ It is chosen on a third of the rows, and enters a verdict on the others, so that
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
-from statistics import fmean
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
@@ -19,7 +18,7 @@ from cocogen_tasks.statistics.entrants import contest_of
 from cocogen_tasks.statistics.verdict import Verdict, decide
 
 NAME = "cascade"
-_FEWEST_ROWS, _MOST_CHEAP = 30, 8
+_FEWEST_ROWS, _MOST_CHOOSING, _MOST_CHEAP = 30, 500, 8
 
 
 @dataclass(frozen=True)
@@ -61,13 +60,12 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
     found = [series for series in found if 2 * series.first.size > size]
     ids = [name for name in found[0].ids if all(name in series.first.by_id for series in found)]
     benchmark, rows = found[0].benchmark, found[0].first.by_id
-    choosing = [
-        name for name in ids if int(digest(NAME, gist(benchmark.input_text(rows[name].example.input))), 16) % 3 == 0
-    ]
-    judging, metric = sorted(set(ids) - set(choosing), key=ids.index), main_metric(benchmark)
+    places = {name: int(digest(NAME, gist(benchmark.input_text(rows[name].example.input))), 16) for name in ids}
+    choosing = sorted((name for name in ids if places[name] % 3 == 0), key=places.__getitem__)[:_MOST_CHOOSING]
+    judging, metric = [name for name in ids if places[name] % 3], main_metric(benchmark)
     owners = {id(run): series for series in found for run in series.runs}
     prices = {one: price for one in sources_of(found, lambda run: None) if (price := one.dollars) is not None}
-    if len(prices) < 3 or len(ids) < _FEWEST_ROWS or not choosing:
+    if len(prices) < 3 or len(ids) < _FEWEST_ROWS or not (choosing and judging):
         return None
 
     def merit(series: Series) -> float:
@@ -92,4 +90,4 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
 
 def _cascades(prices: Mapping[Source, float], dear: Source) -> list[Cascade]:
     cheap = sorted((one for one in prices if one is not dear), key=prices.__getitem__)[:_MOST_CHEAP]
-    return [Cascade(a, b, dear) for a, b in permutations(cheap, 2) if fmean([prices[a], prices[b]]) < prices[dear] / 2]
+    return [Cascade(a, b, dear) for a, b in permutations(cheap, 2) if prices[a] + prices[b] < prices[dear]]

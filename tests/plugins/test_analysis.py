@@ -18,10 +18,10 @@ from tests.support.tasks import CATALOG, SAMPLE_EDGES, gold_completion, setup
 ROOT = Path(__file__).parents[2]
 PUBLIC = {
     "cocogen_tasks": "Argument CocogenError EditDistance Example Explanation Goal Graph Paragraph Prompt Script "
-    "StateTable graph_edit_distance",
+    "StateTable Triage graph_edit_distance",
     "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Option Split",
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
-    "lm_eval_plugins": "Generated Results UnreadableAnswer changes compare generate load run score verdict",
+    "lm_eval_plugins": "Generated Results UnreadableAnswer changes compare generate improve load run score triage verdict",
 }
 STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"
 

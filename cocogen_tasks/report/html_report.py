@@ -155,7 +155,7 @@ def _labels(one: ShownRuns) -> Table | None:
 
 
 def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
-    """Tells which of the choice's values to accept, if it has a checker, enough labels, and a part that is mostly right."""
+    """Tells which of the choice's values to accept, if it has a checker and enough labels, and is often right."""
     if not (choice := board.recommended) or isinstance(choice.benchmark, WithoutCode):
         return None
     try:

@@ -21,7 +21,8 @@ PUBLIC = {
     "StateTable Triage graph_edit_distance",
     "cocogen_tasks.benchmarks": "BENCHMARKS Benchmark GraphBenchmark Measurement Metric Option Split",
     "cocogen_tasks.formats": "Codec DocumentFormat Format Notation Reading",
-    "lm_eval_plugins": "Generated Results UnreadableAnswer changes compare generate improve load run score triage verdict",
+    "lm_eval_plugins": "Generated Results UnreadableAnswer changes compare generate improve load run score triage "
+    "verdict",
 }
 STATEMENTS = "assigned_texts assignment call closes_list ends_midway name_of statements text_of texts_of unquote"
 

@@ -21,8 +21,8 @@ SPLIT_COLUMN, INPUT_FIELDS_COLUMN = "review_split", "review_inputs"
 #: In a review with a line for each row, its `Layout` as JSON.
 LAYOUT_COLUMN = "review_columns"
 LEAVE_OUT, DRAFT = "(leave out)", "model-labelled draft"
-#: The notes of a triage. Once a row with no gold is edited, the answer is the draft of its other labels.
-ACCEPTED, TO_CHECK, MAY_BE_MISSING = "accepted", "to check", "to check, may be missing"
+#: Under `FROM_COLUMN` in the sheet of a triage: where an empty gold cell gets its label, once its row is edited.
+FROM_THE_ANSWER, FROM_THE_CHECKERS = "the answer, unless you correct it", "the checkers, if you tick it"
 
 
 def in_an_empty_cell(key: str, shape: Shape) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.leaf import Leaf
 from cocogen_tasks.core.paths import values_of
-from cocogen_tasks.files.review_columns import ACCEPTED, CONFIDENCE, MAY_BE_MISSING, TO_CHECK
+from cocogen_tasks.files.review_columns import CONFIDENCE, FROM_COLUMN, FROM_THE_ANSWER, FROM_THE_CHECKERS
 from cocogen_tasks.prompting.confidence import Claim
 from cocogen_tasks.report.numbers import counted, dollars, listed, score
 from cocogen_tasks.report.review_sheets import cells_by_value
@@ -21,6 +21,9 @@ from cocogen_tasks.statistics.triage import Sorting
 
 COLUMNS = ("id", "field", "value", "confidence", "accepted", "agreement", "suggested", "right")
 _MOST_NAMED = 4
+#: The notes of the sheet's lines with no gold, and where each gets its label from.
+ACCEPTED, TO_CHECK, MAY_BE_MISSING = "accepted", "to check", "to check, may be missing"
+_SOURCES = {ACCEPTED: FROM_THE_ANSWER, TO_CHECK: FROM_THE_ANSWER, MAY_BE_MISSING: FROM_THE_CHECKERS}
 
 
 @dataclass(frozen=True)
@@ -180,6 +183,8 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
             line = lines.get((row.example.id, path), Line(row.example, path, True, gold))
             lines[row.example.id, path] = replace(line, has_gold=True, gold=gold)
     table = cells_by_value(list(lines.values()), sorting.series)
+    for row in table:
+        row[FROM_COLUMN] = _SOURCES.get(row["note"], row[FROM_COLUMN])
     return [{CONFIDENCE if name == "agreement" else name: cell for name, cell in row.items()} for row in table]
 
 
@@ -190,7 +195,7 @@ def _answered(values: Sequence[SortedValue]) -> Iterator[Line]:
     for one in values:
         shown = one.claim.suggested if one.claim.value is None else one.claim.value
         note = ACCEPTED if one.accepted else TO_CHECK if one.claim.value is not None else MAY_BE_MISSING
-        if one.scored:  # its gold is no draft, also where it equals the answer
+        if one.scored:
             note = "" if one.accepted else "doubtful"
         yield Line(one.row.example, paths[id(one)], False, None, shown, max(one.confidence, 1e-9), note)
 

@@ -12,7 +12,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.report.numbers import counted, dollars, score
+from cocogen_tasks.report.numbers import counted, dollars, listed, score
 from cocogen_tasks.runs.parts import floors_of_a_part
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -23,7 +23,7 @@ from cocogen_tasks.statistics.significance import LEVEL, POWER
 from cocogen_tasks.store.improvements import Improvements
 from lm_eval_plugins.exporting import export_cautions, measured_prompt
 from lm_eval_plugins.harness.stored_runs import StoredRuns
-from lm_eval_plugins.improving.candidates import Candidate
+from lm_eval_plugins.improving.candidates import INSTRUCTIONS, Candidate
 from lm_eval_plugins.improving.search import Search
 from lm_eval_plugins.running.jobs import Job
 
@@ -42,7 +42,7 @@ class Improvement:
     #: The path of the exported prompt: the winner's if it has improved, and else yours. None if it can't be exported.
     prompt: str | None
     metric: str
-    #: Each has its `name`, and if it was tested its `score` and what an example takes.
+    #: Each has its `name`, and if it was tested its `score` and what an example takes. The winner has its `wording`.
     yours: dict[str, Any]
     winner: dict[str, Any]
     #: The best score on the untouched rows of an answer that needs no model.
@@ -77,6 +77,14 @@ def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequ
     )
     place, uses = Improvements(folder, catalog.benchmark).keep(key, tested, measured)
     named: list[dict[str, Any]] = [{"name": candidates.name(one)} for one in (candidates.yours, winner)]
+    named[1]["wording"] = dict(winner.wording)
+    if improved and winner.wording:
+        parts = listed(
+            ["instructions" if part == INSTRUCTIONS else f"description of {part}" for part, _ in winner.wording]
+        )
+        cautions.append(
+            f"A model wrote the winner's {parts}, and may have quoted your rows. Read that before you ship."
+        )
     for about, side in zip(named, test.sides[::-1] if test else (), strict=False):
         about |= {"score": side.scores[-1], **side.expenses}
     outcome = Improvement(

@@ -31,6 +31,7 @@ def test_a_proposal_is_a_candidate_like_any_other(cocogen, server, where, format
     proposing(server, where, lambda body: HINT in text_in(body))
     outcome = improve(cocogen, server, *FLAGS, formats=formats).json
     assert outcome["improved"] and "reworded" in outcome["winner"]["name"] and len(server.bodies) <= 900
+    assert HINT in outcome["winner"]["wording"].values() and "may have quoted your rows" in " ".join(outcome["summary"])
     asked = [body for body in server.bodies if body["model"] == "wise"]
     assert 'should be "' not in text_in(asked[0]) and "town should be" in text_in(asked[0])
     assert not any(untouched_in(outcome).intersection(numbers_in(body)) for body in asked)

@@ -45,6 +45,7 @@ def test_an_edited_row_gets_all_its_labels_and_is_no_evidence_while_some_are_dra
             line["gold"] = "Lima"
         if line["id"] == "p123" or (line["id"] == "p122" and "missing" in line["note"]):
             line["checked"] = "x"
+        line["note"] = "a remark of mine"
     golds = scored_on(cocogen, lines)
     assert len(golds) == LABELLED + 3 and (golds["p121"], golds["p123"]) == (gold(121), gold(123))
     assert sorted(golds["p122"]["items"]) == ["cup 122", "lamp"]

@@ -17,18 +17,17 @@ from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.examples import MARKS
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.files.review_columns import (
-    ACCEPTED,
     CONFIDENCE,
     DRAFT,
     FROM_COLUMN,
+    FROM_THE_ANSWER,
+    FROM_THE_CHECKERS,
     INPUT_FIELDS_COLUMN,
     LAYOUT_COLUMN,
     LEAVE_OUT,
-    MAY_BE_MISSING,
     REVIEW_COLUMNS,
     REVIEW_VERSION,
     SPLIT_COLUMN,
-    TO_CHECK,
     Layout,
     in_an_empty_cell,
 )
@@ -99,8 +98,7 @@ def _by_value(
                     continue
                 if values.setdefault(field, value := _value(cells["gold"], at := shape_at(field, shape))) != value:
                     raise CocogenError(f"{field} has another gold value on another line of this id.")
-                is_a_draft = cells["note"].strip() in (DRAFT, ACCEPTED, TO_CHECK, MAY_BE_MISSING)
-                is_copied = is_a_draft and _value(cells["suggested"], at) == value
+                is_copied = cells["note"].strip() == DRAFT and _value(cells["suggested"], at) == value
                 drafted += [field] if is_copied or (FROM_COLUMN in ours and _is_marked(cells[FROM_COLUMN])) else []
         line, first = own[0]
         record = (
@@ -123,17 +121,16 @@ def _with_the_answer(lines: list[tuple[int, _Cells]]) -> list[tuple[int, _Cells]
 
     A value that may be missing is taken only if its own line is ticked.
     """
-    if not any(cells["gold"].strip() or _is_marked(cells[CHECKED]) for _, cells in lines):
-        return lines
+    is_edited = any(cells["gold"].strip() or _is_marked(cells[CHECKED]) for _, cells in lines)
 
-    def is_taken(cells: _Cells) -> bool:
-        note = cells["note"].strip()
-        return note in (ACCEPTED, TO_CHECK) or (note == MAY_BE_MISSING and _is_marked(cells[CHECKED]))
+    def filled(cells: _Cells) -> _Cells:
+        if (source := cells[FROM_COLUMN].strip()) not in (FROM_THE_ANSWER, FROM_THE_CHECKERS):
+            return cells
+        is_taken = is_edited if source == FROM_THE_ANSWER else _is_marked(cells[CHECKED])
+        gold = cells["gold"].strip() or (cells["suggested"] if is_taken else "")
+        return _Cells(cells | {"gold": gold, "note": DRAFT, FROM_COLUMN: ""})
 
-    return [
-        (line, _Cells(cells | {"gold": cells["suggested"]}) if is_taken(cells) and not cells["gold"].strip() else cells)
-        for line, cells in lines
-    ]
+    return [(line, filled(cells)) for line, cells in lines]
 
 
 def _moved(paths: Iterable[str], now: dict[str, str]) -> list[str]:

@@ -51,8 +51,9 @@ class Triaged:
         if others:
             raise versions.several_test_sets("A triage is of one test set", [own[0].first for own in (first, *others)])
         choice = Leaderboard.of(first, (), question).main_boards[0].recommended
-        own = next(one for one in first if choice and (one.name, one.setting) == (choice.name, choice.setting))
-        found = [one for one in found if one.signature.test_set == own.signature.test_set]
+        found = [one for one in found if one.signature.test_set == first[0].signature.test_set]
+        found.sort(key=lambda one: -one.first.size)  # of two parts of one run, the larger counts
+        own = next(one for one in found if choice and one.name == choice.name)
         named = [one for name in checkers for one in _named(found, name)] if checkers else found
         return cls(Sorting.of(own, named, stored.task_to_read, precision), found, stored, question)
 

@@ -22,7 +22,7 @@ KIND = "cocogen triage"
 class Asked:
     """How one contestant is asked."""
 
-    #: An input gets one of these by its checksum, as a row of the run did. Those of a log or a function only read.
+    #: An input gets one of these by its checksum, as a row of a user's did. Those of a log or a function only read.
     prompts: list[Measured]
     has_requests: bool = True
     votes: int = 1

@@ -65,5 +65,5 @@ def _require_enough(searched: int, untouched: int, in_the_prompt: int) -> None:
     raise CocogenError(
         f"To improve a prompt takes about {needed} different labelled rows, and there are {size}. It needs at least "
         f"{FEWEST_ON_A_SIDE} to search on and {FEWEST_ON_A_SIDE} untouched ones to test on, and these give {searched} "
-        f"and {untouched}.{seen} To show a gain of 0.1 usually takes 200 to 300 rows."
+        f"and {untouched}.{seen} To show a gain of 0.1 usually takes 400 rows or more."
     )

@@ -183,8 +183,8 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
             line = lines.get((row.example.id, path), Line(row.example, path, True, gold))
             lines[row.example.id, path] = replace(line, has_gold=True, gold=gold)
     table = cells_by_value(list(lines.values()), sorting.series)
-    for row in table:
-        row[FROM_COLUMN] = _SOURCES.get(row["note"], row[FROM_COLUMN])
+    for cells in table:
+        cells[FROM_COLUMN] = _SOURCES.get(cells["note"], cells[FROM_COLUMN])
     return [{CONFIDENCE if name == "agreement" else name: cell for name, cell in row.items()} for row in table]
 
 

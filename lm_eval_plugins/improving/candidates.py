@@ -59,8 +59,9 @@ class Candidates:
 
     def with_other_shots(self) -> list[Candidate]:
         """Lists other numbers, draws and retrievals of shots, the most promising first."""
-        experiment, task, most = self._experiment, self.changeable(self.yours).task, len(self.rows.pool) - 1
-        usual = self.yours.shots or self._setup(Candidate(self._twin(task), 0, "random")).default_shots
+        experiment, yours, most = self._experiment, self.changeable(self.yours), len(self.rows.pool) - 1
+        task = yours.task
+        usual = yours.shots or self._setup(Candidate(self._twin(task), 0, "random")).default_shots
         stated = [usual if count == "usual" else int(count) for count in experiment.shots]
         counts = stated[::-1] if stated[1:] else [max(_MORE_SHOTS, 2 * usual), usual, 0]
         counts = list(dict.fromkeys(max(min(count, most), 0) for count in counts))
@@ -69,7 +70,7 @@ class Candidates:
         if some and (encoder := self._encoder()):
             found.append(Candidate(task, some[-1], "retrieved", 1, encoder))
         found += [Candidate(task, count, "random", seed) for seed in seeds for count in some]
-        if 0 in counts and self.yours.shots and self.data.benchmark.statement:
+        if 0 in counts and yours.shots and self.data.benchmark.statement:
             found.append(Candidate(task, 0, "random"))
         return found
 
@@ -87,7 +88,7 @@ class Candidates:
         usual = [task for task in self._catalog.in_formats(self.yours.task).values() if not self._own_prompt(task)]
         found = []
         for task in self._named if self._named[1:] else usual:
-            candidate = replace(best, task=task)
+            candidate = replace(self.changeable(best), task=task)
             if isinstance(self._own_prompt(task), Shipped):
                 candidate = Candidate(task, 0, "random")
             form = self._setup(candidate, self.data).format
@@ -97,9 +98,15 @@ class Candidates:
         return found
 
     def changeable(self, candidate: Candidate) -> Candidate:
-        """Gives the candidate itself, or its plain format if it is an exported prompt, which is fixed."""
-        is_fixed = isinstance(self._own_prompt(candidate.task), Shipped)
-        return replace(candidate, task=self._twin(candidate.task)) if is_fixed else candidate
+        """Gives the candidate itself. An exported prompt is fixed, so for that it gives its format with like shots."""
+        if not isinstance(prompt := self._own_prompt(candidate.task), Shipped) or not (measured := prompt.measured):
+            return candidate
+        shots, task = max(min(measured.shots, len(self.rows.pool) - 1), 0), self._twin(candidate.task)
+        return (
+            Candidate(task, shots, "retrieved", 1, measured.pool.retriever)
+            if measured.pool
+            else Candidate(task, shots, "random")
+        )
 
     def _own_prompt(self, task: str) -> OwnPrompt | None:
         return self._catalog.tasks[task].get("own_prompt")

@@ -191,7 +191,8 @@ def test_an_exported_prompt_can_be_the_one_to_beat(cocogen, server):
     cocogen("run", *server.flags("local-chat-completions"), *OWN, "--formats", "json")
     cocogen("export", "runs", "--to", "prompt", "-o", "shipped.json")
     outcome = improve(cocogen, server, *SMALL, "--json", "-o", "other", formats="shipped.json").json
-    assert outcome["improved"] and outcome["yours"]["name"] == "shipped" and "xml" in outcome["winner"]["name"]
+    assert outcome["improved"] and outcome["yours"]["name"] == "shipped"
+    assert outcome["winner"]["name"] == "xml with 3 shots of draw 1"
     assert_untouched(outcome, server)
 
 
@@ -239,7 +240,7 @@ def test_a_function_has_no_prompt_and_several_tasks_have_no_one(cocogen, server)
     "task",
     [
         *("cocogen_proscript_script", "cocogen_proscript_edges", "cocogen_propara", "cocogen_explagraphs"),
-        *("cocogen_entailment", "cocogen_fresh_plans"),
+        *("cocogen_entailment", "cocogen_fresh_plans", "cocogen_text2kg_tekgen", "cocogen_bfcl"),
     ],
 )
 def test_a_benchmark_chooses_among_its_formats(cocogen, server, data, task, monkeypatch):

@@ -71,6 +71,24 @@ def test_the_file_sends_the_measured_requests_and_gives_the_measured_numbers(coc
     assert numbers_in(next(iter(shipped.requests("Parcel 999 to Oslo").values())))[-1] == 999
 
 
+def test_an_input_of_several_fields_gets_the_prompt_and_the_fold_that_its_row_had(cocogen, server):
+    inputs = {f"p{n}": {"sender": f"Shop {n % 7}", "label": row(n)["input"]} for n in range(60)}
+    write_lines(
+        Path("rows.jsonl"), [{"id": key, **own, "output": row(int(key[1:]))["output"]} for key, own in inputs.items()]
+    )
+    answering(server)
+    flags = ("--input-field", "sender,label", "--formats", "json,yaml")
+    cocogen("run", *server.flags("local-chat-completions"), *OWN, *flags)
+    cocogen("export", "runs", "--to", "triage", "--precision", 0.8)
+    shipped, sent = Triage.load("triage.json"), {digest(as_sent(body)): body for body in server.bodies}
+
+    def replies_to(name):
+        requests = shipped.requests(dict(reversed(inputs[name].items())))
+        return {key: server.answer(sent[digest(as_sent(request))]) for key, request in requests.items()}
+
+    assert_same_numbers(shipped, triage("runs", precision=0.8), replies_to, inputs)
+
+
 def test_logs_ship_their_rule_and_a_failed_checker_backs_nothing(cocogen):
     for name in "abc":
         store(cocogen, name)

@@ -21,6 +21,8 @@ from cocogen_tasks.statistics.triage import Sorting
 
 COLUMNS = ("id", "field", "value", "confidence", "accepted", "agreement", "suggested", "right")
 _MOST_NAMED = 4
+#: The precision of a smaller share of the values is mostly noise.
+_LEAST_DRAWN = 0.05
 #: The notes of the sheet's lines with no gold, and where each gets its label from.
 ACCEPTED, TO_CHECK, MAY_BE_MISSING = "accepted", "to check", "to check, may be missing"
 _SOURCES = {ACCEPTED: FROM_THE_ANSWER, TO_CHECK: FROM_THE_ANSWER, MAY_BE_MISSING: FROM_THE_CHECKERS}
@@ -217,7 +219,7 @@ def _free_paths(values: Sequence[SortedValue]) -> Iterator[tuple[SortedValue, st
 
 def curve(sorting: Sorting) -> dict[str, Any]:
     """Gives the precision against the share that is checked, as points in a picture of 100 by 100."""
-    steps = sorting.fit.steps
+    steps = [step for step in sorting.fit.steps if step.share >= _LEAST_DRAWN]
     promising = [step for step in steps if step.promised]
     lowest = min(sorting.precision, *(step.precision for step in steps), *(step.promised for step in promising))
     bottom = min(math.floor(10 * lowest) / 10, 0.9)

@@ -1,5 +1,6 @@
 """`cocogen improve` from its flags to its outcome: the plan, the stages of the search, and the test."""
 
+import logging
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +26,7 @@ from lm_eval_plugins.running.experiment import models_of
 from lm_eval_plugins.running.jobs import AnyJob
 from lm_eval_plugins.running.runner import Runner
 
+logger = logging.getLogger("lm_eval.cocogen")
 #: The requests of a search for which the user has set no limit. The test comes on top.
 USUAL_REQUESTS = 1200
 #: A model's habits are tried with up to so many requests.
@@ -140,7 +142,10 @@ class Improver:
 
         def stage(name: str, holder: Candidate, rivals: Callable[[], Sequence[Candidate]], most: float) -> Candidate:
             search.stage = name
-            return best_of(list(dict.fromkeys([holder, *rivals()])), search, most)
+            best = best_of(entrants := list(dict.fromkeys([holder, *rivals()])), search, most)
+            if untried := [one for one in entrants if not search.job(one).run and not search.job(one).error]:
+                logger.warning("The limit leaves no room to try %s.", "; ".join(map(candidates.name, untried)))
+            return best
 
         winner = stage("Choosing the shots", candidates.yours, candidates.with_other_shots, after_shots)
         winner = stage("Choosing the format", winner, lambda: candidates.in_other_formats(winner), after_format)

@@ -135,12 +135,12 @@ def test_a_candidate_that_the_server_refuses_is_left_out(cocogen, server, caplog
     assert "json with 10 shots of draw 1 is left out" in caplog.text
 
 
-@pytest.mark.parametrize("most", [83, 150, 300])
-def test_the_requests_stay_within_their_limit(cocogen, server, most):
+@pytest.mark.parametrize("most", [83, 300, 600])
+def test_the_requests_stay_within_their_limit(cocogen, server, most, caplog):
     server.lists_models = True
     answering(server, by_luck(0.6))
     improve(cocogen, server, "--max-requests", most)
-    assert len(server.bodies) <= most
+    assert len(server.bodies) <= most and ("no room to try" in caplog.text) == (most < 600)
 
 
 def test_the_money_is_shared_so_that_the_test_is_paid_for(cocogen, server):

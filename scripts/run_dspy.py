@@ -28,9 +28,13 @@ def main(url: str, job_file: str, answers_file: str) -> None:
     def is_right(example: dspy.Example, prediction: dspy.Prediction, trace: object = None) -> bool:
         return json.dumps(filled(example)).casefold() == json.dumps(filled(prediction)).casefold()
 
-    dspy.configure(lm=dspy.LM("openai/local", api_base=url, api_key="none", temperature=0, cache=False, timeout=3600))
+    dspy.configure(
+        lm=dspy.LM(
+            "openai/local", model_type="chat", api_base=url, api_key="none", temperature=0, cache=False, timeout=3600
+        )
+    )
     rows = [dspy.Example(request=row["input"], answer=slots(**row["output"])) for row in job["train"]]
-    optimiser = dspy.BootstrapFewShot(metric=is_right)
+    optimiser = dspy.BootstrapFewShot(metric=is_right, max_errors=len(rows))
     program = optimiser.compile(dspy.Predict(FillSlots), trainset=[row.with_inputs("request") for row in rows])
 
     def answer(row: dict) -> dict[str, str] | None:

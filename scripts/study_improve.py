@@ -7,6 +7,7 @@ PYTHON is that of an environment with DSPy. The requests and their labels are by
 
 import argparse
 import json
+import os
 import queue
 import subprocess
 import threading
@@ -72,7 +73,9 @@ def dspy_answers(python: str, untouched: set[str], output: Path) -> tuple[dict, 
     with Server(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         program = Path(__file__).with_name("run_dspy.py")
-        process = subprocess.Popen([python, program, f"http://127.0.0.1:{server.server_port}/v1", job, answers])
+        offline = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}  # or DSPy would download a list of prices
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        process = subprocess.Popen([python, program, url, job, answers], env=offline)
         requests = server.answer_while(process)
         server.shutdown()
     return json.loads(answers.read_bytes()), requests

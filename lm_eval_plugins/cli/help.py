@@ -14,7 +14,7 @@ PURPOSES = {
 }
 EXAMPLES = {
     "run": "cocogen run --models HuggingFaceTB/SmolLM2-135M --tasks cocogen_propara --formats code,text --subset 8",
-    "improve": "cocogen improve --models MODEL --schema tickets.py:Ticket --data tickets.csv --formats json --dry-run",
+    "improve": "cocogen improve --models HuggingFaceTB/SmolLM2-135M --tasks cocogen_fresh_plans --shots 2 --dry-run",
     "generate": 'cocogen generate --model-args pretrained=HuggingFaceTB/SmolLM2-135M --goal "plant a tree"',
     "prompt": "cocogen prompt cocogen_fresh_plans --shots 1",
     "compare": "cocogen compare runs --formats code text",

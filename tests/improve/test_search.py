@@ -255,6 +255,6 @@ def test_a_benchmark_chooses_among_its_formats(cocogen, server, data, task, monk
             return ""
 
     server.answer = answer
-    flags = ("--tasks", task, "--formats", "code,text", "--shots", 1, "--subset", 54, "--max-requests", 250, "--json")
+    flags = ("--tasks", task, "--formats", "code,text", "--shots", 1, "--subset", 64, "--max-requests", 250, "--json")
     outcome = cocogen("improve", *server.flags(), *flags).json
     assert outcome["improved"] and outcome["winner"]["name"].startswith("text")

@@ -13,9 +13,10 @@ from cocogen_tasks.prompting.triage import Asked, MeasuredTriage
 from cocogen_tasks.report import triage as views
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.runs import versions
-from cocogen_tasks.runs.checked import Source
+from cocogen_tasks.runs.checked import SEED_MARK, Source, sources_of
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.models import FUNCTION
+from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.cascade import JudgedCascade, judged_cascade
 from cocogen_tasks.statistics.contest import Question
@@ -46,16 +47,18 @@ class Triaged:
         for series in found:
             series.require_samples()
             require_code(series.benchmark)
-        among = _named(found, contestant) if contestant else found
-        first, *others = grouped(among, lambda one: frozen(one.signature.test_set)).values()
+        named = _named(found, contestant) if contestant else {series: series.runs for series in found}
+        first, *others = grouped(named, lambda one: frozen(one.signature.test_set)).values()
         if others:
             raise versions.several_test_sets("A triage is of one test set", [own[0].first for own in (first, *others)])
         choice = Leaderboard.of(first, (), question).main_boards[0].recommended
         found = [one for one in found if one.signature.test_set == first[0].signature.test_set]
         found.sort(key=lambda one: -one.first.size)  # of two parts of one run, the larger counts
-        own = next(one for one in found if choice and one.name == choice.name)
-        named = [one for name in checkers for one in _named(found, name)] if checkers else found
-        return cls(Sorting.of(own, named, stored.task_to_read, precision), found, stored, question)
+        own = next(one for one in found if one in named and choice and one.name == choice.name)
+        start = named[own][0]
+        own = Series((start, *(run for run in own.runs if run is not start)))
+        only = [run for name in checkers for runs in _named(found, name).values() for run in runs]
+        return cls(Sorting.of(own, found, stored.task_to_read, precision, only), found, stored, question)
 
     @cached_property
     def values(self) -> list[views.SortedValue]:
@@ -103,10 +106,13 @@ class Triaged:
         return Asked(prompts, has_requests, options.get("votes", 1), options.get("vote_share", 1.0))
 
 
-def _named(found: Sequence[Series], name: str) -> list[Series]:
-    if exact := [series for series in found if series.name == name]:
-        return exact
-    runs = (versions.named([series.first for series in found], name) or ([], False))[0]
-    if not runs:
-        raise not_one_of("contestant", name, dict.fromkeys(series.name for series in found))
-    return [series for series in found if any(series.first is run for run in runs)]
+def _named(found: Sequence[Series], given: str) -> dict[Series, tuple[Run, ...]]:
+    """Finds the series that a name means, each with all of its runs, or with that of the seed in the name."""
+    name, _, seed = given.partition(SEED_MARK)
+    firsts = [series.first for series in found if series.name == name]
+    firsts = firsts or (versions.named([series.first for series in found], name) or ([], False))[0]
+    meant = (series for series in found if any(series.first is run for run in firsts))
+    runs = {one: tuple(run for run in one.runs if seed in ("", str(run.signature.seed))) for one in meant}
+    if not any(runs.values()):
+        raise not_one_of("contestant", given, (one.name for one in sources_of(found, lambda run: None)))
+    return {series: own for series, own in runs.items() if own}

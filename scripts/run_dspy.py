@@ -1,4 +1,4 @@
-"""Compiles a slot filler with DSPy's BootstrapFewShot at its defaults. `study_improve.py` serves the model.
+"""Compiles a slot filler with DSPy's BootstrapFewShot, as JSON. `study_improve.py` serves the model.
 
 python scripts/run_dspy.py URL JOB.json ANSWERS.json
 """
@@ -33,6 +33,7 @@ def main(url: str, job_file: str, answers_file: str) -> None:
             "openai/local", model_type="chat", api_base=url, api_key="none", temperature=0, cache=False, timeout=3600
         )
     )
+    dspy.configure(adapter=dspy.JSONAdapter())  # a small model copies the placeholders of the default one
     rows = [dspy.Example(request=row["input"], answer=slots(**row["output"])) for row in job["train"]]
     optimiser = dspy.BootstrapFewShot(metric=is_right, max_errors=len(rows))
     program = optimiser.compile(dspy.Predict(FillSlots), trainset=[row.with_inputs("request") for row in rows])

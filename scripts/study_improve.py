@@ -19,7 +19,7 @@ from pathlib import Path
 import pandas as pd
 from study_snips import rows_of, schema_of
 
-from lm_eval_plugins import improve, load, score, verdict
+from lm_eval_plugins import compare, improve, load, score
 
 MODEL, INTENT, MAX_REQUESTS = "HuggingFaceTB/SmolLM2-1.7B-Instruct", "GetWeather", 1000
 ASKING = {"model": "hf-shared-prefix", "model_args": "dtype=bfloat16", "apply_chat_template": True}
@@ -81,6 +81,14 @@ def dspy_answers(python: str, untouched: set[str], output: Path) -> tuple[dict, 
     return json.loads(answers.read_bytes()), requests
 
 
+def print_gaps(tested: str, answers: dict, own: dict) -> None:
+    """Scores DSPy's answers as ours are scored, and compares them with both of the tested prompts."""
+    theirs = score("cocogen_schema_json", {name: json.dumps(one) for name, one in answers.items()}, **own)
+    for name in ("yours", "winner"):
+        (gap,) = compare(theirs, load(f"{tested}/{name}"), "field_f1").to_dict("records")
+        print(f"DSPy scores {gap['a']['value']:.3f}. Less {name}: {gap['difference']:+.3f}, {gap['interval']}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
@@ -95,12 +103,8 @@ def main() -> None:
     if not given.dspy or not outcome.runs:
         return
     answers, requests = dspy_answers(given.dspy, set(outcome.tested_on), given.output)
-    scored = score("cocogen_schema_json", {name: json.dumps(one) for name, one in answers.items()}, **own).examples()
     print(f"DSPy took {requests} requests, and {sum(one is None for one in answers.values())} rows had no answer.")
-    table = pd.concat([load(outcome.runs).examples(), scored.assign(model="dspy")])
-    table = table.assign(score=table["field_f1"])[["model", "id", "score"]]
-    for other in ("yours", "winner"):
-        print(verdict(table[table["model"].isin(["dspy", other])]).to_string(index=False))
+    print_gaps(outcome.runs, answers, own)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,7 @@ class Triage:
         return [key for name in self._measured.asked for key in self._keys(name)]
 
     def _keys(self, name: str) -> list[str]:
-        return [name, *(f"{name}, vote {number}" for number in range(2, self._measured.asked[name].votes + 1))]
+        return [name, *(f"{name}:vote-{number}" for number in range(2, self._measured.asked[name].votes + 1))]
 
     def requests(self, input: Any) -> dict[str, dict[str, Any]]:
         """Gives the OpenAI-style requests for an input by name, each with its `model`. A log or a function has none."""

@@ -159,7 +159,7 @@ def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
     if not (choice := board.recommended) or isinstance(choice.benchmark, WithoutCode):
         return None
     try:
-        sorting = Sorting.of(choice, board.logged, reader, USUAL_PRECISION, _MOST_SORTED)
+        sorting = Sorting.of(choice, board.logged, reader, USUAL_PRECISION, most_rows=_MOST_SORTED)
         if sorting.attainable < 0.5:
             return None
     except CocogenError:

@@ -18,6 +18,8 @@ from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.values import fields_in, table_of
 from cocogen_tasks.scoring.scorer import Answer, Sample, read_answer
 
+#: It names one seed of a contestant that has several, as in `small/json:seed-2`.
+SEED_MARK = ":seed-"
 #: Gives the task that reads a run's completions, if its code is at hand.
 Reader = Callable[[Run], Task | None]
 
@@ -69,7 +71,7 @@ def sources_of(found: Sequence[Series], reader: Reader) -> Iterator[Source]:
         for run in series.runs:
             if (key := (run.version_key, run.signature.draw)) not in seen:
                 seen.add(key)
-                name = series.name if run is series.first else f"{series.name}, seed {run.signature.seed}"
+                name = f"{series.name}{SEED_MARK}{run.signature.seed}" if series.runs[1:] else series.name
                 yield Source.of(name, run, reader)
 
 

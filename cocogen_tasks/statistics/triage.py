@@ -11,6 +11,7 @@ from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.prompting.confidence import FOLDS, Rule, features_of
 from cocogen_tasks.prompting.shots import gist, in_random_order
 from cocogen_tasks.runs.checked import CheckedRow, Reader, Source, checked_rows, sources_of
+from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.promise import Step, step_for, steps_of
 
@@ -72,12 +73,20 @@ class Sorting:
 
     @classmethod
     def of(
-        cls, series: Series, others: Sequence[Series], reader: Reader, precision: float, most_rows: int | None = None
+        cls,
+        series: Series,
+        others: Sequence[Series],
+        reader: Reader,
+        precision: float,
+        only: Sequence[Run] = (),
+        most_rows: int | None = None,
     ) -> "Sorting":
-        """Its other seeds and its own votes are checkers too, beside `others`."""
+        """Sorts the first run of `series`. Its votes check it, and its other seeds and `others`, or `only` some."""
         if isinstance(precision, bool) or not isinstance(precision, int | float) or not 0 < precision < 1:
             raise CocogenError(f"The precision must be a number between 0 and 1, such as 0.95, and not {precision!r}.")
         own, *sources = sources_of([series, *others], reader)
+        wanted = {(run.version_key, run.signature.draw) for run in only}
+        sources = [one for one in sources if not only or (one.run.version_key, one.run.signature.draw) in wanted]
         labelled = {sample.example.id for sample in own.samples if sample.example.gold is not None}
         checkers = [one for one in sources if 2 * len(labelled & {it.example.id for it in one.samples}) > len(labelled)]
         left_out = [one.name for one in sources if one not in checkers]

@@ -107,10 +107,22 @@ def test_one_answer_alone_is_told_what_to_run_and_seeds_and_votes_are_checkers(c
     assert "--seeds 1,2,3" in cocogen("triage", "runs", status=2).err
     cocogen(*ask, "--seeds", "1,2", "-o", "seeds")
     cocogen(*ask, "--votes", 3, "-o", "votes")
-    for folder, checker in (("seeds", "mock/json, seed 2"), ("votes", "its own votes")):
+    for folder, checker in (("seeds", "mock/json:seed-2"), ("votes", "its own votes")):
         table = triage(load(folder), precision=0.9)
         assert table.accepted.mean() > 0.7 and f"checked by {checker}" in " ".join(table.attrs["summary"])
         assert table.right.isna().sum() >= 4 * (SIZE - LABELLED)
+
+
+def test_each_name_that_it_prints_can_be_given_back(cocogen, server):
+    answering(server)
+    cocogen("run", *server.flags("local-chat-completions"), *OWN, "--formats", "json,yaml", "--seeds", "1,2")
+    whole = triage("runs", "json").attrs
+    names = [whole["contestant"], *(one["name"] for one in whole["checkers"])]
+    assert sorted(names) == [f"mock/{form}:seed-{seed}" for form in ("json", "yaml") for seed in (1, 2)]
+    for own, checker in zip(names, reversed(names), strict=True):
+        found = cocogen("triage", "runs", own, "--checkers", checker, "--json").json
+        assert [found["contestant"], *(one["name"] for one in found["checkers"])] == [own, checker]
+    assert len(triage("runs", "json", checkers="yaml").attrs["checkers"]) == 2
 
 
 def test_a_comparers_judgement_counts_for_the_gold_and_never_for_agreement(cocogen):

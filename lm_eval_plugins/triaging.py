@@ -7,8 +7,6 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.core.errors import CocogenError, not_one_of
-from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.triage import Asked, MeasuredTriage
 from cocogen_tasks.report import triage as views
 from cocogen_tasks.report.leaderboard import Leaderboard
@@ -16,6 +14,7 @@ from cocogen_tasks.runs import versions
 from cocogen_tasks.runs.checked import SEED_MARK, Source, sources_of
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.models import FUNCTION
+from cocogen_tasks.runs.overlap import of_one_test_set
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.cascade import JudgedCascade, judged_cascade
@@ -48,9 +47,7 @@ class Triaged:
             series.require_samples()
             require_code(series.benchmark)
         named = _named(found, contestant) if contestant else {series: series.runs for series in found}
-        first, *others = grouped(named, lambda one: frozen(one.signature.test_set)).values()
-        if others:
-            raise versions.several_test_sets("A triage is of one test set", [own[0].first for own in (first, *others)])
+        first = of_one_test_set(named, "A triage is of one test set")
         choice = Leaderboard.of(first, (), question).main_boards[0].recommended
         found = [one for one in found if one.signature.test_set == first[0].signature.test_set]
         found.sort(key=lambda one: -one.first.size)  # of two parts of one run, the larger counts
@@ -58,7 +55,7 @@ class Triaged:
         start = named[own][0]
         own = Series((start, *(run for run in own.runs if run is not start)))
         only = [run for name in checkers for runs in _named(found, name).values() for run in runs]
-        return cls(Sorting.of(own, found, stored.task_to_read, precision, only), found, stored, question)
+        return cls(Sorting.of(own, found, stored.task_of, precision, only), found, stored, question)
 
     @cached_property
     def values(self) -> list[views.SortedValue]:

@@ -112,7 +112,7 @@ def main() -> None:
     ask(output := parser.parse_args().output)
     found = (stored := StoredRuns(Catalog())).series(output)
     own = next(series for series in found if len(series.runs) == 3)
-    sorting = Sorting.of(own, found, stored.task_to_read, 0.9)
+    sorting = Sorting.of(own, found, stored.task_of, 0.9)
     rows, sources = with_log_probabilities(sorting.evidence, own.first), sorting.checkers
     kinds = {
         "none": [],

@@ -16,7 +16,7 @@ from cocogen_tasks.core.leaf import Leaf, as_written
 from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.core.words import has_word
 from cocogen_tasks.files.checksums import digest, frozen
-from cocogen_tasks.prompting.shots import gist
+from cocogen_tasks.prompting.shots import gist_of_input
 
 #: Rows are dealt into so many folds. Each fold has weights of its own, which are fitted on the others.
 FOLDS = 10
@@ -47,14 +47,15 @@ class Claim:
 def claims_of(benchmark: AnyBenchmark, given: Any, answer: Any, checks: Checks) -> list[Claim]:
     """Lists an answer's values, and then those that it lacks and most checkers have."""
     text = fold(benchmark.input_text(given))
+    claims = []
     if isinstance(benchmark, WithFields):
         claims = list(_by_value(benchmark, text, answer, checks))
-    elif answer is None:
-        claims = []
-    else:
+    elif answer is not None:
         support = {name: fmean(are_the_same(benchmark, answer, one) for one in own) for name, own in checks.items()}
         claims = [Claim("", "", answer, support, _facts(answer, text))]
-    return claims or ([] if answer is not None else [Claim("", "", None, dict.fromkeys(checks, 0.0), {})])
+    if answer is None and not claims:  # so that an unreadable answer is always listed
+        return [Claim("", "", None, dict.fromkeys(checks, 0.0), {})]
+    return claims
 
 
 def _by_value(benchmark: WithFields, text: str, answer: Any, checks: Checks) -> Iterator[Claim]:
@@ -89,8 +90,10 @@ def _leaves_of(benchmark: WithFields, answer: Any) -> list[Leaf]:
 
 
 def _beside(benchmark: WithFields, answer: Any, other: Any, own: list[Leaf]) -> list[Leaf]:
-    if other is None or frozen(other) == frozen(answer):
-        return [] if other is None else own
+    if other is None:
+        return []
+    if frozen(other) == frozen(answer):
+        return own
     return benchmark.beside(benchmark.nothing(None) if answer is None else answer, other)
 
 
@@ -141,7 +144,7 @@ def features_of(claims: Sequence[Claim], checkers: Sequence[str]) -> list[Featur
 
 def fold_of(benchmark: AnyBenchmark, given: Any) -> int:
     """Deals an input into a fold by its checksum, so that copies share one, and a new input has one too."""
-    return int(digest("fold", gist(benchmark.input_text(given))), 16) % FOLDS
+    return int(digest("fold", gist_of_input(benchmark, given)), 16) % FOLDS
 
 
 @dataclass(frozen=True)
@@ -154,12 +157,12 @@ class Rule:
     threshold: float | None = None
 
     def confidences(self, claims: Sequence[Claim], fold: int) -> list[float]:
+        return [self.confidence(features, fold) for features in features_of(claims, self.checkers)]
+
+    def confidence(self, features: Features, fold: int) -> float:
         weights = self.weights[fold]
-        sums = (
-            math.fsum(weights.get(name, 0.0) * number for name, number in own.items())
-            for own in features_of(claims, self.checkers)
-        )
-        return [round(0.5 + 0.5 * math.tanh(total / 2), 4) for total in sums]
+        total = math.fsum(weights.get(name, 0.0) * number for name, number in features.items())
+        return round(0.5 + 0.5 * math.tanh(total / 2), 4)
 
     def accepts(self, claim: Claim, confidence: float) -> bool:
         return claim.value is not None and self.threshold is not None and confidence >= self.threshold

@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +91,8 @@ def _by_meaning(encoder: Encoder, texts: Sequence[str], queries: Sequence[str]) 
     """Compares embeddings. Those of the `queries` are made at once, which is quicker."""
     embeddings = encoder.embed(texts)
     known = dict(zip(queries, encoder.embed(queries), strict=True)) if queries else {}
-    return lambda text: embeddings @ (known[text] if text in known else encoder.embed([text])[0])
+    embed_one = lru_cache(maxsize=10_000)(lambda text: encoder.embed([text])[0])  # a row's shots are sought often
+    return lambda text: embeddings @ (known[text] if text in known else embed_one(text))
 
 
 def _by_words(texts: Sequence[str]) -> Likeness:

@@ -29,6 +29,16 @@ def gist(text: str) -> str:
     return _FILLER.sub(" ", unicodedata.normalize("NFKC", text).casefold()).strip()
 
 
+def gist_of_input(benchmark: AnyBenchmark, given: Any) -> str:
+    """Gives what an input has in common with its copies, by which they are kept together when rows are parted."""
+    return gist(benchmark.input_text(given))
+
+
+def draw_by_input(given: Any, prompts: int) -> int:
+    """Deals a user's input to one of so many prompts. It keeps that prompt when other rows come and go."""
+    return int(digest(given), 16) % prompts
+
+
 def is_near_copy(a: str, b: str) -> bool:
     """Whether two texts differ in no more than a typo or a word in ten. Texts with other numbers are other cases."""
     return re.findall(r"\d+", a) == re.findall(r"\d+", b) and bool(fuzz.ratio(gist(a), gist(b), score_cutoff=_NEAR))

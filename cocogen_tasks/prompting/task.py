@@ -23,7 +23,15 @@ from cocogen_tasks.formats import DocumentFormat, Format, Notation
 from cocogen_tasks.prompting.frame import Solved
 from cocogen_tasks.prompting.own import OwnPrompt
 from cocogen_tasks.prompting.retrieval import Pool, Retriever
-from cocogen_tasks.prompting.shots import Shot, gist, in_random_order, is_near_copy, read_released, shuffled
+from cocogen_tasks.prompting.shots import (
+    Shot,
+    draw_by_input,
+    gist,
+    in_random_order,
+    is_near_copy,
+    read_released,
+    shuffled,
+)
 
 #: What a task has read of its data. Its twins in other formats share it.
 _OF_THE_DATA = (
@@ -161,14 +169,12 @@ class Task:
         return [example for example in self.split.examples if self._ranks[example.id] < size]
 
     def draw_of(self, query: Shot) -> int:
-        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly.
-
-        A user's row is dealt by its input, so that it keeps its prompt when other rows come and go.
-        """
+        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
         if self.options.prompts == 1:
             return 0
-        rank = int(digest(query.input), 16) if self.options.data else self._ranks.get(query.id, 0)
-        return rank % self.options.prompts
+        if self.options.data:
+            return draw_by_input(query.input, self.options.prompts)
+        return self._ranks.get(query.id, 0) % self.options.prompts
 
     def shots_group_of(self, example: Shot) -> str:
         """What its shots share with it, such as a level."""

@@ -9,10 +9,10 @@ from typing import Any
 from cocogen_tasks.benchmarks.stored import structure_from_json, structure_to_json
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.validation import refuse_unknown, validated
-from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.prompting.confidence import Rule, claims_of, fold_of
 from cocogen_tasks.prompting.exported import Measured, Prompt
+from cocogen_tasks.prompting.shots import draw_by_input
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 KIND = "cocogen triage"
@@ -95,7 +95,7 @@ class Triage:
         """Gives the OpenAI-style requests for an input by name, each with its `model`. A log or a function has none."""
         given, found = self._first.read_input(input), {}
         for name, prompts in self._prompts.items():
-            prompt = prompts[int(digest(given), 16) % len(prompts)]
+            prompt = prompts[draw_by_input(given, len(prompts))]
             for key in self._keys(name) if self._measured.asked[name].has_requests else ():
                 found[key] = {"model": prompt.model, **prompt.request(input)}
         return found

@@ -9,7 +9,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.own import OwnPrompt
-from cocogen_tasks.prompting.shots import Shot, gist, in_random_order
+from cocogen_tasks.prompting.shots import Shot, gist, gist_of_input, in_random_order
 from cocogen_tasks.prompting.task import Task
 
 #: The fewest rows on either side, and in all. With these, only a very large gain can be shown.
@@ -33,7 +33,7 @@ def parted_rows(task: Task, rows: Sequence[Shot], prompt: OwnPrompt | None) -> P
     written = _as_words(json.dumps(prompt.kept(()), ensure_ascii=False)) if prompt else ""
 
     def text_of(row: Shot) -> str:
-        return gist(task.benchmark.input_text(row.input))
+        return gist_of_input(task.benchmark, row.input)
 
     def is_in_the_prompt(row: Shot) -> bool:
         values = values_of(task.benchmark.codec.input_document(row.input)) if written else ()

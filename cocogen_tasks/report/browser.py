@@ -1,12 +1,11 @@
 """The data of a report's browser: every answer's score and kinds, and as many answers in full as a page can hold."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
-from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.shots import shuffled
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.drawing import Drawings
@@ -14,6 +13,7 @@ from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, Outcomes, glos
 from cocogen_tasks.report.pages import size_in_page
 from cocogen_tasks.report.views import view_of
 from cocogen_tasks.runs.changes import EXTRA, fault_keys
+from cocogen_tasks.runs.checked import Reader
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -122,10 +122,10 @@ def _shown_metrics(run: Run) -> list[Any]:
 
 
 class Browser:
-    def __init__(self, sets: Sequence[ShownRuns], format_of: Callable[[Run], Format[Any, Any] | None]) -> None:
+    def __init__(self, sets: Sequence[ShownRuns], reader: Reader) -> None:
         self.sets, self._drawings, self._size = sets, Drawings(), 0
         one_of_each = {column.run.signature.task: column.run for one in sets for column in one.columns}
-        self._formats = {task: format_of(run) for task, run in one_of_each.items()}
+        self._formats = {name: task.format if (task := reader(run)) else None for name, run in one_of_each.items()}
 
     def fill(self, most_bytes: float) -> None:
         """The answers that links lead to go first, and then first seeds, on examples in a random order."""

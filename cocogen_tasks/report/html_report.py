@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -12,7 +12,6 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
-from cocogen_tasks.formats import Format
 from cocogen_tasks.report import pages
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.browser import MOST_BYTES, Browser, ShownRuns
@@ -32,7 +31,6 @@ from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.checked import Reader
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.fields import field_totals
-from cocogen_tasks.runs.run import Run
 from cocogen_tasks.statistics.cascade import judged_cascade
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.triage import USUAL_PRECISION, Sorting
@@ -40,15 +38,10 @@ from cocogen_tasks.statistics.triage import USUAL_PRECISION, Sorting
 _MOST_FIELDS, _MOST_LABELS, _MOST_SORTED = 15, 30, 1000
 
 
-def html_report(
-    leaderboard: Leaderboard,
-    format_of: Callable[[Run], Format[Any, Any] | None],
-    reader: Reader,
-    all_answers: bool = False,
-) -> str:
+def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = False) -> str:
     boards = leaderboard.main_boards
     sets = [one for board in boards if (one := ShownRuns.of(board)).columns]
-    browser = Browser(sets, format_of)
+    browser = Browser(sets, reader)
     browser.fill(math.inf if all_answers else MOST_BYTES)
     tables, plots = leaderboard_tables(leaderboard), make_plots(leaderboard)
     failures = list(map(_failures, sets))

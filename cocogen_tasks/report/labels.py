@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.notes import Note
-from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.files.review_columns import DRAFT
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.declared import require_code
+from cocogen_tasks.runs.overlap import of_one_test_set
 from cocogen_tasks.runs.review import SUSPECT, Line, as_suggested, review
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.runs.versions import several_test_sets
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of
 from cocogen_tasks.statistics.verdict import Verdict, decide
@@ -23,10 +21,7 @@ def lines_to_review(found: Sequence[Series]) -> list[Line]:
     for series in found:
         series.require_samples()
         require_code(series.benchmark)
-    first, *others = grouped(found, lambda one: frozen(one.signature.test_set)).values()
-    if others:
-        raise several_test_sets("A review is of one test set", [own[0].first for own in (first, *others)])
-    return review(first)
+    return review(of_one_test_set(found, "A review is of one test set"))
 
 
 def review_records(lines: Sequence[Line]) -> list[dict[str, Any]]:

@@ -13,6 +13,7 @@ from cocogen_tasks.core.structures import CHECKED, DRAFTED, Example
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.confidence import Claim, claims_of, fold_of
 from cocogen_tasks.prompting.task import Task
+from cocogen_tasks.runs.relabelling import task_to_read
 from cocogen_tasks.runs.run import Run, known_mean
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.values import fields_in, table_of
@@ -20,7 +21,7 @@ from cocogen_tasks.scoring.scorer import Answer, Sample, read_answer
 
 #: It names one seed of a contestant that has several, as in `small/json:seed-2`.
 SEED_MARK = ":seed-"
-#: Gives the task that reads a run's completions, if its code is at hand.
+#: Gives a run's task as it is declared, if its code is at hand.
 Reader = Callable[[Run], Task | None]
 
 
@@ -36,7 +37,8 @@ class Source:
     @classmethod
     def of(cls, name: str, run: Run, reader: Reader) -> "Source":
         is_read_again = run.signature.options.get("votes") or "validators" in run.signature.model_checksums
-        return cls(name, run, reader(run) if is_read_again else None)
+        declared = reader(run) if is_read_again else None
+        return cls(name, run, declared and task_to_read(run, declared, run.benchmark))
 
     @property
     def samples(self) -> list[Sample]:
@@ -69,8 +71,8 @@ def sources_of(found: Sequence[Series], reader: Reader) -> Iterator[Source]:
     seen = set()
     for series in found:
         for run in series.runs:
-            if (key := (run.version_key, run.signature.draw)) not in seen:
-                seen.add(key)
+            if run.answers_key not in seen:
+                seen.add(run.answers_key)
                 name = f"{series.name}{SEED_MARK}{run.signature.seed}" if series.runs[1:] else series.name
                 yield Source.of(name, run, reader)
 

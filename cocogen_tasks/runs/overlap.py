@@ -1,6 +1,6 @@
 """The rows and fields that runs have in common, on which alone they can be compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cocogen_tasks.benchmarks.stored import checksums_by_field
@@ -11,6 +11,7 @@ from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.runs.fields import on_fields
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.test_sets import row_keys
+from cocogen_tasks.runs.versions import several_test_sets
 from cocogen_tasks.scoring.scorer import Sample
 
 # Contests
@@ -36,6 +37,14 @@ def contests(found: Sequence[Series]) -> list[list[Series]]:
             same.append(bare)
         groups += made
     return groups
+
+
+def of_one_test_set(found: Iterable[Series], what: str) -> list[Series]:
+    """Refuses series of several test sets, with an error that starts with `what`."""
+    first, *others = grouped(found, lambda one: frozen(one.signature.test_set)).values()
+    if others:
+        raise several_test_sets(what, [own[0].first for own in (first, *others)])
+    return first
 
 
 def _rows_of(series: Series) -> set[str]:

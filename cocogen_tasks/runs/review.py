@@ -65,8 +65,7 @@ class _Vote:
 
 def review(found: Sequence[Series]) -> list[Line]:
     """Gives a line for each value of one test set. Suspects come first, then drafts, and the checked labels last."""
-    # Two labels of one model have the very same answers, which are no second opinion.
-    alike = grouped((run for one in found for run in one.runs), lambda run: (run.version_key, run.signature.draw))
+    alike = grouped((run for one in found for run in one.runs), lambda run: run.answers_key)
     runs = [max(own, key=lambda run: run.size) for own in alike.values()]
     # Formats and seeds of one model err together, so each model has the same say.
     sizes = Counter(map(model_behind, runs))

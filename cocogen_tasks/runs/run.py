@@ -154,6 +154,11 @@ class Run:
         return digest(vars(self.model), own.settings, own.contents, own.wording, own.revision)
 
     @property
+    def answers_key(self) -> tuple[str, int | None]:
+        """Equal for runs that have the very same answers, under whichever labels. They are no second opinion."""
+        return self.version_key, self.signature.draw
+
+    @property
     def data_key(self) -> str:
         """Equal for the runs of one test set, also after its labels were corrected."""
         return self.test_set.key if self.test_set else frozen(self.signature.test_set)

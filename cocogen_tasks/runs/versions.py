@@ -28,6 +28,7 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
         versions = list(grouped(contestant, lambda run: run.version_key).values())
         finished = [own for own in versions if any(run.is_finished for run in own)]
         finished.sort(key=lambda own: (min(run.made for run in own), own[0].signature.shots or 0, own[0].version_key))
+        words = [_words_of(own[0]) for own in finished]
         lasts = [max(own, key=lambda run: run.date) for own in versions]
         for own, last in zip(versions, lasts, strict=True):
             is_replaced = any(_replaces(other, last) for other in lasts)
@@ -36,7 +37,7 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
                     last, models[_where_a_name_holds(last)], prompts[last.signature.task, last.data_key]
                 )
                 facts = {"version": number, "is_replaced": is_replaced, "objection": objection}
-                facts["wordings"] = len({_words_of(other[0]) for other in finished[:number]})
+                facts["wordings"] = len(set(words[:number]))
                 marked += [replace(run, **facts) for run in own if run.is_finished]  # type: ignore[arg-type]
             elif not is_replaced and any(_replaces(last, other) and other.is_finished for other in contestant):
                 marked.append(replace(last, version=0, objection=UNFINISHED))

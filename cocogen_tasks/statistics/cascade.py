@@ -3,6 +3,7 @@
 It is chosen on a third of the rows, and enters a verdict on the others, so that its choice can't flatter it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations
@@ -10,7 +11,7 @@ from itertools import permutations
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.confidence import are_the_same
-from cocogen_tasks.prompting.shots import gist
+from cocogen_tasks.prompting.shots import gist_of_input
 from cocogen_tasks.runs.checked import Source, sources_of
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contestant, Question
@@ -38,7 +39,7 @@ class Cascade:
         disputed = self.disputed(ids)
         samples = [(self.dear if name in disputed else self.first).run.by_id[name] for name in ids]
         asked = [(self.first, ids), (self.second, ids), (self.dear, disputed)]
-        dollars = sum(one.run.cost(one.run.by_id[name]) or 0 for one, own in asked for name in own)
+        dollars = math.fsum(one.run.cost(one.run.by_id[name]) or 0 for one, own in asked for name in own)
         run = replace(self.first.run, samples=samples, longer_name=NAME, label=NAME, race=None)
         return Series((run,)), dollars / len(ids), len(disputed) / len(ids)
 
@@ -58,14 +59,16 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
     """Chooses and judges a cascade. None if prices are unknown, or no two are cheaper than the best."""
     size = max(series.first.size for series in found)
     found = [series for series in found if 2 * series.first.size > size]
+    prices = {one: price for one in sources_of(found, lambda run: None) if (price := one.dollars) is not None}
+    if len(prices) < 3:
+        return None
     ids = [name for name in found[0].ids if all(name in series.first.by_id for series in found)]
     benchmark, rows = found[0].benchmark, found[0].first.by_id
-    places = {name: int(digest(NAME, gist(benchmark.input_text(rows[name].example.input))), 16) for name in ids}
+    places = {name: int(digest(NAME, gist_of_input(benchmark, rows[name].example.input)), 16) for name in ids}
     choosing = sorted((name for name in ids if places[name] % 3 == 0), key=places.__getitem__)[:_MOST_CHOOSING]
     judging, metric = [name for name in ids if places[name] % 3], main_metric(benchmark)
     owners = {id(run): series for series in found for run in series.runs}
-    prices = {one: price for one in sources_of(found, lambda run: None) if (price := one.dollars) is not None}
-    if len(prices) < 3 or len(ids) < _FEWEST_ROWS or not (choosing and judging):
+    if len(ids) < _FEWEST_ROWS or not (choosing and judging):
         return None
 
     def merit(series: Series) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.prompting.confidence import FOLDS, Rule, features_of
-from cocogen_tasks.prompting.shots import gist, in_random_order
+from cocogen_tasks.prompting.shots import gist_of_input, in_random_order
 from cocogen_tasks.runs.checked import CheckedRow, Reader, Source, checked_rows, sources_of
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -52,7 +52,7 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
         named = zip(vectorizer.feature_names_, model.coef_[0].round(6).tolist(), strict=True)
         weights.append({name: weight for name, weight in named if weight})
     rule = Rule(list(checkers), weights)
-    confidences: Vector = np.array([one for row in rows for one in rule.confidences(row.claims, row.fold)])
+    confidences: Vector = np.array([rule.confidence(own, fold) for own, fold in zip(features, folds, strict=True)])
     has_value = np.array([claim.value is not None for row in rows for claim in row.claims], dtype=bool)
     confidences, are_right, clusters = confidences[has_value], are_right[has_value], clusters[has_value]
     loss = -np.log(np.maximum(np.where(are_right, confidences, 1 - confidences), 1e-4)).sum() / max(len(confidences), 1)
@@ -85,8 +85,8 @@ class Sorting:
         if isinstance(precision, bool) or not isinstance(precision, int | float) or not 0 < precision < 1:
             raise CocogenError(f"The precision must be a number between 0 and 1, such as 0.95, and not {precision!r}.")
         own, *sources = sources_of([series, *others], reader)
-        wanted = {(run.version_key, run.signature.draw) for run in only}
-        sources = [one for one in sources if not only or (one.run.version_key, one.run.signature.draw) in wanted]
+        wanted = {run.answers_key for run in only}
+        sources = [one for one in sources if not only or one.run.answers_key in wanted]
         labelled = {sample.example.id for sample in own.samples if sample.example.gold is not None}
         checkers = [one for one in sources if 2 * len(labelled & {it.example.id for it in one.samples}) > len(labelled)]
         left_out = [one.name for one in sources if one not in checkers]
@@ -111,10 +111,14 @@ class Sorting:
             )
         return rows
 
-    def _fit(self, checkers: Sequence[str]) -> Fit:
+    @cached_property
+    def _copies(self) -> list[int]:
         numbers: dict[str, int] = {}
-        texts = (gist(self.own.run.benchmark.input_text(row.example.input)) for row in self.evidence)
-        return fitted(self.evidence, [numbers.setdefault(text, len(numbers)) for text in texts], checkers)
+        texts = (gist_of_input(self.own.run.benchmark, row.example.input) for row in self.evidence)
+        return [numbers.setdefault(text, len(numbers)) for text in texts]
+
+    def _fit(self, checkers: Sequence[str]) -> Fit:
+        return fitted(self.evidence, self._copies, checkers)
 
     @cached_property
     def fit(self) -> Fit:

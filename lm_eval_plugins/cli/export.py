@@ -101,10 +101,7 @@ def export(
         output.warn(f"{path}: {note}." for note in one.benchmark.origin.submission.objections(one.signature.options))
     for path, text in files.items():
         write_text(path, text)
-    if as_json:
-        output.print_json({"files": list(map(str, files))})
-    else:
-        print(*files, sep="\n")
+    _print_paths(list(files), as_json)
 
 
 def _export_triage(
@@ -133,14 +130,14 @@ def _export_triage(
             output.warn(f"{source.name}: {text}" for text in export_cautions(asked.prompts[0], source.run))
         else:
             output.warn([f"{source.name} has no prompt, so your program must get its reply in its own way."])
-    _print_path(path, as_json)
+    _print_paths([path], as_json)
 
 
-def _print_path(path: Path, as_json: bool) -> None:
+def _print_paths(paths: list[Path], as_json: bool) -> None:
     if as_json:
-        output.print_json({"files": [str(path)]})
+        output.print_json({"files": list(map(str, paths))})
     else:
-        print(path)
+        print(*paths, sep="\n")
 
 
 def _export_prompt(
@@ -162,4 +159,4 @@ def _export_prompt(
     output.warn(export_cautions(measured, series.first))
     if votes := series.signature.options.get("votes"):
         output.warn([f"That score is of {votes} votes, and a request of this prompt gives one."])
-    _print_path(path, as_json)
+    _print_paths([path], as_json)

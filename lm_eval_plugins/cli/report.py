@@ -33,4 +33,4 @@ def report(
     output.require_page_name(file)
     stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
     leaderboard = Leaderboard.of(*stored.read(paths), Question(metric, margin, by))
-    output.deliver(html_report(leaderboard, stored.format_of, stored.task_to_read, all_answers), file)
+    output.deliver(html_report(leaderboard, stored.task_of, all_answers), file)

@@ -13,7 +13,6 @@ from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.records import is_parquet
 from cocogen_tasks.files.tables import is_workbook
 from cocogen_tasks.files.text import read_text
-from cocogen_tasks.formats import Format
 from cocogen_tasks.prompting.task import Task, refuse_idle_options
 from cocogen_tasks.runs import versions
 from cocogen_tasks.runs.baseline import is_baseline, read_baseline
@@ -23,7 +22,6 @@ from cocogen_tasks.runs.logs.layouts import is_packed
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import labels
 from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
-from cocogen_tasks.runs.relabelling import task_to_read
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series, group_by_seed, newest
 from cocogen_tasks.scoring.flags import cautions
@@ -184,16 +182,11 @@ class StoredRuns:
     def setup_of(self, run: Run) -> Task:
         return self.catalog.setup(run.signature.task, run.signature.metadata())
 
-    def task_to_read(self, run: Run) -> Task | None:
-        """Gives the task that reads a run's answers. None for a user's task that is in no include path."""
+    def task_of(self, run: Run) -> Task | None:
+        """Gives a run's task as it is declared, with no data. None for a user's task that is in no include path."""
         if (task := run.signature.task) not in self.catalog.generation_tasks:
             return None
-        return task_to_read(run, self.catalog.spec(task), run.benchmark)
-
-    def format_of(self, run: Run) -> Format[Any, Any] | None:
-        task = run.signature.task
-        is_known = task in self.catalog.generation_tasks
-        return replace(self.catalog.spec(task), benchmark=run.benchmark).format if is_known else None
+        return replace(self.catalog.spec(task), benchmark=run.benchmark)
 
     def _warn_if_stale(self, series: Series) -> None:
         task, scored_by = series.signature.task, series.signature.code_checksum

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.util import find_spec
 
 from cocogen_tasks.benchmarks.with_fields import WithFields
@@ -57,8 +58,9 @@ class Candidates:
                 f"{self.yours.shots} shots were asked for, and the search has {len(self.rows.pool)} rows to draw on."
             )
 
+    @cached_property
     def with_other_shots(self) -> list[Candidate]:
-        """Lists other numbers, draws and retrievals of shots, the most promising first."""
+        """Other numbers, draws and retrievals of shots, the most promising first."""
         experiment, yours, most = self._experiment, self.changeable(self.yours), len(self.rows.pool) - 1
         task = yours.task
         usual = yours.shots or self._setup(Candidate(self._twin(task), 0, "random")).default_shots

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,12 +53,12 @@ class Improver:
     ) -> None:
         self._command, self._folder = Command(flags, file, folder, include_path), folder
         self._candidates, self._experiment = Candidates(self._command), self._command.experiment
-        self._max_requests = max_requests and validated(Count, max_requests, lambda _: "max_requests")
+        max_requests = max_requests and validated(Count, max_requests, lambda _: "max_requests")
         self._proposer = self._model_to_propose(proposer) if proposer else None
         self._output = AnswersOnly(folder, self._command.catalog)
         runner = Runner(self._experiment, self._command.catalog, self._output)
         self._search = Search(self._candidates, runner, self._command.question)
-        self._search.budget = self._budget(max_requests is not None)
+        self._search.budget = self._budget(max_requests)
         # With few requests for many rows, the first round alone would use them up.
         affordable = round(self._limit_of_the_search() / self._search.share_of_a_row(self._candidates.yours))
         self._search.keep_to(max(affordable // 4, 2 * FEWEST_ON_A_SIDE))
@@ -76,13 +76,13 @@ class Improver:
             )
         return model
 
-    def _budget(self, has_max_requests: bool) -> Budget:
+    def _budget(self, max_requests: int | None) -> Budget:
         search, yours, max_cost = self._search, self._candidates.yours, self._experiment.max_cost
         requests, money = math.inf, math.inf
-        if has_max_requests:
-            if (self._max_requests or 0) < (least := _FEWEST_ANSWERS * search.votes + _TRIALS):
+        if max_requests is not None:
+            if max_requests < (least := _FEWEST_ANSWERS * search.votes + _TRIALS):
                 raise CocogenError(f"A search and its test need --max-requests of at least {least}.")
-            requests = (self._max_requests or 0) - _TRIALS
+            requests = max_requests - _TRIALS
         if max_cost is not None and search.dollars(yours):
             # No request is sent unless the most that it could cost is left.
             prompter = search.job(yours).prompter
@@ -100,14 +100,14 @@ class Improver:
     def _limit_of_the_search(self) -> float:
         """Gives the share of the budget that the test can spare. Of a stated budget, the search gets at least half."""
         search, yours = self._search, self._candidates.yours
-        dearest = max(map(search.share_of_a_row, [yours, *self._candidates.with_other_shots()]))
+        dearest = max(map(search.share_of_a_row, [yours, *self._candidates.with_other_shots]))
         test = len(self._candidates.rows.untouched) * (search.share_of_a_row(yours) + dearest)
         return 1 - (min(test, 0.5) if search.budget.is_stated else test)
 
     def plan(self) -> dict[str, Any]:
         """Says what would be asked, at most, and what that would cost."""
         search, candidates, rows = self._search, self._candidates, self._candidates.rows
-        shots = candidates.with_other_shots()
+        shots = candidates.with_other_shots
         each = max(map(search.dollars, [candidates.yours, *shots])) / search.votes
         requests = min(search.budget.requests, search.budget.dollars / each if each else math.inf)
         return {
@@ -140,16 +140,19 @@ class Improver:
         search, candidates = self._search, self._candidates
         after_shots, after_format = (limit * share for share in (_STAGES_BEFORE_WORDING if self._proposer else _STAGES))
 
-        def stage(name: str, holder: Candidate, rivals: Callable[[], Sequence[Candidate]], most: float) -> Candidate:
-            search.stage = name
-            best = best_of(entrants := list(dict.fromkeys([holder, *rivals()])), search, most)
-            if untried := [one for one in entrants if not search.job(one).run and not search.job(one).error]:
-                logger.warning("The limit leaves no room to try %s.", "; ".join(map(candidates.name, untried)))
-            return best
-
-        winner = stage("Choosing the shots", candidates.yours, candidates.with_other_shots, after_shots)
-        winner = stage("Choosing the format", winner, lambda: candidates.in_other_formats(winner), after_format)
+        search.stage = "Choosing the shots"
+        winner = self._best(candidates.yours, candidates.with_other_shots, after_shots)
+        search.stage = "Choosing the format"
+        winner = self._best(winner, candidates.in_other_formats(winner), after_format)
         if not self._proposer:
             return winner
+        search.stage = "Choosing the wording"
         rewording = Rewording(search, candidates.changeable(winner), self._proposer)
-        return stage("Choosing the wording", winner, lambda: rewording.proposals((search.spent + limit) / 2), limit)
+        return self._best(winner, rewording.proposals((search.spent + limit) / 2), limit)
+
+    def _best(self, holder: Candidate, rivals: Sequence[Candidate], limit: float) -> Candidate:
+        search, entrants = self._search, list(dict.fromkeys([holder, *rivals]))
+        best = best_of(entrants, search, limit)
+        if untried := [one for one in entrants if not search.job(one).run and not search.job(one).error]:
+            logger.warning("The limit leaves no room to try %s.", "; ".join(map(self._candidates.name, untried)))
+        return best

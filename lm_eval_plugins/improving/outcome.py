@@ -64,7 +64,7 @@ class Improvement:
 def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequence[Job], folder: Path) -> Improvement:
     """`jobs` have asked the user's prompt and the winner these untouched rows. There are none if the two are one."""
     candidates, catalog = search.candidates, search.runner.catalog
-    tested = [_as_tested(job, name, search) for job, name in zip(jobs, ("yours", "winner"), strict=False)]
+    tested = _as_tested(jobs, rows, search) if jobs else []
     sides = [search.series_of(run) for run in tested]
     test = Comparison.of(contest_of_two(sides[1], sides[0], search.metric_of(sides[0]))) if sides else None
     improved = bool(test and test.better == "a")
@@ -109,14 +109,16 @@ def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequ
     return replace(outcome, summary=[*_in_sentences(outcome, test), *cautions])
 
 
-def _as_tested(job: Job, name: str, search: Search) -> Run:
-    """Names a run, and gives it the floors of a lookup that knows only the rows that its shots could be."""
-    assert job.run
+def _as_tested(jobs: Sequence[Job], rows: Sequence[Shot], search: Search) -> list[Run]:
+    """Names the two runs, and gives them the floors of a lookup that knows only the rows that their shots could be."""
     task = replace(data := search.candidates.data)
     task.share_data_with(data)
     task.benchmark = data.benchmark.with_training(search.candidates.rows.pool)
-    floors = compute_floors(task, job.all_queries)
-    return replace(job.run, benchmark=task.benchmark, name=name, selection="untouched", floors=floors)
+    floors, runs = compute_floors(task, rows), (job.run for job in jobs if job.run)
+    return [
+        replace(run, benchmark=task.benchmark, name=name, selection="untouched", floors=floors)
+        for run, name in zip(runs, ("yours", "winner"), strict=True)
+    ]
 
 
 def _floor(series: Series, search: Search) -> float | None:

@@ -167,7 +167,7 @@ class SchemaBenchmark(ComparedByField):
 
     # Prompts
 
-    @property
+    @cached_property
     def descriptions(self) -> dict[str, str]:
         return wording.descriptions_of(self._shape)
 

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.core.errors import CocogenError, Problems, refuse_unknown
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.core.returned import UnknownEnvelope, as_plain_data, holds_an_answer_as_text
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.prompting.planning import as_shots
 from cocogen_tasks.report.labels import lines_to_review, review_records
 from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of

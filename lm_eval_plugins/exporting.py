@@ -8,10 +8,10 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.calls import are_calls
-from cocogen_tasks.core.errors import CocogenError, not_one_of
+from cocogen_tasks.core.errors import CocogenError, not_one_of, validated
 from cocogen_tasks.core.options import BM25
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import DocumentFormat, notations
 from cocogen_tasks.prompting.backend import OF_CALLS, adjusted_payload
@@ -90,14 +90,14 @@ def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None
         own=kept.get("own"),
         run=about,
     )
-    if task and task.benchmark.has_fields:  # its prompts may describe the fields otherwise than its labels do
+    if task and has_fields(task.benchmark):  # its prompts may describe the fields otherwise than its labels do
         measured = replace(
             measured, options=measured.options | {"schema": json.dumps(task.benchmark.codec.schema(None))}
         )
     measured = _without_users_code(measured, run, stored)
     if signature.options.get("examples") == "retrieved" and measured.shots:
         return _with_pool(measured, run, task or _task_with_its_pool(run, kept, stored))
-    if BENCHMARKS[measured.benchmark].needs_input:
+    if not has_fields(BENCHMARKS[measured.benchmark]):
         return measured
     given = run.samples[0].example.input if run.samples else ""
     fields = measured.input_fields or (list(given) if isinstance(given, dict) else ["input"])
@@ -107,7 +107,7 @@ def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None
 def _task_with_its_pool(run: Run, kept: dict[str, Any], stored: StoredRuns) -> Task:
     """Makes a run's task again from the stored labels, or else from its data, if that has the measured shots."""
     measured = run.signature.examples_checksum, run.signature.task_version
-    if (labels := run.test_set) and labels.is_complete and run.benchmark.has_fields:
+    if (labels := run.test_set) and labels.is_complete and has_fields(run.benchmark):
         task, flawed = task_on(labels, run, stored.catalog.spec(run.signature.task)), kept.get("flawed_ids", ())
         task.pool = [row for row in labels.rows[1] or task.split.examples if row.id not in flawed]
         if (task.pool_checksum, task.version) == measured:
@@ -207,7 +207,7 @@ def _without_users_code(measured: Measured, run: Run, stored: StoredRuns) -> Mea
             "which an exported prompt never loads. Export one of the built-in notations, such as json."
         )
     document = form.codec.input_document(given)
-    (holder,) = (benchmark for benchmark in BENCHMARKS.values() if not benchmark.needs_input)
+    (holder,) = (benchmark for benchmark in BENCHMARKS.values() if has_fields(benchmark))
     names = list(document) if isinstance(document, dict) else None
     options = {"schema": form.codec.schema(given)}
     return replace(measured, benchmark=holder.name, options=options, preamble=form.preamble(given), input_fields=names)

@@ -13,7 +13,7 @@ from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import NoFiles
 from cocogen_tasks.prompting.frame import ChatLayout

@@ -66,6 +66,21 @@ def _load(load: "Any", paths: "Any", *args: "Any", **kwargs: "Any") -> "Any":
         sys.path[:] = [folder for folder in sys.path if folder not in added]
 
 
+def lead_with_headlines(module: "Any") -> None:
+    import functools
+
+    original = module.make_table
+
+    @functools.wraps(original)
+    def make_table(result_dict: "Any", column: str = "results", *args: "Any", **kwargs: "Any") -> "Any":
+        tables = sys.modules.get("lm_eval_plugins.task.base")  # which only a run of one of our tasks has loaded
+        if not tables or column != "results":
+            return original(result_dict, column, *args, **kwargs)
+        return tables.headlines_first(lambda results: original(results, column, *args, **kwargs), result_dict)
+
+    module.make_table = make_table
+
+
 def add_backend(_module: "Any") -> None:
     from lm_eval_plugins.models import register
 
@@ -76,7 +91,7 @@ class _Finder:
     """Finds nothing itself. It has a module's usual loader call us once the module has run."""
 
     def __init__(self) -> None:
-        self.pending = {"lm_eval.tasks": add_tasks, "lm_eval.models": add_backend}
+        self.pending = {"lm_eval.tasks": add_tasks, "lm_eval.models": add_backend, "lm_eval.utils": lead_with_headlines}
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name not in self.pending:

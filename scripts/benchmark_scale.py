@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from lm_eval_plugins.harness.catalog import Catalog
 
 ROOT = Path(__file__).parents[1]

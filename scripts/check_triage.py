@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.prompting.confidence import FOLDS, Claim
 from cocogen_tasks.runs.checked import CheckedRow

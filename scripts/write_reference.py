@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from cocogen_tasks.benchmarks import BENCHMARKS, every_option
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.report.boards import format_order
 from cocogen_tasks.scoring.flags import GLOSSARY
 from lm_eval_plugins.cli import app
@@ -68,8 +69,8 @@ def tasks() -> str:
         usual = f"It has {benchmark.shots} shots and a budget of {benchmark.budget:,} tokens. "
         parts += [
             f"## cocogen_{name}\n",
-            f"> {benchmark.statement}\n" if benchmark.needs_input else "This is [your own schema](../schema.md).\n",
-            f"{usual * benchmark.needs_input}Its formats are {', '.join(f'`{one}`' for one in formats)}.\n",
+            f"> {benchmark.statement}\n" if not has_fields(benchmark) else "This is [your own schema](../schema.md).\n",
+            f"{'' if has_fields(benchmark) else usual}Its formats are {', '.join(f'`{one}`' for one in formats)}.\n",
             table(
                 ["Metric", "Meaning"],
                 (

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.formats import notations
 
 FOLDER = Path(__file__).parents[1] / "lm_eval_plugins/tasks"
@@ -24,7 +25,7 @@ task:
   - metric: skill
     weight_by_size: false
 metadata:
-  version: 4
+  version: 5
 """
 
 
@@ -39,7 +40,7 @@ def files() -> dict[str, str]:
                 task=task, benchmark=benchmark.name, format=reference, version=benchmark.version
             )
             notation = notations.built_in().get(name)
-            if benchmark.needs_input and not (notation and notation.is_call):
+            if not has_fields(benchmark) and not (notation and notation.is_call):
                 everywhere.append(task)
             if notation and benchmark.origin.sample:
                 sample = task.replace("cocogen_", "cocogen_sample_")

@@ -8,20 +8,26 @@ import pkgutil
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from cocogen_tasks.core.options import PREFIX, SHARED, Option
 
 if TYPE_CHECKING:
-    from cocogen_tasks.benchmarks.base import Benchmark, Split
+    from cocogen_tasks.benchmarks.base import Benchmark
     from cocogen_tasks.benchmarks.graphs import GraphBenchmark
+    from cocogen_tasks.benchmarks.origin import Split
     from cocogen_tasks.core.metric import Measurement, Metric
 
     BENCHMARKS: dict[str, Benchmark[Any, Any]]
 
 __all__ = ["BENCHMARKS", "Benchmark", "GraphBenchmark", "Measurement", "Metric", "Option", "Split"]
-_HOMES = {"GraphBenchmark": "benchmarks.graphs", "Measurement": "core.metric", "Metric": "core.metric"}
+_HOMES = {
+    "Benchmark": "benchmarks.base",
+    "GraphBenchmark": "benchmarks.graphs",
+    "Measurement": "core.metric",
+    "Metric": "core.metric",
+    "Split": "benchmarks.origin",
+}
 
 
 def _folders() -> list[str]:
@@ -30,8 +36,7 @@ def _folders() -> list[str]:
 
 @cache
 def built_in_options() -> tuple[Option, ...]:
-    files = [name for folder in _folders() if find_spec(name := f"{folder}.options")]
-    return tuple(option for name in files for option in import_module(name).OPTIONS)
+    return tuple(option for folder in _folders() for option in getattr(import_module(folder), "OPTIONS", ()))
 
 
 def every_option() -> dict[str, Option]:
@@ -54,4 +59,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name == "BENCHMARKS":
         return _built_in()
-    return getattr(import_module(f"cocogen_tasks.{_HOMES.get(name, 'benchmarks.base')}"), name)
+    return getattr(import_module(f"cocogen_tasks.{_HOMES[name]}"), name)

@@ -1,5 +1,7 @@
 """What an author writes of a benchmark. The first part is required, and the rest has defaults."""
 
+from __future__ import annotations
+
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -10,10 +12,9 @@ from typing import Any, Generic
 
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks.origin import Origin
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Rules, Split
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure, GraphFigure, Part
-from cocogen_tasks.core.judgements import Judgements
 from cocogen_tasks.core.metric import Measurement, Metric, Statistic
 from cocogen_tasks.core.options import Option
 from cocogen_tasks.core.structures import Example, Input, Structure
@@ -21,11 +22,9 @@ from cocogen_tasks.core.voting import commonest
 from cocogen_tasks.files.examples import as_text, read_examples, require
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.formats import Codec, Format, Reading
+from cocogen_tasks.formats import Codec, Format
 from cocogen_tasks.formats.codec import TypeCodec
 
-#: The values of a benchmark's own options, by name.
-Chosen = Mapping[str, Any]
 #: It scores pairs of an example and a predicted structure, all in one call so that it can batch them.
 LearnedMetric = Callable[[Sequence[tuple[Example[Any, Any], Any]]], list[float]]
 
@@ -42,29 +41,18 @@ class Learned:
 
 
 @dataclass(frozen=True)
-class Rules:
-    """What scoring needs besides the example."""
+class Specifics:
+    """Settings that only a few of the built-in benchmarks need."""
 
-    #: The benchmark's options that came out otherwise than they were chosen, or that scoring looks at.
-    settled: tuple[tuple[str, Any], ...] = ()
-    #: The labels that an edge may have, if they are limited.
-    relations: tuple[str, ...] = ()
-    #: The groups of the split's examples, for a metric that is a mean over them.
-    groups: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Split(Generic[Input, Structure]):
-    examples: Sequence[Example[Input, Structure]]
-    rules: Rules = field(default_factory=Rules)
-    #: Ids that are never drawn as shots.
-    flawed: frozenset[str] = frozenset()
-    #: Rows with no gold, which `cocogen run` asks for the sake of draft labels.
-    unlabelled: Sequence[Example[Input, Any]] = ()
-
-    @cached_property
-    def by_id(self) -> dict[str, Example[Input, Structure]]:
-        return {example.id: example for example in self.examples}
+    learned: Learned | None = None
+    #: The flags that a run warns of when many answers have them, each with the end of that sentence.
+    cautions: Mapping[str, str] = field(default_factory=dict)
+    #: The flags that cost an answer all of its score.
+    forfeits: tuple[str, ...] = ()
+    #: The share of the votes that a part needs to be kept. docs/methods.md says how it was chosen.
+    vote_share: float = 0.4
+    #: The number of shots for a chat model, if that is not the benchmark's usual number.
+    shots_in_chat: int | None = None
 
 
 class Benchmark(ABC, Generic[Input, Structure]):
@@ -100,7 +88,7 @@ class Benchmark(ABC, Generic[Input, Structure]):
     difficulty: str = ""
     options: tuple[Option, ...] = ()
 
-    def configured(self, chosen: Chosen) -> "Benchmark[Input, Structure]":
+    def configured(self, chosen: Chosen) -> Benchmark[Input, Structure]:
         return self
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
@@ -181,25 +169,8 @@ class Benchmark(ABC, Generic[Input, Structure]):
     version: int = 1
     #: Formats that are written by hand. One that has a notation's name takes that notation's place.
     formats: tuple[type[Format[Any, Any]], ...] = ()
-    #: Whether an answer is read against its input, as edges are against their steps.
-    needs_input: bool = True
-    #: If a chat model gets another number of shots than `shots`.
-    shots_in_chat: int | None = None
-    #: Whether its structures are plain documents. It is then a `WithFields`.
-    has_fields: bool = False
-    #: The places of such a document that can hold a value, such as `items.price`.
-    fields: frozenset[str] = frozenset()
-    #: If some of those are compared by functions of the user's.
-    judgements: Judgements | None = None
-    #: The headline metric that `skill` rescales. By default the first.
-    skill_from: str = ""
-    learned: Learned | None = None
-    #: Its flags that a run warns of when many answers have them, each with the end of that sentence.
-    cautions: Mapping[str, str] = {}
-    #: Its flags that cost an answer all of its score.
-    forfeits: tuple[str, ...] = ()
-    #: docs/methods.md says how it was chosen.
-    vote_share: float = 0.4
+
+    specifics = Specifics()
 
     def claims(self, given: Any) -> bool:
         """Whether an input to `generate`, or a record of one, is of this benchmark's kind."""
@@ -214,17 +185,6 @@ class Benchmark(ABC, Generic[Input, Structure]):
     def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Statistic:
         """`skill` asks for it of every floor on the whole split, so a benchmark may have a quicker way."""
         return self.measure(example, predicted, rules).statistics[main_metric(self).name]
-
-    def measure_reading(
-        self, example: Example[Input, Structure], reading: Reading[Any], rules: Rules
-    ) -> tuple[Any, Measurement]:
-        """Scores a readable answer, for a benchmark that also looks at how it was written. It gives what was scored."""
-        structure: Any = reading.structure
-        return structure, self.measure(example, structure, rules)
-
-    def with_training(self, examples: Sequence[Example[Input, Structure]]) -> "Benchmark[Input, Structure]":
-        """Gives the benchmark with these training examples, if its floors learn from them."""
-        return self
 
     def count_nodes(self, structure: Structure) -> int:
         """An answer with too many is not scored."""
@@ -244,8 +204,8 @@ AnyBenchmark = Benchmark[Any, Any]
 
 
 def main_metric(benchmark: AnyBenchmark) -> Metric:
-    name = benchmark.skill_from or benchmark.headline[0]
-    return next(metric for metric in benchmark.metrics if metric.name == name)
+    """Gives the first of the headline metrics, by which contestants are ranked and which `skill` rescales."""
+    return next(metric for metric in benchmark.metrics if metric.name == benchmark.headline[0])
 
 
 def family_of(benchmark: AnyBenchmark) -> str:

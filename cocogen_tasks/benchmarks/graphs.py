@@ -5,13 +5,13 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Rules
+from cocogen_tasks.benchmarks.base import Benchmark
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.core.edit_distance import graph_edit_distance, steps_for_answer
 from cocogen_tasks.core.figures import EDGE_MISTAKES, Figure, GraphFigure, edge_mistakes
-from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import Measurement, Metric, overlap
 from cocogen_tasks.core.shapes import TEXT, Schema, list_of, object_of
-from cocogen_tasks.core.structures import Example, Input
+from cocogen_tasks.core.structures import Example, Graph, Input
 from cocogen_tasks.core.voting import elected, merge_graphs
 from cocogen_tasks.core.words import split_words
 from cocogen_tasks.files.examples import as_list, as_text

@@ -1,19 +1,47 @@
-"""Where a built-in benchmark's examples come from, and what others have published on them."""
+"""Where a benchmark's examples come from, how they are split, and what others have published on them."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
+from cocogen_tasks.core.structures import Example, Input, Structure
 from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record, is_json
 from cocogen_tasks.files.sources import Source
 
-if TYPE_CHECKING:
-    from cocogen_tasks.benchmarks.base import Chosen, Split
+#: The values of a benchmark's own options, by name.
+Chosen = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What scoring needs besides the example."""
+
+    #: The benchmark's options that came out otherwise than they were chosen, or that scoring looks at.
+    settled: tuple[tuple[str, Any], ...] = ()
+    #: The labels that an edge may have, if they are limited.
+    relations: tuple[str, ...] = ()
+    #: The groups of the split's examples, for a metric that is a mean over them.
+    groups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Split(Generic[Input, Structure]):
+    examples: Sequence[Example[Input, Structure]]
+    rules: Rules = field(default_factory=Rules)
+    #: Ids that are never drawn as shots.
+    flawed: frozenset[str] = frozenset()
+    #: Rows with no gold, which `cocogen run` asks for the sake of draft labels.
+    unlabelled: Sequence[Example[Input, Any]] = ()
+
+    @cached_property
+    def by_id(self) -> dict[str, Example[Input, Structure]]:
+        return {example.id: example for example in self.examples}
 
 
 @dataclass(frozen=True)
@@ -85,4 +113,6 @@ class Origin:
     #: The number of examples in each published split, so that nobody is advised to ask for more than there are.
     sizes: Mapping[str, int] = field(default_factory=dict)
     submission: Submission | None = None
+    #: Its name in a table for a paper. By default that is the benchmark's own name.
+    title: str = ""
     published: tuple[Published, ...] = ()

@@ -5,11 +5,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import AnyBenchmark, Chosen, Rules
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.origin import Chosen, Rules
+from cocogen_tasks.core.errors import adapter
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import Record
 

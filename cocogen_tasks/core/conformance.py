@@ -9,9 +9,8 @@ from typing import Any
 
 import regex
 
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, adapter
 from cocogen_tasks.core.shapes import Schema, Shape
-from cocogen_tasks.core.validation import adapter
 
 
 @lru_cache(maxsize=256)

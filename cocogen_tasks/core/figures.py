@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import networkx as nx
 
-from cocogen_tasks.core.graph import Graph
+from cocogen_tasks.core.structures import Graph
 
 Mark = Literal["", "right", "wrong", "missing", "extra", "unscored"]
 FAULTY = ("wrong", "missing", "extra")

@@ -1,5 +1,9 @@
 """Bounds on input, which keep time and memory in check whatever a model or a file holds."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 # A completion past one of these is scored as unreadable, and counted.
 COMPLETION_CHARACTERS = 2_000_000  # thinking included
 ANSWER_CHARACTERS = 100_000  # after thinking, up to the stop string
@@ -10,3 +14,15 @@ ITEMS = 5_000  # such as edges, in the formats that are written by hand
 
 # A file past this is refused.
 FILE_BYTES = 2 * 1024**3
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """For work on many runs' samples. They are all kept, and each search would go through every one."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cocogen_tasks.core.leaf import Outcome
+from cocogen_tasks.core.paths import Outcome
 
 Vector = NDArray[np.float64]
 #: One example's contribution: a number that is averaged, or the counts that a corpus-level metric adds up.

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Interval, MinLen
 
-from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 
 PREFIX = "cocogen_"
 RETRIEVER = "sentence-transformers/all-mpnet-base-v2"

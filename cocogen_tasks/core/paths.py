@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.shapes import Shape
@@ -90,3 +90,30 @@ def _with_lists(value: Any) -> Any:
     if isinstance(value, dict) and value and all(isinstance(step, int) for step in value):
         return [_with_lists(value[index]) for index in sorted(value)]
     return {str(key): _with_lists(member) for key, member in value.items()} if isinstance(value, dict) else value
+
+
+Outcome = Literal["right", "wrong", "missing", "extra", "unreadable"]
+
+
+class Leaf(NamedTuple):
+    #: Such as `items[2].price`.
+    path: str
+    #: Such as `items.price`. The members of a map are all `*`.
+    field: str
+    #: Each gold value of an answer that could not be read is `unreadable`, which scores count as `missing`.
+    outcome: Outcome
+    gold: Any = None
+    answer: Any = None
+    #: What it counts for in precision, and in recall. They differ where a list's values share one weight.
+    in_answer: float = 1
+    in_gold: float = 1
+
+
+def is_within(field: str, above: str) -> bool:
+    """Whether a field is this other one or lies below it, as `items.price` does below `items`."""
+    return not above or f"{field}.".startswith(f"{above}.")
+
+
+def as_written(value: Any) -> str:
+    """Writes a value as a user would type it: `fraud`, `true`, `3` or `null`."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

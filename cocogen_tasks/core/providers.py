@@ -11,8 +11,7 @@ from typing import Any
 from cocogen_tasks.core.calls import calls_in
 from cocogen_tasks.core.paths import value_at
 from cocogen_tasks.core.redaction import without_likely_keys
-from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text
-from cocogen_tasks.core.usage import counted
+from cocogen_tasks.core.replies import MALFORMED, Reply, completion_text, with_usage
 
 _RAN_OUT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
 _REFUSED = (
@@ -201,7 +200,7 @@ def described(reply: Reply, holder: Json) -> Reply:
     refusal = reply.refusal or (reason if reason in _REFUSED else None)
     reply = replace(reply, finish_reason=reason, model=model or None, refusal=refusal)
     usage = next(filter(None, (value_at(holder, name) for name in _USAGES)), holder if "eval_count" in holder else None)
-    return counted(reply, usage) if usage and reply.prompt_tokens is None else reply
+    return with_usage(reply, usage) if usage and reply.prompt_tokens is None else reply
 
 
 def finish_reason(holder: Json) -> str | None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import regex
 
-from cocogen_tasks.core.graph import fold
+from cocogen_tasks.core.structures import fold
 from cocogen_tasks.core.unions import Schema, options_of
 
 TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")

@@ -8,9 +8,9 @@ from typing import Any, Generic
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.calls import functions_of
+from cocogen_tasks.core.errors import adapter
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
-from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 from cocogen_tasks.formats.reading.readings import Candidate, Found, Reading
 from cocogen_tasks.formats.reading.spans import readable_spans

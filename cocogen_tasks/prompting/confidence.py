@@ -11,9 +11,8 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.with_fields import WithFields
-from cocogen_tasks.core.graph import fold
-from cocogen_tasks.core.leaf import Leaf, as_written
-from cocogen_tasks.core.paths import values_of
+from cocogen_tasks.core.paths import Leaf, as_written, values_of
+from cocogen_tasks.core.structures import fold
 from cocogen_tasks.core.words import has_word
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.prompting.shots import gist_of_input

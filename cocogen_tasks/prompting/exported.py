@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import restored, structure_to_json
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.conformance import instance_of
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, validated
 from cocogen_tasks.core.returned import UnknownEnvelope, answer_of
 from cocogen_tasks.core.shapes import BRIEF_KEY, Shape
 from cocogen_tasks.core.strictness import AS_WRITTEN, OPENAI, for_servers
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.formats import DocumentFormat, Format, notations
@@ -194,7 +194,7 @@ class Prompt:
     def _answered(self, input: Any) -> Any:
         if input is not None:
             return self.read_input(input)
-        if not self.benchmark.needs_input:
+        if has_fields(self.benchmark):
             waiting, self._waiting = list(self._waiting.values()), {}
             return waiting[0] if len(waiting) == 1 else ""
         if len(self._waiting) == 1:

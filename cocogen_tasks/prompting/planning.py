@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import Options
@@ -159,7 +160,7 @@ class Prompter:
         frame = Frame() if own else self._frame(drawn[: shots + 1])
         is_one = not (others and shots)
         # A pool would put all labelled rows into every results file, so it is made again when it is exported.
-        of_pool = {"flawed_ids": setup.flawed_ids} if shots and setup.benchmark.has_fields else {}
+        of_pool = {"flawed_ids": setup.flawed_ids} if shots and has_fields(setup.benchmark) else {}
         return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own | of_pool
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:

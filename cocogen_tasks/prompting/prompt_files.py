@@ -8,10 +8,9 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError
 
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 from cocogen_tasks.core.paths import value_at
 from cocogen_tasks.core.replies import completion_text
-from cocogen_tasks.core.validation import refuse_unknown, validated
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import read_text

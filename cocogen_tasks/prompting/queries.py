@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.records import Record, has_columns, is_json, is_parquet, read_id, read_records
 from cocogen_tasks.files.tables import field_name
@@ -30,7 +31,7 @@ def as_query(given: Any, among: Benchmarks) -> Query:
     claiming = list(among) if len(among) == 1 else [benchmark for benchmark in among if benchmark.claims(given)]
     if len(claiming) != 1:
         kinds = "; ".join(
-            dict.fromkeys(" and ".join(benchmark.input_fields) for benchmark in among if benchmark.needs_input)
+            dict.fromkeys(" and ".join(benchmark.input_fields) for benchmark in among if not has_fields(benchmark))
         )
         raise CocogenError(f"Give one of: {kinds}. If the fields fit several tasks, name one with --task.")
     (benchmark,) = claiming

@@ -12,6 +12,7 @@ from typing import Any
 from cocogen_tasks.benchmarks import Split, built_in_options, every_option
 from cocogen_tasks.benchmarks.base import AnyBenchmark, family_of
 from cocogen_tasks.benchmarks.stored import checksum_of_examples
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.options import PREFIX, SHARED, Options
 from cocogen_tasks.core.shapes import Shape
@@ -76,12 +77,12 @@ class Task:
             options = replace(options, data=None, split=None, examples=examples)
         own = {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
         benchmark = self.benchmark.configured(own | {"data": options.data, "split": options.split})
-        learned = benchmark.learned.names if benchmark.learned else ()
+        learned = benchmark.specifics.learned.names if benchmark.specifics.learned else ()
         options = replace(
             options,
             own=own,
             learned=tuple(name for name in options.learned if name in learned),
-            vote_share=options.vote_share or benchmark.vote_share,
+            vote_share=options.vote_share or benchmark.specifics.vote_share,
             prompts=options.prompts if options.examples == "random" else 1,
         )
         return replace(self, benchmark=benchmark, options=options)
@@ -285,7 +286,7 @@ class Task:
         return min(usual, len(self.pool)) if is_own else usual
 
     def usual_shots(self, is_chat: bool) -> int:
-        own = self.benchmark.shots_in_chat if is_chat and self.num_fewshot is None else None
+        own = self.benchmark.specifics.shots_in_chat if is_chat and self.num_fewshot is None else None
         return self.default_shots if own is None else own
 
     def shape_of(self, given: Any) -> Shape:
@@ -300,7 +301,7 @@ class Task:
     def retriever(self) -> Retriever:
         options = self.options
         # A user's row is never shown a shot with its own input, and an exported prompt must know that too.
-        same_input = options.same_input == "keep" and not self.benchmark.has_fields
+        same_input = options.same_input == "keep" and not has_fields(self.benchmark)
         pool = Pool.of(self.benchmark, self.pool, options.retriever, options.near_duplicates == "drop", same_input)
         return Retriever(self.benchmark, pool, self.split.examples)
 
@@ -389,7 +390,7 @@ def _takes(setup: Task, name: str) -> bool:
     if name in ("data", "split"):
         return not setup.sample
     if name == "learned":
-        return bool(setup.benchmark.learned)
+        return bool(setup.benchmark.specifics.learned)
     if name == "prompts":
         return options.examples == "random"
     # These two are not in a signature at their usual values, and may still be given so.

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cocogen_tasks.benchmarks.stored import structure_from_json, structure_to_json
-from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.prompting.confidence import Rule, claims_of, fold_of
 from cocogen_tasks.prompting.exported import Measured, Prompt

@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import PurePath
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.origin import Published
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.notes import Note
@@ -21,7 +23,7 @@ from cocogen_tasks.runs.parts import floors_of_a_part, refuse_unknown_metrics, r
 from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.breakdown import Part, breakdown, floors_by, ids_by, tags_of
+from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
 from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, race_of
@@ -42,17 +44,25 @@ def code_and_text(row: Formats) -> tuple[str, str] | None:
     return ("code", texts[0]) if "code" in row and texts else None
 
 
+def task_name(run: Run) -> str:
+    """Names a run's task as its user knows it. A schema goes by its class, or else by its file of examples."""
+    if not has_fields(run.benchmark):
+        return run.benchmark.name
+    return run.benchmark.schema_title or (run.test_set and PurePath(run.test_set.path).stem) or "your schema"
+
+
 def source_of(run: Run) -> str:
     """Names a run's examples. A generated set goes by its checksum, since its seed may be a secret."""
-    signature = run.signature
+    signature, test_set = run.signature, run.test_set
     if run.benchmark.origin.sources is None and not signature.is_own_data:
         return f"generated set {signature.data_checksum[:6]}"
     if signature.sample:
         return "the bundled sample"
-    if run.test_set and run.test_set.name:
-        return run.test_set.name
-    own = f" of own data {signature.data_checksum[:6]}" if signature.is_own_data else ""
-    return f"{signature.split} split{own}"
+    if test_set and (test_set.name or PurePath(test_set.path).suffix):
+        return test_set.name or PurePath(test_set.path).name
+    if signature.is_own_data:
+        return f"{signature.split} split of own data {signature.data_checksum[:6]}"
+    return f"{signature.split} split"
 
 
 @dataclass(frozen=True)
@@ -96,13 +106,15 @@ class Board:
         return list(dict.fromkeys([*ours, *(figure.format for figure in self.published)]))
 
     def rank(self, row: Formats) -> int | None:
-        """Gives one more than the number of rows that beat a row's best format."""
+        """Gives one more than the number of rows that beat its best format, and never less than a row above has."""
+        if not any(series in self.results for series in row.values()):
+            return None
+        return 1 + max(map(self._rows_ahead_of, self.rows[: self.rows.index(row) + 1]))
 
-        def rows_ahead_of(series: Series) -> int:
-            others = (other.values() for other in self.rows if other is not row)
-            return sum(any(self._beats(one, series) for one in other) for other in others)
-
-        return min((1 + rows_ahead_of(series) for series in row.values() if series in self.results), default=None)
+    def _rows_ahead_of(self, row: Formats) -> int:
+        tested = [series for series in self.results if series in row.values()]  # the best comes first
+        others = [other.values() for other in self.rows if other is not row]
+        return sum(any(self._beats(rival, tested[0]) for rival in other) for other in others) if tested else 0
 
     def _beats(self, a: Series, b: Series) -> bool:
         if not self.findings or a not in self.results:
@@ -166,8 +178,27 @@ class Board:
         return f"{source_of(self.run)}, {size} examples{protocol}{', in a race' if self.is_race else ''}"
 
     @property
+    def name(self) -> str:
+        return task_name(self.run)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.name} ({self.where})"
+
+    @property
     def title(self) -> str:
-        return f"{self.run.signature.benchmark}: {self.metric.name} ({self.where})"
+        return f"{self.name}: {self.metric.name} ({self.where})"
+
+    @cached_property
+    def fails_from(self) -> dict[str, str]:
+        """For a task with levels: by contestant's name, the level from which it scores under a half, or `never`."""
+        by_level = self.breakdowns.get(self.run.benchmark.difficulty, {})
+        levels = {series.name: first_below_half(parts, self.metric) for series, parts in by_level.items()}
+        return {name: "never" if level is None else str(level) for name, level in levels.items()}
+
+    @property
+    def fails_from_heading(self) -> str:
+        return f"fails from {self.run.benchmark.difficulty}"
 
     @property
     def is_race(self) -> bool:
@@ -176,7 +207,7 @@ class Board:
     @cached_property
     def review(self) -> list[Line]:
         """The labels in order of doubt. Only a user's own labels are theirs to mend."""
-        return review(self.logged) if self.run.benchmark.has_fields and self.logged else []
+        return review(self.logged) if has_fields(self.run.benchmark) and self.logged else []
 
 
 def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
@@ -278,3 +309,7 @@ def published_for(run: Run, metric: str) -> list[Published]:
         and metric in figure.values
         and not signature.is_own_data
     ]
+
+
+def is_difficulty(board: Board, tag: str) -> bool:
+    return tag == board.run.benchmark.difficulty

@@ -8,10 +8,8 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.shots import shuffled
 from cocogen_tasks.report.boards import Board
-from cocogen_tasks.report.drawing import Drawings
-from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, Outcomes, glossary, outcomes
-from cocogen_tasks.report.pages import size_in_page
-from cocogen_tasks.report.views import view_of
+from cocogen_tasks.report.failures import FIELD, OTHER, UNSCORED, WRONG, Outcomes, glossary, outcomes, view_of
+from cocogen_tasks.report.pages import Drawings, size_in_page
 from cocogen_tasks.runs.changes import EXTRA, fault_keys
 from cocogen_tasks.runs.checked import Reader
 from cocogen_tasks.runs.declared import require_code
@@ -99,12 +97,13 @@ class ShownRuns:
         }
         return {
             "key": self.key,
-            "title": f"{benchmark.name} ({self.board.where})",
+            "title": self.board.heading,
             "metric": main_metric(benchmark).name,
             "ids": [sample.example.id for sample in first.samples],
             "titles": [drawings.text(benchmark.title(sample.example.input)) for sample in first.samples],
             "columns": columns,
             "drawn": [*benchmark.glossary, OTHER, UNSCORED, *fields],
+            "causes": sorted({WRONG, UNSCORED, *fields}.union(*(column.outcomes.lost for column in self.columns))),
             "mistakes": sorted({name for own in self.columns for one in own.run.samples for name in one.mistakes}),
             "kinds": list(combinations),
             "fields": [field for field, _ in faults],
@@ -160,6 +159,7 @@ class Browser:
         shown = {
             "gold": drawings.add(gold),
             "answer": None if structure is None else drawings.add(answer),
+            "reason": drawings.text(answer.notes[0]) if structure is None else None,
             "query": drawings.text(form.query(given)) if form and not run.signature.own_prompt else None,
             "texts": [drawings.text(_shortened(text)) for text in (*sample.completions, *_messages(sample))],
             "scores": [round(metric.own_value(sample.statistics[metric.name]), 3) for metric in _shown_metrics(run)],
@@ -178,7 +178,7 @@ class Browser:
             else:
                 which = f"the first seed of each run, and the other seeds on {whole:,} random examples of {size:,}"
             if whole < size:
-                notes.append(f"{one.board.run.benchmark.name}: {which}")
+                notes.append(f"{one.board.name}: {which}")
         return notes
 
     def to_json(self) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import counted
 from cocogen_tasks.report.class_tables import class_name
-from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.report.tables import Table
 from cocogen_tasks.runs.changes import Change
 from cocogen_tasks.runs.classes import NO_CLASS, UNREADABLE

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cocogen_tasks.core.leaf import as_written
+from cocogen_tasks.core.notes import score
+from cocogen_tasks.core.paths import as_written
 from cocogen_tasks.report.leaderboard import Leaderboard
-from cocogen_tasks.report.numbers import score
 from cocogen_tasks.report.tables import Table
 from cocogen_tasks.runs.classes import NO_CLASS, NOTHING, ClassScore, class_scores
 from cocogen_tasks.runs.series import Series

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from cocogen_tasks.core.notes import texts
+from cocogen_tasks.core.notes import score, texts
 from cocogen_tasks.report.boards import Board, code_and_text
 from cocogen_tasks.report.leaderboard import Leaderboard
-from cocogen_tasks.report.numbers import score
 from cocogen_tasks.report.summary import sections
 from cocogen_tasks.report.tables import Cell, Table
 from cocogen_tasks.report.verdict_tables import UNITS, expense_of
-from cocogen_tasks.report.verdicts import is_no_better_than_the_floor, score_or_stop, short_name
+from cocogen_tasks.report.verdicts import bounded_loss, is_no_better_than_the_floor, price_of, score_or_stop, short_name
 from cocogen_tasks.statistics.verdict import Result, Verdict
 
 #: The kinds of notes that stand above the picture. Those on labels stand below it, and the rest are folded away.
@@ -17,19 +16,44 @@ _ABOVE = ("choice", "cheaper", "floor", "standing", "advice", "rows", "tuned", "
 
 
 def decisions(leaderboard: Leaderboard) -> list[dict[str, Any]]:
-    return [
-        {
-            "title": title,
-            "sentences": texts(note for note in notes if note.kind in _ABOVE),
-            "labels": texts(note for note in notes if note.kind == "labels"),
-            "details": texts(note for note in notes if note.kind not in (*_ABOVE, "labels")),
-            "chart": findings and _chart(findings.whole),
-        }
-        for title, findings, notes in sections(leaderboard)
-    ]
+    """Gives what the page shows of each verdict: its sentences, the runner-up and the floor, and its picture."""
+    shown = []
+    for title, findings, notes in sections(leaderboard):
+        board = next((board for board in leaderboard.main_boards if findings and board.findings is findings), None)
+        facts = _facts(findings.whole) if findings else {}
+        shown.append(
+            {
+                "title": title,
+                "sentences": texts(note for note in notes if note.kind in _ABOVE),
+                "facts": {name: facts[name] for name in ("runner-up", "floor") if facts.get(name)},
+                "labels": texts(note for note in notes if note.kind == "labels"),
+                "details": texts(note for note in notes if note.kind not in (*_ABOVE, "labels")),
+                "chart": findings and _chart(findings.whole, board),
+            }
+        )
+    return shown
 
 
-def _chart(verdict: Verdict) -> dict[str, Any]:
+def _facts(verdict: Verdict) -> dict[str, str]:
+    """Gives what a reader needs in order to choose, under the headings of the table of all tasks."""
+    choice, contest = verdict.recommended, verdict.contest
+    runner_up = next((result for result in verdict.results if result is not choice), None)
+    facts = {
+        "choose": choice.contestant.name,
+        "score": Cell(f"{contest.metric.name} {score(choice.score)}", False, is_no_better_than_the_floor(verdict)),
+        "price": price_of(choice.contestant, contest) or "not known",
+        "loses at most": "",
+        "runner-up": "",
+        "floor": score(contest.floor),
+    }
+    if runner_up:
+        figures = [score_or_stop(runner_up), price_of(runner_up.contestant, contest)]
+        facts["runner-up"] = f"{runner_up.contestant.name} ({', '.join(filter(None, figures))})"
+        facts["loses at most"] = score(bounded_loss(choice, contest)) or "too few examples to tell"
+    return facts
+
+
+def _chart(verdict: Verdict, board: Board | None) -> dict[str, Any]:
     """Better is to the right. The axis spans the contestants, and a floor that is far below is only named."""
     contest = verdict.contest
     scored, margin = [result for result in verdict.results if result.score is not None], contest.margin
@@ -45,6 +69,7 @@ def _chart(verdict: Verdict) -> dict[str, Any]:
     def at(loss: float) -> float:
         return round(100 * min(max((left - loss) / (left - right), 0), 1), 1)
 
+    levels = board.fails_from if board else {}
     rows = [
         {
             "name": short_name(result.contestant, verdict.contest),
@@ -52,15 +77,17 @@ def _chart(verdict: Verdict) -> dict[str, Any]:
             "behind": score(result.loss) if result.loss > 5e-4 and result.score is not None else "",
             "at": None if result.score is None else at(result.loss),
             "range": (at(result.loss_at_most), at(result.loss_at_least)),
+            "fails_from": levels.get(result.contestant.name, ""),
             "cost": expense_of(result, verdict),
             **_standing(result, verdict),
         }
         for result in verdict.results
     ]
-    where = "" if floor is None else f" The floor is {score(floor)}{'' if is_shown else ', far to the left'}."
+    where = "" if floor is None or is_shown else " The floor is far to the left."
     return {
         "metric": contest.metric.name,
         "unit": UNITS.get(verdict.contest.unit or ""),
+        "fails_from": board.fails_from_heading if board and levels else "",
         "rows": rows,
         "band": (at(margin), at(0)),
         "floor_at": at(behind) if is_shown and behind is not None else None,
@@ -82,21 +109,23 @@ def _standing(result: Result, verdict: Verdict) -> dict[str, str]:
 
 
 def overview(leaderboard: Leaderboard) -> Table | None:
-    """A row for each of several tasks."""
-    boards = [board for board in leaderboard.main_boards if board.findings]
-    rows = list(map(_overview_row, boards))
-    headers = ["task", "choose", "score", "floor", *["code against text"] * any(row[-1] for row in rows)]
-    return Table("Every task", headers, [row[: len(headers)] for row in rows]) if len(boards) > 1 else None
+    """Makes the table of the decisions, with a row for each task, if there are several."""
+    rows = [
+        {"task": board.name, **_facts(board.findings.whole), "code against text": _code_against_text(board)}
+        for board in leaderboard.main_boards
+        if board.findings
+    ]
+    if len(rows) < 2:
+        return None
+    headers = [header for header in rows[0] if any(row[header] for row in rows)]
+    is_marked = any(row["score"].endswith("†") for row in rows)
+    notes = ["† is no better than the floor, which is the score of an answer that needs no model."] if is_marked else []
+    return Table("Every task", headers, [[row[header] for header in headers] for row in rows], notes)
 
 
-def _overview_row(board: Board) -> list[str]:
-    assert board.findings
-    verdict, choice = board.findings.whole, board.findings.whole.recommended
-    every = ((row, names, pair) for row in board.rows for names, pair in board.format_pairs(row).items())
-    pairs = [pair for row, names, pair in every if names == code_and_text(row)]
+def _code_against_text(board: Board) -> str:
+    pairs = [pair for row in board.rows if (pair := board.format_pairs(row).get(code_and_text(row) or ("", "")))]
     winners = [comparison.better for pair in pairs if (comparison := board.comparison(*pair))]
     wins = {"code": winners.count("a"), "text": winners.count("b")}
     said = ", ".join(f"{form} wins for {count} of {len(pairs)}" for form, count in wins.items() if count)
-    value = Cell(f"{board.metric.name} {score(choice.score)}", is_below_floor=is_no_better_than_the_floor(verdict))
-    against = said or ("no clear gap" if pairs else "")
-    return [board.run.benchmark.name, choice.contestant.name, value, score(board.floor), against]
+    return said or ("no clear gap" if pairs else "")

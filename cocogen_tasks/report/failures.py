@@ -1,11 +1,12 @@
-"""Where a score was lost: each answer's shortfall, shared out among its kinds of mistake."""
+"""Where a score was lost: by kind of mistake, and in the figures of one answer and its gold."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, main_metric
-from cocogen_tasks.core.figures import has_faults
+from cocogen_tasks.core.figures import Figure, has_faults, without_faults
 from cocogen_tasks.core.metric import Metric
+from cocogen_tasks.core.notes import score
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.scoring import flags as faults
@@ -76,7 +77,46 @@ def has_lost(metric: Metric, sample: Sample) -> bool:
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:
     """An answer that failed outright is put down to that, and not to the edges that it then lacks."""
     if sample.flags:
-        own = [flag for flag in run.benchmark.forfeits if flag in sample.flags]
+        own = [flag for flag in run.benchmark.specifics.forfeits if flag in sample.flags]
         if cause := next(iter(own), None) or faults.cause_of(sample.flags):
             return {cause: 1}
     return sample.mistakes or {OTHER: 1}
+
+
+def view_of(run: Run, sample: Sample) -> tuple[Figure, Figure]:
+    """Gives the gold's figure and the answer's. Where their marks do not explain the score, the answer has a note."""
+    benchmark, structure, main = run.benchmark, run.structure(sample), main_metric(run.benchmark)
+    empty = benchmark.nothing(sample.example.input)
+    gold, answer = benchmark.view(sample.example, empty if structure is None else structure)
+    lost = [metric for metric in dict.fromkeys((main, *benchmark.metrics)) if has_lost(metric, sample)]
+    is_marked = has_faults(gold) or has_faults(answer)
+    if structure is None:
+        return gold, _noted(answer, f"It is scored as no answer. {_credit_for_nothing(run, sample)}".strip())
+    if is_marked and not lost:
+        return without_faults(gold), _noted(
+            without_faults(answer), "It differs from the gold in no way that is scored."
+        )
+    if sample.prediction == run.gold(sample) and (is_marked or main in lost):
+        said = f"This is the gold answer, which the official scorer gives no perfect {lost[0].name}."
+        return without_faults(gold), _noted(without_faults(answer), said)
+    if is_marked and main not in lost:
+        return gold, _noted(answer, f"Its {main.name} is perfect. The marks are for {lost[0].name}.")
+    if not is_marked and main in lost:
+        reasons = [glossary(benchmark).get(kind, "") for kind in dict.fromkeys((*sample.flags, *sample.mistakes))]
+        said = " ".join(filter(None, reasons)) or main.about
+        return gold, _noted(answer, f"It lost {main.name} for what no single part shows. {said}")
+    return gold, _noted(answer, _credit_for_nothing(run, sample) if main in lost and structure == empty else "")
+
+
+def _credit_for_nothing(run: Run, sample: Sample) -> str:
+    """Explains the score of an answer that says nothing, if it is not the worst."""
+    main = main_metric(run.benchmark)
+    value = main.own_value(sample.statistics[main.name])
+    if main.better != "higher" or value <= 0:
+        return ""
+    scorer = "the official scorer" if run.benchmark.origin.submission else "this metric"
+    return f"It still has {score(value)} in {main.name}, because {scorer} rewards saying nothing."
+
+
+def _noted(figure: Figure, note: str) -> Figure:
+    return replace(figure, notes=(note, *figure.notes)) if note else figure

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from cocogen_tasks.core.leaf import as_written
+from cocogen_tasks.core.notes import counted, interval, p_value, score
+from cocogen_tasks.core.paths import as_written
 from cocogen_tasks.report.change_tables import change_table
-from cocogen_tasks.report.numbers import counted, interval, p_value, score
 from cocogen_tasks.report.tables import Table, markdown
 from cocogen_tasks.runs.changes import own_ids
 from cocogen_tasks.runs.classes import ClassScore, class_scores

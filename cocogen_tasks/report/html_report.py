@@ -19,13 +19,12 @@ from cocogen_tasks.report.change_tables import change_table, listed_changes
 from cocogen_tasks.report.class_tables import class_tables
 from cocogen_tasks.report.decisions import decisions, overview
 from cocogen_tasks.report.failures import FIELD, RIGHT, WRONG, glossary
-from cocogen_tasks.report.headings import meaning
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.leaderboard_tables import leaderboard_tables
 from cocogen_tasks.report.plot_kinds import make_plots
 from cocogen_tasks.report.plots import page_images
 from cocogen_tasks.report.review_sheets import shown_cells
-from cocogen_tasks.report.tables import Table, visible
+from cocogen_tasks.report.tables import Table, meaning, visible
 from cocogen_tasks.report.triage import advice, curve, on_cascade, sorted_values
 from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.checked import Reader
@@ -140,11 +139,7 @@ def _labels(one: ShownRuns) -> Table | None:
     rows = [[cells[name][:200] for name in headers] for cells in shown_cells(lines, one.columns[0].run.benchmark)]
     links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
     notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
-    return (
-        Table(f"{one.board.run.benchmark.name} ({one.board.where})", headers, rows, notes, links=links)
-        if rows
-        else None
-    )
+    return Table(one.board.heading, headers, rows, notes, links=links) if rows else None
 
 
 def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
@@ -158,7 +153,7 @@ def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
     except CocogenError:
         return None
     part = f", on {_MOST_SORTED:,} of its rows" if len(sorting.rows) == _MOST_SORTED < choice.first.size else ""
-    title = f"{choice.benchmark.name} ({board.where}): {choice.name}{part}"
+    title = f"{board.heading}: {choice.name}{part}"
     margin = (
         board.findings.whole.contest.margin
         if board.findings and board.metric == main_metric(choice.benchmark)
@@ -195,7 +190,7 @@ def _failures(one: ShownRuns) -> dict[str, Any]:
         )
     benchmark = one.board.run.benchmark
     return {
-        "title": f"{benchmark.name} ({one.board.where})",
+        "title": one.board.heading,
         "metric": main_metric(benchmark).name,
         "causes": sorted(totals, key=lambda kind: -totals[kind]),
         "flags": sorted(seen - totals.keys() - {RIGHT, WRONG}),

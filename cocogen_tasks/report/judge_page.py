@@ -1,14 +1,18 @@
 """The page on which a rater compares two runs' answers. Nothing in it says which run is which."""
 
+import re
+import unicodedata
 from dataclasses import replace
 from typing import Any
 
 from cocogen_tasks.core.figures import Figure, GraphFigure, Link, ListFigure, Part, TableFigure
-from cocogen_tasks.formats.spelling import identifier, words_of
 from cocogen_tasks.report import pages
-from cocogen_tasks.report.drawing import Drawings
+from cocogen_tasks.report.pages import Drawings
 from cocogen_tasks.runs.ratings import CHOICES, CRITERIA, Sheet
 from cocogen_tasks.upgrading import VERSIONS
+
+#: A stop, a comma, a colon or a hyphen before a digit is a part of a number, as in 1.5, 3:30 and -5.
+_PUNCTUATION = re.compile(r"""[.,:-](?!\d)|[;!?_"()\u201c\u201d]|(?<!\d)['\u2018\u2019]""")
 
 
 def judge_page(sheet: Sheet, size: int) -> str:
@@ -43,5 +47,8 @@ def blinded(figure: Figure) -> Figure:
 
 
 def _plain(text: str) -> str:
-    """As a Python name would hold it. A sign that stands alone stays."""
-    return words_of(identifier(text)) if any(map(str.isalnum, text)) else text
+    """Drops the capitals and the punctuation that a format of Python names would lose. Signs with a meaning stay."""
+    if not any(map(str.isalnum, text)):
+        return text
+    lowered = unicodedata.normalize("NFC", re.sub("['\u2019](?=[^\\W\\d])", "", text)).lower()
+    return " ".join(_PUNCTUATION.sub(" ", lowered).split())

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.core.notes import Note
+from cocogen_tasks.core.notes import Note, counted
 from cocogen_tasks.files.review_columns import DRAFT
 from cocogen_tasks.report.boards import Board
-from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.overlap import of_one_test_set
 from cocogen_tasks.runs.review import SUSPECT, Line, as_suggested, review

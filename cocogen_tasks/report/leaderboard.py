@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.prompting.planning import as_shots, span
-from cocogen_tasks.report.boards import Board, make_boards, source_of
+from cocogen_tasks.report.boards import Board, make_boards, source_of, task_name
 from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.pairing import suites
@@ -88,6 +88,10 @@ def tokens_of(contestant: Contestant, kind: str) -> float | None:
 
 def benchmarks_of(overall: Findings) -> list[str]:
     return [series.benchmark.name for series in overall.whole.results[0].contestant.suite]
+
+
+def task_names(overall: Findings) -> list[str]:
+    return [task_name(series.first) for series in overall.whole.results[0].contestant.suite]
 
 
 def where_of(overall: Findings) -> str:

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from cocogen_tasks.benchmarks import built_in_options
 from cocogen_tasks.files.records import Record
-from cocogen_tasks.report.boards import Board, Formats, code_and_text
-from cocogen_tasks.report.breakdown_tables import breakdown_json
+from cocogen_tasks.report.boards import Board, Formats, code_and_text, is_difficulty
 from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, skill_of, tokens_of, with_skill
 from cocogen_tasks.report.verdict_tables import findings_json, standing_json
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.statistics.breakdown import first_below_half
 from cocogen_tasks.statistics.findings import Findings
 
 
@@ -87,7 +88,7 @@ def _board_json(board: Board) -> Record:
 
 def _row_json(board: Board, row: Formats) -> Record:
     first = next(iter(row.values()))
-    gains = {formats: _gain_json(board, *pair) for formats, pair in board.format_pairs(row).items()}
+    gains = {formats: gain_json(board, *pair) for formats, pair in board.format_pairs(row).items()}
     return {
         "kind": "run",
         "rank": board.rank(row),
@@ -119,7 +120,7 @@ def _cell_json(board: Board, series: Series) -> Record:
     return cell
 
 
-def _gain_json(board: Board, a: Series, b: Series) -> Record:
+def gain_json(board: Board, a: Series, b: Series) -> Record:
     """The interval holds together with those of all other pairs."""
     comparison, metric = board.comparison(a, b), board.metric
     interval = comparison.difference.interval if comparison and metric.better != "nearer" else None
@@ -131,3 +132,24 @@ def _gain_json(board: Board, a: Series, b: Series) -> Record:
         "significant": bool(comparison and comparison.better),
         "depends_on_reading": bool(comparison and comparison.depends_on_reading),
     }
+
+
+def breakdown_json(board: Board, tag: str) -> dict[str, Any]:
+    floors = board.floors_by_tag[tag]
+    rows = [
+        {
+            "contestant": series.name,
+            "model": series.model,
+            "format": series.signature.format,
+            "setting": board.settings[series],
+            "below_half": first_below_half(parts, board.metric) if is_difficulty(board, tag) else None,
+            "parts": [
+                {"value": part.value, "n": part.size, "score": part.score.value, "interval": part.score.interval}
+                | {"floor": floors.get(part.value)}
+                for part in parts
+            ],
+        }
+        for series, parts in board.breakdowns[tag].items()
+    ]
+    about = {"benchmark": board.run.benchmark.name, "data_checksum": board.run.signature.data_checksum}
+    return about | {"metric": board.metric.name, "tag": tag, "rows": rows}

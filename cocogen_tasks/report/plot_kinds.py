@@ -7,8 +7,7 @@ from typing import Literal
 
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.report.boards import Board
-from cocogen_tasks.report.breakdown_tables import is_difficulty
+from cocogen_tasks.report.boards import Board, is_difficulty
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.verdicts import short_name, stopped_at
 from cocogen_tasks.runs.loss import LossRun
@@ -82,9 +81,7 @@ def make_plots(leaderboard: Leaderboard) -> list[Plot]:
 
 
 def _panel(board: Board, x_label: str, points: list[Point]) -> Panel:
-    return Panel(
-        f"{board.run.benchmark.name}, {board.run.size} examples", x_label, board.metric.name, points, board.floor
-    )
+    return Panel(f"{board.name}, {board.run.size} examples", x_label, board.metric.name, points, board.floor)
 
 
 def _point(line: str, x: float, series: Series, board: Board, form: str = "") -> Point:
@@ -103,7 +100,7 @@ def _losses(board: Board) -> Iterator[Panel]:
             kind = "recommended" if result.recommended else result.standing
             points.append(Point(kind, at, result.loss, (result.loss_at_least, result.loss_at_most)))
         part = "" if value is None or not board.findings else f", {board.findings.by} {value}"
-        title, label = f"{board.run.benchmark.name}{part}", f"{board.metric.name} lost to the best"
+        title, label = f"{board.name}{part}", f"{board.metric.name} lost to the best"
         yield Panel(title, "", label, points, categories=names, margin=verdict.contest.margin)
 
 

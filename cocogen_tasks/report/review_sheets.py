@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import document_of, steps_of, values_of
@@ -40,7 +41,7 @@ _TICK = "x"
 def _every_line(lines: Sequence[Line], found: Series) -> tuple[list[Line], list[Line], dict[str, int]]:
     """Gives the lines of all tested rows, those of the training rows, and each tested row's place in the data."""
     labels, shots = found.first.test_set, []
-    if labels and found.benchmark.has_fields:
+    if labels and has_fields(found.benchmark):
         (split, training), shown = labels.rows, {line.example.id for line in lines}
         tested = [*split.examples, *split.unlabelled]
         lines = [*lines, *(line for one in tested if one.id not in shown for line in _unasked(one, NOT_ASKED))]
@@ -62,7 +63,7 @@ def _unasked(example: Example[Any, Any], note: str) -> list[Line]:
 
 def cells_by_value(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
     (lines, shots, order), benchmark = _every_line(lines, found), found.benchmark
-    golds = {line.example.id: line.example.gold for line in lines if benchmark.has_fields}
+    golds = {line.example.id: line.example.gold for line in lines if has_fields(benchmark)}
     positions = {name: {path: at for at, (path, _) in enumerate(values_of(gold))} for name, gold in golds.items()}
 
     def in_the_data(line: Line) -> tuple[int, int]:
@@ -112,7 +113,7 @@ def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str
             yield cells[key] if len(cells[key]) * counts[key] <= _MOST_REPEATED else ""
         else:
             cells[key] = as_cell(
-                line.example.input if benchmark.has_fields else benchmark.input_text(line.example.input)
+                line.example.input if has_fields(benchmark) else benchmark.input_text(line.example.input)
             )
             yield cells[key]
 
@@ -121,7 +122,7 @@ def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str
 
 
 def cells_by_row(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
-    if not found.benchmark.has_fields:
+    if not has_fields(found.benchmark):
         raise CocogenError(f"--by-row is for your own schema, and {found.benchmark.name} has one line a row anyway.")
     lines, shots, order = _every_line(lines, found)
     rows = [own for part in (lines, shots) for own in grouped(part, lambda line: line.example.id).values()]

@@ -1,15 +1,15 @@
 """What some runs found, in plain sentences: the choice first, then what fails most, and then what to keep in mind."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from cocogen_tasks.core.notes import Note, texts
+from cocogen_tasks.benchmarks.with_fields import fields_of
+from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import Note, counted, listed, texts
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.failures import glossary, outcomes
 from cocogen_tasks.report.labels import label_notes
-from cocogen_tasks.report.leaderboard import Leaderboard, benchmarks_of, where_of
-from cocogen_tasks.report.numbers import listed
-from cocogen_tasks.report.thinking import thinking_sentence
+from cocogen_tasks.report.leaderboard import Leaderboard, task_names, where_of
 from cocogen_tasks.report.verdicts import decision, in_sentences, name_of, narrower_answers
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
 from cocogen_tasks.runs.fields import field_totals
@@ -34,13 +34,12 @@ def summary(leaderboard: Leaderboard) -> dict[str, list[str]]:
 def sections(leaderboard: Leaderboard) -> Iterator[tuple[str, Findings | None, list[Note]]]:
     """Gives a title, the findings and the notes for all tasks together, and then for each task."""
     for overall in leaderboard.over_several_tasks:
-        yield f"All of {listed(benchmarks_of(overall))} ({where_of(overall)})", overall, in_sentences(overall)
+        yield f"All of {listed(task_names(overall))} ({where_of(overall)})", overall, in_sentences(overall)
     titles = Counter[str]()
     for board in leaderboard.main_boards:
-        title = f"{board.run.benchmark.name} ({board.where})"
         # Two draws of the same size from one split would have the same title.
-        yield title + "'" * titles[title], board.findings, list(_notes_on(board))
-        titles[title] += 1
+        yield board.heading + "'" * titles[board.heading], board.findings, list(_notes_on(board))
+        titles[board.heading] += 1
 
 
 def _notes_on(board: Board) -> Iterator[Note]:
@@ -61,7 +60,7 @@ def _unmatched_texts(board: Board) -> Iterator[str]:
     """Tells of each field of text that every contestant answers, and none matches often, if a rule could help."""
     found = [series for series in board.logged if has_values(series)]
     totals = [field_totals(series.runs) for series in found]
-    for field in sorted({field for own in totals for field in own} & board.run.benchmark.fields):
+    for field in sorted({field for own in totals for field in own} & fields_of(board.run.benchmark)):
         counts = [own[field][:2] for own in totals if sum(own.get(field, ())[:2]) >= _FEWEST_ANSWERED]
         if not counts or (best := max(right / (right + wrong) for right, wrong in counts)) >= _SELDOM:
             continue
@@ -114,3 +113,16 @@ def _tokens(choice: Series) -> str:
     if prompt is None or answer is None:
         return "The choice's tokens were not counted, since the back end reports none."
     return f"The choice takes {prompt:,.0f} prompt tokens and {answer:,.0f} answer tokens for an example."
+
+
+def thinking_sentence(found: Sequence[Series]) -> str:
+    """Names each model that thought, or each of its contestants if some thought and others did not."""
+    if not any(series.with_thinking for series in found):
+        return f"No thinking was seen in {counted(sum(series.answers for series in found), 'answer')}."
+    parts = []
+    for model, own in grouped(found, lambda series: series.model).items():
+        are_alike = all(one.with_thinking == one.answers for one in own) or not any(one.with_thinking for one in own)
+        for name, some in ({model: own} if are_alike else {one.name: [one] for one in own}).items():
+            count, size = sum(one.with_thinking for one in some), sum(one.answers for one in some)
+            parts.append(f"{count:,} of {counted(size, 'answer')} of {name}")
+    return f"There was thinking in {listed(parts)}."

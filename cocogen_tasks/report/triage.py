@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.leaf import Leaf
-from cocogen_tasks.core.paths import values_of
+from cocogen_tasks.core.notes import counted, dollars, listed, score
+from cocogen_tasks.core.paths import Leaf, values_of
 from cocogen_tasks.files.review_columns import CONFIDENCE, FROM_COLUMN, FROM_THE_ANSWER, FROM_THE_CHECKERS
 from cocogen_tasks.prompting.confidence import Claim
-from cocogen_tasks.report.numbers import counted, dollars, listed, score
 from cocogen_tasks.report.review_sheets import cells_by_value
 from cocogen_tasks.report.verdict_tables import records
 from cocogen_tasks.runs.checked import CheckedRow, Source
@@ -68,7 +68,7 @@ def to_act_on(values: Sequence[SortedValue]) -> list[SortedValue]:
 
 def advice(sorting: Sorting, values: Sequence[SortedValue]) -> list[str]:
     """Says what to accept and what to check, and then what is promised."""
-    values, noun = to_act_on(values), "values" if sorting.series.benchmark.has_fields else "answers"
+    values, noun = to_act_on(values), "values" if has_fields(sorting.series.benchmark) else "answers"
     given, rows = [one for one in values if one.claim.value is not None], {one.row.example.id for one in values}
     labelled, target = counted(len(sorting.evidence), "labelled row"), f"{100 * sorting.precision:g}%"
     if not (step := sorting.step):
@@ -181,7 +181,7 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
     """Makes a review whose first lines are the values to check. Like any review, it holds all of the data."""
     lines = {(line.example.id, line.field): line for line in _answered(to_act_on(values))}
     for row in (row for row in sorting.rows if row.scored is not None):
-        for path, gold in values_of(row.example.gold) if sorting.series.benchmark.has_fields else ():
+        for path, gold in values_of(row.example.gold) if has_fields(sorting.series.benchmark) else ():
             line = lines.get((row.example.id, path), Line(row.example, path, True, gold))
             lines[row.example.id, path] = replace(line, has_gold=True, gold=gold)
     table = cells_by_value(list(lines.values()), sorting.series)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from cocogen_tasks.core.notes import texts
-from cocogen_tasks.report.numbers import dollars, score
+from cocogen_tasks.core.notes import dollars, score, texts
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.tables import Cell, Table
-from cocogen_tasks.report.verdicts import OVER, WHY_STOPPED, decision, in_sentences, method, score_or_stop
+from cocogen_tasks.report.verdicts import OVER, WHY_STOPPED, bounded_loss, decision, in_sentences, method, score_or_stop
 from cocogen_tasks.statistics.findings import Findings
 from cocogen_tasks.statistics.verdict import Result, Verdict
 
@@ -15,8 +15,10 @@ UNITS = {"dollars": "dollars for 1,000", "tokens": "tokens", "seconds": "seconds
 _GOOD_ENOUGH = {True: "yes", False: "no", None: "not known"}
 
 
-def verdict_tables(findings: Findings, where: str, label: str) -> list[Table]:
+def verdict_tables(board: Board, label: str) -> list[Table]:
     """Gives a table for the question that was asked, and then for those that follow it up."""
+    findings = board.findings
+    assert findings
     parts = {f"for {findings.by} {value}": one for value, one in findings.asked.items() if value is not None}
     if findings.by in OVER:
         parts[f"by {findings.by}"] = findings.asked[None]
@@ -24,13 +26,13 @@ def verdict_tables(findings: Findings, where: str, label: str) -> list[Table]:
     if findings.finds_a_difference:
         parts |= {f"by {by}": one for by, one in findings.narrower.items()}
     return [
-        _table(one, f"{' '.join(filter(None, ('Verdict', part)))}: {where}", f"{label}-verdict {part}".strip())
+        _table(one, board, f"Verdict {part}".strip(), f"{label}-verdict {part}".strip())
         for part, one in parts.items()
         if len(one.results) > 1
     ]
 
 
-def _table(verdict: Verdict, title: str, label: str) -> Table:
+def _table(verdict: Verdict, board: Board, title: str, label: str) -> Table:
     contest, results = verdict.contest, verdict.results
     scores = [Cell(score_or_stop(one), is_best=one.standing != "beaten" and one.score is not None) for one in results]
     columns: list[tuple[str, Sequence[str]]] = [
@@ -39,10 +41,12 @@ def _table(verdict: Verdict, title: str, label: str) -> Table:
     ]
     if len({one.setting for one in contest.contestants}) > 1:
         columns.append(("setting", [one.contestant.setting for one in results]))
+    columns.append((contest.metric.name, scores))
+    if any(levels := [board.fails_from.get(result.contestant.name, "") for result in results]):
+        columns.append((board.fails_from_heading, levels))
     columns += [
-        (contest.metric.name, scores),
         ("standing", [one.standing for one in results]),
-        ("loses at most", [score(one.loss_at_most) for one in results]),
+        ("loses at most", [score(bounded_loss(one, contest)) or "not known" for one in results]),
         ("good enough", [_GOOD_ENOUGH[one.good_enough] for one in results]),
         ("recommended", ["yes" if one.recommended else "" for one in results]),
     ]
@@ -51,7 +55,7 @@ def _table(verdict: Verdict, title: str, label: str) -> Table:
     if any(one.stopped for one in results):
         columns.append(("stopped because", [WHY_STOPPED[one.stopped] if one.stopped else "" for one in results]))
     headers, cells = zip(*columns, strict=True)
-    return Table(title, headers, list(zip(*cells, strict=True)), [method(verdict)], label)
+    return Table(f"{title}: {board.title}", headers, list(zip(*cells, strict=True)), [method(verdict)], label)
 
 
 def expense_of(result: Result, verdict: Verdict) -> str:

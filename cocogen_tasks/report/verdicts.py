@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.notes import Note
-from cocogen_tasks.report.numbers import counted, dollars, listed, score
+from cocogen_tasks.core.notes import Note, counted, dollars, listed, score
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.findings import Findings
 from cocogen_tasks.statistics.verdict import ENOUGH_PROMPTS, Result, Stop, Verdict
@@ -65,25 +64,39 @@ def decision(findings: Findings) -> list[Note]:
 
 def _choice(verdict: Verdict, opening: str) -> Note:
     choice, contest = verdict.recommended, verdict.contest
-    facts = [f"scores {score(choice.score)} in {contest.metric.name}", _price(choice.contestant, contest)]
     if len(verdict.results) == 1:
-        facts.append("is the only contestant")
-    elif math.isinf(choice.loss_at_most):
-        facts.append("could be any amount behind the best")
-    elif choice.loss_at_most == 0:
-        facts.append("is behind no other contestant")
+        risk = "is the only contestant"
+    elif (most := bounded_loss(choice, contest)) is None:
+        risk = f"{counted(choice.size, 'example')} can't show how far it may be behind the best"
+    elif most == 0:
+        risk = "is behind no other contestant"
     else:
-        facts.append(f"is at worst {score(choice.loss_at_most)} behind the best of the {len(verdict.results)}")
-    return Note("choice", f"{opening} {name_of(choice.contestant)}: it {facts[0]}, {facts[1]}, and {facts[2]}.")
+        risk = f"is at worst {score(most)} behind the best of the {len(verdict.results)}"
+    scored, price = f"scores {score(choice.score)} in {contest.metric.name}", _price(choice.contestant, contest)
+    return Note("choice", f"{opening} {name_of(choice.contestant)}: it {scored}, {price}, and {risk}.")
+
+
+def bounded_loss(result: Result, contest: Contest) -> float | None:
+    """Gives the most that a contestant can be behind the best, or None if the examples are too few for that to tell."""
+    is_vague = result.loss_at_most - result.loss >= contest.widest / 2
+    is_the_whole_range = result.loss_at_most >= contest.widest and result.standing != "beaten"
+    return None if is_vague or is_the_whole_range else result.loss_at_most
+
+
+def price_of(contestant: Contestant, contest: Contest) -> str:
+    """Writes what a contestant takes, in dollars if those are known. It is empty if nothing is known."""
+    expenses = contestant.expenses
+    if "dollars" in expenses:
+        return f"{dollars(1000 * expenses['dollars'])} for 1,000 examples"
+    if contest.unit == "seconds":
+        return f"{expenses['seconds']:.3g} seconds an example"
+    return f"{expenses['tokens']:,.0f} tokens an example" if "tokens" in expenses else ""
 
 
 def _price(contestant: Contestant, contest: Contest) -> str:
-    expenses = contestant.expenses
-    if "dollars" in expenses:
-        return f"costs {dollars(1000 * expenses['dollars'])} for 1,000 examples"
-    if contest.unit == "seconds":
-        return f"takes {expenses['seconds']:.3g} seconds an example"
-    return f"takes {expenses['tokens']:,.0f} tokens an example" if "tokens" in expenses else "has no known price"
+    if not (price := price_of(contestant, contest)):
+        return "has no known price"
+    return f"costs {price}" if "dollars" in contestant.expenses else f"takes {price}"
 
 
 def _beside_the_choice(verdict: Verdict) -> Iterator[Note]:
@@ -127,7 +140,7 @@ def _saving(rival: Result, verdict: Verdict) -> Note:
         price = _SAVINGS[unit].format(f"{share:.1%}" if 0.99 < share < 1 else f"{share:.0%}")
         price += f", at {dollars(1000 * rival.expense)}," if unit == "dollars" else ""
     scored = f"was {stopped_at(rival.size)} examples" if rival.score is None else f"scores {score(rival.score)}"
-    risk = "any amount" if math.isinf(rival.loss_at_most) else score(rival.loss_at_most)
+    risk = score(bounded_loss(rival, verdict.contest)) or "far"
     return Note("cheaper", f"{name_of(rival.contestant)} {price} and {scored}, but could be {risk} behind the best.")
 
 
@@ -160,9 +173,9 @@ def _beaten(verdict: Verdict) -> str:
 
 
 def _with_scores(results: Sequence[Result]) -> str:
-    shown = results if len(results) <= _MOST_NAMED + 1 else results[:_MOST_NAMED]
-    names = [f"{name_of(one.contestant)} ({score_or_stop(one)})" for one in shown]
-    return listed(names if len(shown) == len(results) else [*names, f"{len(results) - len(shown)} more"])
+    """Lists a few contestants with their scores. Of many, it counts them and names the best."""
+    names = [f"{name_of(result.contestant)} ({score_or_stop(result)})" for result in results]
+    return listed(names) if len(names) <= _MOST_NAMED + 1 else f"{len(names)} others led by {names[0]}"
 
 
 def _stops(verdict: Verdict) -> Iterator[Note]:

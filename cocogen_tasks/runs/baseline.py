@@ -9,6 +9,7 @@ import numpy as np
 
 from cocogen_tasks.benchmarks import BENCHMARKS
 from cocogen_tasks.benchmarks.stored import checksums_by_field
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import read_json
@@ -53,7 +54,7 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
                 if run.signature.is_own_data or run.benchmark.data
                 else None,
                 "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
-                "faults": [masked_faults(run, one) for one in run.samples] if run.benchmark.has_fields else None,
+                "faults": [masked_faults(run, one) for one in run.samples] if has_fields(run.benchmark) else None,
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))
@@ -63,7 +64,7 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
 
 def _content(run: Run, sample: Sample) -> list[Any]:
     """The checksums by field let it be compared after the schema has gained or lost one."""
-    return [*sample.content[:2], *([checksums_by_field(sample.example)] if run.benchmark.has_fields else [])]
+    return [*sample.content[:2], *([checksums_by_field(sample.example)] if has_fields(run.benchmark) else [])]
 
 
 def is_baseline(path: Path) -> bool:

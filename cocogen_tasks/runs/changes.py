@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.runs.run import Run

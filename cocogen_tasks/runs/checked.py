@@ -7,8 +7,9 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.stored import structure_to_json
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.core.structures import CHECKED, DRAFTED, Example
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.prompting.confidence import Claim, claims_of, fold_of
@@ -109,7 +110,7 @@ def _is_drafted(example: Example[Any, Any]) -> bool:
 
 def _scored(run: Run, sample: Sample, answer: Any, claims: Sequence[Claim]) -> list[Leaf]:
     """Finds each claim's row in the table of values, whose paths are the gold's."""
-    if not run.benchmark.has_fields:
+    if not has_fields(run.benchmark):
         metric = main_metric(run.benchmark)
         is_right = answer is not None and metric.own_value(sample.statistics[metric.name]) >= metric.scale
         return [Leaf("", "", "right" if is_right else "wrong")] * len(claims)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from cocogen_tasks.core.leaf import Leaf
 from cocogen_tasks.core.metric import harmonic_mean
+from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.values import fields_in, table_of

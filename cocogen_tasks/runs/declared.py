@@ -26,7 +26,7 @@ class WithoutCode(Benchmark[Any, Any]):
         self.name = name
         if not declared or any(metric["needs_code"] for metric in declared["metrics"]):
             self._refuse()
-        self.headline, self.skill_from = tuple(declared["headline"]), declared["skill_from"]
+        self.headline = tuple(dict.fromkeys([declared["skill_from"], *declared["headline"]]))
         self.metrics = tuple(
             Metric(m["name"], m["better"], about=m["about"], scale=m["scale"]) for m in declared["metrics"]
         )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -26,7 +26,7 @@ def on_fields(series: Series, fields: Collection[str], weights: WithFields) -> S
 
     `skill` has no meaning then, and is left out.
     """
-    others = series.benchmark.fields - set(fields)
+    others = fields_of(series.benchmark) - set(fields)
 
     def scored(sample: Sample) -> Sample:
         kept = {name: counts for name, counts in sample.fields.items() if name not in others}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -28,10 +29,10 @@ def require_answers(baseline: Sequence[Series]) -> None:
 
 def with_their_baselines(run: Sequence[Series], baseline: Sequence[Series], metrics: Sequence[str]) -> list[Pair]:
     # On a user's own data, one contestant may take another's place whatever its format or wording.
-    is_successor = len(run) == len(baseline) == 1 and run[0].benchmark.has_fields
+    is_successor = len(run) == len(baseline) == 1 and has_fields(run[0].benchmark)
     pairs = _with_the_latest(pair_up(run, baseline, same_task=not is_successor), run)
     # On a user's own data the baseline may be a whole contest, of which only the winner is run again.
-    rerun = [old for _, old in pairs if old.benchmark.has_fields]
+    rerun = [old for _, old in pairs if has_fields(old.benchmark)]
     unmatched = [series for series in baseline if all(series is not old for _, old in pairs)]
     if missing := [series for series in unmatched if not any(share_their_data(series, old) for old in rerun)]:
         raise CocogenError(

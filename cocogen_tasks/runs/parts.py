@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.origin import Rules
+from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, judgements_of
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.judgements import NotJudged
-from cocogen_tasks.core.leaf import Leaf, as_written, is_within
 from cocogen_tasks.core.metric import OUTCOMES, Metric, Vector, field_f1
+from cocogen_tasks.core.paths import Leaf, as_written, is_within
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.runs.classes import class_pairs
 from cocogen_tasks.runs.run import Run
@@ -44,7 +45,7 @@ def _f1_of_totals(totals: Vector, _count: int) -> float:
 
 def field_names(benchmark: AnyBenchmark) -> list[str]:
     """Lists each field, and each object or list above one."""
-    paths = (name.split(".") for name in benchmark.fields)
+    paths = (name.split(".") for name in fields_of(benchmark))
     return sorted({".".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
 
 
@@ -181,8 +182,8 @@ def floors_of_a_part(run: Run, name: str) -> Floors:
     part, labels = part_named(name, run.benchmark), run.test_set
     if not (part and run.floors and labels and labels.is_complete):
         return {}
-    if judgements := labels.trained_benchmark.judgements:
-        judgements.learn_from(run.benchmark.judgements)
+    if judgements := judgements_of(labels.trained_benchmark):
+        judgements.learn_from(judgements_of(run.benchmark))
     run, examples = replace(run, benchmark=labels.trained_benchmark), [sample.example for sample in run.samples]
     benchmark, floors = fields_in(run), {}
     answers = [benchmark.floors(example.input) for example in examples]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from statistics import fmean
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError, Problems, not_one_of
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.records import Record, read_id, read_records
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.scoring.scorer import Sample
@@ -75,13 +77,18 @@ def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
     for line, record in read_records(path, _COLUMNS, problems):
         with problems.at(f"{path}, line {line}"):
             if missing := [name for name in _COLUMNS if name not in record]:
-                raise CocogenError(f"no {missing[0]}, so the rating page did not write it.")
+                raise CocogenError(f"it has no {missing[0]}. Give the file that the rating page's Save button wrote.")
             record = upgraded("ratings", record, "it")
             sheet = sheets.setdefault(seed := _number(record, "seed"), Sheet(runs, seed))
             if str(record["sheet"]).strip().lower().partition("-")[0] != sheet.name:
-                raise CocogenError("it rates other runs than these two.")
+                raise CocogenError(
+                    "it rates other runs than these two. Give the two runs of which its page was made. "
+                    "If one has been run again since, name its earlier version, such as NAME@1."
+                )
             if (name := read_id(record["id"])) not in runs["a"].by_id:
-                raise CocogenError(f"the runs have no example {name!r}.")
+                raise CocogenError(
+                    f"the runs have no example {name!r}. If the id was edited, have the rater save again."
+                )
             if lines.setdefault(name, line) != line:
                 raise CocogenError(f"example {name} is on line {lines[name]} too. Give each rater a file of their own.")
             rater = str(record.get("rater") or "").strip()
@@ -90,9 +97,12 @@ def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
                     if choice not in CHOICES:
                         raise not_one_of(f"{criterion} rating", record[criterion], CHOICES)
                     verdicts[name, criterion] = sheet.sides(name).get(choice, "tie")
+    # A fault of the whole file is on each of its lines, and is told once.
+    alike = grouped(problems.found, lambda text: re.sub(r", line \d+:", "", text, count=1))
+    problems.found = [texts[0] for texts in alike.values()]
     problems.raise_any()
     if not verdicts:
-        raise CocogenError(f"{path} holds no ratings.")
+        raise CocogenError(f"{path} holds no ratings. Leave it out, or have its rater save it again after rating.")
     return rater, verdicts
 
 
@@ -111,7 +121,10 @@ def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
         if not name:
             unnamed.append((path, verdicts))
         elif (key := name.casefold()) in named:
-            raise CocogenError(f"{named[key][0]} and {path} are by the same rater. Keep the later one.")
+            raise CocogenError(
+                f"{named[key][0]} and {path} are by the same rater, {name}. Give only the later one. "
+                "If two people had that name, change `rater` on every line of one file."
+            )
         else:
             named[key] = path, verdicts
     kept: list[tuple[Path, Verdicts]] = []

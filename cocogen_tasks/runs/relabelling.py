@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark, main_metric
 from cocogen_tasks.benchmarks.stored import content_of
+from cocogen_tasks.benchmarks.with_fields import has_fields, judgements_of
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.prompting.shots import Shot
@@ -21,8 +22,8 @@ _OF_THE_ROWS = ("data", "schema", "input_field", "answer_field")
 def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     """Scores a run on the rows of `labels` that it has answered. `declared` is its task, which reads the answers."""
     split, task = labels.rows[0], task_on(labels, run, declared)
-    if judgements := task.benchmark.judgements:
-        judgements.learn_from(run.benchmark.judgements)
+    if judgements := judgements_of(task.benchmark):
+        judgements.learn_from(judgements_of(run.benchmark))
     rows = [*split.examples, *split.unlabelled]
     stored = grouped([*run.samples, *run.unlabelled, *run.gone], lambda one: frozen(one.example.input))
     answered = {
@@ -58,7 +59,7 @@ def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
 def task_to_read(run: Run, declared: Task, benchmark: AnyBenchmark) -> Task:
     """Gives a declared task the options of a run, and opens no file."""
     options = declared.options_in(run.signature.metadata())
-    options = replace(options, vote_share=options.vote_share or benchmark.vote_share)
+    options = replace(options, vote_share=options.vote_share or benchmark.specifics.vote_share)
     return replace(declared, benchmark=benchmark, options=options)
 
 
@@ -101,7 +102,9 @@ def _scored(pairs: Sequence[tuple[Shot, Sample]], run: Run, labels: TestSet, tas
     keeps_valid = has_same_rules or ("validators" in now and "validators" not in task.benchmark.origin.checksums)
     answers = []
     for row, old in changed:
-        is_settled = not old.completions or (has_same_rules and run.benchmark.has_fields and old.prediction is not None)
+        is_settled = not old.completions or (
+            has_same_rules and has_fields(run.benchmark) and old.prediction is not None
+        )
         answers.append(Answer(row, old.completions, run.structure(old) if is_settled else None, old.replies))
     scored = Scorer(task, run.signature.think_end_token).score(answers) if answers else []
     for sample, (_, old) in zip(scored, changed, strict=True):

@@ -8,10 +8,10 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.benchmarks.stored import structure_to_json
-from cocogen_tasks.core.graph import fold
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import document_of, values_of
-from cocogen_tasks.core.structures import CHECKED, DRAFTED, Example
+from cocogen_tasks.core.structures import CHECKED, DRAFTED, Example, fold
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.files.review_columns import DRAFT
 from cocogen_tasks.runs.parts import with_parts
@@ -88,7 +88,7 @@ def model_behind(run: Run) -> str:
 
 
 def _gold_values(run: Run, example: Example[Any, Any]) -> dict[str, Any]:
-    if run.benchmark.has_fields:
+    if has_fields(run.benchmark):
         return dict(values_of(example.gold))
     return {"": structure_to_json(run.benchmark, example.gold)}
 
@@ -99,7 +99,7 @@ def _differences(run: Run, sample: Sample) -> dict[str, Any] | None:
         return None
     if metric.own_value(sample.statistics[metric.name]) >= metric.scale:
         return {}
-    if not run.benchmark.has_fields:
+    if not has_fields(run.benchmark):
         return {"": sample.prediction}
     return fields_in(run).differences(sample.example.gold, sample.prediction)
 
@@ -162,7 +162,7 @@ def _lines(
 
 def _drafts(runs: Sequence[Run]) -> Iterator[Line]:
     """The answer that the others agree with most, with the share of them behind each of its values."""
-    if not runs[0].benchmark.has_fields:
+    if not has_fields(runs[0].benchmark):
         return
     benchmark = fields_in(runs[0])
     for own in grouped((one for run in runs for one in run.unlabelled), lambda one: one.example.id).values():

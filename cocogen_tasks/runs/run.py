@@ -13,8 +13,9 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.stored import structure_from_json, structure_to_json
+from cocogen_tasks.benchmarks.with_fields import judgements_of
 from cocogen_tasks.core.metric import Metric, Statistic
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.signature import Signature
@@ -169,7 +170,7 @@ class Run:
 
     def with_its_judgements(self) -> Run:
         """Tells its benchmark what the user's comparers said of its samples, so that they are shown as scored."""
-        if judgements := self.benchmark.judgements:
+        if judgements := judgements_of(self.benchmark):
             for sample in self.samples:
                 judgements.known.update(sample.judged or {})
         return self

@@ -7,11 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.benchmarks import built_in_options, every_option
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, validated
 from cocogen_tasks.core.options import PREFIX, Options
 from cocogen_tasks.core.redaction import is_secret
 from cocogen_tasks.core.replies import Reply
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.prompting.backend import adjusted_settings
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import Shot

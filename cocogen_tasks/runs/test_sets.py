@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import AnyBenchmark, Split
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.origin import Split
+from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, has_fields
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.review_columns import Layout
 from cocogen_tasks.prompting.shots import Shot
@@ -46,7 +47,7 @@ class TestSet:
     def of(cls, task: Task, path: str = "", date: float = 0.0) -> "TestSet":
         """Takes the labels that a task has read from the user's files."""
         split, signature = task.split, Signature.of(task)
-        training = task.training if task.benchmark.has_fields and task.training is not split.examples else None
+        training = task.training if has_fields(task.benchmark) and task.training is not split.examples else None
         rows = [*split.examples, *split.unlabelled]
         checksum = digest(
             signature.test_set,
@@ -66,7 +67,8 @@ class TestSet:
     @cached_property
     def trained_benchmark(self) -> AnyBenchmark:
         split, training = self.rows
-        return self.benchmark.with_training(training or split.examples)
+        benchmark = self.benchmark
+        return benchmark.with_training(training or split.examples) if has_fields(benchmark) else benchmark
 
     def likeness(self, earlier: "TestSet") -> float:
         """Gives the share of rows that both have, or 0 if this is no later state of the earlier one.
@@ -79,7 +81,7 @@ class TestSet:
         is_same_question = (
             (ours.benchmark, ours.protocol) == (theirs.benchmark, theirs.protocol)
             and (len(columns) == 1 or (None in columns and not is_same_file))
-            and bool(self.benchmark.fields & earlier.benchmark.fields or not self.benchmark.fields)
+            and bool(fields_of(self.benchmark) & fields_of(earlier.benchmark) or not fields_of(self.benchmark))
         )
         shared = len(self.inputs & earlier.inputs)
         needed = min(len(self.inputs), len(earlier.inputs)) if is_same_file else len(earlier.inputs)

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.benchmarks.with_fields import WithFields
-from cocogen_tasks.core.leaf import Leaf
+from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
+from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -23,7 +23,7 @@ def fields_in(run: Run) -> WithFields:
 
 
 def has_values(series: Series) -> bool:
-    if not series.benchmark.has_fields or not series.has_samples:
+    if not has_fields(series.benchmark) or not series.has_samples:
         return False
     return all(not run.is_baseline or run.samples[0].values is not None for run in series.runs)
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -137,7 +137,7 @@ def _objection(run: Run, namesakes: Sequence[Run], same_task: Sequence[Run]) -> 
         return f"was run when {run.called} was another model"
     if is_overtaken(same_task, _is_reworded, lambda one: frozen(one.signature.own_prompt)):
         return f"was run with an earlier wording of {run.signature.format}"
-    was_shown_one = run.benchmark.has_fields and run.model.backend not in (FUNCTION, LOG)
+    was_shown_one = has_fields(run.benchmark) and run.model.backend not in (FUNCTION, LOG)
     if (
         was_shown_one
         and run.test_set

@@ -87,6 +87,6 @@ def cautions(flags: Sequence[Sequence[str]], benchmark: AnyBenchmark) -> list[st
     for own in flags:
         counts.update(flag for flag in own if flag not in CAUSES or flag == cause_of(own))
     notes = {flag: note for flag, note in _ALWAYS.items() if counts[flag]}
-    if_common = _IF_COMMON | dict(benchmark.cautions)
+    if_common = _IF_COMMON | dict(benchmark.specifics.cautions)
     notes |= {flag: note for flag, note in if_common.items() if counts[flag] > COMMON_SHARE * len(flags)}
     return [f"{counts[flag]} of {len(flags)} examples {note}" for flag, note in notes.items()]

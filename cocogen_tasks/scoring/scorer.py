@@ -10,6 +10,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import LearnedMetric, main_metric
 from cocogen_tasks.benchmarks.stored import content_of, structure_to_json
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core import limits
 from cocogen_tasks.core.calls import are_calls
 from cocogen_tasks.core.errors import CocogenError
@@ -213,7 +214,7 @@ class Scorer:
         self._scale = skill_scale(setup)
 
     def _load(self, metric: str) -> LearnedMetric:
-        model, learned = self.setup.options.model_of(metric), self.setup.benchmark.learned
+        model, learned = self.setup.options.model_of(metric), self.setup.benchmark.specifics.learned
         assert learned
         try:
             return learned.load(metric, model)
@@ -223,18 +224,20 @@ class Scorer:
             ) from None
 
     def score(self, answers: Iterable[Answer]) -> list[Sample]:
-        benchmark = self.setup.benchmark
+        benchmark, rules, learned = self.setup.benchmark, self.setup.split.rules, self.setup.benchmark.specifics.learned
         samples, judged = [], []
         for answer in answers:
             reading = read_answer(self.setup, answer, self._think_end_token)
             if (predicted := reading.structure) is None:
                 predicted = benchmark.nothing(answer.example.input)
-                measurement = benchmark.measure_unreadable(answer.example, self.setup.split.rules)
-            else:
-                predicted, measurement = benchmark.measure_reading(answer.example, reading, self.setup.split.rules)
+                measurement = benchmark.measure_unreadable(answer.example, rules)
+            elif has_fields(benchmark):
+                predicted, measurement = benchmark.measure_reading(answer.example, reading, rules)
                 reading = replace(reading, structure=predicted)
+            else:
+                measurement = benchmark.measure(answer.example, predicted, rules)
             samples.append(self._sample(answer, reading, measurement))
-            if benchmark.learned and measurement.statistics.get(benchmark.learned.only_with, True):
+            if learned and measurement.statistics.get(learned.only_with, True):
                 judged.append((samples[-1], predicted))
         for name, scorer in self._learned.items():
             values = scorer([(sample.example, predicted) for sample, predicted in judged])

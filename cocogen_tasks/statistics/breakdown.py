@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.runs.series import Series

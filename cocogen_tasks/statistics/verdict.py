@@ -6,6 +6,7 @@ It gives the table of results, of which every output is a view. docs/statistics.
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -35,7 +36,7 @@ class Result:
     contestant: Contestant
     recommended: bool
     standing: Literal["best", "contender", "beaten"]
-    #: One more than the number of contestants that beat it.
+    #: One more than the number of contestants that beat it, and never less than that of a higher score.
     rank: int
     #: None where a race stopped it before the recommended one, since a mean over fewer examples is not alike.
     score: float | None
@@ -174,7 +175,10 @@ def decide(contest: Contest) -> Verdict:
     else:
         choice = min(results, key=lambda result: round(result.loss_at_most, 9)).contestant
     results = [_as_far_as(replace(one, recommended=one.contestant is choice), choice.rounds) for one in results]
-    return Verdict(evidence, sorted(results, key=lambda result: _order(result, choice.rounds)))
+    results.sort(key=lambda result: _order(result, choice.rounds))
+    # A noisy contestant may be beaten by fewer than one with a higher score is, and must not be ranked above it.
+    ranks = accumulate((result.rank for result in results), max)
+    return Verdict(evidence, [replace(result, rank=rank) for result, rank in zip(results, ranks, strict=True)])
 
 
 def _order(result: Result, rounds: int | None = None) -> tuple[object, ...]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.with_fields import judgements_of
 from cocogen_tasks.files.records import read_own_lines
 from cocogen_tasks.files.text import numbered_lines, write_text
 from cocogen_tasks.store import FOLDER
@@ -18,13 +19,13 @@ class JudgementFile:
 
     def lend_to(self, benchmark: AnyBenchmark) -> None:
         """Tells a benchmark what has been judged, and writes nothing."""
-        if benchmark.judgements:
-            benchmark.judgements.known.update(self._read())
+        if judgements := judgements_of(benchmark):
+            judgements.known.update(self._read())
 
     @contextmanager
     def keeping(self, benchmarks: Iterable[AnyBenchmark]) -> Iterator[None]:
         """Tells benchmarks what has been judged, and meanwhile stores each of their judgements as it is made."""
-        every = {one.judgements for one in benchmarks if one.judgements}
+        every = set(filter(None, map(judgements_of, benchmarks)))
         for judgements in every:
             stored = self._read()
             for key in judgements.known.keys() - stored.keys():  # a notebook may have made them for another folder

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from cocogen_tasks.core.validation import validated
+from cocogen_tasks.core.errors import validated
 from cocogen_tasks.files.records import read_json
 from cocogen_tasks.files.text import write_text
 from cocogen_tasks.runs.models import Model

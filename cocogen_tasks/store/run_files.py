@@ -7,10 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import AnyBenchmark, Rules, Split
+from cocogen_tasks.benchmarks.base import AnyBenchmark
+from cocogen_tasks.benchmarks.origin import Rules, Split
 from cocogen_tasks.benchmarks.stored import example_from_json, example_to_json
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.records import Record, read_own_lines
 from cocogen_tasks.files.review_columns import Layout

@@ -52,7 +52,10 @@ def compare(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns, within
 
-    stored, names = StoredRuns(Catalog(include_path), flags.listed(task), metadata), flags.listed(formats)
+    stored, names = (
+        StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata),
+        flags.comma_separated(formats),
+    )
     paths = within(*paths) if len(paths) == 3 and not names else paths
     if len(names) > 1:
         every, pairs = stored.read(paths)[0], []
@@ -69,7 +72,7 @@ def compare(
     else:
         raise CocogenError("Give two runs, or --formats with two or more formats, as in --formats code text.")
     output.warn(f"{one} has nothing to be compared with." for one in left_over)
-    comparisons, pooled = named_pairs.compare(pairs, flags.listed(metric))
+    comparisons, pooled = named_pairs.compare(pairs, flags.comma_separated(metric))
     if as_json:
         changes = [one.to_json() for pair in pairs for one in changes_between(*pair)]
         over_tasks = [named_pairs.over_tasks_json(*one) for one in pooled]
@@ -85,7 +88,7 @@ def compare(
 
 
 def _print_pair(own: "list[Comparison]") -> None:
-    from cocogen_tasks.report.numbers import counted, interval, p_value, score
+    from cocogen_tasks.core.notes import counted, interval, p_value, score
     from cocogen_tasks.report.tables import visible
     from cocogen_tasks.statistics.named_pairs import RULE
 
@@ -118,8 +121,8 @@ def _verdict(one: "Comparison", depends_on_reading: bool) -> str:
 
 
 def _print_pooled(pooled: "list[OverTasks]") -> None:
+    from cocogen_tasks.core.notes import interval, p_value
     from cocogen_tasks.prompting.planning import span
-    from cocogen_tasks.report.numbers import interval, p_value
 
     rows = []
     for mean, parts in pooled:

@@ -17,7 +17,7 @@ def data(
 ) -> None:
     """Download, verify and list the benchmarks' files, or save a task's examples."""
     if tasks and folder:
-        _save(flags.listed(tasks), folder, metadata, as_json)
+        _save(flags.comma_separated(tasks), folder, metadata, as_json)
     elif tasks or folder or metadata:
         raise CocogenError("To save examples, give tasks and a folder: cocogen data cocogen_fresh -o fresh")
     else:

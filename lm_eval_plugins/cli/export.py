@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
@@ -42,13 +41,13 @@ def export(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
+    inputs = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata)
     refuse_unknown("--to value", [kind], ("submission", "prompt", "triage"))
     if kind == "triage":
         if form or metric:
             raise CocogenError("--format and --metric choose a prompt. For a triage, name its contestant.")
         path = target / "triage.json" if target.is_dir() else target
-        _export_triage(run, contestant, flags.listed(checkers), precision, inputs, path, as_json)
+        _export_triage(run, contestant, flags.comma_separated(checkers), precision, inputs, path, as_json)
         return
     if precision is not None or checkers:
         raise CocogenError("--precision and --checkers are those of a triage. Give them with --to triage.")

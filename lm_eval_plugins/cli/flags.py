@@ -96,7 +96,7 @@ def with_flags_of_an_experiment(command: Callable[..., None]) -> Callable[..., N
     return command
 
 
-def listed(values: list[str] | None) -> list[str]:
+def comma_separated(values: list[str] | None) -> list[str]:
     """A flag may be repeated, or hold several values with commas between them."""
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 

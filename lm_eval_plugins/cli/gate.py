@@ -57,8 +57,8 @@ def gate(
     for name, value in (("--tolerance", tolerance), ("--max-drop", max_drop or 0), ("--min", least or 0)):
         if not math.isfinite(value):
             raise CocogenError(f"{name} must be a number, not {value}.")
-    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata).among(run, baseline)
-    found, metrics = stored.series(run), flags.listed(metric)
+    stored = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata).among(run, baseline)
+    found, metrics = stored.series(run), flags.comma_separated(metric)
     objected = [one for one in stored.left_out if one.objection and not one.is_replaced]
     _refuse(one for one in objected if not one.is_finished)
     if save_baseline:

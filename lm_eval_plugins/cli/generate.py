@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cocogen_tasks.benchmarks import built_in_options
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
 if TYPE_CHECKING:
     from lm_eval_plugins.generation import Generated
+
 
 _BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
 _VERSION_MARKS = {"dot": "// {}\n", "mermaid": "%% {}\n", "svg": "<!-- {} -->\n"}
@@ -85,7 +87,7 @@ def generate(
         queries = [
             as_query(
                 {
-                    **(usual if any(one.needs_input for one in among) else {}),
+                    **(usual if any(not has_fields(one) for one in among) else {}),
                     **defaults,
                     "num_steps": num_steps,
                     **typed,

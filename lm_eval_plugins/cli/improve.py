@@ -51,7 +51,7 @@ def improve(
 
 
 def _in_words(plan: dict[str, Any]) -> str:
-    from cocogen_tasks.report.numbers import dollars
+    from cocogen_tasks.core.notes import dollars
 
     most = f" That takes at most {plan['most_requests']:,} requests." if plan["most_requests"] else ""
     cost = f" It should cost at most {dollars(plan['cost'])}." if plan["cost"] else ""
@@ -62,7 +62,7 @@ def _in_words(plan: dict[str, Any]) -> str:
 
 
 def _print_outcome(outcome: "Improvement") -> None:
-    from cocogen_tasks.report.numbers import score
+    from cocogen_tasks.core.notes import score
 
     ranked = sorted(outcome.candidates, key=lambda one: (-one["rows"], -one["score"]))
     print("\nThe search chose by these scores, so they prove nothing:")

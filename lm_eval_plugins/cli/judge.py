@@ -22,8 +22,8 @@ def judge(
     metadata: flags.Metadata,
 ) -> None:
     """Write a page for rating two runs blind, side by side. Given the raters' files, print the tally."""
+    from cocogen_tasks.core.notes import score
     from cocogen_tasks.report.judge_page import judge_page
-    from cocogen_tasks.report.numbers import score
     from cocogen_tasks.runs.declared import require_code
     from cocogen_tasks.runs.pairing import require_comparable
     from cocogen_tasks.runs.ratings import Sheet, read_raters, tally
@@ -35,7 +35,7 @@ def judge(
         (a, b), ratings = within(a, b, ratings[0]), ratings[1:]
     if as_json and not ratings:
         raise CocogenError("--json is for the tally, which needs the raters' files.")
-    inputs = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
+    inputs = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata)
     pair, *others = inputs.pairs(a, b)[0]
     if others:
         held = ", ".join(dict.fromkeys(first.signature.task for first, _ in (pair, *others)))
@@ -45,6 +45,8 @@ def judge(
         series.require_samples()
         require_code(series.benchmark)
     runs = {"a": pair[0].first, "b": pair[1].first}  # of several seeds, the lowest
+    if absent := [path for path in ratings or () if not path.is_file()]:
+        raise CocogenError(f"There is no file {absent[0]}. After the two runs, give the files that the raters saved.")
     if not ratings:
         output.deliver(judge_page(Sheet(runs, seed), size), file)
         output.tell("Send it to each rater. For the tally, add their saved files to this command.")

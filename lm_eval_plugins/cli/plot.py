@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown
 from lm_eval_plugins.cli import flags, output
 
 
@@ -35,9 +34,13 @@ def plot(
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
-    suffix, kinds, metrics = file.suffix.lower().removeprefix("."), flags.listed(kind), flags.listed(metric)
+    suffix, kinds, metrics = (
+        file.suffix.lower().removeprefix("."),
+        flags.comma_separated(kind),
+        flags.comma_separated(metric),
+    )
     refuse_unknown("kind of file", [suffix], FILE_KINDS)
-    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
+    stored = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata, with_floors=True)
     found, losses = stored.read(paths)
     questions = [Question(None if name == "headline" else name, margin, by) for name in metrics or ["headline"]]
     boards = [board for question in questions for board in make_boards(found, question)]

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from cocogen_tasks.core.memory import without_collecting
+from cocogen_tasks.core.limits import without_collecting
 from lm_eval_plugins.cli import flags, output
 
 
@@ -31,6 +31,6 @@ def report(
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 
     output.require_page_name(file)
-    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata, with_floors=True)
+    stored = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata, with_floors=True)
     leaderboard = Leaderboard.of(*stored.read(paths), Question(metric, margin, by))
     output.deliver(html_report(leaderboard, stored.task_of, all_answers), file)

@@ -23,10 +23,10 @@ def review(
     metadata: flags.Metadata,
 ) -> None:
     """List the labels that the answers agree against, and draft labels for rows that have none."""
+    from cocogen_tasks.core.notes import counted
     from cocogen_tasks.files.review_columns import DRAFT
     from cocogen_tasks.files.spreadsheets import write_table
     from cocogen_tasks.report.labels import lines_to_review, review_records
-    from cocogen_tasks.report.numbers import counted
     from cocogen_tasks.report.review_sheets import NOT_ASKED, TRAINING, cells_by_row, cells_by_value
     from cocogen_tasks.runs.review import SUSPECT, model_behind
     from lm_eval_plugins.harness.catalog import Catalog
@@ -35,7 +35,7 @@ def review(
     output.require_new_sheet(file)
     if by_row and not file:
         raise CocogenError("--by-row is the layout of a file. Name one, as in -o review.xlsx.")
-    found = StoredRuns(Catalog(include_path), flags.listed(task), metadata).series(*paths)
+    found = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata).series(*paths)
     lines = lines_to_review(found)
     cells = cells_by_value(lines, found[0])
     if len({model_behind(series.first) for series in found}) < 2:

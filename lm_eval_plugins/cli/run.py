@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cocogen_tasks.core.memory import without_collecting
+from cocogen_tasks.core.limits import without_collecting
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
 
@@ -88,7 +88,7 @@ def _print_outcome(
 
 def _print_account(command: "Command", found: "list[Series]") -> None:
     """Says what became of the jobs, and what they cost."""
-    from cocogen_tasks.report.numbers import counted, dollars
+    from cocogen_tasks.core.notes import counted, dollars
 
     counts = Counter(job.status for job in command.jobs)
     print(f"{counted(len(command.jobs), 'job')}: {', '.join(f'{count} {status}' for status, count in counts.items())}.")
@@ -125,7 +125,7 @@ def _print_forecasts(forecasts: "list[Forecast]", as_json: bool) -> None:
 
 def _print_bill(forecasts: "list[Forecast]") -> None:
     from cocogen_tasks.core.grouping import grouped
-    from cocogen_tasks.report.numbers import dollars
+    from cocogen_tasks.core.notes import dollars
 
     sentences = ["The first figure is for answers as long as the gold ones, with no thinking and no cache."]
     for (model, price), own in grouped(forecasts, lambda row: (row.model, row.price)).items():

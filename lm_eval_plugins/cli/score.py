@@ -30,7 +30,7 @@ def score(
     metadata: flags.Metadata,
 ) -> None:
     """Score a log or a file of completions, without a model."""
-    from cocogen_tasks.core.prices import Price
+    from cocogen_tasks.core.replies import Price
     from cocogen_tasks.report.class_tables import ROWS_IN_A_TERMINAL, class_tables
     from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
     from cocogen_tasks.runs.series import Series
@@ -47,7 +47,7 @@ def score(
         run = replace(
             answers.scored(name or file.stem, with_floors=bool(folder)), price=Price.of(price) if price else None
         )
-        refuse_unknown_metrics(named := flags.listed(metric), run.values, [run.benchmark])
+        refuse_unknown_metrics(named := flags.comma_separated(metric), run.values, [run.benchmark])
         require_some_gold([series := with_parts(Series((run,)), named)], named)
         if folder:
             from lm_eval_plugins.running.logs import store_log

@@ -33,9 +33,9 @@ def triage(
     from lm_eval_plugins.triaging import Triaged
 
     output.require_new_sheet(file)
-    stored = StoredRuns(Catalog(include_path), flags.listed(task), metadata)
+    stored = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata)
     done = Triaged.of(
-        stored.series(runs), stored, contestant, flags.listed(checkers), precision, Question(margin=margin)
+        stored.series(runs), stored, contestant, flags.comma_separated(checkers), precision, Question(margin=margin)
     )
     if file:
         write_table(file, sheet_cells(done.sorting, done.values))

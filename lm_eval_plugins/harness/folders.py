@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cocogen_tasks.benchmarks.base import Split
+from cocogen_tasks.benchmarks.origin import Split
+from cocogen_tasks.benchmarks.with_fields import fields_of, has_fields
 from cocogen_tasks.core.errors import Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.judgements import NotJudged
@@ -79,7 +80,7 @@ class RunReader:
         run, labels = self.with_samples(run), run.test_set
         if not labels or run.scored_on == labels.checksum:
             return run
-        if run.benchmark.fields != labels.benchmark.fields and run.model.backend not in (FUNCTION, LOG):
+        if fields_of(run.benchmark) != fields_of(labels.benchmark) and run.model.backend not in (FUNCTION, LOG):
             return run  # it was asked for other fields, and keeps the labels of those
         if not run.samples:
             return replace(run, objection="was scored on earlier labels, and kept no sample log")
@@ -113,7 +114,7 @@ class RunReader:
 
     def _test_set_in(self, logs: Sequence[Run], sets: dict[str, TestSet]) -> TestSet | None:
         """Makes a test set of some logs' rows. If they are the latest of their kind, it takes its place in `sets`."""
-        if not logs[0].benchmark.has_fields:
+        if not has_fields(logs[0].benchmark):
             return None  # a log lacks the other benchmarks' rules
         loaded = (self.with_samples(run) for run in sorted(logs, key=lambda run: -run.size))
         if (run := next((run for run in loaded if run.samples), None)) is None:

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import scrubbed
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.runs.models import FUNCTION, Model, checksum_of_weights
 from lm_eval_plugins.harness.function import Function

@@ -11,11 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.errors import validated
 from cocogen_tasks.core.redaction import is_secret, redacted
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import Price, Reply
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.files.records import Record, read_json, read_records
 from cocogen_tasks.prompting.backend import Backend, Settings

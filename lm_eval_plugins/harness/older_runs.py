@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.stored import checksum_of_examples, checksums_by_field, content_of, structure_to_json
+from cocogen_tasks.benchmarks.with_fields import fields_of, has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.prompting.frame import ChatLayout
 from cocogen_tasks.prompting.planning import Prompter
@@ -47,7 +48,7 @@ def completed(run: Run, catalog: Catalog) -> Run:
 
 def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
     """With what the newer runs of its task show of its rows' contents, and of `parsed`."""
-    if old.benchmark.has_fields and len(old.samples[0].content) == 2:
+    if has_fields(old.benchmark) and len(old.samples[0].content) == 2:
         old = _with_checksums_by_field(old, newer)
     own = [run for run in newer if run.signature.task == old.signature.task and old.by_id.keys() <= run.by_id.keys()]
     if not own or isinstance(own[0].benchmark, WithoutCode):
@@ -68,9 +69,9 @@ def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
 def _with_checksums_by_field(old: Run, newer: Sequence[Run]) -> Run:
     """Version 2 has one checksum of a whole row. A newer row that has it, but for its new fields, shows the rest."""
     known = {}
-    for run in (run for run in newer if run.benchmark.fields - old.benchmark.fields):
+    for run in (run for run in newer if fields_of(run.benchmark) - fields_of(old.benchmark)):
         for example in (sample.example for sample in run.samples):
-            before = replace(example, gold=_within(example.gold, "", old.benchmark.fields))
+            before = replace(example, gold=_within(example.gold, "", fields_of(old.benchmark)))
             known[content_of(old.benchmark, before)] = checksums_by_field(before)
     samples = [replace(one, content=[*one.content, known.get((one.content[0], one.content[1]))]) for one in old.samples]
     return replace(old, samples=samples)

@@ -6,8 +6,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import BENCHMARKS, Benchmark
 from cocogen_tasks.benchmarks.base import AnyBenchmark
-from cocogen_tasks.core.errors import CocogenError, not_one_of
-from cocogen_tasks.core.validation import refuse_unknown
+from cocogen_tasks.core.errors import CocogenError, not_one_of, refuse_unknown
 from cocogen_tasks.formats import Format, Notation, notations
 from cocogen_tasks.prompting.task import Task
 
@@ -43,11 +42,7 @@ def named_benchmark(task: str, given: Any) -> AnyBenchmark:
         task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
     )
     own.headline = (own.headline,) if isinstance(own.headline, str) else tuple(own.headline)
-    refuse_unknown(
-        f"headline of task {task}:",
-        [*own.headline, own.skill_from or own.headline[0]],
-        [one.name for one in own.metrics],
-    )
+    refuse_unknown(f"headline of task {task}:", own.headline, [one.name for one in own.metrics])
     if type(BENCHMARKS.get(own.name, own)) is not type(own):
         raise CocogenError(f"The benchmark of task {task} is named {own.name}, as a built-in one is. Rename it.")
     return own

@@ -8,7 +8,7 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.memory import without_collecting
+from cocogen_tasks.core.limits import without_collecting
 from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.records import is_parquet
 from cocogen_tasks.files.tables import is_workbook

@@ -9,8 +9,7 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
-from cocogen_tasks.core.prices import Price
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import Price, Reply
 from cocogen_tasks.prompting.backend import Settings
 
 #: What a provider may add unseen, such as its own words on how to call a function.

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from cocogen_tasks.core.prices import Price
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import Price, Reply
 from lm_eval_plugins.hosted.failures import Failure
 
 #: The longest that a model is waited for with no answer, in seconds: as its server says, or else by backing off.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
 
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import BM25, PREFIX, RETRIEVER
 from cocogen_tasks.files.checksums import digest
@@ -78,7 +78,7 @@ class Candidates:
 
     def _encoder(self) -> str | None:
         """Names the paper's retriever for a benchmark. A schema does without, since it would need torch to ship."""
-        if self.data.benchmark.has_fields or self.yours.retriever:
+        if has_fields(self.data.benchmark) or self.yours.retriever:
             return None
         if not find_spec("sentence_transformers"):
             logger.warning("The paper's retrieval is not tried, since it needs the extra `retrieval`.")

@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.core.errors import CocogenError, require_extra
+from cocogen_tasks.core.errors import CocogenError, require_extra, validated
+from cocogen_tasks.core.notes import dollars
 from cocogen_tasks.core.options import Count
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.prompting.untouched import FEWEST_ON_A_SIDE
-from cocogen_tasks.report.numbers import dollars
 from cocogen_tasks.statistics.searching import best_of
 from cocogen_tasks.store.judgements import JudgementFile
 from lm_eval_plugins.harness.catalog import Folders

@@ -8,11 +8,12 @@ from typing import Any
 
 from scipy import special
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.notes import counted, dollars, listed, score
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.report.numbers import counted, dollars, listed, score
 from cocogen_tasks.runs.parts import floors_of_a_part
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
@@ -113,7 +114,8 @@ def _as_tested(jobs: Sequence[Job], rows: Sequence[Shot], search: Search) -> lis
     """Names the two runs, and gives them the floors of a lookup that knows only the rows that their shots could be."""
     task = replace(data := search.candidates.data)
     task.share_data_with(data)
-    task.benchmark = data.benchmark.with_training(search.candidates.rows.pool)
+    if has_fields(data.benchmark):
+        task.benchmark = data.benchmark.with_training(search.candidates.rows.pool)
     floors, runs = compute_floors(task, rows), (job.run for job in jobs if job.run)
     return [
         replace(run, benchmark=task.benchmark, name=name, selection="untouched", floors=floors)

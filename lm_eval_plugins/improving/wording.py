@@ -7,9 +7,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.leaf import as_written
+from cocogen_tasks.core.paths import as_written
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.formats.reading.thinking import without_thinking
 from cocogen_tasks.prompting.settings import CHAT_BUDGET, CHAT_STOPS
@@ -122,7 +122,7 @@ class Rewording:
         feedback = [f"The right answer is:\n{form.target(row.input, row.gold).strip()}"]
         if sample.prediction is None:
             feedback.append("The assistant's answer could not be read.")
-        elif run.benchmark.has_fields:
+        elif has_fields(run.benchmark):
             faults = (leaf for leaf in table_of(run, sample) if leaf.outcome != "right")
             feedback += [
                 f"{one.path} should be {as_written(one.gold)}, not {as_written(one.answer)}." for one in faults

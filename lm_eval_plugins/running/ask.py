@@ -10,8 +10,7 @@ from typing import Any
 from tqdm import tqdm
 
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.prices import Price
-from cocogen_tasks.core.replies import Reply, completion_text
+from cocogen_tasks.core.replies import Price, Reply, completion_text
 from cocogen_tasks.files.checksums import frozen
 from cocogen_tasks.formats.reading.thinking import opened_by
 from lm_eval_plugins.harness.function import Function

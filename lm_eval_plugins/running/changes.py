@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from cocogen_tasks.benchmarks.stored import content_of
+from cocogen_tasks.core.notes import counted
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.signature import differences
 from lm_eval_plugins.running.jobs import Job

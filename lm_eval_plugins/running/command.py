@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.options import PREFIX
@@ -82,7 +83,7 @@ class Command:
 
     def edits(self) -> list[tuple[str, str]]:
         """Names each version that this command has replaced on a schema, beside its successor."""
-        runs, found = [run for run in self.output.runs if run.benchmark.has_fields and run.is_finished], []
+        runs, found = [run for run in self.output.runs if has_fields(run.benchmark) and run.is_finished], []
         for new in (run for run in runs if run.made == self.output.now):
             same = (run for run in runs if (run.contestant, run.data_key) == (new.contestant, new.data_key))
             if old := max((run for run in same if run.is_replaced), key=lambda run: run.date, default=None):

@@ -10,7 +10,7 @@ from typing import Any
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.core.strictness import ANTHROPIC, LOCAL, OPENAI
 from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.cuts import guess_tokens, text_of

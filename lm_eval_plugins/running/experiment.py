@@ -9,11 +9,10 @@ from typing import Any
 import yaml
 
 from cocogen_tasks.benchmarks import built_in_options, every_option
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 from cocogen_tasks.core.options import PREFIX, Options
-from cocogen_tasks.core.prices import Price
 from cocogen_tasks.core.redaction import is_secret
-from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.files.tables import field_name, with_field_names
 from cocogen_tasks.files.text import read_text
 from cocogen_tasks.prompting.frame import ChatLayout

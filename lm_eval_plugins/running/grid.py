@@ -6,11 +6,10 @@ from typing import Any
 
 from cocogen_tasks.benchmarks import every_option, implied_tasks
 from cocogen_tasks.benchmarks.base import variants_of
-from cocogen_tasks.core.errors import CocogenError
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.memory import without_collecting
+from cocogen_tasks.core.limits import without_collecting
 from cocogen_tasks.core.options import PREFIX
-from cocogen_tasks.core.validation import refuse_unknown
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats.notations import USUAL
 from cocogen_tasks.prompting.planning import Prompter, needs_calls

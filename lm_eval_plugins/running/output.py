@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cocogen_tasks.core.memory import without_collecting
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.benchmarks.with_fields import judgements_of
+from cocogen_tasks.core.limits import without_collecting
+from cocogen_tasks.core.replies import Price
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.models import LOG, port_of
@@ -101,7 +102,7 @@ class Output(Store):
             file, latest = Path(run.source), by_key.get(run.data_key)
             if not latest or run.scored_on == latest.checksum or file.name != RUN_FILE or file.parent in to_be_run:
                 continue
-            is_wanted = run.is_finished and (is_current(run) or latest.benchmark.judgements)
+            is_wanted = run.is_finished and (is_current(run) or judgements_of(latest.benchmark))
             if is_wanted and (anew := self.reader.whole(run)).scored_on == latest.checksum:
                 self.save(anew, file.parent)
 

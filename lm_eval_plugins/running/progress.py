@@ -17,8 +17,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from cocogen_tasks.core.notes import dollars
 from cocogen_tasks.core.replies import Reply
-from cocogen_tasks.report.numbers import dollars
 from cocogen_tasks.report.tables import visible
 from lm_eval_plugins.running.jobs import AnyJob
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.grouping import grouped
+from cocogen_tasks.core.notes import counted
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.shots import in_random_order
-from cocogen_tasks.report.numbers import counted
 from cocogen_tasks.runs.parts import with_parts
 from cocogen_tasks.runs.run import Race, Run
 from cocogen_tasks.runs.series import group_by_seed

@@ -7,6 +7,7 @@ from typing import Any
 
 from lm_eval.api.instance import Instance
 
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.formats.reading.thinking import closes_unopened, opened_by
@@ -47,7 +48,7 @@ def requests_of(fitted: Prompter, queries: Iterable[Shot]) -> list[Request]:
 def same_inputs(prompter: Prompter, queries: Sequence[Shot]) -> dict[str, int] | None:
     """Counts the queries that could retrieve a shot with their own input. A schema's rows never do."""
     setup = prompter.setup
-    retrieves = setup.options.examples == "retrieved" and prompter.shots and not setup.benchmark.has_fields
+    retrieves = setup.options.examples == "retrieved" and prompter.shots and not has_fields(setup.benchmark)
     return count_same_inputs(setup.benchmark, setup.pool, queries) if retrieves else None
 
 

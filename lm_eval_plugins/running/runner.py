@@ -18,7 +18,7 @@ import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
-from cocogen_tasks.core.memory import without_collecting
+from cocogen_tasks.core.limits import without_collecting
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.run import by_their_ids

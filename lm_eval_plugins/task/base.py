@@ -1,20 +1,22 @@
-"""What both kinds of task do for the harness: their configuration, their metrics, and finding their model."""
+"""What both kinds of task do for the harness: their configuration, their metrics, and what it prints and writes."""
 
+import atexit
 import logging
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from lm_eval.api.metrics import mean
 from lm_eval.api.task import ConfigurableTask
+from lm_eval.utils import simple_parse_args_string
 
 from cocogen_tasks.core.metric import Metric, Statistic
 from cocogen_tasks.core.options import PREFIX
+from cocogen_tasks.core.redaction import REDACTED, is_secret, redacted, redacted_arguments
 from lm_eval_plugins.harness.sample_logs import HIGHER_IS_BETTER, logged_metrics
 from lm_eval_plugins.harness.specs import OWN_KEYS
-from lm_eval_plugins.internals import declare_metric
-from lm_eval_plugins.task.keys import protect_keys
-from lm_eval_plugins.task.processes import close_the_group_at_exit
+from lm_eval_plugins.internals import declare_metric, redact_results
 
 logger = logging.getLogger("lm_eval.cocogen")
 Doc = dict[str, Any]
@@ -83,3 +85,72 @@ class BaseTask(ConfigurableTask):
 
     def fewshot_docs(self) -> None:
         """None, which turns off the harness's sampler: it would draw anew for every query."""
+
+
+def protect_keys() -> None:
+    redact_results(_redact, redacted_arguments)
+
+
+def _redact(results: dict[str, Any]) -> None:
+    """The harness copies the model's arguments into every task's metadata, and the settings into every sample."""
+    config = results["config"]
+    given = config["model_args"] or {}
+    names = simple_parse_args_string(given) if isinstance(given, str) else given
+    config.update({name: redacted_arguments(config.get(name)) for name in ("model_args", "gen_kwargs")})
+    for task in results.get("configs", {}).values():
+        if metadata := task.get("metadata"):
+            task["metadata"] = metadata | redacted({name: metadata[name] for name in names if name in metadata})
+        if "generation_kwargs" in task:
+            task["generation_kwargs"] = _without_keys(task["generation_kwargs"])
+    for sample in (one for own in results.get("samples", {}).values() for one in own):
+        sample["arguments"] = [tuple(map(_without_keys, own)) for own in sample["arguments"]]
+
+
+def _without_keys(settings: Any) -> Any:
+    """Only at their top: a schema below may have a field called `key`."""
+    if not isinstance(settings, dict):
+        return settings
+    return {name: REDACTED if is_secret(name) else value for name, value in settings.items()}
+
+
+def close_the_group_at_exit() -> None:
+    """Has the group of processes closed before Python shuts down.
+
+    Else one of its threads may still be freeing the last message's tensors. That takes the interpreter, which ends the
+    thread, and the process aborts. The launcher then kills the first process, which may not have written the results.
+    """
+    atexit.unregister(_close)
+    atexit.register(_close)
+
+
+def _close() -> None:
+    group = sys.modules.get("torch.distributed")
+    has_crashed = hasattr(sys, "last_value")  # the others would then never meet it
+    if group and group.is_available() and group.is_initialized() and not has_crashed:
+        group.destroy_process_group()
+
+
+def headlines_first(make_table: Callable[[dict[str, Any]], str], results: dict[str, Any]) -> str:
+    """Makes the harness's table with only the headline metrics of our tasks, and then gives their other metrics.
+
+    One task has those in a second table. Several have a line each.
+    """
+    leading, others = dict(results["results"]), {}
+    for task, values in results["results"].items():
+        declared = results.get("configs", {}).get(task, {}).get("metadata", {}).get("benchmark")
+        if isinstance(declared, dict) and "headline" in declared:
+            metrics = {key: key.partition(",")[0].removesuffix("_stderr") for key in values if "," in key}
+            rest = [key for key, metric in metrics.items() if metric not in declared["headline"]]
+            if len(rest) < len(metrics):
+                leading[task] = {key: value for key, value in values.items() if key not in rest}
+                others[task] = {key: values[key] for key in rest}
+    table = make_table(results | {"results": leading})
+    if not others:
+        return table
+    if len(others) == 1:
+        return f"{table}\nOther metrics:\n{make_table(results | {'results': others, 'group_subtasks': {}})}"
+    lines = [
+        f"{task}: " + ", ".join(f"{key.partition(',')[0]} {values[key]:.3g}" for key in values if "_stderr," not in key)
+        for task, values in others.items()
+    ]
+    return "\n".join([table, "Other metrics, whose standard errors --output_path keeps:", *lines, ""])

@@ -81,4 +81,4 @@ aggregate_metric_list:
   - metric: skill
     weight_by_size: false
 metadata:
-  version: 4
+  version: 5

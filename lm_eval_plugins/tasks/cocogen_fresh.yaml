@@ -9,4 +9,4 @@ aggregate_metric_list:
   - metric: skill
     weight_by_size: false
 metadata:
-  version: 1
+  version: 2

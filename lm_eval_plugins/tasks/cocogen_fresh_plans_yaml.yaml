@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: fresh_plans
 format: yaml
 metadata:
-  version: 2
+  version: 3

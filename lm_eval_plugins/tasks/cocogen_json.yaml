@@ -8,4 +8,4 @@ aggregate_metric_list:
   - metric: skill
     weight_by_size: false
 metadata:
-  version: 2
+  version: 3

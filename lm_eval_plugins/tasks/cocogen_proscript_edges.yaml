@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: proscript_edges
 format: !function cocogen_tasks.benchmarks.proscript.formats.code.ScriptCode
 metadata:
-  version: 4
+  version: 5

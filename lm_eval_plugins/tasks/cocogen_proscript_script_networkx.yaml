@@ -5,4 +5,4 @@ output_type: generate_until
 benchmark: proscript_script
 format: !function cocogen_tasks.benchmarks.proscript.formats.networkx.ScriptNetworkx
 metadata:
-  version: 4
+  version: 5

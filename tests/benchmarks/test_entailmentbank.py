@@ -3,7 +3,7 @@ import json
 import pytest
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.data import read_steps
 from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.scoring.floors import compute_floors

@@ -7,7 +7,7 @@ from itertools import permutations
 import networkx as nx
 import pytest
 
-from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.data import read_steps
 from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
 from tests.support.tasks import setup
 

@@ -4,7 +4,7 @@ import pytest
 
 from cocogen_tasks import Argument, Example, Explanation, Goal, Paragraph, Script, StateTable
 from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 
 WORDS = {
     "Russian": ("вскипятить воду", "заварить листья", "налить чай", "выпить кофе", " "),

@@ -22,6 +22,6 @@ def test_agrees_with_bleurt_pytorch_under_transformers_4(tmp_path):
     command = [sys.executable, Path(__file__).with_name("bleurt_oracle.py"), tmp_path, json.dumps(pairs)]
     expected = json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": packages}))
     assert max(expected) - min(expected) > 0.01
-    assert BENCHMARKS["proscript_script"].learned.load("bleurt", str(tmp_path))(answers) == pytest.approx(
+    assert BENCHMARKS["proscript_script"].specifics.learned.load("bleurt", str(tmp_path))(answers) == pytest.approx(
         expected, abs=1e-4
     )

@@ -6,20 +6,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cocogen_tasks.benchmarks.base import Rules
 from cocogen_tasks.benchmarks.entailmentbank import metrics as proofs
-from cocogen_tasks.benchmarks.entailmentbank.steps import read_steps
+from cocogen_tasks.benchmarks.entailmentbank.data import read_steps
 from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
 from cocogen_tasks.benchmarks.explagraphs.metrics import concept_f1, measure_explanation
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.benchmarks.graphs import GraphBenchmark
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states, place_word
 from cocogen_tasks.benchmarks.propara.structures import StateTable
 from cocogen_tasks.benchmarks.proscript.metrics import measure_edges, measure_script
 from cocogen_tasks.benchmarks.proscript.structures import Script
 from cocogen_tasks.benchmarks.text2kg import metrics as triples
 from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, graph_of
-from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import (
     Metric,
     field_f1,
@@ -29,7 +28,7 @@ from cocogen_tasks.core.metric import (
     mean_over_groups,
     overlap,
 )
-from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.structures import Example, Graph
 from cocogen_tasks.statistics.significance import Difference, Estimate, gaps_among, holm, mean_of
 
 

@@ -44,7 +44,7 @@ def test_seca_reads_the_belief_and_the_graph_string(folders):
     verdicts = [int(probabilities(folders["seca"], one.input.belief.lower(), graph).argmax()) for one, _ in answers(8)]
     expected = [float(verdict == position % 2) for position, verdict in enumerate(verdicts)]
     assert 0 < sum(expected) < len(expected)
-    assert BENCHMARKS["explagraphs"].learned.load("seca", folders["seca"])(answers(8)) == expected
+    assert BENCHMARKS["explagraphs"].specifics.learned.load("seca", folders["seca"])(answers(8)) == expected
 
 
 def test_ea_is_the_share_of_edges_whose_removal_hurts(folders):
@@ -57,7 +57,7 @@ def test_ea_is_the_share_of_edges_whose_removal_hurts(folders):
         for one, _ in answers(2)
     ]
     assert len(set(expected)) > 1
-    assert BENCHMARKS["explagraphs"].learned.load("ea", folders["ea"])(answers(2)) == pytest.approx(expected)
+    assert BENCHMARKS["explagraphs"].specifics.learned.load("ea", folders["ea"])(answers(2)) == pytest.approx(expected)
 
 
 def test_metrics_added_to_a_finished_run_equal_those_of_the_harness(cocogen, folders, tmp_path):

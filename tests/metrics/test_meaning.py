@@ -57,7 +57,7 @@ def table(data):
     own, ids = setup(TASK), list(WRITTEN)
     examples = [own.split.by_id[name] for name in ids]
     made = [answers(example, ids[index - 1]) for index, example in enumerate(examples)]
-    scorers = {metric: own.benchmark.learned.load(metric, RETRIEVER) for metric in ("step_f1", "order_f1")}
+    scorers = {metric: own.benchmark.specifics.learned.load(metric, RETRIEVER) for metric in ("step_f1", "order_f1")}
     scorers["rouge_l"] = lambda pairs: [own.benchmark.main_statistic(*pair, own.split.rules) for pair in pairs]
     made = [({"gold": one.gold} | models, without) for one, (models, without) in zip(examples, made, strict=True)]
     parts = [{}, {}]

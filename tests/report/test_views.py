@@ -6,8 +6,7 @@ import pytest
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.figures import has_faults
-from cocogen_tasks.report.failures import loss_of
-from cocogen_tasks.report.views import view_of
+from cocogen_tasks.report.failures import loss_of, view_of
 from cocogen_tasks.runs.completions import Completions
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.scoring.scorer import Answer

@@ -22,7 +22,7 @@ from pydantic import (
 )
 
 from cocogen_tasks import Example
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.formats import DocumentFormat, notations

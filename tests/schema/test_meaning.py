@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel, Field, model_validator
 
 from cocogen_tasks import CocogenError, Example, Prompt
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.core.strictness import OPENAI, for_servers

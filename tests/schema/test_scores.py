@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cocogen_tasks import CocogenError, Example
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.core.shapes import TEXT, object_of

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cocogen_tasks import Example
-from cocogen_tasks.benchmarks.base import Rules
+from cocogen_tasks.benchmarks.origin import Rules
 from cocogen_tasks.benchmarks.schema.benchmark import SchemaBenchmark
 from cocogen_tasks.benchmarks.schema.definition import schema_of
 from cocogen_tasks.core.shapes import TEXT, object_of

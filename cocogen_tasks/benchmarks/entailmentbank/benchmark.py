@@ -1,26 +1,39 @@
 """EntailmentBank's two tasks: with just the facts that are needed, and with others among them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
-from cocogen_tasks.benchmarks.entailmentbank import data, floors, metrics
-from cocogen_tasks.benchmarks.entailmentbank.codec import ProofCodec
+from cocogen_tasks.benchmarks.base import Benchmark, Specifics
+from cocogen_tasks.benchmarks.entailmentbank import data, metrics
+from cocogen_tasks.benchmarks.entailmentbank.data import SOURCES, ProofPredictions
 from cocogen_tasks.benchmarks.entailmentbank.formats.code import ProofCode
 from cocogen_tasks.benchmarks.entailmentbank.formats.text import ProofText, write_steps
-from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
-from cocogen_tasks.benchmarks.entailmentbank.sources import SOURCES
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
-from cocogen_tasks.benchmarks.entailmentbank.submission import Predictions
-from cocogen_tasks.benchmarks.entailmentbank.view import proof_figure
-from cocogen_tasks.benchmarks.origin import Origin, Published
-from cocogen_tasks.core.figures import Figure, set_mistakes
+from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS, guessed_proofs, keys
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, ProofCodec, Step
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Published, Rules, Split
+from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part, set_mistakes
 from cocogen_tasks.core.metric import Measurement, Metric
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import Folder
 from cocogen_tasks.files.records import Record
+
+
+def proof_figure(proof: Proof, names: dict[str, str]) -> GraphFigure:
+    """`names` are those that its conclusions have in the gold proof."""
+    labels, step_keys = proof.labels(), keys(proof, names)
+    places = {name: index for index, name in enumerate(labels)}
+    concluded = {step.conclusion: key for step, key in zip(proof.steps, step_keys, strict=True)}
+    nodes = tuple(Part(label, concluded.get(name, name)) for name, label in labels.items())
+    links = (
+        Link(places[premise], places[step.conclusion], "", key)
+        for step, key in zip(proof.steps, step_keys, strict=True)
+        for premise in step.premises
+    )
+    return GraphFigure(nodes, tuple(dict.fromkeys(links)))
+
 
 _STATEMENT = (
     "Prove the hypothesis from the facts, as a tree of small inferences. A step has premises, usually two, and a "
@@ -35,7 +48,13 @@ def _origin(position: int, task: int, *of_t5: float) -> Origin:
     t5 = Published("T5-11B", "fine-tuned, the released answers", "text", scores, "Dalvi et al. 2021", "test")
     family, sample = f"entailmentbank/task_{task}", Path(__file__).with_name("sample")
     sizes = {"train": 1313, "dev": 187, "test": 340}
-    return Origin(position, family, SOURCES, sample=sample, sizes=sizes, submission=Predictions(), published=(t5,))
+    origin = Origin(position, family, SOURCES, sample=sample, sizes=sizes, title=f"EntailmentBank task {task}")
+    return replace(origin, submission=ProofPredictions(), published=(t5,))
+
+
+def with_missing_hypothesis(answer: GraphFigure, claim: Claim) -> GraphFigure:
+    """Adds the hypothesis, marked as missing, to the figure of a proof that stops short of it."""
+    return replace(answer, nodes=(*answer.nodes, Part(f"{HYPOTHESIS}: {claim.hypothesis}", mark="missing")))
 
 
 class EntailmentBank(Benchmark[Claim, Proof]):
@@ -53,9 +72,9 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         "invented_fact": "A fact that the answer uses and the gold proof does not.",
         "regrouped": "A step that is not the gold proof's, though it uses no fact that the gold proof lacks.",
     }
-    cautions: Mapping[str, str] = {
-        "unknown_fact": "cite facts that do not exist. Check that the answers are of this task and split."
-    }
+    specifics = Specifics(
+        cautions={"unknown_fact": "cite facts that do not exist. Check that the answers are of this task and split."}
+    )
     questions: Mapping[str, str] = {
         "relevance": "Whose facts bear more on the hypothesis?",
         "correctness": "Whose conclusions follow better from their premises?",
@@ -109,7 +128,7 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         return found
 
     def floors(self, given: Claim) -> dict[str, Proof]:
-        return floors.guesses(given)
+        return guessed_proofs(given)
 
     def merge(self, given: Claim, votes: Sequence[Proof], share: float) -> Proof:
         """The vote that the others agree with most. Steps taken from several would seldom make one tree."""
@@ -125,7 +144,10 @@ class EntailmentBank(Benchmark[Claim, Proof]):
     def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
         gold = proof_figure(example.gold, {})
         answer = proof_figure(predicted, metrics.gold_names(predicted, example.gold))
-        return gold.marked(answer, "missing"), answer.marked(gold, "extra")
+        marked = answer.marked(gold, "extra")
+        if HYPOTHESIS not in predicted.labels():
+            marked = with_missing_hypothesis(marked, example.input)
+        return gold.marked(answer, "missing"), marked
 
 
 class NeededFacts(EntailmentBank):

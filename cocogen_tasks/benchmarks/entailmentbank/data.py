@@ -1,15 +1,34 @@
-"""Claims and their proofs from records: in the schema of users' own data, or in a published layout."""
+"""EntailmentBank's published files, the readers of their proofs and of a user's own, and the official scorer's file."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from cocogen_tasks.benchmarks.entailmentbank.formats.text import write_steps
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS, faults
-from cocogen_tasks.benchmarks.entailmentbank.steps import read_step
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
+from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Claim, Proof, Step, name_for
+from cocogen_tasks.benchmarks.origin import Split, Submission
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import as_list, as_text, as_texts, gather_examples, require
 from cocogen_tasks.files.records import Record, read_records
+from cocogen_tasks.files.rows import in_order
+from cocogen_tasks.files.sources import Source
+from cocogen_tasks.files.text import numbered_lines
+from cocogen_tasks.formats.items import ARROW
+
+_FOLDER = "allenai/entailment_bank/daac2fdb7ab52ec3ef8f2953f59288c1edd7c2f0/data/processed_data/angles"
+_CHECKSUMS = {
+    "task_1/train.jsonl": "620f31c45f6c906012f27f926b1e9a1ed31573a463b0ed7ff842d84f1e42b713",
+    "task_1/dev.jsonl": "48a6469a31f9cff23844c05d21e3345ddcbc474aeb48617cbc8162dafade2e8c",
+    "task_1/test.jsonl": "1d984d5f7694f9b77f3087d9b5eb48d32e592c9e7b17826ad2ab664f68e8e82f",
+    "task_2/train.jsonl": "80dfafd7242d1659426fe8c192d30da9ed6492d855fcdf51e505700802aadb56",
+    "task_2/dev.jsonl": "61a1e84d3df6918e9db2d99647918876af02804e89985dfe23b2eaa7ed46a2ae",
+    "task_2/test.jsonl": "456a288664d9ee5e408eea3f1f3df35ff3da3fa37c6ccbc6af6b14825ef13397",
+}
+SOURCES = {f"entailmentbank/{name}": Source(f"{_FOLDER}/{name}", checksum) for name, checksum in _CHECKSUMS.items()}
+
 
 PROOF_LABEL = "$proof$ ="
 _COLUMNS = ("hypothesis", "facts", "proof")
@@ -63,3 +82,50 @@ def read_record(record: Record) -> tuple[Claim, Proof]:
         problems.found += [f"the proof is unsound. {text}" for text in wrong] if steps else ["proof is empty."]
     problems.raise_any()
     return given, proof
+
+
+_NAME = re.compile(r"[a-z]+[ _]?[0-9]{1,9}|hypothesis", re.IGNORECASE)
+_BULLET = re.compile(r"^\s*(?:[-*]|\d+[.)]) ")
+_DECORATION = " \t*`\"'.()"
+
+
+def read_steps(text: str) -> list[Step]:
+    """What is no step is passed over, as it is by the official scorer."""
+    return [step for item in re.split(r"[;\n]", text) if (step := read_step(item) or _garbled_step(item))]
+
+
+def _garbled_step(item: str) -> Step | None:
+    """The official scorer takes any text for a name, so a garbled premise is a wrong one, and its step stands."""
+    premises, *after = item.partition(":")[0].split(" -> ")
+    return Step(tuple(map(str.strip, premises.split("&"))), after[0].strip()) if len(after) == 1 else None
+
+
+def read_step(item: str) -> Step | None:
+    before, *after = re.split(ARROW, item, maxsplit=1)
+    if not after:
+        return None
+    listed = re.split("[:=]", _BULLET.sub("", before))[-1]  # after any label
+    conclusion, _, words = after[0].partition(":")
+    names = [name.strip(_DECORATION) for name in (*re.split(AND, listed), conclusion)]
+    if not all(map(_NAME.fullmatch, names)):
+        return None
+    return Step(tuple(map(name_for, names[:-1])), name_for(names[-1]), words.strip())
+
+
+class ProofPredictions(Submission):
+    def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
+        rows = []
+        for number, line in numbered_lines(path):
+            _, label, proof = line.partition(PROOF_LABEL)
+            if label:
+                rows.append(read_steps(proof))
+            elif rows and line.strip('\t,; "'):  # above the first proof it is a title
+                raise CocogenError(f"{path}, line {number}: expected {PROOF_LABEL}, and found {line[:80]!r}.")
+        if not rows:
+            raise CocogenError(f"{path} has no line that starts with {PROOF_LABEL}, and no columns id and completion.")
+        steps = in_order(path, rows, list(split.by_id), split_name)
+        return {name: Proof.of(split.by_id[name].input, own) if own else None for name, own in steps.items()}
+
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
+        proofs = (write_steps(structures.get(one.id, Proof()).steps).replace("\t", " ") for one in split.examples)
+        return "".join(f"{PROOF_LABEL} {proof}\n" for proof in proofs)

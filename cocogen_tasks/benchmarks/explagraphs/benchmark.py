@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Learned, LearnedMetric, Rules, Split
-from cocogen_tasks.benchmarks.explagraphs import data
-from cocogen_tasks.benchmarks.explagraphs.codec import ExplanationCodec
+from cocogen_tasks.benchmarks.base import Benchmark, Learned, LearnedMetric, Specifics
+from cocogen_tasks.benchmarks.explagraphs import OPTIONS, data
+from cocogen_tasks.benchmarks.explagraphs.data import SOURCES, GraphPredictions
 from cocogen_tasks.benchmarks.explagraphs.formats.add_edge import ExplanationAddEdge
 from cocogen_tasks.benchmarks.explagraphs.formats.code import ExplanationCode
 from cocogen_tasks.benchmarks.explagraphs.formats.text import ExplanationText
@@ -19,15 +19,11 @@ from cocogen_tasks.benchmarks.explagraphs.metrics import (
     concept_f1,
     measure_explanation,
 )
-from cocogen_tasks.benchmarks.explagraphs.options import OPTIONS
-from cocogen_tasks.benchmarks.explagraphs.sources import SOURCES
-from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
-from cocogen_tasks.benchmarks.explagraphs.submission import Predictions
-from cocogen_tasks.benchmarks.origin import Origin, Published
+from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation, ExplanationCodec
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Published, Rules, Split
 from cocogen_tasks.core.figures import Figure, GraphFigure, set_mistakes
-from cocogen_tasks.core.graph import Graph
 from cocogen_tasks.core.metric import Measurement
-from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.structures import Example, Graph
 from cocogen_tasks.core.voting import acyclic, elected, merge_graphs
 from cocogen_tasks.core.words import content_words, is_common, split_words
 from cocogen_tasks.files.folders import Folder
@@ -38,18 +34,25 @@ _PAPER, _CODEX = "Madaan et al. 2022", ("Codex", "the released answers", "code")
 
 
 def _load_learned(metric: str, model: str) -> LearnedMetric:
-    from cocogen_tasks.benchmarks.explagraphs import edge_matching, stance
+    from cocogen_tasks.benchmarks.explagraphs.learned import (
+        VERDICTS,
+        correctness,
+        edge_matching_scorer,
+        importance,
+        inference_judge,
+        official_judge,
+    )
 
     match metric:
         case "seca":
-            return stance.correctness(stance.official_judge(model, stance.VERDICTS), as_sentences=False)
+            return correctness(official_judge(model, VERDICTS), as_sentences=False)
         case "ea":
-            return stance.importance(stance.official_judge(model, stance.VERDICTS[:2]))
+            return importance(official_judge(model, VERDICTS[:2]))
         case "seca_nli":
-            return stance.correctness(stance.inference_judge(model), as_sentences=True)
+            return correctness(inference_judge(model), as_sentences=True)
         case "ea_nli":
-            return stance.importance(stance.inference_judge(model))
-    return edge_matching.scorer(model)
+            return importance(inference_judge(model))
+    return edge_matching_scorer(model)
 
 
 class ExplaGraphs(Benchmark[Argument, Explanation]):
@@ -62,6 +65,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     input_fields = ("belief", "argument")
     origin = Origin(
         position=4,
+        title="ExplaGraphs",
         sizes={"train": 2368, "dev": 396},
         sources=SOURCES,
         default_split="dev",
@@ -69,7 +73,7 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         sample=Path(__file__).with_name("sample"),
         read_released=lambda _, code: data.read_record(assigned_texts(code)),
         input_records=data.headerless_inputs,
-        submission=Predictions(),
+        submission=GraphPredictions(),
         published=(
             Published(*_CODEX, {"stca": 0.4520, "concept_f1": 0.4599}, _PAPER, "dev", {"stance": "predicted"}),
             Published(*_CODEX, {"stca": 0.3965}, _PAPER, "dev", {"stance": "gated"}),
@@ -84,9 +88,11 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
     shots = 30
     budget = 320
     metrics = EXPLANATION_METRICS
-    headline = ("stca", "concept_f1")
-    skill_from = "concept_f1"  # the floor of stca is 0.997
-    learned = Learned(("g_bs", "seca", "ea", "seca_nli", "ea_nli"), _load_learned, only_with="stca")
+    headline = ("concept_f1", "stca")  # the paper's stca comes second, since its floor is 0.997
+    specifics = Specifics(
+        Learned(("g_bs", "seca", "ea", "seca_nli", "ea_nli"), _load_learned, only_with="stca"),
+        forfeits=("wrong_stance",),
+    )
     glossary: Mapping[str, str] = {
         "stca_too_few_edges": "The graph has fewer than 3 edges.",
         "stca_malformed_edge": "An edge does not have three parts.",
@@ -105,7 +111,6 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
         "seca_nli": "A stand-in for seca, by an inference model.",
         "ea_nli": "A stand-in for ea, by an inference model.",
     }
-    forfeits = ("wrong_stance",)
     questions: Mapping[str, str] = {
         "relevance": "Whose concepts fit the belief and the argument better?",
         "correctness": "Whose relations explain the stance better?",

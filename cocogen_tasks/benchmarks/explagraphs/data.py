@@ -1,20 +1,43 @@
-"""Arguments and their graphs, from records or from the published files."""
+"""ExplaGraphs' published files, the readers of those and of a user's own records, and its leaderboard's file."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
-from cocogen_tasks.benchmarks.base import Rules, Split
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
+from cocogen_tasks.benchmarks.origin import Chosen, Rules, Split, Submission
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import as_list, as_text, gather_examples, read_examples, require
 from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record, has_columns, is_json, read_records
-from cocogen_tasks.files.rows import read_rows, tab_cells
+from cocogen_tasks.files.rows import in_order, read_rows, tab_cells
+from cocogen_tasks.files.sources import COCOGEN, Source
 from cocogen_tasks.files.text import numbered_lines
+
+EXPLAGRAPHS = "swarnaHub/ExplaGraphs/67ecab19d9a13ab91e09e99bd94e0480b705c1b7/data"
+SOURCES = {
+    "explagraphs/train.tsv": Source(
+        f"{EXPLAGRAPHS}/train.tsv", "83eb96f38b1d91d0299924f6050c3ec173a7c5c5a7a3921908cc7fd46d27bba3"
+    ),
+    "explagraphs/dev.tsv": Source(
+        f"{EXPLAGRAPHS}/dev.tsv", "1b7e069501cf6f2d7f5d98fe6f0950ee8bd9a0f1986054ecb23873854993745a"
+    ),
+    "explagraphs/relations.txt": Source(
+        f"{EXPLAGRAPHS}/relations.txt", "fa067901224e660573cb67ea691a96d3d21e20440f1f94ae26341ae645ab799d"
+    ),
+    "explagraphs/dev_predicted_stance.jsonl": Source(
+        f"{COCOGEN}/explagraphs/dev.jsonl", "677760bfb3dd2473c5de251fb9126d591e83ec2dedb7218f16699d44bdbbe7ed"
+    ),
+    "prompts/explagraphs.txt": Source(
+        f"{COCOGEN}/explagraphs/prompt.txt", "0a09ab2185dc25e19d5cb951d00ed8b8282e28bf905c22cb9c6546a9410f8872"
+    ),
+}
+
 
 STANCES = ("support", "counter")
 _COLUMNS = ("belief", "argument", "stance", "graph")
@@ -132,3 +155,31 @@ def _with_predicted_stances(examples: Examples, path: Path) -> Examples:
         for example in examples
         if (stance := guesses.get((example.input.belief, example.input.argument)))
     ]
+
+
+class GraphPredictions(Submission):
+    # Every row, gated by the stances in the file.
+    shown, scored = {"stance": "gold"}, {"stance": "gated"}
+
+    def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
+        answers = [
+            Explanation.from_string(graph, stance.lower()) if graph.strip("()") else None
+            for _, (stance, graph) in read_rows(path, "stance, graph", lambda cells: cells[0].lower() in STANCES)
+        ]
+        return in_order(path, answers, list(split.by_id), split_name)
+
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
+        rows = []
+        for example in split.examples:
+            # A row must have a stance, and the example's own would be the true one.
+            answer = structures.get(example.id) or Explanation(stance=STANCES[0])
+            graph = re.sub(r"[\t\r\n]", " ", answer.to_string()) or "()"
+            rows.append(f"{answer.stance}\t{graph}\n")
+        return "".join(rows)
+
+    def objections(self, options: Chosen) -> list[str]:
+        is_shown = options.get("stance") == "gold"
+        return ["the model was shown the true stances, which the leaderboard does not allow"] if is_shown else []
+
+    def content(self, structure: Explanation) -> Any:
+        return structure.edges

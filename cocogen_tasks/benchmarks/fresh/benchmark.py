@@ -4,23 +4,24 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cocogen_tasks.benchmarks.base import Rules
-from cocogen_tasks.benchmarks.entailmentbank.benchmark import EntailmentBank
+from cocogen_tasks.benchmarks.entailmentbank.benchmark import EntailmentBank, proof_figure, with_missing_hypothesis
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
 from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
-from cocogen_tasks.benchmarks.fresh.checking import plans as plan_checker
-from cocogen_tasks.benchmarks.fresh.checking import proofs as proof_checker
-from cocogen_tasks.benchmarks.fresh.checking import states as state_checker
+from cocogen_tasks.benchmarks.fresh.checking import (
+    implied,
+    is_plan_solved,
+    is_proof_solved,
+    reaches_hypothesis,
+    unsound_steps,
+    wrong_places,
+)
 from cocogen_tasks.benchmarks.fresh.generated import FreshSet, origin_at, solved_metric
-from cocogen_tasks.benchmarks.fresh.guessing import plans as plan_guesses
-from cocogen_tasks.benchmarks.fresh.guessing import proofs as proof_guesses
-from cocogen_tasks.benchmarks.fresh.guessing import states as state_guesses
-from cocogen_tasks.benchmarks.fresh.making import plans, proofs, states
-from cocogen_tasks.benchmarks.fresh.making.dice import Dice
-from cocogen_tasks.benchmarks.propara.benchmark import ProPara
+from cocogen_tasks.benchmarks.fresh.guessing import plan_guesses, proof_guesses, state_guesses
+from cocogen_tasks.benchmarks.fresh.making import Dice, plans, proofs, states
+from cocogen_tasks.benchmarks.origin import Rules
+from cocogen_tasks.benchmarks.propara.benchmark import ProPara, marked_tables
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
-from cocogen_tasks.benchmarks.propara.view import marked_tables
-from cocogen_tasks.benchmarks.proscript.edges import EdgePrediction
+from cocogen_tasks.benchmarks.proscript.benchmark import EdgePrediction
 from cocogen_tasks.benchmarks.proscript.formats.code import ScriptCode
 from cocogen_tasks.benchmarks.proscript.formats.text import ScriptTextWithGoal
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
@@ -37,6 +38,7 @@ class PlanText(ScriptTextWithGoal):
 
 class Plans(FreshSet[Goal, Script], EdgePrediction):
     name = "fresh_plans"
+    version = 3
     origin = origin_at(10)
     formats = (ScriptCode, PlanText)
     input_fields = ("goal", "steps")
@@ -52,7 +54,7 @@ class Plans(FreshSet[Goal, Script], EdgePrediction):
         return plans.make(dice, level)
 
     def is_solved(self, given: Goal, structure: Script) -> bool:
-        return plan_checker.is_solved(given.steps, structure.edges)
+        return is_plan_solved(given.steps, structure.edges)
 
     def measure(self, example: Example[Goal, Script], predicted: Script, rules: Rules) -> Measurement:
         measurement = super().measure(example, predicted, rules)
@@ -63,14 +65,14 @@ class Plans(FreshSet[Goal, Script], EdgePrediction):
         return {kind: count for kind, count in super().mistakes(example, predicted).items() if kind != "implied"}
 
     def floors(self, given: Goal) -> dict[str, Script]:
-        return plan_guesses.guesses(given)
+        return plan_guesses(given)
 
     def view(self, example: Example[Goal, Script], predicted: Script) -> tuple[Figure, Figure]:
         """An edge that the other graph implies is right."""
 
         def marked(figure: Figure, other: Script) -> Figure:
             assert isinstance(figure, GraphFigure)
-            order = plan_checker.implied(other.edges)
+            order = implied(other.edges)
             edges = (replace(one, mark="right") if (one.source, one.target) in order else one for one in figure.edges)
             return replace(figure, edges=tuple(edges))
 
@@ -104,11 +106,11 @@ class States(FreshSet[Paragraph, StateTable], ProPara):
         return states.make(dice, level)
 
     def is_solved(self, given: Paragraph, structure: StateTable) -> bool:
-        return not state_checker.wrong_cells(given, structure)
+        return not wrong_places(given, structure)
 
     def measure(self, example: Example[Paragraph, StateTable], predicted: StateTable, rules: Rules) -> Measurement:
         wrong, measurement = (
-            state_checker.wrong_cells(example.input, predicted),
+            wrong_places(example.input, predicted),
             super().measure(example, predicted, rules),
         )
         rows = enumerate(example.gold.places)
@@ -121,17 +123,15 @@ class States(FreshSet[Paragraph, StateTable], ProPara):
         ours, gold = predicted.tidied().places, example.gold.places
         kinds = (
             "missing" if ours[who][step] is None else "invented" if gold[who][step] is None else "wrong"
-            for who, step in sorted(state_checker.wrong_cells(example.input, predicted))
+            for who, step in sorted(wrong_places(example.input, predicted))
         )
         return dict(Counter(f"{kind}_place" for kind in kinds))
 
     def floors(self, given: Paragraph) -> dict[str, StateTable]:
-        return state_guesses.guesses(given)
+        return state_guesses(given)
 
     def view(self, example: Example[Paragraph, StateTable], predicted: StateTable) -> tuple[Figure, Figure]:
-        return marked_tables(
-            example.input, example.gold, predicted, state_checker.wrong_cells(example.input, predicted)
-        )
+        return marked_tables(example.input, example.gold, predicted, wrong_places(example.input, predicted))
 
 
 class Proofs(FreshSet[Claim, Proof], EntailmentBank):
@@ -158,7 +158,7 @@ class Proofs(FreshSet[Claim, Proof], EntailmentBank):
         return proofs.make(dice, level)
 
     def is_solved(self, given: Claim, structure: Proof) -> bool:
-        return proof_checker.is_solved(given, structure)
+        return is_proof_solved(given, structure)
 
     def shape(self) -> tuple[Claim, Proof]:
         given, proof = super().shape()
@@ -171,21 +171,24 @@ class Proofs(FreshSet[Claim, Proof], EntailmentBank):
 
     def mistakes(self, example: Example[Claim, Proof], predicted: Proof) -> dict[str, int]:
         counts = {
-            "unsound_step": len(proof_checker.unsound_steps(example.input, predicted)),
-            "unfinished": int(not proof_checker.reaches_hypothesis(example.input, predicted)),
+            "unsound_step": len(unsound_steps(example.input, predicted)),
+            "unfinished": int(not reaches_hypothesis(example.input, predicted)),
         }
         return {kind: count for kind, count in counts.items() if count}
 
     def floors(self, given: Claim) -> dict[str, Proof]:
-        return proof_guesses.guesses(given)
+        return proof_guesses(given)
 
     def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
-        """The checker marks the answer's steps. The gold proof is only one of the right ones, so it has no marks."""
-        unsound = {step.conclusion for step in proof_checker.unsound_steps(example.input, predicted)}
-        answer, names = self.figure(example.input, predicted), list(predicted.labels())
-        assert isinstance(answer, GraphFigure)
-        edges = (replace(one, mark="wrong" if names[one.target] in unsound else "right") for one in answer.edges)
-        return self.figure(example.input, example.gold), replace(answer, edges=tuple(edges))
+        """Marks the answer as the checker judges it. The gold is only one of the right proofs, so it has no marks."""
+        given, names = example.input, list(predicted.labels())
+        unsound = {step.conclusion for step in unsound_steps(given, predicted)}
+        answer = proof_figure(predicted, {})
+        edges = (replace(edge, mark="wrong" if names[edge.target] in unsound else "right") for edge in answer.edges)
+        answer = replace(answer, edges=tuple(edges))
+        if not reaches_hypothesis(given, predicted):
+            answer = with_missing_hypothesis(answer, given)
+        return self.figure(given, example.gold), answer
 
 
 BENCHMARKS = (Plans(), States(), Proofs())

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
-from cocogen_tasks.benchmarks.fresh.making.dice import VERSION, Dice
-from cocogen_tasks.benchmarks.fresh.options import LEVELS, OPTIONS, SEED, SIZE, levels_in
-from cocogen_tasks.benchmarks.origin import Origin
+from cocogen_tasks.benchmarks.base import Benchmark
+from cocogen_tasks.benchmarks.fresh import LEVELS, OPTIONS, SEED, SIZE, levels_in
+from cocogen_tasks.benchmarks.fresh.making import VERSION, Dice
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Rules, Split
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.structures import Example, Input, Structure

@@ -5,24 +5,68 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
-from cocogen_tasks.benchmarks.origin import Origin, Published
-from cocogen_tasks.benchmarks.propara import data, floors
+from cocogen_tasks.benchmarks.base import Benchmark
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Published, Rules, Split
+from cocogen_tasks.benchmarks.propara import data
 from cocogen_tasks.benchmarks.propara.codec import TableCodec
+from cocogen_tasks.benchmarks.propara.data import SOURCES
 from cocogen_tasks.benchmarks.propara.formats.code import TableCode
 from cocogen_tasks.benchmarks.propara.formats.text import TableText
-from cocogen_tasks.benchmarks.propara.merge import merge_tables
-from cocogen_tasks.benchmarks.propara.metrics import STATE_METRICS, count_mistakes, measure_states
-from cocogen_tasks.benchmarks.propara.sources import SOURCES
-from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, StateTable
-from cocogen_tasks.benchmarks.propara.submission import Predictions
-from cocogen_tasks.benchmarks.propara.view import marked_tables, table_figure, wrong_cells
+from cocogen_tasks.benchmarks.propara.metrics import (
+    STATE_METRICS,
+    count_mistakes,
+    measure_states,
+    place_word,
+    unmatched,
+)
+from cocogen_tasks.benchmarks.propara.rows import StatePredictions
+from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, StateTable, guessed_tables, merge_tables
 from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.figures import Figure
+from cocogen_tasks.core.figures import Figure, Mark, Part, TableFigure
 from cocogen_tasks.core.metric import Measurement
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.folders import Folder, OwnFolder
 from cocogen_tasks.files.records import Record
+
+CellAt = tuple[int, int]  # participant and step
+
+
+def table_figure(given: Paragraph, table: StateTable, marks: Mapping[CellAt, Mark]) -> TableFigure:
+    places, rows = table.tidied().places, []
+    for step, sentence in enumerate(("At the start", *given.sentences)):
+        cells = [Part(row[step] or "·", mark=marks.get((who, step), "")) for who, row in enumerate(places)]
+        rows.append((f"{step}. {sentence}", tuple(cells)))
+    return TableFigure(given.participants, tuple(rows), ("· does not exist, ? an unknown place",))
+
+
+def marked_tables(given: Paragraph, gold: StateTable, answer: StateTable, wrong: set[CellAt]) -> tuple[Figure, Figure]:
+    """A cell has the same mark in both: a place that the answer left out, made up, or got wrong."""
+    ours, theirs = answer.tidied().places, gold.tidied().places
+    marks: dict[CellAt, Mark] = {
+        (who, step): "right" if place_word(a) == place_word(b) else "unscored"
+        for who, rows in enumerate(zip(ours, theirs, strict=True))
+        for step, (a, b) in enumerate(zip(*rows, strict=True))
+    }
+    marks.update(dict.fromkeys(wrong, "wrong"))
+    for who, step in wrong:
+        if (ours[who][step] is None) != (theirs[who][step] is None):
+            marks[who, step] = "missing" if ours[who][step] is None else "extra"
+    return table_figure(given, gold, marks), table_figure(given, answer, marks)
+
+
+def wrong_cells(predicted: StateTable, gold: StateTable) -> set[CellAt]:
+    """Of the participants in an event that is not matched: the places that differ, or else the event's own step."""
+    ours, theirs = predicted.tidied().places, gold.tidied().places
+    wrong = set()
+    for _, item, _ in (*unmatched(predicted, gold), *unmatched(gold, predicted)):
+        cells = set()
+        involved = [gold.participants.index(name) for name in item.participants]
+        for who in involved:
+            pairs = enumerate(zip(ours[who], theirs[who], strict=True))
+            cells |= {(who, step) for step, (a, b) in pairs if place_word(a) != place_word(b)}
+        wrong |= cells or {(who, item.step) for who in involved}
+    return wrong
+
 
 _PAPER = "Madaan et al. 2022"
 _EVENTS = {
@@ -49,12 +93,13 @@ class ProPara(Benchmark[Paragraph, StateTable]):
     input_fields, answer_fields = ("sentences", "participants"), ("states",)
     origin = Origin(
         position=3,
+        title="ProPara",
         sizes={"train": 391, "dev": 43, "test": 54},
         sources=SOURCES,
         sample=Path(__file__).with_name("sample"),
         read_released=_read_released,
         own_folder=partial(OwnFolder, nested=["answers.tsv"]),
-        submission=Predictions(),
+        submission=StatePredictions(),
         published=(
             Published("Codex", "3 shots, mean of five prompts", "code", {"state_f1": 0.630}, _PAPER, "test"),
             Published("GPT-3 davinci", "few-shot", "text", {"state_f1": 0.580}, _PAPER, "test"),
@@ -125,7 +170,7 @@ class ProPara(Benchmark[Paragraph, StateTable]):
         return count_mistakes(predicted, example.gold)
 
     def floors(self, given: Paragraph) -> dict[str, StateTable]:
-        return floors.guesses(given)
+        return guessed_tables(given)
 
     def merge(self, given: Paragraph, votes: Sequence[StateTable], share: float) -> StateTable:
         return merge_tables(votes)

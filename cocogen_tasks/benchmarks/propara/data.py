@@ -1,16 +1,47 @@
-"""Paragraphs and their tables, from records or from the published pair of files."""
+"""ProPara's published files, and the readers of those, of the authors' grids and of a user's own records."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Split
-from cocogen_tasks.benchmarks.propara.grids import is_grids, read_grids
+from cocogen_tasks.benchmarks.origin import Split
 from cocogen_tasks.benchmarks.propara.rows import build_table, read_paragraph_rows, read_sentences
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
 from cocogen_tasks.files.examples import as_list, as_text, as_texts, gather_examples, require
 from cocogen_tasks.files.records import Record, read_id, read_records
+from cocogen_tasks.files.rows import tab_cells
+from cocogen_tasks.files.sources import COCOGEN, Source
+from cocogen_tasks.files.text import numbered_lines
+
+PROPARA = "allenai/aristo-leaderboard/60d5be31b5a7d36f29d13223ece29a8d2bfa8b5f/propara/data"
+SOURCES = {
+    "propara/train/answers.tsv": Source(
+        f"{PROPARA}/train/answers.tsv", "2f2b014aa071583f9180cd8487c855438821abe1c9aae5474ac685854934e8cd"
+    ),
+    "propara/train/sentences.tsv": Source(
+        f"{PROPARA}/train/sentences.tsv", "e14ff5f915ced3c5cf068262050e8cd4b830e137129d452dd40b406fa6f03888"
+    ),
+    "propara/dev/answers.tsv": Source(
+        f"{PROPARA}/dev/answers.tsv", "a496afe5bb2b81ad79b0da7a935f81d5d0a6b4cefc89d865ba09fece38a30217"
+    ),
+    "propara/dev/sentences.tsv": Source(
+        f"{PROPARA}/dev/sentences.tsv", "088906d9f64ce15513350b6985d1e843282928ce1eb17737b205883d7a4cabb1"
+    ),
+    "propara/test/answers.tsv": Source(
+        f"{PROPARA}/test/answers.tsv", "cf1a71f38ccad7609e54b1dcf5cbc6e342ea3d2513490c0c09883d5bd80625d6"
+    ),
+    "propara/test/sentences.tsv": Source(
+        f"{PROPARA}/test/sentences.tsv", "87787ef5fa5d0c3825e428c55e2d3af246a0146a546e7883559f5a2c7f4377e3"
+    ),
+    "prompts/propara.txt": Source(
+        f"{COCOGEN}/propara/prompt.txt", "ea08479f7d881f8645e7ae5ffebd5195c3fa0f35547623cc1559322f35f6d730"
+    ),
+}
+
 
 _COLUMNS = ("sentences", "participants", "states")
 #: What the published grids files call our fields.
@@ -96,3 +127,31 @@ def read_published(answers: Path, sentences: Path, is_train: bool) -> Split[Para
             examples.append(Example(name, given, StateTable(table.participants, table.places)))
     problems.raise_any()
     return Split(examples, flawed=frozenset(flawed))
+
+
+_HEAD = ["SID", "PARTICIPANTS"]
+
+
+def is_grids(path: Path) -> bool:
+    return path.suffix.lower() == ".tsv" and any(
+        tab_cells(line, 3)[1:] == _HEAD for _, line in islice(numbered_lines(path), 5)
+    )
+
+
+def read_grids(path: Path) -> Iterator[tuple[int, Record]]:
+    """As the records of its JSON twin."""
+    records: list[tuple[int, Record]] = []
+    for number, line in numbered_lines(path):
+        name, kind, text, *cells = tab_cells(line, max(line.count("\t") + 1, 3))
+        if [kind, text] == _HEAD:
+            participants = list(filter(None, cells))
+            record: Record = {"para_id": name, "participants": participants, "sentence_texts": []}
+            records.append((number, record | {"states": [[] for _ in participants]}))
+        elif records and re.fullmatch(r"(state|event)\d+", kind):
+            if name != (record := records[-1][1])["para_id"]:
+                raise CocogenError(f"{path}, line {number}: paragraph {name} has no row of PARTICIPANTS above it.")
+            if kind.startswith("event"):
+                record["sentence_texts"].append(text)
+            for row, place in zip(record["states"], cells if kind.startswith("state") else (), strict=False):
+                row.append(place)
+    return iter(records)

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from cocogen_tasks.benchmarks.origin import Split, Submission
 from cocogen_tasks.benchmarks.propara.structures import Place, StateTable
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.files.records import read_id
@@ -14,7 +16,7 @@ ACTIONS = ("NONE", "CREATE", "MOVE", "DESTROY")
 
 
 @dataclass(frozen=True)
-class Row:
+class LeaderboardRow:
     line: int
     step: int
     participant: str
@@ -39,9 +41,9 @@ def read_sentences(path: Path) -> dict[str, tuple[str, ...]]:
     return {paragraph: tuple(sentence for _, _, sentence in sorted(rows)) for paragraph, rows in paragraphs.items()}
 
 
-def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False) -> dict[str, list[Row]]:
+def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False) -> dict[str, list[LeaderboardRow]]:
     """A prediction that nothing happens needs no places: the leaderboard's template has none."""
-    paragraphs: dict[str, list[Row]] = {}
+    paragraphs: dict[str, list[LeaderboardRow]] = {}
     for line, cells in read_rows(path, "paragraph, step, participant, action, before, after", _is_numbered):
         paragraph, step, participant, action, before, after = cells
         if action.upper() not in ACTIONS:
@@ -51,16 +53,16 @@ def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False)
         if not (before and after):
             problems.found.append(f"{path}, line {line}: a place is empty. Write ? for unknown and - for absent.")
         places = [None if place == "-" else place for place in (before, after)]
-        row = Row(line, int(read_id(step)), participant, action.upper(), places[0], places[1])
+        row = LeaderboardRow(line, int(read_id(step)), participant, action.upper(), places[0], places[1])
         paragraphs.setdefault(read_id(paragraph), []).append(row)
     return paragraphs
 
 
-def build_table(path: Path, rows: Sequence[Row], participants: Sequence[str], steps: int) -> StateTable:
+def build_table(path: Path, rows: Sequence[LeaderboardRow], participants: Sequence[str], steps: int) -> StateTable:
     """The place at step 0 is step 1's "before", and every later one is its row's "after". Rows come in any order."""
     problems = Problems()
     names = {_loosely(name): name for name in participants} | {name: name for name in participants}
-    cells: dict[tuple[str, int], Row] = {}
+    cells: dict[tuple[str, int], LeaderboardRow] = {}
     for row in rows:
         with problems.at(f"{path}, line {row.line}"):
             if (name := names.get(row.participant, names.get(_loosely(row.participant)))) is None:
@@ -97,3 +99,22 @@ def _cell(text: str) -> str:
     # The layout has no quoting, but a cell that is quoted from end to end is read as a spreadsheet's.
     text = re.sub(r"[\t\r\n]", " ", text)
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') and text.endswith('"') else text
+
+
+class StatePredictions(Submission):
+    def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
+        problems, tables = Problems(), {}
+        for name, rows in read_paragraph_rows(path, problems, predicted=True).items():
+            with problems.at():
+                if (example := split.by_id.get(name)) is None:
+                    raise CocogenError(f"{path}, line {rows[0].line}: the {split_name} split has no paragraph {name}.")
+                tables[name] = build_table(path, rows, example.input.participants, len(example.input.sentences))
+        problems.raise_any()
+        return tables
+
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
+        tables = {one.id: structures.get(one.id) or StateTable.empty(one.input) for one in split.examples}
+        return "".join(f"{row}\n" for row in write_rows(tables))
+
+    def content(self, structure: StateTable) -> Any:
+        return structure.places

@@ -7,19 +7,18 @@ from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar
 
-from cocogen_tasks.benchmarks.base import Benchmark, Chosen, Rules, Split
-from cocogen_tasks.benchmarks.origin import Origin
+from cocogen_tasks.benchmarks.base import Benchmark
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Rules, Split
 from cocogen_tasks.benchmarks.proscript import data, metrics
 from cocogen_tasks.benchmarks.proscript.codec import ScriptCodec
+from cocogen_tasks.benchmarks.proscript.data import SOURCES
 from cocogen_tasks.benchmarks.proscript.formats.code import ScriptCode
 from cocogen_tasks.benchmarks.proscript.formats.dot import ScriptDot
 from cocogen_tasks.benchmarks.proscript.formats.edgelist import ScriptEdgeList
 from cocogen_tasks.benchmarks.proscript.formats.networkx import ScriptNetworkx
 from cocogen_tasks.benchmarks.proscript.formats.text import ScriptText
 from cocogen_tasks.benchmarks.proscript.formats.tree import ScriptTree
-from cocogen_tasks.benchmarks.proscript.merge import merge_scripts
-from cocogen_tasks.benchmarks.proscript.sources import SOURCES
-from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
+from cocogen_tasks.benchmarks.proscript.structures import Goal, Script, merge_scripts
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part
 from cocogen_tasks.core.voting import merge_graphs
@@ -36,7 +35,7 @@ FAULTS = {
 
 
 class ProScript(Benchmark[Goal, Script]):
-    version = 4
+    version = 5
     codec = ScriptCodec()
     input_type, structure_type = Goal, Script
     shots = 15
@@ -111,8 +110,9 @@ class ProScript(Benchmark[Goal, Script]):
     def figure(self, given: Goal, structure: Script) -> Figure:
         """Given steps match by position, and generated ones by their text."""
         keys: list[Hashable] = list(range(len(structure.steps)) if given.steps else step_keys(structure))
+        no_text = "(none of the listed steps)" if given.steps else "(a step with no text)"
         nodes = [
-            Part(text or "(no such step)", None if index < len(given.steps) else keys[index])
+            Part(text or no_text, None if index < len(given.steps) else keys[index])
             for index, text in enumerate(structure.steps)
         ]
         return GraphFigure(tuple(nodes), tuple(Link(a, b, "", (keys[a], keys[b])) for a, b in sorted(structure.edges)))

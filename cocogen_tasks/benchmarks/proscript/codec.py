@@ -19,6 +19,7 @@ from cocogen_tasks.core.shapes import NUMBER, TEXT, Schema, list_of, object_of
 from cocogen_tasks.formats.codec import Codec
 from cocogen_tasks.formats.items import ARROW
 from cocogen_tasks.formats.reading.documents import is_word, items, member
+from cocogen_tasks.formats.spelling import identifier, words_of
 
 _NUMBERED = re.compile(r"(?:step[ _]?)?([0-9]{1,9})", re.IGNORECASE)
 #: A step's number, or a name that is none.
@@ -47,8 +48,8 @@ class ScriptCodec(Codec[Goal, Script]):
     def structure(self, given: Goal, document: Any) -> Script | None:
         """A repeated edge counts once. An end that is no step adds a step with no text, so that its edges are wrong."""
         steps: dict[Id, str] = {**dict(enumerate(given.steps))} or _steps(member(document, "steps"))
-        ids = {_loosely(text): name for name, text in reversed(steps.items())}
-        ids |= {text: name for name, text in reversed(steps.items())}
+        spellings = (_bare_words, _loosely, str)
+        ids = {spelt(text): name for spelt in spellings for name, text in reversed(steps.items()) if spelt(text)}
         edges = [edge for item in items(member(document, "edges", "relations")) for edge in _edges(item, ids)]
         if not (edges if given.steps else steps):
             return None
@@ -70,6 +71,10 @@ def step_id(name: Id) -> Id:
 
 def _loosely(step: str) -> str:
     return " ".join(step.casefold().split()).removesuffix(".")
+
+
+def _bare_words(step: str) -> str:
+    return words_of(identifier(step))
 
 
 def _written(steps: Sequence[str]) -> list[dict[str, Any]]:
@@ -95,6 +100,13 @@ def _edges(item: Any, ids: Mapping[str, Id]) -> list[tuple[Id, Id]]:
         chains = [ends] if len(ends) == 2 and all(map(is_word, ends)) else []
 
     def named(end: Id) -> Id:
-        return end if isinstance(end, int) else ids.get(end, ids.get(_loosely(end), step_id(end)))
+        if isinstance(end, str):
+            for spelling in (end, _loosely(end)):
+                if spelling in ids:
+                    return ids[spelling]
+            if isinstance(number := step_id(end.partition(":")[0]), int):  # as in `step0: boil water`
+                return number
+            return ids.get(_bare_words(end), end)
+        return end
 
     return [edge for chain in chains for edge in pairwise(map(named, chain))]

@@ -1,11 +1,14 @@
-"""A goal, and the script that reaches it."""
+"""A goal, the script that reaches it, and the merging of several votes into one script."""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cocogen_tasks.core.structures import Drawable, digraph
+from cocogen_tasks.core.voting import acyclic, commonest, elected
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -33,3 +36,32 @@ class Script(Drawable):
 
     def to_networkx(self) -> nx.DiGraph:
         return digraph(enumerate(self.steps), ((a, b, "") for a, b in self.edges))
+
+
+_StepKey = tuple[str, int]  # the lower-cased text, and which occurrence of it in its script
+
+
+def _labelled(steps: Sequence[str]) -> dict[int, _StepKey]:
+    """By position. A step with no text, which only an edge names, matches nothing."""
+    seen: Counter[str] = Counter()
+    labels = {}
+    for position, text in enumerate(step.lower() for step in steps):
+        if text:
+            labels[position] = (text, seen[text])
+            seen[text] += 1
+    return labels
+
+
+def merge_scripts(given: Goal, scripts: Sequence[Script], share: float) -> Script:
+    labels = [_labelled(script.steps) for script in scripts]
+    steps = {step: index for index, step in enumerate(elected([own.values() for own in labels], share))}
+    ballots = [
+        [(steps[own[a]], steps[own[b]]) for a, b in script.edges if own.get(a) in steps and own.get(b) in steps]
+        for script, own in zip(scripts, labels, strict=True)
+    ]
+    spellings = defaultdict(list)
+    for script, own in zip(scripts, labels, strict=True):
+        for position, step in own.items():
+            spellings[step].append(script.steps[position])
+    texts = given.steps or tuple(commonest(spellings[step]) for step in steps)
+    return Script(texts, tuple(acyclic(elected(ballots, share))))

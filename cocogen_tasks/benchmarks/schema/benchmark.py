@@ -11,22 +11,18 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from cocogen_tasks.benchmarks.base import Chosen, Rules, Split
-from cocogen_tasks.benchmarks.origin import Origin
+from cocogen_tasks.benchmarks.origin import Chosen, Origin, Rules, Split
+from cocogen_tasks.benchmarks.schema import COMPARERS_KEY, OPTIONS, rows, scores, wording
 from cocogen_tasks.benchmarks.schema import fields as schema_fields
-from cocogen_tasks.benchmarks.schema import rows, scores, validity, wording
-from cocogen_tasks.benchmarks.schema.blanks import without_blanks
-from cocogen_tasks.benchmarks.schema.by_field import ComparedByField
-from cocogen_tasks.benchmarks.schema.classes import checksum_of_validators
-from cocogen_tasks.benchmarks.schema.codec import DocumentCodec
+from cocogen_tasks.benchmarks.schema.canonical import DocumentCodec, without_blanks
+from cocogen_tasks.benchmarks.schema.classes import InstancePair, as_instances, checksum_of_validators
 from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
-from cocogen_tasks.benchmarks.schema.comparers import Comparers, with_comparers
-from cocogen_tasks.benchmarks.schema.definition import schema_of
-from cocogen_tasks.benchmarks.schema.instances import Pair, as_instances
+from cocogen_tasks.benchmarks.schema.definition import Comparers, schema_of, with_comparers
+from cocogen_tasks.benchmarks.schema.fields import ComparedByField
 from cocogen_tasks.benchmarks.schema.leaves import compared
 from cocogen_tasks.benchmarks.schema.lookup import Lookup
-from cocogen_tasks.benchmarks.schema.options import COMPARERS_KEY, OPTIONS
 from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.times import is_allowed, schema_faults
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
 from cocogen_tasks.core.judgements import Judgements
@@ -59,7 +55,6 @@ class SchemaBenchmark(ComparedByField):
     metrics = scores.METRICS
     headline = ("field_f1",)
     glossary = scores.MISTAKES
-    needs_input = False
 
     def __init__(
         self,
@@ -81,7 +76,7 @@ class SchemaBenchmark(ComparedByField):
         code = checksum_of_validators(kind) if isinstance(kind, type) else None
         checksums = {"schema": digest(self.schema), **({"validators": code} if code else {})}
         self.origin = Origin(0, sources=None, own_folder=OwnFiles, checksums=checksums)
-        self.fields = frozenset(schema_fields.fields_of(self._shape))
+        self.fields = frozenset(schema_fields.field_paths(self._shape))
         if COMPARERS_KEY in self.schema:
             self.judgements = Judgements(self.schema[COMPARERS_KEY], dict(comparers))
         #: By file, and by whether they are the training rows that a review carries beside the tested ones.
@@ -189,18 +184,18 @@ class SchemaBenchmark(ComparedByField):
     ) -> tuple[Any, Measurement]:
         gold, answer, shape, is_repaired = example.gold, reading.structure, self._shape, "repaired" in reading.flags
         written = answer if reading.as_written is None and not is_repaired else reading.as_written
-        is_allowed = not validity.faults(answer, shape)
+        fits = not schema_faults(answer, shape)
         if self._kind:
             pair = as_instances(self._kind, shape, gold, answer, written)
-            is_allowed = is_allowed or (pair.answer is not answer and not validity.faults(pair.answer, shape))
+            fits = fits or (pair.answer is not answer and not schema_faults(pair.answer, shape))
         else:
-            pair = Pair(gold, answer, written is not None and validity.is_allowed(written, shape), is_allowed)
+            pair = InstancePair(gold, answer, written is not None and is_allowed(written, shape), fits)
         meant = without_blanks(pair.answer, pair.gold, Place.top(shape))
         leaves, judged = self._judged(pair.gold, meant)
-        measurement = replace(scores.measured(leaves, is_allowed, pair.is_valid), judged=judged or None)
+        measurement = replace(scores.measured(leaves, fits, pair.is_valid), judged=judged or None)
         if pair.gold is not gold:
             measurement.values = [list(leaf[:5]) for leaf in self.values(pair.gold, meant)]
-        if is_allowed and not pair.is_valid and not (is_repaired and pair.is_taken):
+        if fits and not pair.is_valid and not (is_repaired and pair.is_taken):
             measurement.flags.append("fails_validation")
         if meant != pair.answer:
             measurement.flags.append("word_for_nothing")
@@ -216,7 +211,7 @@ class SchemaBenchmark(ComparedByField):
         return replace(measurement, statistics=dict.fromkeys(measurement.statistics, 0.0))
 
     def faults(self, given: Any, structure: Any, rules: Rules) -> list[str]:
-        return ["breaks_schema"] if validity.faults(structure, self._shape) else []
+        return ["breaks_schema"] if schema_faults(structure, self._shape) else []
 
     def mistakes(self, example: Example[Any, Any], predicted: Any) -> dict[str, int]:
         outcomes = Counter(leaf.outcome for leaf in self._leaves(example.gold, predicted))

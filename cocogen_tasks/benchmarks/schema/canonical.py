@@ -1,4 +1,4 @@
-"""A document as it is scored, and as `Prompt.parse` gives it: each value spelled as the schema wants it."""
+"""Spells each value of an answer as the schema wants it, which is how it is scored and how `Prompt.parse` gives it."""
 
 import json
 from contextlib import suppress
@@ -7,10 +7,14 @@ from typing import Any
 import regex
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, is_standard_time, time_in
+from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, is_allowed, is_standard_time, time_in
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, number_in
-from cocogen_tasks.core.shapes import NUMERIC_KEY, Shape
+from cocogen_tasks.core.paths import field_of, values_of
+from cocogen_tasks.core.shapes import NUMERIC_KEY, Schema, Shape
+from cocogen_tasks.core.structures import fold
 from cocogen_tasks.core.unions import type_of
+from cocogen_tasks.formats import Codec
 from cocogen_tasks.formats.reading.amounts import is_a_word_for_nothing
 from cocogen_tasks.formats.reading.documents import Bare, typed
 
@@ -74,3 +78,60 @@ def _is_nothing(value: Any, shape: Shape) -> bool:
     texts = [option for option in shape.options if option.get("type", "string") == "string" and "enum" not in option]
     free = [option for option in texts if option.get("format") not in TIME_FORMATS and NUMERIC_KEY not in option]
     return bool(shape.options) and not any(regex.search(option.get("pattern", ""), value) for option in free)
+
+
+def without_blanks(answer: Any, gold: Any, place: Place) -> Any:
+    """Gives the answer without such words. One stays where the gold has the same word in that field."""
+    if not any(_is_blank(value) for _, value in values_of(answer)):
+        return answer
+    meant = {(field_of(path), fold(value)) for path, value in values_of(gold) if _is_blank(value)}
+
+    def is_nothing(value: Any, at: Place) -> bool:
+        if not _is_blank(value) or (field_of(at.path), fold(value)) in meant:
+            return False
+        return not at.shape.choices_like(value) and fold(str(at.shape.default or "")) != fold(value)
+
+    def cleaned(value: Any, at: Place) -> Any:
+        if isinstance(value, dict):
+            members = ((key, member, at.member(key)) for key, member in value.items())
+            return {key: cleaned(member, own) for key, member, own in members if not is_nothing(member, own)}
+        if isinstance(value, list):
+            return [cleaned(item, at.item(index)) for index, item in enumerate(value)]
+        return None if is_nothing(value, at) else value
+
+    return cleaned(answer, place)
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and is_a_word_for_nothing(value)
+
+
+_LONGEST_ANSWER = 500_000  # characters
+
+
+class DocumentCodec(Codec[Any, Any]):
+    longest = _LONGEST_ANSWER
+
+    def __init__(self, schema: Schema, context: str) -> None:
+        self._schema, self._context, self._shape = schema, context, Shape.of(schema)
+
+    def schema(self, given: Any) -> Schema:
+        return self._schema
+
+    def context(self, given: Any) -> str:
+        return self._context
+
+    def input_document(self, given: Any) -> Any:
+        return given
+
+    def answer_document(self, given: Any, structure: Any) -> Any:
+        return structure
+
+    def structure(self, given: Any, document: Any) -> Any:
+        return canonical(document, self._shape) if isinstance(document, dict | list) else None
+
+    def repairs(self, document: Any, structure: Any) -> bool:
+        return bool(structure != document and not is_allowed(document, self._shape))
+
+    def drops(self, given: Any, document: Any, kept: Any) -> bool:
+        return False

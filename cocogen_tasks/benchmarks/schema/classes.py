@@ -5,14 +5,18 @@ import datetime
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import BaseModel, RootModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
+from cocogen_tasks.benchmarks.schema.leaves import compared
+from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.core.errors import adapter
+from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.core.shapes import COMPUTED_KEY, DEFAULT_KEY, NAMES_KEY, NUMERIC_KEY, PATHS_KEY, Schema, Shape
-from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.live_code import LiveCode
 from cocogen_tasks.files.sourcecode import checksum_of_code
@@ -121,3 +125,50 @@ def steady_part(first: Any, second: Any) -> Any:
     if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
         return list(map(steady_part, first, second))
     return first if first == second else None
+
+
+@dataclass(frozen=True)
+class InstancePair:
+    #: What is compared.
+    gold: Any
+    answer: Any
+    #: Whether the class takes the answer as the model wrote it, and whether it takes it at all.
+    is_valid: bool
+    is_taken: bool
+
+
+def as_instances(kind: Any, shape: Shape, gold: Any, answer: Any, written: Any) -> InstancePair:
+    """`answer` has our repairs. `written` has none, and is None if no standard parser takes it."""
+    as_written = None if written is None else made_of(kind, written, shape, by_name=False)
+    source, made = written, as_written
+    if as_written is None or written != answer:
+        repaired = made_of(kind, answer, shape, by_name=True)
+        # A class that ignores strange members takes an envelope too, and makes nothing of it.
+        if repaired is not None and (as_written is None or _fields(as_written) < _fields(repaired)):
+            source, made = answer, repaired
+    if made is None:
+        return InstancePair(gold, answer, is_valid=False, is_taken=False)
+    unchanged = InstancePair(gold, answer, is_valid=as_written is not None, is_taken=True)
+    if gold == answer == made:
+        return unchanged
+    made_gold = _steady(kind, shape, gold, made_of(kind, gold, shape, by_name=True), source=gold)
+    if made_gold is None or (made_gold is not gold and not _fields(gold) <= _fields(made_gold)):
+        return unchanged  # the class would drop some of the gold, so it is not what the gold was written for
+    return replace(unchanged, gold=made_gold, answer=_steady(kind, shape, answer, made, source))
+
+
+def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any) -> Any:
+    """Gives the document itself if the class changes nothing that is scored, and else what it always makes of it."""
+    if made is None:
+        return None
+    if made == document or (_are_equal(document, made, shape) and _fields(document) == _fields(made)):
+        return document
+    return steady_part(made, made_of(kind, source, shape, by_name=True))
+
+
+def _are_equal(one: Any, other: Any, shape: Shape) -> bool:
+    return all(leaf.outcome == "right" for leaf in compared(one, other, Place.top(shape)))
+
+
+def _fields(document: Any) -> set[str]:
+    return {field_of(path) for path, value in values_of(document) if value not in (None, "", [], {})}

@@ -1,23 +1,27 @@
-"""The JSON Schema of whatever a user names as their structure."""
+"""Loads the JSON Schema of whatever a user names as their structure, and the comparers that it names."""
 
 import importlib
 import inspect
 import json
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urldefrag, urljoin
 
 import regex
 from pydantic import BaseModel, TypeAdapter
 
+from cocogen_tasks.benchmarks.schema import COMPARERS_KEY, comparers_in, is_inline, loads_no_code
 from cocogen_tasks.benchmarks.schema.classes import WithMeaning
-from cocogen_tasks.benchmarks.schema.options import is_inline
-from cocogen_tasks.benchmarks.schema.references import with_pointers
 from cocogen_tasks.benchmarks.schema.values import rule_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.shapes import Schema, Shape
+from cocogen_tasks.files.checksums import checksum_of_files, digest
 from cocogen_tasks.files.modules import load_file
 from cocogen_tasks.files.records import read_json
+from cocogen_tasks.files.sourcecode import imported_files
 from cocogen_tasks.files.yaml_files import is_yaml, read_yaml
 
 _HOW = "Name a Pydantic model or a dataclass as FILE.py:Name, or a JSON Schema file."
@@ -117,3 +121,98 @@ def _unwrapped(content: Any) -> Any:
         if isinstance(content, dict) and isinstance(content.get(key), dict) and "properties" not in content:
             content = content[key]
     return content
+
+
+#: These hold values, and no schemas.
+_DATA = ("const", "default", "enum", "examples")
+#: These hold schemas under any names.
+_NAMED = ("properties", "patternProperties", "$defs", "definitions")
+
+
+def with_pointers(schema: Schema) -> Schema:
+    """Rewrites each such reference in place, and drops the inner `$id`s, under which a pointer would mean another."""
+    places = list(_places(schema, "", ""))
+    pointers = {base: pointer for own, base, pointer in reversed(places) if not pointer or _id_of(own)}
+    if len(pointers) == 1 and not any(str(own.get("$ref", "#"))[:1] != "#" for own, _, _ in places):
+        return schema
+    for own, base, pointer in places:
+        if isinstance(written := own.get("$ref"), str):
+            address, fragment = urldefrag(_joined(base, written))
+            if (target := pointers.get(_joined(base, written))) is not None:
+                own["$ref"] = f"#{target}"
+            elif address in pointers:
+                own["$ref"] = f"#{pointers[address]}{fragment}" if fragment[:1] in ("", "/") else f"#{fragment}"
+        if pointer and _id_of(own):
+            del own["$id"]
+    return schema
+
+
+def _id_of(schema: Schema) -> str:
+    return schema["$id"].removesuffix("#") if isinstance(schema.get("$id"), str) else ""
+
+
+def _joined(base: str, reference: str) -> str:
+    return urldefrag(base).url + reference if reference.startswith("#") else urljoin(base, reference)
+
+
+def _places(schema: Any, base: str, pointer: str) -> Iterator[tuple[Schema, str, str]]:
+    """Yields each schema inside one, with the address that its references start from, and its own pointer."""
+    if isinstance(schema, list):
+        for index, item in enumerate(schema):
+            yield from _places(item, base, f"{pointer}/{index}")
+    elif isinstance(schema, dict):
+        base = _joined(base, _id_of(schema)) if _id_of(schema) else base
+        yield schema, base, pointer
+        for key, member in schema.items():
+            if key in _NAMED and isinstance(member, dict):
+                for name, inner in member.items():
+                    yield from _places(
+                        inner, base, f"{pointer}/{key}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
+                    )
+            elif key not in _DATA:
+                yield from _places(member, base, f"{pointer}/{key}")
+
+
+#: Each function with its name, `FILE.py:NAME`.
+Comparers = tuple[tuple[str, Callable[[Any, Any], Any]], ...]
+
+
+def with_comparers(schema: Schema, given: Any, kind: Any, will_score: bool) -> tuple[Schema, Comparers]:
+    """Adds the checksums of its comparers to a schema, so that no score outlives an edit of one.
+
+    A schema that a run has stored has those already, and its comparers are never loaded.
+    """
+    if not (names := comparers_in(schema)) or loads_no_code(given):
+        return schema, ()
+    files = {name: _file_of(name, _folder_of(given, kind)) for name in names}
+    checksums = {
+        name: digest(name.rpartition(":")[2], checksum_of_files(sorted(imported_files([file]))))
+        for name, file in files.items()
+    }
+    loaded = tuple((name, _function(name, file)) for name, file in files.items() if will_score)
+    return schema | {COMPARERS_KEY: checksums}, loaded
+
+
+def _folder_of(given: Any, kind: Any) -> Path:
+    """Gives the folder of the schema's own file."""
+    if file := getattr(sys.modules.get(getattr(kind, "__module__", "")), "__file__", None):
+        return Path(file).parent
+    return Path(given).expanduser().parent if isinstance(given, str | Path) and not is_inline(given) else Path()
+
+
+def _file_of(name: str, folder: Path) -> Path:
+    written = Path(name.rpartition(":")[0]).expanduser()
+    if not (file := next((one for one in (folder / written, written) if one.is_file()), None)):
+        raise CocogenError(f"The comparer {name} is neither beside the schema nor in the working directory.")
+    return file
+
+
+def _function(name: str, file: Path) -> Callable[[Any, Any], Any]:
+    try:
+        module = load_file(file)
+    except (Exception, SystemExit) as error:  # a user's own code
+        raise CocogenError(f"Cannot load the comparer {name}: {error!r}") from None
+    function: Any = getattr(module, name.rpartition(":")[2], None)
+    if not callable(function):
+        raise CocogenError(f"The comparer {name} does not exist: {file} has no function of that name.")
+    return function

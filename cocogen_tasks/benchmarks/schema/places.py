@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.values import Rule, rule_of
+from cocogen_tasks.benchmarks.schema.values import FieldRule, rule_of
 from cocogen_tasks.core.paths import member_path
 from cocogen_tasks.core.shapes import Shape
 
@@ -29,7 +29,7 @@ class Way:
 @dataclass(frozen=True, slots=True)
 class Place:
     shape: Shape
-    rule: Rule
+    rule: FieldRule
     way: Way
     path: str = ""
     field: str = ""

@@ -6,14 +6,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT
-from cocogen_tasks.benchmarks.schema.gold import is_a_plain_list, items_in
-from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.benchmarks.schema.columns import INPUT, OUTPUT, is_a_plain_list, items_in
+from cocogen_tasks.core.errors import CocogenError, Problems, validated
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.paths import document_of, shape_at, values_of
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.structures import CHECKED, DRAFTED
-from cocogen_tasks.core.validation import validated
 from cocogen_tasks.files.examples import MARKS
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.files.review_columns import (

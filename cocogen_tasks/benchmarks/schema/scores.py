@@ -7,8 +7,8 @@ from typing import Any
 from cocogen_tasks.benchmarks.schema.places import Place
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
-from cocogen_tasks.core.leaf import Leaf, as_written
 from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, Statistic
+from cocogen_tasks.core.paths import Leaf, as_written
 
 METRICS = (
     Metric("field_f1", about="F1 between the answer's values and the gold ones, field by field."),

@@ -1,17 +1,19 @@
-"""Dates, times and durations as people write them."""
+"""Reads dates, times and durations as people write them, and checks a document against its schema with them."""
 
 import datetime
 import json
 import re
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache, partial
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from cocogen_tasks.core.conformance import validator
+from cocogen_tasks.core.errors import adapter
 from cocogen_tasks.core.shapes import DAY_FIRST_KEY, Shape
-from cocogen_tasks.core.validation import adapter
 from cocogen_tasks.formats.reading.amounts import with_ascii_digits
 
 TIME_FORMATS = {
@@ -102,3 +104,43 @@ def day_comes_first(dates: Iterable[str]) -> bool | None:
     numbers = (re.match(r"\s*(\d{1,2})[./ -](\d{1,2})[./ -]\d{2}", date) for date in dates)
     shown = {int(found[1]) > 12 for found in numbers if found and (int(found[1]) > 12) != (int(found[2]) > 12)}
     return shown.pop() if len(shown) == 1 else None
+
+
+def schema_faults(document: Any, shape: Shape) -> list[str]:
+    """Names each place at which it breaks the schema. A time may be written in any clear way."""
+    from jsonschema.exceptions import best_match
+
+    found = []
+    for error in validator(shape, _time_checker(False)).iter_errors(document):
+        # Of a union's complaints, that of the option which has the value's own type says the most.
+        near = [one for one in error.context if one.validator != "type" or one.path]
+        error = best_match(near) if near else error
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
+        message = " ".join(error.message.split())
+        if error.context and not near:
+            message = (
+                f"{error.instance!r} is not of type {' or '.join(str(one.validator_value) for one in error.context)}"
+            )
+        message = message if len(message) < 200 else f"{message[:60]} ... {message[-120:]}"
+        found.append(f"{path.lstrip('.') or 'the answer'}: {message}.")
+    return found
+
+
+@cache
+def _time_checker(is_strict: bool) -> Any:
+    from jsonschema import FormatChecker
+
+    def is_time(value: Any, kind: str) -> bool:
+        if not isinstance(value, str) or is_standard_time(value, kind):
+            return True
+        return not is_strict and as_time(value, kind) is not None
+
+    checker = FormatChecker(formats=())
+    for kind in TIME_FORMATS:
+        checker.checks(kind)(partial(is_time, kind=kind))
+    return checker
+
+
+def is_allowed(document: Any, shape: Shape) -> bool:
+    """Whether the schema allows it as it stands, with each time in its standard form."""
+    return bool(validator(shape, _time_checker(True)).is_valid(document))

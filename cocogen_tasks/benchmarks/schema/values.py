@@ -12,14 +12,13 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Ge, Interval
 from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
 
-from cocogen_tasks.benchmarks.schema.similarity import are_alike
 from cocogen_tasks.benchmarks.schema.times import time_in
-from cocogen_tasks.core.errors import CocogenError
-from cocogen_tasks.core.graph import fold
+from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 from cocogen_tasks.core.shapes import Shape
 from cocogen_tasks.core.strictness import RULES_KEY
-from cocogen_tasks.core.validation import refuse_unknown, validated
+from cocogen_tasks.core.structures import fold
 from cocogen_tasks.formats.reading.amounts import amount_in, with_ascii_digits
 
 USUAL_SIMILARITY = 0.8
@@ -37,7 +36,7 @@ _UNIT = re.compile(r"(?<![A-Za-z])[mM](?:Wh?|V|A|Hz|Pa|J|N|eV|Sv|[\u03a9\u2126])
 
 
 @dataclass(frozen=True)
-class Rule:
+class FieldRule:
     """All but `ordered` and `weight` hold for the fields below it too."""
 
     exact: bool = False
@@ -54,9 +53,9 @@ class Rule:
 
 
 @lru_cache(maxsize=4096)
-def rule_of(shape: Shape, above: Rule | None = None) -> Rule:
+def rule_of(shape: Shape, above: FieldRule | None = None) -> FieldRule:
     """It is written as one word, a list of words, or an object such as `{"tolerance": 0.01}`."""
-    inherited, written = replace(above or Rule(), ordered=False, weight=None), shape.note(RULES_KEY)
+    inherited, written = replace(above or FieldRule(), ordered=False, weight=None), shape.note(RULES_KEY)
     if shape.choices:  # `plan_a` is no slip of the pen for `plan_b`
         inherited = replace(inherited, fuzzy=None)
     if written is None:
@@ -75,14 +74,14 @@ def rule_of(shape: Shape, above: Rule | None = None) -> Rule:
         raise CocogenError(f'same names a function, as in {{"same": "FILE.py:NAME"}}, and not {given["same"]!r}.')
     if given.keys() & {"exact", "fuzzy", "tolerance"}:
         inherited = replace(inherited, same=None)
-    return validated(Rule, vars(inherited) | given)
+    return validated(FieldRule, vars(inherited) | given)
 
 
 def is_absent(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip()) or value in ([], {})
 
 
-def key_of(value: Any, shape: Shape, rule: Rule) -> Hashable:
+def key_of(value: Any, shape: Shape, rule: FieldRule) -> Hashable:
     """Equal for two values that are the same, but for a tolerance, a fuzzy match, and what `differ_in_writing`."""
     if isinstance(value, bool):
         return str(value) if "boolean" in shape.types else fold(str(value))
@@ -137,15 +136,74 @@ def is_respelled(gold: Any, answer: Any) -> bool:
     return any(len(text) < 100 and amount_in(text) and not re.fullmatch(r"-?[0-9.]+", text) for text in texts)
 
 
-def is_loose(key: Hashable, rule: Rule) -> bool:
+def is_loose(key: Hashable, rule: FieldRule) -> bool:
     return (rule.tolerance is not None and isinstance(key, Decimal)) or (
         rule.fuzzy is not None and isinstance(key, str)
     )
 
 
-def are_near(gold: Sequence[Any], answer: Sequence[Any], rule: Rule) -> NDArray[np.bool_]:
+def are_near(gold: Sequence[Any], answer: Sequence[Any], rule: FieldRule) -> NDArray[np.bool_]:
     """For each pair of loose keys of one type."""
     if isinstance(gold[0], str):
         return are_alike(gold, answer, rule.fuzzy or 1)
     ours, theirs = (np.array([float(key) for key in side]) for side in (gold, answer))
     return np.asarray(abs(ours[:, None] - theirs) <= (rule.tolerance or 0) + 1e-12 * np.maximum(abs(ours[:, None]), 1))
+
+
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = {word: str(at) for at, word in enumerate(_COUNTING.split())} | {"once": "1", "twice": "2"}
+_OTHER_NUMBERS = (
+    r"(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|[mb]illion"
+)
+_NUMBER = re.compile(rf"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*|\b(?:{'|'.join(_NUMBER_WORDS)}|{_OTHER_NUMBERS})\b")
+_NEGATION = re.compile(
+    r"n't\b|\b(?:not|no(?!\.? ?\d)|non|never|none|nor|neither|nothing|nobody|without|cannot"
+    r"|(?:do|does|did|ca|wo|is|was|are|were|has|have|had|could|would|should)nt"
+    # German, Dutch, French, Spanish, Italian, Portuguese and Russian, and then Chinese and Japanese
+    r"|nicht|kein\w*|nie|ohne|niet|geen|pas|sans|jamais|sin|nunca|senza|n\u00e3o|sem|\u043d\u0435|\u043d\u0435\u0442"
+    r"|\u0431\u0435\u0437)\b|[\u4e0d\u6ca1\u672a\u65e0]|\u306a\u3044|\u307e\u305b\u3093"
+)
+#: The starts that turn a word into its opposite, each with the start that the opposite may have instead.
+_OPPOSITES = {"un": "", "in": "", "im": "", "il": "", "ir": "", "dis": "en", "de": "in", "non": "", "under": "over"}
+
+
+def are_alike(gold: Sequence[str], answer: Sequence[str], least: float) -> NDArray[np.bool_]:
+    """Says for each pair of texts in lower case whether they are the same, from a similarity of `least`."""
+    kinds: dict[object, int] = {}
+    ours, theirs = (np.array([kinds.setdefault(_facts(text), len(kinds)) for text in side]) for side in (gold, answer))
+    alike = (process.cdist(gold, answer, scorer=fuzz.ratio) >= 100 * least - 1e-4) & (ours[:, None] == theirs)
+    may_oppose = [np.array([bool(_words(text)[1]) for text in side]) for side in (gold, answer)]
+    for row, column in np.argwhere(alike & (may_oppose[0][:, None] | may_oppose[1])):
+        alike[row, column] = not (_opposes(gold[row], answer[column]) or _opposes(answer[column], gold[row]))
+    return np.asarray(alike)
+
+
+@lru_cache(maxsize=10_000)
+def _facts(text: str) -> tuple[tuple[str, ...], int]:
+    """Gives what a slip of the pen must not change: the numbers in their order, and the count of negations."""
+    return tuple(map(_plain_number, _NUMBER.findall(text))), len(_NEGATION.findall(text))
+
+
+def _plain_number(written: str) -> str:
+    """`1,500.00` is `1500`, and `two` is `2`."""
+    return _NUMBER_WORDS.get(written) or re.sub(r",(?=\d{3}\b)|\.00?$", "", written)
+
+
+@lru_cache(maxsize=10_000)
+def _words(text: str) -> tuple[frozenset[str], tuple[tuple[str, str], ...]]:
+    """Gives a text's words, and those of them that may be an opposite, each with what it would be the opposite of."""
+    words = frozenset(re.findall(r"\w+", text))
+    opposites = (
+        (word, other + word.removeprefix(start))
+        for word in words
+        for start, instead in _OPPOSITES.items()
+        for other in {"", instead}
+        if word.startswith(start) and len(word) > len(start) + 2
+    )
+    return words, tuple(opposites)
+
+
+def _opposes(text: str, other: str) -> bool:
+    """Whether it has a word such as `unpaid` where the other has `paid`."""
+    (ours, opposites), theirs = _words(text), _words(other)[0]
+    return any(word not in theirs and plain in theirs and plain not in ours for word, plain in opposites)

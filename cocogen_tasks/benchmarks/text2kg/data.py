@@ -1,23 +1,38 @@
-"""Ontologies and sentences in the published layout, which a user's own share."""
+"""Text2KGBench's published files, the readers of their layout, and the official scorer's file."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from cocogen_tasks.benchmarks.origin import Split, Submission
 from cocogen_tasks.benchmarks.text2kg.structures import Ontology, Sentence, graph_of, relation_name
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.core.graph import Graph, Triple
-from cocogen_tasks.core.structures import Example
+from cocogen_tasks.core.structures import Example, Graph, Triple
 from cocogen_tasks.files.examples import as_list, as_text, gather_examples, normalized, require
 from cocogen_tasks.files.folders import SUFFIXES, LocalFolder
-from cocogen_tasks.files.records import Record, read_id, read_json, read_records
+from cocogen_tasks.files.records import Record, is_json, read_id, read_json, read_records
+from cocogen_tasks.files.sources import Source
+
+_FOLDER = "cenguix/Text2KGBench/50a3d255371b8817cdff70fd88459ac82b339cfe/data"
+
+
+def sources_of(corpus: str) -> dict[str, Source]:
+    rows = map(str.split, Path(__file__).with_name("checksums.txt").read_text(encoding="utf-8").splitlines())
+    return {
+        f"text2kgbench/{name}": Source(f"{_FOLDER}/{name}", checksum)
+        for checksum, name in rows
+        if name.startswith(corpus)
+    }
+
 
 FOLDERS = {"test": "ground_truth", "train": "train"}
 _ONE_TRIPLE = ("sub_label", "rel_label", "obj_label")
 Examples = list[Example[Sentence, Graph]]
 
 
-class OwnLayout(LocalFolder):
+class OntologyFolder(LocalFolder):
     """A folder with `ontologies`, `ground_truth` and perhaps `train`, directly or under the corpus's name."""
 
     def __init__(self, root: Path, family: str) -> None:
@@ -145,3 +160,27 @@ def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Examples:
         first = merged.get(key := (one.input.ontology.id, one.input.text), one)
         merged[key] = Example(first.id, first.input, Graph.of([*first.gold.edges, *one.gold.edges]), first.tags)
     return list(merged.values())
+
+
+class Triples(Submission):
+    suffix = ".jsonl"
+    may_lack_rows = True
+
+    def is_one(self, path: Path) -> bool:
+        return not is_json(path) or any("triples" in row for _, row in islice(read_records(path, ()), 1))
+
+    def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
+        """Of two rows with one id the last counts, as it does officially."""
+        found, problems = {}, Problems()
+        for line, record in read_records(path, ("id", "triples"), problems):
+            with problems.at(f"{path}, line {line}"):
+                require(record, "id", "triples", may_be_empty=True)
+                if (name := read_id(record["id"])) not in split.by_id:
+                    raise CocogenError(f"unknown id {name!r}: the {split_name} split has none such.")
+                found[name] = graph_of(read_triples(record["triples"]))
+        problems.raise_any()
+        return found
+
+    def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
+        rows = ({"id": name, "triples": structures[name].edges} for name in split.by_id if name in structures)
+        return "".join(f"{json.dumps(row)}\n" for row in rows)

@@ -1,4 +1,4 @@
-"""The official scores of one sentence, oddities included, and `triple_f1`."""
+"""The official scores of one sentence with their oddities, `triple_f1`, and triples that need no model."""
 
 import re
 from collections import Counter
@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
-from cocogen_tasks.benchmarks.text2kg.structures import Sentence
-from cocogen_tasks.core.graph import Graph, Triple
+import regex
+
+from cocogen_tasks.benchmarks.text2kg.structures import Sentence, graph_of
 from cocogen_tasks.core.metric import Metric, mean_over_groups, overlap
+from cocogen_tasks.core.structures import Graph, Triple
 from cocogen_tasks.core.words import stem
 
 _ABOUT = {
@@ -45,6 +47,11 @@ def _keys(triples: Iterable[Triple]) -> set[str]:
     return {"".join(map(squeezed, triple)) for triple in triples}
 
 
+def wrong_triples(predicted: Graph, gold: Graph) -> Graph:
+    right = _keys(gold.edges)
+    return graph_of(triple for triple in predicted.edges if not _keys([triple]) <= right)
+
+
 def triple_f1(predicted: Graph, gold: Graph) -> float:
     return overlap(_keys(predicted.edges), _keys(gold.edges))[2]
 
@@ -68,7 +75,7 @@ def _cleaned(text: str) -> str:
     return squeezed("".join(stem(word) for one in sentences.tokenize(text) for word in words.tokenize(one)))
 
 
-def _is_hallucinated(entity: str, given: Sentence) -> bool:
+def is_hallucinated(entity: str, given: Sentence) -> bool:
     """Oddities: nothing parts the sentence from the first concept, and TekGen's years come with a first of January."""
     return _cleaned(entity).replace("01januari", "") not in _cleaned(given.text + " ".join(given.ontology.concepts))
 
@@ -84,8 +91,8 @@ def scores(given: Sentence, predicted: Graph, gold: Graph) -> dict[str, float]:
         "triple_f1": triple_f1(predicted, gold),
         "official_f1": overlap(kept, _keys(gold.edges))[2] if kept else 0.0,
         "conformance": share((relation in given.ontology.names for _, relation, _ in triples), 1.0),
-        "subject_hallucination": share((_is_hallucinated(subject, given) for subject, _, _ in triples), 0.0),
-        "object_hallucination": share((_is_hallucinated(value, given) for _, _, value in triples), 0.0),
+        "subject_hallucination": share((is_hallucinated(subject, given) for subject, _, _ in triples), 0.0),
+        "object_hallucination": share((is_hallucinated(value, given) for _, _, value in triples), 0.0),
     }
 
 
@@ -112,3 +119,32 @@ def count_mistakes(predicted: Graph, gold: Graph) -> dict[str, int]:
         if like:
             lacking.remove(like[0][1])
     return dict(sorted((counts + Counter(missing_triple=len(lacking))).items()))
+
+
+_NAME = regex.compile(
+    r"(?!(?:The|A|An|It|He|She|In|This) )[\p{Lu}\d][\w'-]*(?:[.,]\d+)*(?: (?:of |de |the )?[\p{Lu}\d(][\w'()-]*)*"
+)
+_WORD = regex.compile(r"\p{Lu}?\p{Ll}{4,}")
+_STEM = 5  # letters
+
+
+def guessed_triples(given: Sentence) -> dict[str, Graph]:
+    text, relations = given.text, sorted(given.ontology.names)
+    names = list(_NAME.finditer(text))
+    subject, others = (names[0][0], names[1:]) if names else ("", [])
+    cued = []
+    for relation in relations:
+        places = [text.lower().find(word.lower()[:_STEM]) for word in _WORD.findall(relation)]
+        if places and min(places) >= 0 and (after := [name for name in others if name.start() > max(places)]):
+            cued.append((subject, relation, after[0][0]))
+    first = given.ontology.relations[0][0]
+    return {
+        "no triples": Graph(),
+        "the first name, a relation that is named, the next name": graph_of(cued),
+        "two names, with a relation that is named or else the first": graph_of(
+            cued or [(subject, first, name[0]) for name in others[-1:]]
+        ),
+        "every relation between the first two names": graph_of(
+            (subject, r, n[0]) for r in relations for n in others[:1]
+        ),
+    }

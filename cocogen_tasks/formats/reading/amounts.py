@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 
-from cocogen_tasks.core.graph import fold
+from cocogen_tasks.core.structures import fold
 
 _AMOUNT = re.compile(
     r"(?P<sign>[-+]?) ?(?P<before>[^\d()+-]{0,8}?) ?(?P<inner_sign>-?)"

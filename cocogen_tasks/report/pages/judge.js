@@ -23,7 +23,10 @@ function storeIn(name) {
       byId("warning").hidden = false;
     }
   };
-  const remove = (key) => attempt((storage) => storage.removeItem(key)) ?? unstored.delete(key);
+  const remove = (key) => {
+    unstored.delete(key);
+    attempt((storage) => storage.removeItem(key));
+  };
   return {
     get: (key) => unstored.get(key) ?? attempt((storage) => storage.getItem(key)) ?? null,
     set: (key, value) => attempt((storage) => storage.setItem(key, value) ?? true) ?? unstored.set(key, value),
@@ -40,8 +43,9 @@ const ratingOf = (id, criterion, who = rater()) => kept.get(keyOf(who, id, crite
 const isRated = ({ id }) => data.criteria.every((name) => ratingOf(id, name));
 const countRated = () => data.items.filter(isRated).length;
 const ratingsAsText = () => JSON.stringify(data.items.map(({ id }) => data.criteria.map((name) => ratingOf(id, name))));
+const hasRatings = (who = rater()) => data.items.some(({ id }) => data.criteria.some((name) => ratingOf(id, name, who)));
 // What was last saved is stored too, so that every tab knows of a change, also after a reload.
-const isUnsaved = () => /left|tie|right/.test(ratingsAsText()) && kept.get(keyOf(rater(), "saved", data.sheet)) !== ratingsAsText();
+const isUnsaved = () => hasRatings() && kept.get(keyOf(rater(), "saved", data.sheet)) !== ratingsAsText();
 let [position, current] = [0, ""];
 
 // Gives the number of ratings that differ from those in the browser, which stay unless they are to be replaced.
@@ -111,6 +115,7 @@ function enter(name) {
   inThisTab.set(TURN + SHEET, kept.get(TURN) ?? "");
   [byId("door").hidden, byId("work").hidden, byId("rater").value] = [Boolean(current), !current, ""];
   byId("handover").close();
+  [byId("notice").textContent, byId("resume").hidden] = ["", true];
   byId("who").textContent = `Rater: ${current}`;
   say("");
   if (current) showItem(Number(kept.get(keyOf(current, "position"))) || 0);
@@ -129,6 +134,7 @@ function hasLeft() {
 
 function save() {
   if (hasLeft()) return;
+  if (!hasRatings()) return say("There is nothing to save yet.");
   const { format_version, sheet, seed } = data;
   const lines = data.items.map(({ id }) => {
     const ratings = Object.fromEntries(data.criteria.map((name) => [name, ratingOf(id, name)]));
@@ -138,7 +144,9 @@ function save() {
   html("a", { href: URL.createObjectURL(new Blob(lines)), download: name }).click();
   kept.set(keyOf(rater(), "saved", sheet), ratingsAsText());
   const left = data.items.length - countRated();
-  say(left ? `Saved ${name}, unfinished: ${left} of ${data.items.length} items are not fully rated.` : `Saved ${name}. All items are rated.`);
+  // No page can know whether a download was blocked or cancelled.
+  const where = `Saved ${name}, if your browser allowed the download. Check that you have it.`;
+  say(left ? `${where} It is unfinished: ${left} of ${data.items.length} items are not fully rated.` : `${where} All items are rated.`);
   showRatings();
   window.scrollTo(0, 0);
 }
@@ -172,7 +180,9 @@ async function load([file]) {
 function clearAll() {
   if (!confirm("Delete the ratings of every rater and every rating page in this browser? Saved files stay.")) return;
   for (const key of kept.keys()) if (key.startsWith(PREFIX)) kept.remove(key);
-  byId("notice").textContent = "All ratings are deleted.";
+  const isCleared = !kept.keys().some((key) => key.startsWith(PREFIX));
+  byId("notice").textContent = isCleared ? "The ratings in this browser are deleted." : "This browser would not delete its ratings.";
+  byId("resume").hidden = true;
 }
 
 for (const radio of radios) {
@@ -185,8 +195,12 @@ for (const radio of radios) {
 }
 byId("enter").onsubmit = (event) => {
   event.preventDefault();
-  enter(byId("rater").value);
+  const name = byId("rater").value.trim();
+  if (!hasRatings(name)) return enter(name);
+  byId("notice").textContent = `Someone has rated as ${name} in this browser. If that was not you, give another name, such as one with your surname.`;
+  Object.assign(byId("resume"), { hidden: false, textContent: `That was me: go on as ${name}`, onclick: () => enter(name) });
 };
+byId("rater").oninput = () => ([byId("notice").textContent, byId("resume").hidden] = ["", true]);
 byId("previous").onclick = () => move(-1);
 byId("next").onclick = () => move(1);
 byId("save").onclick = byId("save-at-end").onclick = save;
@@ -203,6 +217,10 @@ byId("adopt").onclick = () => {
   takeOldRatings(rater());
   showRatings();
 };
-window.onstorage = window.onfocus = window.onpageshow = () => hasLeft() || showRatings();
+window.onfocus = window.onpageshow = () => hasLeft() || showRatings();
+window.onstorage = () => {
+  if (byId("resume").hidden) byId("notice").textContent = ""; // another tab may have new ratings
+  window.onfocus();
+};
 takeOldRatings("");
 enter(isTurnOver() ? "" : inThisTab.get(PREFIX + SHEET) ?? "");

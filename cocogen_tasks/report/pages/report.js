@@ -19,7 +19,7 @@ function readAddress() {
 }
 
 function go(change, { replace = false } = {}) {
-  const next = { ...state, at: "examples", picked: "id" in change && !("search" in change) && sought() ? "1" : "", ...change };
+  const next = { ...state, at: "examples", picked: "id" in change && !("search" in change) && sought() ? "1" : "", kept: "", ...change };
   next.runs = next.runs.map((run) => set.columns[run].key);
   const parts = Object.entries(next).filter(([, value]) => String(value));
   history[replace ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(parts)}`);
@@ -68,7 +68,7 @@ function meaningOf(kind) {
 }
 
 function isShown(place) {
-  if (set.ids[place].toLowerCase() === sought()) return true;
+  if (set.ids[place].toLowerCase() === sought() || (state.kept && set.ids[place] === state.id)) return true;
   if (state.show === "disagree" && !gapOf(place)) return false;
   if (isChange(state.show) && !changesAt(place).includes(state.show)) return false;
   if (state.show && state.show !== "disagree" && !isChange(state.show) && !state.runs.some((run) => kindsOf(run, place).includes(state.show))) return false;
@@ -93,7 +93,7 @@ function renderControls() {
     const remove = html("button", { "aria-label": `Remove ${nameOf(run)}`, "aria-disabled": state.runs.length === 1 }, "✕");
     remove.onclick = () => {
       if (state.runs.length === 1) return;
-      keeping({ runs: state.runs.filter((other) => other !== run) });
+      showRuns(state.runs.filter((other) => other !== run));
       byId("run").focus();
     };
     return html("li", { class: "chip" }, nameOf(run), remove);
@@ -133,12 +133,15 @@ function pointer(run, place, side) {
   return answer && set.drawn.includes(fault) ? partsWith(fault, gold, answer, set.mistakes.includes(fault))[side] : new Set();
 }
 
+// Only what has cost the answer something is red. Any other flag is a remark.
+const toneOf = (kind, kinds) => (kind === "right" ? "good" : kinds.includes("wrong") && set.causes.includes(kind) ? "fault" : "");
+
 function answerCard(run, place) {
   const [answer, column] = [answerOf(run, place), set.columns[run]];
   const scores = answer ? column.metrics.map((name, i) => [name, answer.scores[i]]) : [[set.metric, column.scores[place] / 100]];
   const kinds = kindsOf(run, place);
   const chips = html("div", {}, scores.map(([name, value]) => html("span", { class: "chip", title: set.about[name] ?? "" }, `${name} ${figure(value)}`)),
-    kinds.map((kind) => html("span", { class: `chip ${kind === "right" ? "good" : "fault"}`, title: set.about[kind] ?? "" }, words(kind))));
+    kinds.map((kind) => html("span", { class: `chip ${toneOf(kind, kinds)}`, title: set.about[kind] ?? "" }, words(kind))));
   if (!answer) return card(nameOf(run), chips, note("This answer is left out of the page. `cocogen report --all-answers` keeps it."));
   // A fault of reading shows in the text, and any other in the drawing.
   const fault = faultOf(run, place);
@@ -148,7 +151,10 @@ function answerCard(run, place) {
   const told = fault ? [html("p", { class: "told" }, `${words(fault)}: ${set.about[fault] ?? ""} ${where}`)] : [];
   const raw = (title, texts) => html("details", isInText && title !== "Query" ? { open: "" } : {},
     html("summary", {}, title), texts.map((text) => html("pre", { tabindex: 0 }, data.texts[text])));
-  const drawing = isTable(answer.gold) ? (answer.answer ? notesOf(answer.answer).slice(0, -1) : drawGraph(null)) : [...drawGraph(answer.answer, pointer(run, place, "answer")), ...missingFrom(answer)];
+  let drawing;
+  if (!answer.answer) drawing = [note(`Nothing readable. ${data.texts[answer.reason]}`)];
+  else if (isTable(answer.gold)) drawing = notesOf(answer.answer).slice(0, -1);
+  else drawing = [...drawGraph(answer.answer, pointer(run, place, "answer")), ...missingFrom(answer)];
   return card(nameOf(run), chips, told, drawing, answer.query === null ? [] : raw("Query", [answer.query]), raw("Raw completion", answer.texts));
 }
 
@@ -206,7 +212,12 @@ function render() {
   renderDetail(place);
 }
 
-// The example stays the same through a change of runs or of order, and comes back when a filter that hid it is lifted.
+// The example that is on the screen stays there, even if the filter would not pass it with these runs.
+function showRuns(runs) {
+  go({ runs, id: set.ids[currentPlace()] ?? "", kept: "1" });
+}
+
+// The example stays the same through a change of order, and comes back when a filter that hid it is lifted.
 function keeping(change, how) {
   go({ id: (!isUnknown() && state.id) || (set.ids[currentPlace()] ?? ""), ...change }, how);
 }
@@ -246,7 +257,7 @@ if (data.sets.length) {
   byId("show").onchange = () => keeping({ show: byId("show").value });
   byId("sort").onchange = () => keeping({ sort: byId("sort").value });
   byId("search").oninput = () => keeping({ search: byId("search").value }, { replace: true });
-  byId("add").onclick = () => byId("run").value && keeping({ runs: [...state.runs, Number(byId("run").value)] });
+  byId("add").onclick = () => byId("run").value && showRuns([...state.runs, Number(byId("run").value)]);
   byId("list").onkeydown = onKey;
 }
 window.onpopstate = follow;

@@ -9,10 +9,9 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.paths import value_at
 from cocogen_tasks.core.providers import described, failed
-from cocogen_tasks.core.replies import Reply
+from cocogen_tasks.core.replies import Reply, with_usage
 from cocogen_tasks.core.returned import answer_in, decoded, reply_in
 from cocogen_tasks.core.shapes import Shape
-from cocogen_tasks.core.usage import counted
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.envelopes import sole_list
 from cocogen_tasks.formats.reading.finding import without_fence
@@ -93,7 +92,7 @@ def _measured(reply: Reply, record: Record, name: str) -> Reply:
     counts = {key: number(key) for key in record if "token" in key and key.isidentifier()}
     flat = {key: value for key, value in record.items() if key.endswith("_details")}
     flat |= {key: int(count) for key, count in counts.items() if count is not None}
-    stated = replace(reply, **counted(Reply(), flat).to_json())
+    stated = replace(reply, **with_usage(Reply(), flat).to_json())
     return replace(stated, seconds=number(*_SECONDS), dollars=number(*_DOLLARS))
 
 

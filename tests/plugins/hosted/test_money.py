@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from transformers import AutoTokenizer
 
-from cocogen_tasks.core.prices import Price
+from cocogen_tasks.core.replies import Price
 from lm_eval_plugins import load
 from lm_eval_plugins.hosted.costs import listed_price
 from tests.support import tiny

@@ -17,9 +17,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.entailmentbank.codec import name_for
-from cocogen_tasks.benchmarks.entailmentbank.formats.items import ProofItems
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.formats import ProofItems
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step, name_for
 from cocogen_tasks.formats.items import ARGUMENTS, Item, arguments_of, of_kind
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.marks import STOP

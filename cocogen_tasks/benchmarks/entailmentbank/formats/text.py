@@ -13,9 +13,8 @@ sent2 & sent3 -> int1: wax melts when it is heated; int1 & sent1 -> hypothesis;
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.entailmentbank.codec import AND
-from cocogen_tasks.benchmarks.entailmentbank.formats.items import ProofItems
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.formats import ProofItems
+from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Claim, Proof, Step
 from cocogen_tasks.formats.items import ARROW, Item, of_kind
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 from cocogen_tasks.formats.spelling import lines

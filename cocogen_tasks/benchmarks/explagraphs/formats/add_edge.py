@@ -16,7 +16,7 @@ class ExplanationDAG:
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.explagraphs.formats.code import ExplanationItems, fields
+from cocogen_tasks.benchmarks.explagraphs.formats import ExplanationItems, fields
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.items import ARGUMENTS, Item, arguments_of, of_kind
 from cocogen_tasks.formats.reading.literals import STRING

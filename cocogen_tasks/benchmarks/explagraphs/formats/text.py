@@ -6,7 +6,7 @@ Output: (trees; causes; shade)(shade; capable of; cools streets)(cools streets; 
 
 from collections.abc import Mapping
 
-from cocogen_tasks.benchmarks.explagraphs.formats.code import ExplanationItems, fields
+from cocogen_tasks.benchmarks.explagraphs.formats import ExplanationItems, fields
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 

@@ -18,7 +18,7 @@ class Tree:
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.explagraphs.formats.code import ExplanationItems, fields
+from cocogen_tasks.benchmarks.explagraphs.formats import ExplanationItems, fields
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.formats.items import ARGUMENTS, NAME, Item, arguments_of, of_kind
 from cocogen_tasks.formats.reading.documents import Bare

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from cocogen_tasks.benchmarks.fresh.making.dice import Dice
-from cocogen_tasks.benchmarks.fresh.making.words import listed
+from cocogen_tasks.benchmarks.fresh.making import Dice
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
+from cocogen_tasks.core.notes import listed
 
 
 @dataclass(frozen=True)
-class Level:
+class PlanLevel:
     steps: int
     #: How many steps ahead a thing may be needed. With 1 the plan is a chain.
     reach: int = 1
@@ -23,14 +23,14 @@ class Level:
 
 
 LEVELS = {
-    1: Level(2),
-    2: Level(3),
-    3: Level(4, 2),
-    4: Level(6, 3, 0.15, 0.2),
-    5: Level(11, 4, 0.4, 0.4, 0.45, True),
-    6: Level(14, 5, 0.4, 0.45, 0.55, True),
-    7: Level(18, 6, 0.4, 0.5, 0.65, True),
-    8: Level(24, 7, 0.4, 0.5, 0.75, True),
+    1: PlanLevel(2),
+    2: PlanLevel(3),
+    3: PlanLevel(4, 2),
+    4: PlanLevel(6, 3, 0.15, 0.2),
+    5: PlanLevel(11, 4, 0.4, 0.4, 0.45, True),
+    6: PlanLevel(14, 5, 0.4, 0.45, 0.55, True),
+    7: PlanLevel(18, 6, 0.4, 0.5, 0.65, True),
+    8: PlanLevel(24, 7, 0.4, 0.5, 0.75, True),
 }
 #: Verbs, and the first and second words of the things' names.
 _THEMES = (
@@ -117,7 +117,7 @@ def make(dice: Dice, number: int) -> tuple[Goal, Script]:
     return Goal(f"{verbs[0]} {names[level.steps - 1]}", level.steps, script.steps), script
 
 
-def _needs(dice: Dice, level: Level) -> list[list[int]]:
+def _needs(dice: Dice, level: PlanLevel) -> list[list[int]]:
     """Every step's thing is needed by a later step, so all lead to the goal."""
     needs: list[list[int]] = [[] for _ in range(level.steps)]
     for step in range(level.steps - 1):
@@ -132,7 +132,7 @@ def _needs(dice: Dice, level: Level) -> list[list[int]]:
     return needs
 
 
-def _names(dice: Dice, level: Level, firsts: list[str], seconds: list[str], count: int) -> list[str]:
+def _names(dice: Dice, level: PlanLevel, firsts: list[str], seconds: list[str], count: int) -> list[str]:
     if not level.alike:
         return list(map(" ".join, zip(dice.some(firsts, count), dice.some(seconds, count), strict=True)))
     side = next(side for side in range(count + 1) if side * side >= 1.3 * count)

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
-from cocogen_tasks.benchmarks.fresh.making.dice import Dice
-from cocogen_tasks.benchmarks.fresh.making.words import FIRST_NAMES
+from cocogen_tasks.benchmarks.fresh.making import FIRST_NAMES, Dice
 
 
 @dataclass(frozen=True)
-class Level:
+class ProofLevel:
     depth: int
     width: int
     #: The rules that conclude each kind, and those that conclude the hypothesis's. At most one of them applies.
@@ -27,14 +26,14 @@ class Level:
 #: The kind that it concludes, and its conditions.
 Rule = tuple[str, list[str]]
 LEVELS = {
-    1: Level(1, 2, 1, 1),
-    2: Level(1, 2, 1),
-    3: Level(2, 2, 1),
-    4: Level(3, 4, 1, joint=0.4),
-    5: Level(4, 4, 2, joint=0.6),
-    6: Level(5, 4, 2, joint=0.6),
-    7: Level(6, 4, 2, joint=0.65),
-    8: Level(7, 4, 2, joint=0.75),
+    1: ProofLevel(1, 2, 1, 1),
+    2: ProofLevel(1, 2, 1),
+    3: ProofLevel(2, 2, 1),
+    4: ProofLevel(3, 4, 1, joint=0.4),
+    5: ProofLevel(4, 4, 2, joint=0.6),
+    6: ProofLevel(5, 4, 2, joint=0.6),
+    7: ProofLevel(6, 4, 2, joint=0.65),
+    8: ProofLevel(7, 4, 2, joint=0.75),
 }
 _KINDS = """
     baker sailor painter dancer singer farmer pilot tailor poet judge nurse miner potter rider runner swimmer teacher
@@ -87,7 +86,7 @@ def make(dice: Dice, number: int) -> tuple[Claim, Proof]:
     return claim, Proof.of(claim, _steps(claim, person, goal, reasons))
 
 
-def _rules(dice: Dice, level: Level, below: list[str], layer: list[str], holding: set[str]) -> list[Rule]:
+def _rules(dice: Dice, level: ProofLevel, below: list[str], layer: list[str], holding: set[str]) -> list[Rule]:
     """A kind's first rule is the one that applies, if any does."""
     true, false = ([kind for kind in below if (kind in holding) == wanted] for wanted in (True, False))
     is_last = len(layer) == 1

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from cocogen_tasks.benchmarks.fresh.making.dice import Dice
-from cocogen_tasks.benchmarks.fresh.making.words import FIRST_NAMES, listed
+from cocogen_tasks.benchmarks.fresh.making import FIRST_NAMES, Dice
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, StateTable
+from cocogen_tasks.core.notes import listed
 
 
 @dataclass(frozen=True)
-class Level:
+class StoryLevel:
     #: The things and the boxes that are there at the start, and the rooms.
     things: int
     boxes: int
@@ -19,14 +19,14 @@ class Level:
 
 
 LEVELS = {
-    1: Level(1, 0, 2, "move"),
-    2: Level(2, 0, 3, "move", "move|use_up"),
-    3: Level(2, 0, 4, "move", "idle move|make|change|use_up"),
-    4: Level(2, 1, 4, "pack carry", "idle move|change|join"),
-    5: Level(3, 1, 4, "pack carry unpack carry", "idle join|swap change|make"),
-    6: Level(3, 2, 5, "pack nest carry unpack carry", "idle join swap|clear use_up|change"),
-    7: Level(3, 2, 5, "pack nest carry unpack pack carry", "idle join swap clear make|change"),
-    8: Level(3, 2, 5, "pack nest carry unpack pack carry unpack carry", "idle join swap clear change move|use_up"),
+    1: StoryLevel(1, 0, 2, "move"),
+    2: StoryLevel(2, 0, 3, "move", "move|use_up"),
+    3: StoryLevel(2, 0, 4, "move", "idle move|make|change|use_up"),
+    4: StoryLevel(2, 1, 4, "pack carry", "idle move|change|join"),
+    5: StoryLevel(3, 1, 4, "pack carry unpack carry", "idle join|swap change|make"),
+    6: StoryLevel(3, 2, 5, "pack nest carry unpack carry", "idle join swap|clear use_up|change"),
+    7: StoryLevel(3, 2, 5, "pack nest carry unpack pack carry", "idle join swap clear make|change"),
+    8: StoryLevel(3, 2, 5, "pack nest carry unpack pack carry unpack carry", "idle join swap clear change move|use_up"),
 }
 _COLOURS = "red blue green white black grey brown pink yellow purple small large old new".split()
 _THINGS = """
@@ -153,7 +153,7 @@ def make(dice: Dice, number: int) -> tuple[Paragraph, StateTable]:
             continue
 
 
-def _story(dice: Dice, level: Level) -> tuple[Paragraph, StateTable]:
+def _story(dice: Dice, level: StoryLevel) -> tuple[Paragraph, StateTable]:
     kinds = level.ordered.split()
     for choice in level.others.split():
         kinds.insert(dice.pick(range(len(kinds) + 1)), dice.pick(choice.split("|")))

@@ -17,7 +17,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.propara.formats.items import TableItems, by_step
+from cocogen_tasks.benchmarks.propara.formats import TableItems, by_step
 from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.items import Item
 from cocogen_tasks.formats.reading.literals import PYTHON_STRING, string_of

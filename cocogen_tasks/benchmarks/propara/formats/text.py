@@ -21,7 +21,7 @@ from typing import Any
 
 import regex
 
-from cocogen_tasks.benchmarks.propara.formats.items import TableItems, by_step
+from cocogen_tasks.benchmarks.propara.formats import TableItems, by_step
 from cocogen_tasks.benchmarks.propara.structures import UNKNOWN, Paragraph, Place, StateTable
 from cocogen_tasks.formats.items import BULLET, Item
 from cocogen_tasks.formats.reading.marks import STOP, one_line

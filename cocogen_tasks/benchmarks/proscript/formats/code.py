@@ -21,7 +21,7 @@ import keyword
 import re
 from collections.abc import Mapping, Sequence
 
-from cocogen_tasks.benchmarks.proscript.formats.items import CHAIN, PAIR, ScriptFormat, with_steps
+from cocogen_tasks.benchmarks.proscript.formats import CHAIN, PAIR, ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.items import Item, of_kind
 from cocogen_tasks.formats.reading.literals import PYTHON_STRING

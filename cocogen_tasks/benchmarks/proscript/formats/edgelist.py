@@ -14,7 +14,7 @@ edges = [
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.proscript.formats.items import ScriptFormat, with_steps
+from cocogen_tasks.benchmarks.proscript.formats import ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.items import Item, of_kind
 from cocogen_tasks.formats.reading.literals import STRING, string_of

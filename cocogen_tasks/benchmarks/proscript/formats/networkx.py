@@ -15,7 +15,7 @@ class Plan:
 from collections.abc import Mapping, Sequence
 
 from cocogen_tasks.benchmarks.proscript.codec import numbered
-from cocogen_tasks.benchmarks.proscript.formats.items import PAIR, ScriptFormat, with_steps
+from cocogen_tasks.benchmarks.proscript.formats import PAIR, ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.reading.literals import PYTHON_STRING
 from cocogen_tasks.formats.spelling import lines, literal

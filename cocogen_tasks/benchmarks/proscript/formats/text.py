@@ -9,7 +9,7 @@ Output = step0 -> step1
 
 from collections.abc import Mapping, Sequence
 
-from cocogen_tasks.benchmarks.proscript.formats.items import CHAIN, ScriptItems
+from cocogen_tasks.benchmarks.proscript.formats import CHAIN, ScriptItems
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.items import ARROW
 from cocogen_tasks.formats.reading.marks import STOP, one_line

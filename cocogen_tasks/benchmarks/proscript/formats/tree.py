@@ -21,7 +21,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.proscript.formats.items import ScriptFormat, with_steps
+from cocogen_tasks.benchmarks.proscript.formats import ScriptFormat, with_steps
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
 from cocogen_tasks.formats.items import NAME, Item, of_kind
 from cocogen_tasks.formats.spelling import distinct_identifiers, lines, literal, words_of
@@ -64,7 +64,9 @@ class ScriptTree(ScriptFormat):
         positions = {name: position for position, name in enumerate(dict.fromkeys(names))}
         pairs = [(item["key"], child) for item in of_kind(items, "edge") for child in _children(item)]
         edges = [
-            [positions.get(end, f"no {end}") for end in pair] for pair in pairs if not set(pair) & set(_SCAFFOLDING)
+            [positions.get(end, positions.get(end.lower(), f"no {end}")) for end in pair]
+            for pair in pairs
+            if not set(pair) & set(_SCAFFOLDING)
         ]
         return {"steps": list(map(words_of, positions)), "edges": edges}
 

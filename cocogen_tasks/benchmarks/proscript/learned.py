@@ -1,4 +1,4 @@
-"""`step_f1` and `order_f1`: two scripts' steps are matched one to one by the cosine of their embeddings."""
+"""proScript's metrics that need a model: BLEURT (Sellam et al. 2020), `step_f1` and `order_f1`."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -11,11 +11,61 @@ import transformers
 from scipy.optimize import linear_sum_assignment
 
 from cocogen_tasks.benchmarks.base import LearnedMetric
-from cocogen_tasks.benchmarks.classifier import BATCH, device
-from cocogen_tasks.benchmarks.proscript.metrics import words
+from cocogen_tasks.benchmarks.classifier import BATCH, PairClassifier, device, whole
+from cocogen_tasks.benchmarks.proscript.metrics import script_text, words
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
+from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector, harmonic_mean
 from cocogen_tasks.core.structures import Example
+
+
+def bleurt_scorer(name: str) -> LearnedMetric:
+    classifier = _load(name)
+
+    def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:
+        pairs = [(script_text(example.gold), script_text(predicted)) for example, predicted in answers]
+        return [float(logits[0]) for logits in classifier.logits(pairs)]
+
+    return score
+
+
+@cache
+def _load(name: str) -> PairClassifier:
+    try:
+        return load_with_bleurt_pytorch(name)
+    except ImportError:  # it is an extra, and its release 0.0.1 does not import under transformers 5
+        return load_as_bert(name)
+
+
+def load_with_bleurt_pytorch(name: str) -> PairClassifier:
+    import bleurt_pytorch
+
+    loaded = bleurt_pytorch.BleurtForSequenceClassification.from_pretrained(name, output_loading_info=True)
+    return _classifier(name, whole(name, loaded), bleurt_pytorch.BleurtTokenizer.from_pretrained(name))
+
+
+def load_as_bert(name: str) -> PairClassifier:
+    """All but the BLEURT-20 checkpoints are BERT under another name."""
+    settings, _ = transformers.BertConfig.get_config_dict(name)
+    if settings.get("model_type") not in ("bleurt", "bert"):
+        raise CocogenError("it is not a BLEURT checkpoint.")
+    if settings.pop("embedding_size", None) is not None:
+        raise CocogenError(
+            "BLEURT-20 is not a BERT model and needs bleurt-pytorch, which works with transformers 4 only. "
+            'In an environment of its own, run: pip install ".[bleurt]" "transformers<5". Then use `cocogen score`.'
+        )
+    config = transformers.BertConfig(**settings | {"model_type": "bert", "num_labels": 1})
+    loaded = transformers.BertForSequenceClassification.from_pretrained(
+        name, config=config, key_mapping={r"^bleurt\.": "bert."}, output_loading_info=True
+    )
+    return _classifier(name, whole(name, loaded), transformers.BertTokenizerFast.from_pretrained(name))
+
+
+def _classifier(name: str, model: Any, tokenizer: Any) -> PairClassifier:
+    # The checkpoints named -128 were trained on 128 tokens, and the original scorer cuts their input there.
+    trained = 128 if name.rstrip("/").endswith("-128") else model.config.max_position_embeddings
+    return PairClassifier(model, tokenizer, min(trained, tokenizer.model_max_length))
+
 
 #: WorFBench's rule (Qiao et al. 2025), for all-mpnet-base-v2.
 LEAST_COSINE = 0.6
@@ -45,7 +95,7 @@ class _Embeddings:
         return np.round(rows @ columns.T, 5)  # so that the batch that a text was in decides no match
 
 
-_load = cache(_Embeddings)
+_load_embeddings = cache(_Embeddings)
 
 
 def _plain(step: str) -> str:
@@ -53,8 +103,8 @@ def _plain(step: str) -> str:
     return step.lower().strip().removesuffix(".")
 
 
-def scorer(metric: str, model: str) -> LearnedMetric:
-    embeddings = _load(model)
+def meaning_scorer(metric: str, model: str) -> LearnedMetric:
+    embeddings = _load_embeddings(model)
 
     def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:
         embeddings.prepare([text for one, own in answers for text in (one.input.text, *one.gold.steps, *own.steps)])

@@ -1,1 +1,0 @@
-"""Solvers that do not reason. The best of them is the floor."""

@@ -25,19 +25,18 @@ from cocogen_tasks.runs.cautions import describe_settings
 from cocogen_tasks.runs.changes import COLUMNS as CHANGE_COLUMNS
 from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.classes import class_scores
-from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.logs.entries import entry_of
 from cocogen_tasks.runs.pairing import Pair, on_shared_rows, pair_runs
 from cocogen_tasks.runs.parts import refuse_unknown_metrics, with_parts
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.runs.values import fields_in, has_values
+from cocogen_tasks.runs.values import field_totals, fields_in, has_values
 from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.statistics import named_pairs
-from cocogen_tasks.statistics.breakdown import breakdown, first_below_half, floors_by, tags_of
 from cocogen_tasks.statistics.comparison import shared_metrics
 from cocogen_tasks.statistics.contest import Question
+from cocogen_tasks.statistics.estimates import breakdown, first_below_half, floors_by, tags_of
 from cocogen_tasks.statistics.findings import Findings, findings_of
 from cocogen_tasks.statistics.score_tables import contest_in, contests_by_column
 from cocogen_tasks.statistics.triage import USUAL_PRECISION

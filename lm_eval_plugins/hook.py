@@ -44,7 +44,7 @@ def add_tasks(module: "Any") -> None:
 
 
 def _without_keys(record: "Any") -> bool:
-    """The harness logs a model's arguments before it has loaded any task."""
+    """Removes keys from the line in which the harness logs a model's arguments, before it has loaded any task."""
     if str(record.msg).startswith("Initializing") and record.args:
         from cocogen_tasks.core.redaction import redacted
 
@@ -53,7 +53,7 @@ def _without_keys(record: "Any") -> bool:
 
 
 def _load(load: "Any", paths: "Any", *args: "Any", **kwargs: "Any") -> "Any":
-    """The harness runs a task's Python file by itself, where it could not import its neighbours."""
+    """Loads tasks with their folders on the path, so that a task's Python file can import its neighbours."""
     from pathlib import Path
 
     files = (file for path in paths for file in Path(path).rglob("*.yaml"))

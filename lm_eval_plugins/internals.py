@@ -12,7 +12,7 @@ logger = logging.getLogger("lm_eval.cocogen")
 
 
 def kinds_of(model: Any) -> set[str]:
-    """Its classes by name, since to import a back end may need its libraries."""
+    """Names a model's classes. Names will do, and to import a back end may need its libraries."""
     return {kind.__name__ for kind in type(model).__mro__}
 
 
@@ -20,7 +20,7 @@ def kinds_of(model: Any) -> set[str]:
 
 
 def calling_model() -> Any:
-    """It hands tasks no model, so this takes it from the frame of `evaluate`. None outside of that."""
+    """Finds the model in the frame of `evaluate`, since the harness hands tasks none. Elsewhere it gives None."""
     frame = inspect.currentframe()
     while frame and not str(frame.f_globals.get("__name__")).startswith("lm_eval.evaluator"):
         frame = frame.f_back
@@ -38,7 +38,7 @@ def calling_model() -> Any:
 
 
 def redact_results(redact: Callable[[dict[str, Any]], None], redacted: Callable[[Any], Any]) -> None:
-    """It keeps a model's arguments in its results, and its command prints them. This changes both at the end."""
+    """Has keys removed from the harness's results and from what its command prints, at the end of its run."""
     from lm_eval import evaluator
 
     original = getattr(evaluator.add_tokenizer_info, "original", evaluator.add_tokenizer_info)
@@ -58,7 +58,7 @@ def redact_results(redact: Callable[[dict[str, Any]], None], redacted: Callable[
 
 
 def intercept_generation(model: Any, instead: Callable[..., list[Any]]) -> Callable[[], None]:
-    """It calls the model itself. The next such call goes to `instead`, unless this one's result is called first."""
+    """Sends the harness's next call of the model to `instead`. It gives a function that undoes this."""
     if not hasattr(model.generate_until, "restore"):
         before = vars(model).get("generate_until")
 
@@ -80,7 +80,7 @@ def intercept_generation(model: Any, instead: Callable[..., list[Any]]) -> Calla
 
 
 def declare_metric(task: Any, name: str, aggregate: Callable[[Any], Any], higher_is_better: bool | None) -> None:
-    """Given a metric in its YAML that it does not know, the harness would look for it on the network."""
+    """Adds a metric to a task. If the task's YAML named it, the harness would look for it on the network."""
     task._aggregation_list[name] = aggregate
     if not name.endswith("_stderr"):
         task.config.metric_list.append({"metric": name, "higher_is_better": higher_is_better})
@@ -99,7 +99,10 @@ def set_requests(task: Any, requests: Sequence[Any]) -> None:
 
 
 def as_subclass(model: Any, ours: type) -> Any:
-    """A copy that shares all that it holds, with `ours` before its own class. The model itself is left as it is."""
+    """Copies a model, with `ours` before its class.
+
+    The copy shares all that the model holds, and leaves it as it is.
+    """
     own: Any = object.__new__(_subclass(ours, model.__class__))
     vars(own).update(vars(model))
     return own
@@ -115,7 +118,7 @@ def set_process(model: Any, rank: int, world_size: int) -> None:
 
 
 class LocalModel:
-    """It stands before `hf` or `vllm`."""
+    """A mixin that lets us change the arguments with which `hf` or `vllm` generates."""
 
     def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
         return named
@@ -125,7 +128,7 @@ class LocalModel:
 
 
 class Client:
-    """It stands before an API client."""
+    """A mixin that exposes an API client's private settings."""
 
     prompts_a_request = property(lambda self: int(self._batch_size))
     own_concurrency = property(lambda self: max(int(self._concurrent), 1))

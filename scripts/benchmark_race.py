@@ -13,8 +13,8 @@ import numpy as np
 
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.statistics.contest import USUAL_MARGIN, Contest, Contestant
+from cocogen_tasks.statistics.multiple_tests import rounds
 from cocogen_tasks.statistics.racing import to_ask_next
-from cocogen_tasks.statistics.rounds import rounds
 from cocogen_tasks.statistics.significance import Estimate
 from cocogen_tasks.statistics.verdict import Verdict, decide
 

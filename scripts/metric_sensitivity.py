@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks import Explanation, Script, StateTable
 from cocogen_tasks.benchmarks import BENCHMARKS
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof, ProofQuery, Step
 from cocogen_tasks.scoring.floors import compute_floors
 from lm_eval_plugins.harness.catalog import Catalog
 
@@ -66,7 +66,7 @@ def explanations(given: Any, gold: Explanation, other: Explanation) -> list[Expl
     return [replace(gold, edges=tuple(edges)) for edges in versions]
 
 
-def proofs(given: Claim, gold: Proof, other: Proof) -> list[Proof]:
+def proofs(given: ProofQuery, gold: Proof, other: Proof) -> list[Proof]:
     def renamed(steps: Any, names: dict[str, str]) -> list[Step]:
         return [
             Step(tuple(names.get(n, n) for n in one.premises), names.get(one.conclusion, one.conclusion))

@@ -11,7 +11,7 @@ import numpy as np
 
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.statistics.contest import Contest, Contestant
-from cocogen_tasks.statistics.rounds import rounds
+from cocogen_tasks.statistics.multiple_tests import rounds
 from cocogen_tasks.statistics.searching import best_of
 from cocogen_tasks.statistics.significance import Estimate
 from cocogen_tasks.statistics.verdict import decide

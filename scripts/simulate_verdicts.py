@@ -19,8 +19,8 @@ import pandas as pd
 from cocogen_tasks.core.metric import Metric, field_f1
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.findings import Findings, findings_of
+from cocogen_tasks.statistics.multiple_tests import rounds
 from cocogen_tasks.statistics.racing import to_ask_next
-from cocogen_tasks.statistics.rounds import rounds
 from cocogen_tasks.statistics.significance import Estimate
 from cocogen_tasks.statistics.verdict import Verdict, decide
 

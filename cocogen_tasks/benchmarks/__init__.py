@@ -1,7 +1,7 @@
-"""The benchmarks, one folder each. A folder's `benchmark.py` lists its own as `BENCHMARKS`, and
-an `options.py` their `OPTIONS`.
+"""The benchmarks, each in a folder.
 
-This file imports nothing until a name is asked for, so that `cocogen --help` stays quick.
+A folder's `benchmark.py` lists its `BENCHMARKS`, and its `__init__.py` their `OPTIONS`. Every command reads those
+options, so nothing heavy is imported until a name is asked for.
 """
 
 import pkgutil
@@ -44,7 +44,7 @@ def every_option() -> dict[str, Option]:
 
 
 def implied_tasks(metadata: Mapping[str, Any]) -> list[str]:
-    """Those that the given options stand for."""
+    """Lists the tasks that the given options stand for, as `--schema` stands for `cocogen_schema`."""
     return [one.task for one in built_in_options() if one.task and metadata.get(PREFIX + one.name) is not None]
 
 

@@ -1,4 +1,4 @@
-"""What an author writes of a benchmark. The first part is required, and the rest has defaults."""
+"""The class that a benchmark's author derives from. Its first members are required, and the rest have defaults."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Learned:
     """Metrics that need a model. Each has an option `NAME_model`."""
 
     names: tuple[str, ...]
-    #: From a metric's name and its model's.
+    #: Loads a metric, given its name and the name of its model.
     load: Callable[[str, str], LearnedMetric]
     #: A metric that an answer must score on, for these to look at it. Else they are 0.
     only_with: str = ""
@@ -56,7 +56,10 @@ class Specifics:
 
 
 class Benchmark(ABC, Generic[Input, Structure]):
-    """docs/extending.md explains its members. For a labelled graph, derive from `GraphBenchmark`."""
+    """A set of examples, with the ways to write, score and draw their answers.
+
+    docs/extending.md explains its members. For a labelled graph, derive from `GraphBenchmark`.
+    """
 
     name: str
     #: A folder of `train` and `test`.
@@ -68,17 +71,20 @@ class Benchmark(ABC, Generic[Input, Structure]):
     headline: tuple[str, ...]
 
     @abstractmethod
-    def from_record(self, record: Record) -> tuple[Input, Structure]: ...
+    def from_record(self, record: Record) -> tuple[Input, Structure]:
+        """Reads a row of the data as an input and its right answer."""
 
     @abstractmethod
-    def to_record(self, given: Input, structure: Structure) -> Record: ...
+    def to_record(self, given: Input, structure: Structure) -> Record:
+        """Writes an input and its right answer as a row of the data."""
 
     @abstractmethod
     def nothing(self, given: Input) -> Structure:
-        """The empty answer."""
+        """Gives the empty answer."""
 
     @abstractmethod
-    def measure(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Measurement: ...
+    def measure(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Measurement:
+        """Scores one answer in each of the benchmark's metrics."""
 
     # Data
 
@@ -92,7 +98,7 @@ class Benchmark(ABC, Generic[Input, Structure]):
         return self
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Input, Structure]:
-        """It raises one error that lists every problem in the split. For shots, nothing is `chosen`."""
+        """Reads a split, and raises one error that lists all of its problems. For shots, `chosen` is empty."""
         columns = (*self.input_fields, *self.answer_fields)
 
         def convert(record: Record) -> tuple[Input, Structure]:
@@ -164,8 +170,9 @@ class Benchmark(ABC, Generic[Input, Structure]):
 
     # What only built-in benchmarks set
 
+    #: Where its data comes from, and what has been published on it.
     origin = Origin()
-    #: Of its tasks. It rises when their prompts or scores change.
+    #: The version of its tasks. It rises when their prompts or scores change.
     version: int = 1
     #: Formats that are written by hand. One that has a notation's name takes that notation's place.
     formats: tuple[type[Format[Any, Any]], ...] = ()
@@ -173,25 +180,25 @@ class Benchmark(ABC, Generic[Input, Structure]):
     specifics = Specifics()
 
     def claims(self, given: Any) -> bool:
-        """Whether an input to `generate`, or a record of one, is of this benchmark's kind."""
+        """Says whether an input to `generate`, or a record of one, is of this benchmark's kind."""
         if isinstance(given, Mapping):
             return any(name in given for name in self.input_fields)
         return self.input_type is not str and isinstance(given, self.input_type)
 
     def fingerprint(self, example: Example[Input, Structure]) -> str:
-        """Equal for two copies of one example, whatever their ids. The released prompts lower-case some text."""
+        """Gives a text that is equal for two copies of an example, whatever their ids and their case."""
         return json.dumps(self.to_record(example.input, example.gold), ensure_ascii=False).casefold()
 
     def main_statistic(self, example: Example[Input, Structure], predicted: Structure, rules: Rules) -> Statistic:
-        """`skill` asks for it of every floor on the whole split, so a benchmark may have a quicker way."""
+        """Scores an answer in the main metric alone. A benchmark may have a quicker way than `measure`."""
         return self.measure(example, predicted, rules).statistics[main_metric(self).name]
 
     def count_nodes(self, structure: Structure) -> int:
-        """An answer with too many is not scored."""
+        """Counts an answer's nodes. An answer with too many is not scored."""
         return 0
 
     def input_text(self, given: Input) -> str:
-        """As a sentence encoder reads it. So is `structure_text`."""
+        """Writes an input as plain text, for a sentence encoder or a title."""
         if is_dataclass(given) and not isinstance(given, type):
             return " ".join(map(str, asdict(given).values()))
         return str(given)

@@ -22,7 +22,7 @@ def device() -> str:
 
 
 def whole(name: str, loaded: tuple[Any, dict[str, Any]]) -> Any:
-    """The model, unless transformers has made up weights that the checkpoint lacks."""
+    """Gives a loaded model, and refuses one for which transformers has had to make up weights."""
     model, report = loaded
     if missing := sorted(report["missing_keys"]):
         raise CocogenError(f"{name} is not a trained classifier: it has no {missing[0]}.")
@@ -40,7 +40,7 @@ class PairClassifier:
         self.model.to(device()).eval()
 
     def logits(self, pairs: Sequence[Pair]) -> list[Vector]:
-        """A pair that was seen before is not computed again."""
+        """Gives each pair's logits. A pair that was seen before is not computed again."""
         new = sorted(set(pairs) - self._logits.keys(), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
         for start in tqdm(range(0, len(new), BATCH), desc="Scoring", unit="batch", disable=len(new) <= BATCH):
             batch = new[start : start + BATCH]

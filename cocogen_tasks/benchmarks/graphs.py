@@ -23,7 +23,7 @@ _FLOOR_WORDS = 8
 
 
 class GraphCodec(Codec[Input, Graph]):
-    """Its answer is the list of edges, under the name of the benchmark's answer field."""
+    """The codec of a labelled graph, whose answer is a list of edges under the name of the answer field."""
 
     loses = "A node that no edge has."
 
@@ -47,7 +47,7 @@ class GraphCodec(Codec[Input, Graph]):
 
 
 class GraphBenchmark(Benchmark[Input, Graph]):
-    """Nodes and labels match by their text, whatever its case."""
+    """A benchmark whose answer is a labelled graph. Nodes and labels match by their text, whatever its case."""
 
     structure_type = Graph
     metrics = (
@@ -67,7 +67,7 @@ class GraphBenchmark(Benchmark[Input, Graph]):
         return GraphCodec(self.input_fields, self.answer_fields[0])
 
     def from_record(self, record: Record) -> tuple[Input, Graph]:
-        """The one answer field lists the edges. In a table's cell, that is JSON or `a; label; b | b; label; c`."""
+        """Reads a row, whose edges are a list, or in a table's cell JSON or `a; label; b | b; label; c`."""
         (name,) = self.answer_fields
         edges = [as_list("an edge", edge, separators=";") for edge in as_list(name, record[name] or [])]
         return self.read_input(record), Graph.of([as_text("an edge", part) for part in edge] for edge in edges)

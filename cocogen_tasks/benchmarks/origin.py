@@ -46,7 +46,7 @@ class Split(Generic[Input, Structure]):
 
 @dataclass(frozen=True)
 class Published:
-    """Scores that others have published, for a leaderboard's reference rows."""
+    """The scores that others have published for a model, which a leaderboard shows for reference."""
 
     model: str
     setting: str
@@ -68,28 +68,30 @@ class Submission(ABC):
     may_lack_rows: bool = False
 
     def is_one(self, path: Path) -> bool:
-        """Of a file that is no table of completions."""
+        """Says whether a file is of this kind, given that it is no table of completions."""
         return not is_json(path)
 
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
-        """Of a file that `is_one`: by id, the structure, or None for a row that holds none."""
+        """Reads such a file as a structure for each id. A row that holds no answer has None."""
         raise NotImplementedError
 
     @abstractmethod
     def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str | dict[str, str]:
-        """With a row for every example of the split. For a folder of files, their texts by name."""
+        """Writes a row for every example of the split. For a folder of files, it gives their texts by name."""
 
     def objections(self, options: Chosen) -> list[str]:
-        """Why the leaderboard would not take a run with these options."""
+        """Lists the reasons why the leaderboard would not take a run with these options."""
         return []
 
     def content(self, structure: Any) -> Any:
-        """What names a rating page that shows this answer. Saved ratings depend on it, so it never changes."""
+        """Gives what identifies an answer on a rating page. Saved ratings depend on it, so it must never change."""
         return repr(structure)
 
 
 @dataclass(frozen=True)
 class Origin:
+    """Where a benchmark's examples come from, and what others have published on them."""
+
     #: Its place in tables.
     position: int = 100
     #: The folder of its data, which two benchmarks may share. By default its name.
@@ -108,7 +110,7 @@ class Origin:
     own_folder: Callable[[Path, str], Folder] = OwnFolder
     #: For a file of inputs in a layout of the benchmark's own, its records with their lines.
     input_records: Callable[[Path], Iterable[tuple[int, Record]]] = lambda path: ()
-    #: Of what else its scores rest on, by name. A run under another is not the same run.
+    #: By name, the checksums of what else its scores rest on. Runs that differ in one are different runs.
     checksums: Mapping[str, str] = field(default_factory=dict)
     #: The number of examples in each published split, so that nobody is advised to ask for more than there are.
     sizes: Mapping[str, int] = field(default_factory=dict)

@@ -42,13 +42,13 @@ def example_from_json(benchmark: AnyBenchmark, content: Record) -> Example[Any, 
 
 
 def checksum_of_examples(benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]], rules: Rules) -> str:
-    """Of the content, so that it does not depend on how a file was saved."""
+    """Gives a checksum of the examples' content, which does not depend on how their file was saved."""
     content = [[example.id, benchmark.to_record(example.input, example.gold)] for example in examples]
     return hashlib.sha256(json.dumps([content, sorted(rules.relations)]).encode()).hexdigest()
 
 
 def content_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> tuple[str, str]:
-    """Checksums of its input and of the whole example, by which a row is known in data that has grown."""
+    """Gives checksums of an example's input and of all of it, by which a row is known in data that has grown."""
     return digest(example.input), digest(benchmark.to_record(example.input, example.gold))
 
 
@@ -60,7 +60,7 @@ def checksums_by_field(example: Example[Any, Any]) -> dict[str, str]:
 
 
 def restored(benchmark: AnyBenchmark, options: Chosen) -> AnyBenchmark:
-    """As a stored run had it, with no data. An option that names code is never followed."""
+    """Configures a benchmark as a stored run had it, with no data. An option that names code is never followed."""
     own = {one.name: options.get(one.name, one.default) for one in benchmark.options}
     if not all(one.is_inert(own[one.name]) for one in benchmark.options):
         return benchmark

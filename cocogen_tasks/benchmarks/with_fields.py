@@ -17,7 +17,7 @@ from cocogen_tasks.formats import Reading
 
 
 class WithFields(Benchmark[Any, Any]):
-    """None of these members calls a user's comparer."""
+    """A benchmark whose answers are documents with fields. Only `measure_reading` calls a user's comparer."""
 
     #: The places in a document that can hold a value, such as `items.price`.
     fields: frozenset[str] = frozenset()
@@ -34,22 +34,22 @@ class WithFields(Benchmark[Any, Any]):
     @property
     @abstractmethod
     def classes(self) -> Mapping[str, Sequence[Any]]:
-        """For each field of choices or truth values, what it may hold. Outside a list, None is among that."""
+        """The values that each field of choices or truth values may hold. Outside a list, None is among them."""
 
     @property
     @abstractmethod
     def rules(self) -> Mapping[str, str]:
-        """For each field, a checksum of how its values are compared."""
+        """A checksum for each field of how its values are compared."""
 
     @property
     @abstractmethod
     def weights(self) -> Mapping[str, float]:
-        """Those that the schema gives, by their places."""
+        """The weights that the schema gives, by their places."""
 
     @property
     @abstractmethod
     def descriptions(self) -> Mapping[str, str]:
-        """For each field that the schema names, what its prompts say of it, which may be nothing."""
+        """What the prompts say of each field that the schema names, which may be nothing."""
 
     @abstractmethod
     def measure_reading(

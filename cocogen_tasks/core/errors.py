@@ -10,7 +10,7 @@ MOST_PROBLEMS_LISTED = 200
 
 
 class CocogenError(ValueError):
-    """Its message names the cause and what to do. The command line prints it and exits with 2."""
+    """An error whose message names the cause and what to do. The command line prints it and exits with 2."""
 
 
 def not_one_of(what: str, found: object, valid: Iterable[object]) -> CocogenError:
@@ -52,13 +52,14 @@ Valid = TypeVar("Valid")
 
 @cache
 def adapter(kind: type) -> Any:
+    """Makes pydantic's adapter of a type. pydantic is imported late, so that `cocogen --help` stays quick."""
     from pydantic import TypeAdapter
 
     return TypeAdapter(kind)
 
 
 def validated(kind: type[Valid], content: Any, named: Callable[[str], str] = str) -> Valid:
-    """`named` gives a field's name as the user knows it."""
+    """Checks data against a type. `named` gives a field's name as the user knows it."""
     from pydantic import ValidationError
 
     try:

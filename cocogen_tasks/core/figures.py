@@ -88,7 +88,7 @@ EDGE_MISTAKES = {
 
 
 def marks_of(figure: Figure) -> list[Mark]:
-    """Of each node and then each edge, or of each cell."""
+    """Lists the mark of each node and then of each edge, or of each cell."""
     if isinstance(figure, GraphFigure):
         return [node.mark for node in figure.nodes] + [edge.mark for edge in figure.edges]
     if isinstance(figure, ListFigure):

@@ -11,12 +11,12 @@ _KEY_LENGTH = 24
 
 
 class NotJudged(CocogenError):
-    """A pair has no stored judgement, and reading a run loads no comparer."""
+    """Signals that a pair has no stored judgement, where no comparer may be loaded to make one."""
 
 
 class Judgements:
     def __init__(self, checksums: Mapping[str, str], comparers: Mapping[str, Callable[[Any, Any], Any]]) -> None:
-        """Both are by a comparer's name, `FILE.py:NAME`. A stored schema has the checksums of their code alone."""
+        """Takes comparers and their checksums by name, as in `FILE.py:NAME`. A stored schema has only checksums."""
         self._checksums, self._comparers = checksums, comparers
         self.known: dict[str, bool] = {}
         #: Stores each new judgement as it is made.

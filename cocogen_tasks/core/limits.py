@@ -18,7 +18,7 @@ FILE_BYTES = 2 * 1024**3
 
 @contextmanager
 def without_collecting() -> Iterator[None]:
-    """For work on many runs' samples. They are all kept, and each search would go through every one."""
+    """Turns off Python's search for garbage, which would go through every sample of every run in vain."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -31,6 +31,8 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Metric:
+    """A way to score answers, and to sum their scores up."""
+
     name: str
     better: Literal["higher", "lower", "nearer"] = "higher"  # nearer: to the gold structures' own value
     #: From the statistics' totals and the number of examples to the value. None for a plain mean.
@@ -47,11 +49,11 @@ class Metric:
     is_of_a_part: bool = False
 
     def merit(self, value: float) -> float:
-        """Turned so that higher is better."""
+        """Turns a score so that higher is better."""
         return -value if self.better == "lower" else value
 
     def own_value(self, statistic: Any) -> float:
-        """One example's score as a plain number: the metric of a test set that holds it alone."""
+        """Gives one example's score, which is the metric of a test set that holds it alone."""
         corpus = self.unrounded or self.corpus
         return float(statistic) if corpus is None else corpus(np.asarray(statistic, dtype=float), 1)
 
@@ -62,7 +64,7 @@ class Metric:
         return self.corpus(np.sum(sorted(statistics), axis=0), len(statistics))
 
     def pseudovalues(self, statistics: Sequence[Any]) -> Vector:
-        """The jackknife's: one number per example, which varies as if the metric were their mean.
+        """Gives the jackknife's number for each example, which varies as if the metric were their mean.
 
         For a plain mean they are the statistics themselves, so one method gives errors and tests for every metric.
         """
@@ -77,7 +79,7 @@ class Metric:
         return np.asarray(count * corpus(totals, count) - (count - 1) * without)
 
     def stderr(self, statistics: Sequence[Any], clusters: Sequence[int] | None = None) -> float | None:
-        """Examples with the same number in `clusters` share a prompt, and so are not independent."""
+        """Gives the standard error. Examples with the same number in `clusters` share a prompt and its noise."""
         rows = sorted(zip(statistics, clusters or [0] * len(statistics), strict=True))
         if len(rows) < 2:
             return None
@@ -86,7 +88,7 @@ class Metric:
 
 
 def jackknife_deviations(values: Vector, clusters: ArrayLike = ()) -> Vector:
-    """How far the mean moves without each cluster, scaled so that the squares add up to the mean's variance.
+    """Gives how far the mean moves without each cluster, scaled so that the squares add up to the mean's variance.
 
     With fewer than two clusters, each value is one. A matrix is taken row by row.
     """
@@ -108,13 +110,13 @@ CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out be
 
 
 def in_group(value: float, group: str, groups: Sequence[str]) -> Statistic:
-    """An example's statistic for `mean_over_groups`: a sum for each group, and then a count for each."""
+    """Makes an example's statistic for `mean_over_groups`, which is a sum for each group and then a count for each."""
     is_own = [int(name == group) for name in groups or [group]]
     return [*(value if own else 0 for own in is_own), *is_own]
 
 
 def mean_over_groups(totals: Vector, _count: int) -> float:
-    """Each group that has examples has the same weight, however many they are."""
+    """Gives the mean in which each group has the same weight, however many examples it has."""
     sums, counts = totals[: len(totals) // 2], totals[len(totals) // 2 :]
     return float(np.mean(sums[counts > 0] / counts[counts > 0]))
 
@@ -124,14 +126,17 @@ def harmonic_mean(precision: float, recall: float) -> float:
 
 
 def field_f1(counts: Sequence[float] | Vector) -> float:
-    """From the counts of `OUTCOMES`. A wrong value is both one too many and one too few. With no values it is 1."""
+    """Gives the F1 of counts of `OUTCOMES`.
+
+    A wrong value is both one too many and one too few, and no values give 1.
+    """
     right, wrong, missing, extra = counts
     total = 2 * (right + wrong) + missing + extra
     return float(2 * right / total) if total else 1.0
 
 
 def overlap(predicted: set[Any], gold: set[Any]) -> tuple[float, float, float]:
-    """Precision, recall and F1 of two sets. Two empty sets agree."""
+    """Gives the precision, recall and F1 of two sets. Two empty sets agree."""
     if not predicted and not gold:
         return 1.0, 1.0, 1.0
     shared = len(predicted & gold)

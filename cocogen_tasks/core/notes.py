@@ -65,7 +65,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def tokens(prompt: float | None, answer: float | None) -> str:
-    """For an example. What is unknown is a question mark."""
+    """Writes an example's tokens as `prompt + answer`. An unknown count is a question mark."""
     return " + ".join("?" if count is None else f"{count:,.0f}" for count in (prompt, answer))
 
 

@@ -34,14 +34,14 @@ class Drawable:
     """A structure that can be seen as a graph. It needs `to_networkx`, and the rest follows from that."""
 
     def to_networkx(self) -> nx.DiGraph:
-        """Nodes and edges have their text as `label`."""
+        """Gives the graph, whose nodes and edges have their text as `label`."""
         raise NotImplementedError
 
     def to_drawing(self) -> nx.DiGraph:
         return self.to_networkx()
 
     def to_table(self) -> dict[str, list[Any]]:
-        """Columns, as `pandas.DataFrame` takes them."""
+        """Gives the edges as columns, which `pandas.DataFrame` takes."""
         graph = self.to_networkx()
         table: dict[str, list[Any]] = {"source": [], "relation": [], "target": []}
         for a, b, label in graph.edges(data="label"):
@@ -65,14 +65,14 @@ Triple = tuple[str, str, str]
 
 @dataclass(frozen=True)
 class Graph(Drawable):
-    """A node is its text. An edge is (source, label, target), and its label may be empty."""
+    """A graph whose nodes are texts. An edge is (source, label, target), and its label may be empty."""
 
     nodes: tuple[str, ...] = ()
     edges: tuple[Triple, ...] = ()
 
     @classmethod
     def of(cls, edges: Iterable[Sequence[str]], nodes: Iterable[str] = ()) -> Graph:
-        """From triples or pairs, and any nodes that no edge has. A repeat counts once."""
+        """Makes a graph of triples or pairs, and of any nodes that no edge has. A repeat counts once."""
         triples = []
         for edge in edges:
             is_text = isinstance(edge, list | tuple) and all(isinstance(part, str) for part in edge)
@@ -83,11 +83,11 @@ class Graph(Drawable):
         return cls(tuple(dict.fromkeys([*nodes, *ends])), tuple(dict.fromkeys(triples)))
 
     def folded(self) -> Graph:
-        """As it is compared: case and runs of spaces make no difference."""
+        """Gives the graph as it is compared, in lower case and with single spaces."""
         return Graph.of(([fold(part) for part in edge] for edge in self.edges), map(fold, self.nodes))
 
     def to_networkx(self) -> nx.DiGraph:
-        """Edges between the same two nodes become one, with their labels joined."""
+        """Gives the graph, in which edges between the same two nodes are one, with their labels joined."""
         labels: dict[tuple[str, str], list[str]] = {}
         for a, label, b in self.edges:
             labels.setdefault((a, b), []).append(label)

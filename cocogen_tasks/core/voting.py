@@ -16,13 +16,13 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 def merge_graphs(votes: Sequence[Structure], elect: Callable[[Sequence[Structure]], Structure]) -> Structure:
-    """What `elect` keeps of the votes. If that is no edge, the most typical of them stands."""
+    """Gives what `elect` keeps of the votes. If that has no edge, it gives the most typical vote."""
     merged: Any = elect(votes)
     return merged if merged.to_networkx().number_of_edges() else elect([most_typical(votes)])
 
 
 def most_typical(structures: Sequence[Any]) -> Any:
-    """The one that overlaps most with the others, in its nodes and edges."""
+    """Gives the structure that overlaps most with the others, in its nodes and edges."""
     parts = []
     for structure in structures:
         graph = structure.to_networkx()
@@ -33,7 +33,7 @@ def most_typical(structures: Sequence[Any]) -> Any:
 
 
 def elected(ballots: Sequence[Iterable[Item]], share: float) -> dict[Item, int]:
-    """The support of each item that has enough, by mean position."""
+    """Counts the votes for each item that has enough, in the order of the items' mean positions."""
     positions: dict[Any, list[int]] = defaultdict(list)
     for ballot in ballots:
         for position, item in enumerate(dict.fromkeys(ballot)):
@@ -44,7 +44,7 @@ def elected(ballots: Sequence[Iterable[Item]], share: float) -> dict[Item, int]:
 
 
 def acyclic(edges: dict[Any, int]) -> list[Any]:
-    """Without the least supported edge of each cycle. An edge's first and last parts are its ends."""
+    """Drops the least supported edge of each cycle. An edge's first and last parts are its ends."""
     graph, kept = nx.DiGraph(), set()
     for edge in sorted(edges, key=lambda edge: -edges[edge]):
         a, b = edge[0], edge[-1]

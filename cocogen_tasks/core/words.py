@@ -27,7 +27,7 @@ def is_common(word: str) -> bool:
 
 
 def content_words(text: str) -> list[str]:
-    """In lower case, without the commonest English words."""
+    """Lists a text's words in lower case, without the commonest English ones."""
     return [word for word in split_words(text.lower()) if not is_common(word)]
 
 
@@ -36,7 +36,7 @@ def spaced_out(text: str) -> str:
 
 
 def has_word(text: str, word: str) -> bool:
-    """Whether it stands there, and not inside a longer word."""
+    """Says whether a word stands in a text, and not only inside a longer word."""
     before = rf"(?<!{SPACED})" if not _UNSPACED.match(word) else ""
     after = rf"(?!{SPACED})" if not _UNSPACED.match(word[-1:]) else ""
     return bool(regex.search(before + regex.escape(word) + after, text, regex.V1))

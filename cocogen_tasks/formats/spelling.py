@@ -13,11 +13,12 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)  # `json.dumps` would make a new
 
 def literal(text: str) -> str:
     # JSON's escapes are all Python's too, and unlike `repr` it always uses the released prompts' double quotes.
+    """Writes a text as a Python string in double quotes."""
     return escape_marks(_ENCODER.encode(text))
 
 
 def identifier(text: str) -> str:
-    """Lower-case words joined by `_`. Python normalises names as it parses them, so this does too."""
+    """Makes a Python name of lower-case words joined by `_`. It is normalised as Python's parser would."""
     lowered = unicodedata.normalize("NFKC", re.sub("['\u2019]", "", text)).lower()
     words = "".join(char if f"a{char}".isidentifier() else " " for char in lowered).split()
     name = unicodedata.normalize("NFKC", "_".join(words))
@@ -27,14 +28,14 @@ def identifier(text: str) -> str:
 
 
 def capitalized_words(text: str) -> str:
-    """`femme âgée` gives `FemmeÂgée`. Whatever a name in Python can't hold parts the words."""
+    """Makes a class's name, such as `FemmeÂgée` of `femme âgée`. Whatever a name can't hold parts the words."""
     normal = unicodedata.normalize("NFKC", text)
     words = "".join(one if one.isalnum() and f"a{one}".isidentifier() else " " for one in normal).split()
     return "".join(word[:1].upper() + word[1:] for word in words)
 
 
 def distinct_identifiers(texts: Iterable[str], reserved: Iterable[str]) -> list[str]:
-    """A name that is taken gets a further `_`, which leaves its words as they are."""
+    """Makes a different name of each text. One that is taken gets a further `_`, which keeps its words."""
     taken, names = set(reserved), []
     for text in texts:
         name = identifier(text)
@@ -50,5 +51,5 @@ def words_of(name: str) -> str:
 
 
 def lines(items: Iterable[str], indent: int = 0) -> str:
-    """Each item on a new line."""
+    """Puts each item on a new line."""
     return "".join(f"\n{' ' * indent}{item}" for item in items)

@@ -23,10 +23,10 @@ from cocogen_tasks.runs.parts import floors_of_a_part, refuse_unknown_metrics, r
 from cocogen_tasks.runs.review import Line, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.breakdown import Part, breakdown, first_below_half, floors_by, ids_by, tags_of
 from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of, contests_by_tag, race_of
+from cocogen_tasks.statistics.estimates import TagScore, breakdown, first_below_half, floors_by, ids_by, tags_of
 from cocogen_tasks.statistics.findings import Findings, findings_of
 from cocogen_tasks.statistics.verdict import Result
 
@@ -67,7 +67,9 @@ def source_of(run: Run) -> str:
 
 @dataclass(frozen=True)
 class Board:
-    #: Any of its runs, for what they all share.
+    """The verdict on one test set in one metric, with a row for each model and setting."""
+
+    #: Any of its runs, which stands for what they all share.
     run: Run
     #: Equal for the boards of one contest.
     key: str
@@ -89,7 +91,7 @@ class Board:
 
     @cached_property
     def series(self) -> list[Series]:
-        """Those that have a score."""
+        """The series that have a score."""
         return [series for row in self.rows for series in self.scored(row).values()]
 
     @property
@@ -135,12 +137,12 @@ class Board:
 
     @cached_property
     def _comparisons(self) -> dict[tuple[Series, Series], Comparison]:
-        """Each is made once, since its test of the clean answers takes time."""
+        """The comparisons that were made so far. Each is kept, since its test of the clean answers takes time."""
         return {}
 
     @cached_property
     def floors(self) -> dict[str, float]:
-        """By name, the score of each answer that needs no model. The best comes first."""
+        """The score of each answer that needs no model, by name. The best comes first."""
         return _floors_of(self.run, self.metric)
 
     @property
@@ -151,8 +153,8 @@ class Board:
         return self.floor is not None and self.metric.merit(value) < self.metric.merit(self.floor) - 1e-9
 
     @cached_property
-    def breakdowns(self) -> dict[str, dict[Series, list[Part]]]:
-        """For each tag with several values, the scores of each series but those that were run before it was added."""
+    def breakdowns(self) -> dict[str, dict[Series, list[TagScore]]]:
+        """The scores of each series for each value of each tag. A series that was run without a tag lacks it."""
         found = {}
         for tag in tags_of(self.logged[0]) if self.logged else ():
             if len(groups := ids_by(self.logged[0], tag)) > 1:
@@ -162,7 +164,7 @@ class Board:
 
     @cached_property
     def floors_by_tag(self) -> dict[str, dict[Any, float]]:
-        """For each tag of `breakdowns`, the floor at each of its values. Only the main metric has any."""
+        """The floor for each value of each tag. Only the main metric has any."""
         is_main = self.metric == main_metric(self.run.benchmark)
         return {tag: floors_by(self.logged[0], tag) if is_main else {} for tag in self.breakdowns}
 
@@ -191,7 +193,7 @@ class Board:
 
     @cached_property
     def fails_from(self) -> dict[str, str]:
-        """For a task with levels: by contestant's name, the level from which it scores under a half, or `never`."""
+        """The level from which each contestant scores under a half, or `never`. A task with no levels has none."""
         by_level = self.breakdowns.get(self.run.benchmark.difficulty, {})
         levels = {series.name: first_below_half(parts, self.metric) for series, parts in by_level.items()}
         return {name: "never" if level is None else str(level) for name, level in levels.items()}

@@ -25,7 +25,7 @@ MOST_BYTES = 14_000_000
 
 @dataclass(frozen=True)
 class Column:
-    """One run."""
+    """One run, as the page's browser of examples shows it."""
 
     series: Series
     setting: str
@@ -34,7 +34,7 @@ class Column:
 
     @property
     def key(self) -> str:
-        """Its name in the page's address, which no other run changes."""
+        """The run's name in the page's address, which stays the same when other runs are added."""
         return digest(
             self.run.label, self.run.version_key, self.run.data_key, self.run.test_ids, self.run.signature.draw
         )
@@ -127,7 +127,7 @@ class Browser:
         self._formats = {name: task.format if (task := reader(run)) else None for name, run in one_of_each.items()}
 
     def fill(self, most_bytes: float) -> None:
-        """The answers that links lead to go first, and then first seeds, on examples in a random order."""
+        """Adds answers until the page is full: those that links lead to, and then those of random examples."""
         turns = []
         for number, one in enumerate(self.sets):
             examples = [sample.example for sample in one.columns[0].run.samples]
@@ -168,7 +168,7 @@ class Browser:
         self._size += size_in_page(shown) + 6
 
     def left_out(self) -> list[str]:
-        """Which answers are there with their score and faults alone."""
+        """Says which answers are in the page with their score and their faults alone."""
         notes = []
         for one in self.sets:
             size = len(one.columns[0].run.samples)
@@ -187,7 +187,7 @@ class Browser:
 
 
 def _examples_of_each_kind(one: ShownRuns) -> Iterator[tuple[int, int]]:
-    """For each series and kind, the column and the position of the first answer that has it."""
+    """Yields the column and the position of each series' first answer with each kind of failure."""
     seen: set[tuple[Series, str]] = set()
     for index, column in enumerate(one.columns):
         for place, kinds in enumerate(column.outcomes.kinds):
@@ -197,11 +197,11 @@ def _examples_of_each_kind(one: ShownRuns) -> Iterator[tuple[int, int]]:
 
 
 def _messages(sample: Sample) -> list[str]:
-    """What a server or a user's function said in place of an answer."""
+    """Gives what a server or a user's function said in place of an answer."""
     return [text for reply in sample.replies if (text := reply.error or reply.refusal)]
 
 
 def _shortened(text: str) -> str:
-    """Both ends are kept, since a reasoning model's answer is at the end."""
+    """Cuts the middle out of a long text. The end is kept, since a reasoning model's answer is there."""
     half, lost = LONGEST_COMPLETION // 2, len(text) - LONGEST_COMPLETION
     return text if lost <= 0 else f"{text[:half]}\n[{lost:,} characters are in the log only]\n{text[-half:]}"

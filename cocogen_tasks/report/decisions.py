@@ -54,7 +54,7 @@ def _facts(verdict: Verdict) -> dict[str, str]:
 
 
 def _chart(verdict: Verdict, board: Board | None) -> dict[str, Any]:
-    """Better is to the right. The axis spans the contestants, and a floor that is far below is only named."""
+    """Lays out a verdict's picture, in which better is to the right. A floor that is far below is only named."""
     contest = verdict.contest
     scored, margin = [result for result in verdict.results if result.score is not None], contest.margin
     best, floor, sign = scored[0].score or 0.0, contest.floor, contest.metric.merit(1.0)

@@ -29,7 +29,7 @@ def glossary(benchmark: AnyBenchmark) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """Of one run, with a score and the kinds for each of its samples."""
+    """The score and the kinds of failure of each of a run's answers."""
 
     scores: list[float]
     kinds: list[tuple[str, ...]]
@@ -63,7 +63,7 @@ def outcomes(run: Run) -> Outcomes:
 
 
 def _has_marks(run: Run, sample: Sample) -> bool:
-    """Such as a script with the right steps and no edges."""
+    """Says whether an answer has a fault that only another metric sees, as a script with no edges has."""
     if isinstance(run.benchmark, WithoutCode) or sample.prediction in (None, run.gold(sample)):
         return False
     figures = run.benchmark.view(sample.example, run.structure(sample))
@@ -75,7 +75,7 @@ def has_lost(metric: Metric, sample: Sample) -> bool:
 
 
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:
-    """An answer that failed outright is put down to that, and not to the edges that it then lacks."""
+    """Counts the kinds that an answer's loss is put down to. One that failed outright has only that cause."""
     if sample.flags:
         own = [flag for flag in run.benchmark.specifics.forfeits if flag in sample.flags]
         if cause := next(iter(own), None) or faults.cause_of(sample.flags):

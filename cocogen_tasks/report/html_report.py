@@ -29,7 +29,7 @@ from cocogen_tasks.report.triage import advice, curve, on_cascade, sorted_values
 from cocogen_tasks.runs.changes import changes_between
 from cocogen_tasks.runs.checked import Reader
 from cocogen_tasks.runs.declared import WithoutCode
-from cocogen_tasks.runs.fields import field_totals
+from cocogen_tasks.runs.values import field_totals
 from cocogen_tasks.statistics.cascade import judged_cascade
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.triage import USUAL_PRECISION, Sorting
@@ -78,7 +78,7 @@ def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = Fa
 
 
 def _fields(one: ShownRuns) -> Table | None:
-    """The fields that fail most, over all runs, with each run's share of faulty values."""
+    """Makes the table of the fields that fail most, with each run's share of faulty values."""
     found = list(dict.fromkeys(column.series for column in one.columns))
     totals = field_totals(column.run for column in one.columns)
     shares = {name: sum(counts[1:]) / sum(counts) for name, counts in totals.items() if any(counts[1:])}
@@ -165,7 +165,7 @@ def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
 
 
 def _failures(one: ShownRuns) -> dict[str, Any]:
-    """For each series: the share of right answers, each kind's share of the lost score, and that of other flags."""
+    """Gives each series' share of right answers, each kind's share of its lost score, and its other flags."""
     rows, totals = [], defaultdict[str, float](float)
     seen: set[str] = set()
     for series, own in grouped(one.columns, lambda column: column.series).items():

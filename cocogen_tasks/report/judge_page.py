@@ -16,7 +16,7 @@ _PUNCTUATION = re.compile(r"""[.,:-](?!\d)|[;!?_"()\u201c\u201d]|(?<!\d)['\u2018
 
 
 def judge_page(sheet: Sheet, size: int) -> str:
-    """It holds drawings only: a raw completion would give away its format."""
+    """Writes the rating page. It holds only drawings, since a raw completion would give away its format."""
     drawings, items, benchmark = Drawings(), [], sheet.runs["a"].benchmark
     for name in sheet.sample(size):
         given = sheet.runs["a"].by_id[name].example.input
@@ -32,7 +32,7 @@ def judge_page(sheet: Sheet, size: int) -> str:
 
 
 def blinded(figure: Figure) -> Figure:
-    """Without what only some formats keep: capitals, punctuation, and the order in which parts were written."""
+    """Drops from a figure what only some formats keep: capitals, punctuation, and the order of its parts."""
     if isinstance(figure, ListFigure):
         return replace(figure, rows=tuple(sorted(figure.rows, key=lambda row: row[0])))
     if isinstance(figure, TableFigure):

@@ -50,7 +50,7 @@ def _main(boards: Sequence[Board]) -> list[Board]:
 
 
 def _overall(boards: Sequence[Board], question: Question) -> list[Findings]:
-    """Races have no part in it, nor runs with no sample log or without `skill`."""
+    """Decides the contests over several tasks. Races take no part, nor do runs with no sample log or no `skill`."""
     board_of = {one: board for board in boards if not board.is_race for one in board.logged if skill_metric_of(one)}
     described, entrants = describe_settings(list(board_of)), []
     for suite in suites(sorted(board_of, key=lambda series: series.benchmark.origin.position)):

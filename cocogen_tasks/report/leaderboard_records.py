@@ -12,7 +12,7 @@ from cocogen_tasks.report.verdict_tables import findings_json, standing_json
 from cocogen_tasks.runs.loss import LossRun
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.breakdown import first_below_half
+from cocogen_tasks.statistics.estimates import first_below_half
 from cocogen_tasks.statistics.findings import Findings
 
 
@@ -121,7 +121,7 @@ def _cell_json(board: Board, series: Series) -> Record:
 
 
 def gain_json(board: Board, a: Series, b: Series) -> Record:
-    """The interval holds together with those of all other pairs."""
+    """Gives the gap between two formats. Its interval holds together with those of all other pairs."""
     comparison, metric = board.comparison(a, b), board.metric
     interval = comparison.difference.interval if comparison and metric.better != "nearer" else None
     return {

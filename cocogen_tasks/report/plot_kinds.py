@@ -111,7 +111,7 @@ def _row_name(board: Board, series: Series) -> str:
 
 
 def _by_level(board: Board, tag: str) -> Panel:
-    """The lines are set a little apart, so that their bars can be seen."""
+    """Makes the panel of scores by level. Its lines are set a little apart, so that their bars can be seen."""
     found, points = board.breakdowns[tag], []
     for at, series in enumerate(sorted(found, key=lambda series: series.name)):
         shift, line = 0.4 * ((at + 0.5) / len(found) - 0.5), _row_name(board, series)
@@ -192,7 +192,7 @@ def _by_size(board: Board) -> list[Point]:
 
 
 def _by_loss(losses: Sequence[LossRun]) -> Callable[[Board], list[Point]]:
-    """A format against the loss on that very format, of the documents that most models were measured on."""
+    """Plots each format's score against the loss in that format, on the documents that most models have."""
     known: dict[tuple[str, str], float] = {}
     for own in grouped(losses, lambda run: run.kind).values():
         alike = max(grouped(own, lambda run: run.checksum).values(), key=len)

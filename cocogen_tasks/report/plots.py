@@ -101,7 +101,7 @@ def paper_figure(plot: Plot, kind: str) -> bytes:
 
 
 def _looks(plot: Plot) -> Looks:
-    """The legend's entries."""
+    """Gives each entry of the legend its colour and its marker."""
     points = [point for panel in plot.panels for point in panel.points]
     if plot.name == "verdict":
         return {name: look for name, look in _STANDINGS.items() if any(point.line == name for point in points)}
@@ -177,7 +177,7 @@ def _draw_rows(axes: Any, panel: Panel, looks: Looks) -> dict[str, Any]:
 
 
 def _floor_in_view(panel: Panel) -> float | None:
-    """One that is far from the scores would squeeze them together, so the axis only names it."""
+    """Gives the floor if it is near the scores. A distant one would squeeze them, so the axis only names it."""
     ends = [end for point in panel.points for end in point.interval or (point.y,)]
     reach = max(max(ends) - min(ends), 0.02)
     return (

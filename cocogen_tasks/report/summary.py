@@ -12,9 +12,8 @@ from cocogen_tasks.report.labels import label_notes
 from cocogen_tasks.report.leaderboard import Leaderboard, task_names, where_of
 from cocogen_tasks.report.verdicts import decision, in_sentences, name_of, narrower_answers
 from cocogen_tasks.runs.cautions import gap_cautions, series_cautions
-from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.runs.values import fields_in, has_values, table_of
+from cocogen_tasks.runs.values import field_totals, fields_in, has_values, table_of
 from cocogen_tasks.statistics.findings import Findings
 
 _MOST_NAMED = 3

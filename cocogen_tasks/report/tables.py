@@ -67,13 +67,13 @@ class Table:
 
 
 def visible(text: str) -> str:
-    """On one line, with what would command a terminal or turn the text around written as an escape."""
+    """Puts a text on one line, and escapes what would command a terminal or turn the text around."""
     line = re.sub(r"[\t\r\n]+", " ", text)
     return _CONTROL.sub(lambda char: char[0].encode("unicode_escape").decode(), line)
 
 
 def markdown_text(text: str) -> str:
-    """`_` inside a word is no emphasis. Links, mentions and references that GitHub would make are broken up."""
+    """Escapes a text for Markdown, and breaks up the links and mentions that GitHub would make of it."""
     escaped = re.sub(
         r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(visible(text).split())
     )
@@ -117,7 +117,7 @@ def latex(table: Table) -> str:
 
 
 def as_csv(records: Iterable[Mapping[str, Any]]) -> str:
-    """Text that a spreadsheet would take for a formula gets a `'` before it."""
+    """Writes records as CSV. Text that a spreadsheet would take for a formula gets a `'` before it."""
     rows = [{_cell(name): _cell(value) for name, value in record.items()} for record in records]
     text = io.StringIO()
     columns = list(dict.fromkeys(name for row in rows for name in row))

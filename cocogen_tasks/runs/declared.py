@@ -18,7 +18,7 @@ Known = Callable[[str], AnyBenchmark | None]
 
 
 class WithoutCode(Benchmark[Any, Any]):
-    """Its examples have no input, and its structures are JSON."""
+    """A user's benchmark whose code is not loaded. Its examples have no input, and its structures are JSON."""
 
     structure_type = object
 

@@ -8,9 +8,9 @@ from cocogen_tasks.benchmarks.with_fields import WithFields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
-from cocogen_tasks.runs.fields import on_fields
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.test_sets import row_keys
+from cocogen_tasks.runs.values import on_fields
 from cocogen_tasks.runs.versions import several_test_sets
 from cocogen_tasks.scoring.scorer import Sample
 

@@ -27,7 +27,7 @@ _RIGHT, _MISSING, _EXTRA = (OUTCOMES.index(name) for name in ("right", "missing"
 
 
 @dataclass(frozen=True)
-class Part:
+class FieldOrClass:
     name: str
     field: str
     #: For a class, its value as it is written.
@@ -49,16 +49,18 @@ def field_names(benchmark: AnyBenchmark) -> list[str]:
     return sorted({".".join(path[: depth + 1]) for path in paths for depth in range(len(path))})
 
 
-def classes_in(benchmark: WithFields, field: str) -> list[Part]:
-    return [Part(f"{field}={choice}", field, choice) for choice in map(as_written, benchmark.classes.get(field, ()))]
+def classes_in(benchmark: WithFields, field: str) -> list[FieldOrClass]:
+    return [
+        FieldOrClass(f"{field}={choice}", field, choice) for choice in map(as_written, benchmark.classes.get(field, ()))
+    ]
 
 
-def part_named(name: str, benchmark: AnyBenchmark) -> Part | None:
+def part_named(name: str, benchmark: AnyBenchmark) -> FieldOrClass | None:
     """Finds the part that a name means. A class may be written without regard to its case and its signs."""
     if not isinstance(benchmark, WithFields):
         return None
     if name in field_names(benchmark):
-        return Part(name, name)
+        return FieldOrClass(name, name)
     field, _, value = (piece.strip() for piece in name.partition("="))
     for plainly in (str, _letters):
         found = [part for part in classes_in(benchmark, field) if plainly(part.choice or "") == plainly(value)]
@@ -109,7 +111,7 @@ def has_gold(name: str, benchmark: AnyBenchmark, examples: Iterable[Example[Any,
     return any(has_it(example.gold) for example in examples)
 
 
-def counts_of(run: Run, parts: Sequence[Part], ids: Sequence[str]) -> Vector:
+def counts_of(run: Run, parts: Sequence[FieldOrClass], ids: Sequence[str]) -> Vector:
     """Counts the `OUTCOMES` of each of these rows in each of these parts."""
     samples, fields = [run.by_id[name] for name in ids], {part.field for part in parts if part.choice is not None}
     tables = (table_of(run, sample, fields) for sample in samples if fields)
@@ -117,7 +119,10 @@ def counts_of(run: Run, parts: Sequence[Part], ids: Sequence[str]) -> Vector:
 
 
 def _counts(
-    run: Run, parts: Sequence[Part], by_field: Sequence[Mapping[str, Sequence[int]]], tables: Iterable[Sequence[Leaf]]
+    run: Run,
+    parts: Sequence[FieldOrClass],
+    by_field: Sequence[Mapping[str, Sequence[int]]],
+    tables: Iterable[Sequence[Leaf]],
 ) -> Vector:
     counts = np.zeros((len(by_field), len(parts), len(OUTCOMES)))
     for field in {field for own in by_field for field in own}:
@@ -156,7 +161,7 @@ def no_gold(name: str) -> CocogenError:
     return CocogenError(f"None of these rows has {name} in its gold, so that can't be the metric.")
 
 
-def with_metrics_of(series: Series, parts: Sequence[Part]) -> Series:
+def with_metrics_of(series: Series, parts: Sequence[FieldOrClass]) -> Series:
     if not parts:
         return series
     series.require_samples()

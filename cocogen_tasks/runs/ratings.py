@@ -36,7 +36,10 @@ def _hash(*parts: Any) -> str:
 
 @dataclass(frozen=True)
 class Sheet:
-    """It follows from the answers and the seed, so the tally needs no key file, and A and B may change places."""
+    """The items of a rating page, and the side that each run has in each.
+
+    It follows from the answers and the seed, so the tally needs no key file, and A and B may change places.
+    """
 
     runs: dict[str, Run]
     seed: int
@@ -63,14 +66,14 @@ class Sheet:
 
 
 def _submitted(run: Run, sample: Sample) -> Any:
-    """What a leaderboard file gave in place of completions."""
+    """Gives what a leaderboard file gave in place of completions."""
     submission = run.benchmark.origin.submission
     structure = run.structure(sample) if submission and not sample.completions else None
     return (submission.content(structure) or None) if submission and structure else None
 
 
 def read_ratings(path: Path, runs: dict[str, Run]) -> tuple[str, Verdicts]:
-    """The rater's name, which may be empty, and their verdicts. An item that was not rated is left out."""
+    """Reads a rater's name, which may be empty, and their verdicts. An item that was not rated is left out."""
     problems, verdicts, rater = Problems(), {}, ""
     sheets: dict[int, Sheet] = {}
     lines: dict[str, int] = {}
@@ -113,7 +116,7 @@ def _number(record: Record, name: str) -> int:
 
 
 def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
-    """Each rater's verdicts. Of files with no name, one that another holds in full is an earlier save of it."""
+    """Reads each rater's verdicts. A file with no name that another holds in full is an earlier save of it."""
     named: dict[str, tuple[Path, Verdicts]] = {}
     unnamed = []
     for path in paths:
@@ -151,7 +154,7 @@ def read_raters(paths: Sequence[Path], runs: dict[str, Run]) -> list[Verdicts]:
 
 
 def tally(raters: Sequence[Verdicts]) -> dict[str, dict[str, Any]]:
-    """By criterion: win rates, how often two raters of one item agree, and Fleiss' kappa."""
+    """Gives each criterion's win rates, how often two raters of an item agree, and Fleiss' kappa."""
     results = {}
     for criterion in CRITERIA:
         items: dict[str, list[str]] = {}

@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    """The runs of one contestant on one test set, which differ only in their seed."""
+
     runs: tuple[Run, ...]
     _pseudovalues: dict[str, Vector] = field(default_factory=dict, repr=False)
     _values: dict[str, set[float]] = field(default_factory=dict, repr=False)
@@ -40,7 +42,7 @@ class Series:
 
     @cached_property
     def setting(self) -> str:
-        """Equal for the series of one experiment, whatever their models and formats."""
+        """A key that is equal for the series of one experiment, whatever their models and formats."""
         own = self.signature
         return frozen(own.test_set, self.first.selection, own.settings, own.contents)
 
@@ -58,7 +60,7 @@ class Series:
 
     @property
     def name(self) -> str:
-        """It tells this contestant from all others, and the commands take it."""
+        """The name that tells this contestant from all others, and that the commands take."""
         return self.first.unique_name
 
     @property
@@ -127,7 +129,7 @@ class Series:
 
     @cached_property
     def cost(self) -> float | None:
-        """In dollars, for an example."""
+        """The dollars that an example takes."""
         return known_mean([run.cost(sample) for run in self.runs for sample in run.samples])
 
     @cached_property
@@ -156,7 +158,7 @@ class Series:
         return tuple(numbers.setdefault(_input_key(sample), len(numbers)) for sample in samples)
 
     def pseudovalues(self, metric: Metric) -> Vector:
-        """A row for each seed, and a column for each of `ids`."""
+        """Gives the pseudovalues, with a row for each seed and a column for each of `ids`."""
         if metric.name not in self._pseudovalues:
             rows = [[run.by_id[name].statistics[metric.name] for name in self.ids] for run in self.runs]
             self._pseudovalues[metric.name] = np.array([metric.pseudovalues(row) for row in rows])
@@ -168,17 +170,17 @@ class Series:
         return np.asarray(np.mean(rows, axis=0))
 
     def own_scores(self, metric: Metric) -> set[float]:
-        """Those that its examples have."""
+        """Gives the different scores that its examples have."""
         if metric.name not in self._values:
             self._values[metric.name] = {metric.own_value(one) for run in self.runs for one in run.statistics(metric)}
         return self._values[metric.name]
 
     def on(self, ids: Collection[str]) -> "Series":
-        """The same runs, on some of their examples."""
+        """Gives the same runs, on some of their examples."""
         return Series(tuple(run.on(ids) for run in self.runs))
 
     def among(self, ids: Collection[str]) -> "Series":
-        """The same runs, as if there were no other examples. Unlike `on`, this shortens their race too."""
+        """Gives the same runs, as if there were no other examples. Unlike `on`, this shortens their race too."""
         race = self.first.race and self.first.race.among(ids)
         return self.on(ids).changed(race=race)
 
@@ -191,7 +193,7 @@ class Series:
 
 
 def _input_key(sample: Sample) -> str:
-    """A baseline holds no inputs, and for published examples not even their checksums."""
+    """Gives a key that is equal for copies of an input. A baseline holds no inputs, and may hold no checksums."""
     if isinstance(given := sample.example.input, str):
         return gist(given)
     return str(sample.content[0]) if sample.content else sample.example.id
@@ -207,7 +209,7 @@ def group_by_seed(runs: Iterable[Run]) -> list[Series]:
 
 
 def newest(runs: Iterable[Run]) -> list[Run]:
-    """Of runs that sent the same requests, keeps the newest. Seeds that change nothing thus count once."""
+    """Keeps the newest of the runs that sent the same requests, so that seeds which change nothing count once."""
     kept = []
     alike = grouped(runs, lambda run: (run.called, run.version_key, run.data_key, run.selection, run.signature.draw))
     for repeats in alike.values():

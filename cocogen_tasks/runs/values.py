@@ -3,15 +3,17 @@
 A baseline holds no text, so it has its faulty values as checksums. Beside a run on its rows they are a table again.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
+from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, has_fields
+from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.paths import Leaf
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
+from cocogen_tasks.scoring.floors import SKILL
 from cocogen_tasks.scoring.scorer import Sample
 
 _NOT_KEPT = "(not kept)"
@@ -49,7 +51,7 @@ def is_read(sample: Sample) -> bool:
 
 
 def _mask(sample: Sample, value: Any) -> str:
-    """The input is mixed in, so that nobody who lacks it can guess a value."""
+    """Gives a value's checksum. The input is mixed in, so that nobody who lacks it can guess the value."""
     return digest(sample.example.input, value)[:8]
 
 
@@ -96,3 +98,30 @@ def _unmasked(run: Run, sample: Sample, other_run: Run, other: Sample) -> Iterat
     yield from (Leaf(field, field, "extra", None, answer(field, own)) for field, path, own in masked if not path)
     held = {leaf.field for leaf in golds} | {field for field, _, _ in masked}
     yield from (Leaf(field, field, "right") for field in classes if None in classes[field] and field not in held)
+
+
+def field_totals(runs: Iterable[Run]) -> dict[str, list[int]]:
+    """Counts the `OUTCOMES` in each field. The field with the most faults comes first."""
+    totals: dict[str, list[int]] = {}
+    for sample in (sample for run in runs for sample in run.samples):
+        for name, counts in sample.fields.items():
+            totals[name] = [a + b for a, b in zip(totals.get(name, [0] * len(OUTCOMES)), counts, strict=True)]
+    return dict(sorted(totals.items(), key=lambda item: (-sum(item[1][1:]), item[0])))
+
+
+def on_fields(series: Series, fields: Collection[str], weights: WithFields) -> Series:
+    """Scores a series as if its schema had only these of its fields, and the weights of this other schema.
+
+    `skill` has no meaning then, and is left out.
+    """
+    others = fields_of(series.benchmark) - set(fields)
+
+    def scored(sample: Sample) -> Sample:
+        kept = {name: counts for name, counts in sample.fields.items() if name not in others}
+        # An unreadable answer scores nothing, whichever fields are looked at.
+        anew = weights.scores_from(kept) if is_read(sample) else {}
+        statistics = {name: anew.get(name, value) for name, value in sample.statistics.items() if name != SKILL}
+        return replace(sample, statistics=statistics, fields=kept)
+
+    runs = (replace(run, samples=list(map(scored, run.samples)), left_out_fields=others) for run in series.runs)
+    return Series(tuple(runs))

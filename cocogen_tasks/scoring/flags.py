@@ -82,7 +82,7 @@ def count_flags(samples: Iterable[Sample]) -> Counter[str]:
 
 
 def cautions(flags: Sequence[Sequence[str]], benchmark: AnyBenchmark) -> list[str]:
-    """What a reader of the scores should be told, from each example's flags. An answer has one cause."""
+    """Words the warnings that the examples' flags call for. Each failed answer counts under one cause."""
     counts: Counter[str] = Counter()
     for own in flags:
         counts.update(flag for flag in own if flag not in CAUSES or flag == cause_of(own))

@@ -70,12 +70,12 @@ class Sample:
     masked: Sequence[Sequence[str]] | None = None
 
     def tokens(self, kind: str) -> int | None:
-        """`prompt`, `answer` or `reasoning` tokens, of all votes together."""
+        """Counts the `prompt`, `answer` or `reasoning` tokens of all votes together."""
         counts = [getattr(reply, f"{kind}_tokens") for reply in self.replies]
         return sum(counts) if counts and None not in counts else None
 
     def has_thinking(self, think_end_token: str | None = None) -> bool:
-        """Whether the model thought, in any of its votes."""
+        """Says whether the model thought, in any of its votes."""
         pairs = zip(self.completions, chain(self.replies, repeat(Reply())), strict=False)
         return any(has_thinking(text, reply, think_end_token) for text, reply in pairs)
 
@@ -89,7 +89,10 @@ class Sample:
 
 
 class _Packed(Sample):
-    """A report reads every answer, and shows few. As objects, their structures would be most of its memory."""
+    """A sample that keeps its structure packed.
+
+    A report reads every answer, and as objects they would fill its memory.
+    """
 
     __slots__ = ("_prediction",)
     prediction = property(
@@ -100,7 +103,7 @@ class _Packed(Sample):
 
 @lru_cache(maxsize=10_000)
 def _shared(packed: bytes) -> Any:
-    """Most samples have the same flags, mistakes and statistics as many others. Nothing changes them."""
+    """Unpacks a value once, since most samples have the same flags, mistakes and statistics as many others."""
     return marshal.loads(packed)
 
 
@@ -119,7 +122,7 @@ def stored_sample(example: Example[Any, Any], stored: Mapping[str, Any]) -> Samp
 
 
 def read_answer(setup: Task, answer: Answer, think_end_token: str | None = None) -> Reading[Any]:
-    """With votes, the readable ones are merged, and a flag stands if most of them have it."""
+    """Reads an answer's structure. Readable votes are merged, and a flag stands if most votes have it."""
     given, votes = answer.example.input, setup.options.votes
     if not answer.completions:
         return _within_limits(setup, Reading(answer.structure, complete=True, well_formed=True))
@@ -184,7 +187,7 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
 
 
 def _without_a_call(setup: Task, given: Any, reading: Reading[Any]) -> Reading[Any]:
-    """A model that may choose among functions may choose none. Any other text is not the call that was asked for."""
+    """Reads a text that came in place of a call. It is a choice of no function, where that is allowed."""
     if reading.structure is None and are_calls(setup.format.schema(given)):
         return setup.format.read(given, "[]")
     return replace(reading, flags=(*reading.flags, "no_call"), well_formed=False)
@@ -206,7 +209,7 @@ def flags_of(reading: Reading[Any]) -> list[str]:
 
 
 class Scorer:
-    """Loads the learned metrics' models at once, so that a missing one fails before anything is generated."""
+    """Scores the answers to a task. It loads any learned metric at once, so that a missing model fails early."""
 
     def __init__(self, setup: Task, think_end_token: str | None = None) -> None:
         self.setup, self._think_end_token = setup, think_end_token
@@ -246,7 +249,7 @@ class Scorer:
         return samples
 
     def unscored(self, answer: Answer) -> Sample:
-        """For a row with no gold."""
+        """Makes the sample of a row with no gold."""
         structure = read_answer(self.setup, answer, self._think_end_token).structure
         prediction = None if structure is None else structure_to_json(self.setup.benchmark, structure)
         return Sample(answer.example, answer.completions, {}, prediction=prediction, replies=answer.replies)

@@ -8,6 +8,7 @@ from typing import Any
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import CUT_OFF, PARSED, WELL_FORMED, Metric
 from cocogen_tasks.core.notes import Note, texts
+from cocogen_tasks.formats.reading.finding import LENIENCY
 from cocogen_tasks.prompting.planning import span
 from cocogen_tasks.runs.cautions import gap_cautions, other_settings, series_cautions, tuning_cautions
 from cocogen_tasks.runs.pairing import Pair, require_comparable
@@ -15,14 +16,66 @@ from cocogen_tasks.runs.parts import refuse_unknown_metrics
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contest, Contestant
 from cocogen_tasks.statistics.entrants import contest_of_two
-from cocogen_tasks.statistics.leniency import Clean, clean_ids
-from cocogen_tasks.statistics.significance import LEVEL, Difference, holm
+from cocogen_tasks.statistics.multiple_tests import holm
+from cocogen_tasks.statistics.significance import LEVEL, Difference
 from cocogen_tasks.statistics.verdict import Verdict, decide
+
+_DOUBTFUL = frozenset([*LENIENCY, "unreadable", "respelled", "word_for_nothing"])
+#: Fewer examples than this, or than this share of them, are too few to tell.
+FEWEST, LEAST_SHARE = 10, 0.2
+#: A smaller gap that is also within noise claims nothing that could be overturned. It is a share of the metric's range.
+_LEAST_GAP = 0.05
+
+
+def clean_ids(a: Series, b: Series) -> set[str] | None:
+    """Finds the examples to which no run of either side has a doubtful answer. It gives None if that is all."""
+    samples = (sample for side in (a, b) for run in side.runs for sample in run.samples)
+    doubtful = {sample.example.id for sample in samples if not _DOUBTFUL.isdisjoint(sample.flags)}
+    return set(a.ids) - doubtful if doubtful else None
+
+
+@dataclass(frozen=True)
+class Clean:
+    """The gap between two contestants on the examples whose answers were read with no leniency."""
+
+    size: int
+    of: int
+    #: By how much the first side is better on these examples.
+    advantage: Difference | None
+
+    @property
+    def is_too_few(self) -> bool:
+        return self.size < max(FEWEST, LEAST_SHARE * self.of)
+
+    def overturns(self, whole: Difference, is_significant: bool, scale: float) -> bool:
+        """Says whether the gap turns or halves here, or shows only here, or too few examples are left to tell."""
+        is_claimed = is_significant or abs(whole.value) >= _LEAST_GAP * scale
+        if self.advantage is None or self.is_too_few:
+            return is_claimed
+        if is_claimed and self.advantage.value / whole.value <= 0.5:
+            return True
+        return whole.p_value >= LEVEL > self.advantage.p_value and abs(whole.value) <= abs(self.advantage.value) / 2
+
+    def explain(self, whole: Difference, a: str, b: str) -> str:
+        first = f"{a} is {whole.value:+.3f} ahead of {b} on all {self.of} examples"
+        if self.advantage is None:
+            return f"{first}, and there is none on which both answers were read with no leniency"
+        rest = f"{self.advantage.value:+.3f} on the {self.size} where both answers were read with no leniency"
+        return f"{first}, and {rest}" + ", which are too few to tell" * self.is_too_few
+
+    def to_json(self) -> dict[str, Any]:
+        own = self.advantage
+        return {
+            "n": self.size,
+            "advantage": own and own.value,
+            "interval": own and own.interval,
+            "p_value": own and own.p_value,
+        }
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """It tests nothing itself. In a leaderboard its verdict is of the whole contest, and elsewhere of these two."""
+    """Two contestants within a verdict, which is of a whole leaderboard or of these two alone."""
 
     verdict: Verdict
     sides: tuple[Contestant, Contestant]
@@ -49,7 +102,7 @@ class Comparison:
 
     @cached_property
     def advantage(self) -> Difference:
-        """By how much a is better. For a graph's size, that is by how much it is nearer to the gold graphs' size."""
+        """The amount by which a is better. For a graph's size, better is nearer to the gold graphs' size."""
         return self.verdict.advantage(*self.sides)
 
     @cached_property
@@ -67,7 +120,7 @@ class Comparison:
         return "a" if self.verdict.beats(*self.sides) else "b" if self.verdict.beats(*self.sides[::-1]) else None
 
     def _on_the_same_rows(self) -> Pair:
-        """A race may have asked one side further than the other."""
+        """Gives both sides on the rows that they share, since a race may have asked one further."""
         a, b = self.a, self.b
         return (a, b) if a.first.size == b.first.size else (a.on(b.first.by_id), b.on(a.first.by_id))
 
@@ -156,7 +209,7 @@ def shared_metrics(a: Series, b: Series) -> list[Metric]:
 
 
 def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Metric]]:
-    """For each pair, those named, which may include `headline`, or else all that both sides have."""
+    """Gives each pair the metrics that were named, which may include `headline`, or else all that it has."""
     shared = [shared_metrics(*pair) for pair in pairs]
     known = ["headline", *(one.name for own in shared for one in own)]
     refuse_unknown_metrics(names, known, (side.benchmark for pair in pairs for side in pair))

@@ -84,7 +84,7 @@ class Contest:
 
     @property
     def unit(self) -> str | None:
-        """That in which its contestants' expenses can be compared. A token of another model has another worth."""
+        """The unit in which all contestants' expenses can be compared. Tokens compare only within one model."""
         unpriced = [one for one in self.contestants if "dollars" not in one.expenses]
         if len(unpriced) < len(self.contestants) and all(one.is_the_users for one in unpriced):
             return "dollars"

@@ -12,9 +12,16 @@ from cocogen_tasks.runs.models import FUNCTION, LOG
 from cocogen_tasks.runs.run import Race, known_mean, known_sum
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.scoring.floors import SKILL
-from cocogen_tasks.statistics.breakdown import groups_for, tags_of
 from cocogen_tasks.statistics.contest import Contest, Contestant, Question
-from cocogen_tasks.statistics.estimates import bounds_of, estimate_of, gold_values, merit_of, skill_metric_of
+from cocogen_tasks.statistics.estimates import (
+    bounds_of,
+    estimate_of,
+    gold_values,
+    groups_for,
+    merit_of,
+    skill_metric_of,
+    tags_of,
+)
 from cocogen_tasks.statistics.significance import Estimate, mean_of
 
 #: Fewer prompts than this say so little of their own variance that even a large fall would pass for noise.

@@ -1,18 +1,24 @@
-"""A series' score, with its noise."""
+"""A series' score with its noise, on all of its examples and for each value of a tag."""
 
 import math
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
 from cocogen_tasks.benchmarks.base import family_of, main_metric
+from cocogen_tasks.benchmarks.origin import Rules
+from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric, Vector
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.scoring.floors import SKILL
+from cocogen_tasks.scoring.floors import SKILL, best_floor
 from cocogen_tasks.statistics.significance import Difference, Estimate
 
 
 def estimate_of(series: Series, metric: Metric, less: Vector | None = None) -> Estimate:
-    """`less` has a number to take off each example's score."""
+    """Gives a series' score with its noise. `less` has a number to take off each example's score."""
     value, rows = series.value(metric.name), series.pseudovalues(metric)
     if less is not None:
         value, rows = value - float(less.mean()), rows - less
@@ -41,7 +47,7 @@ def ids_with_gold(series: Series, metric: Metric) -> set[str]:
 
 
 def bounds_of(series: Series, metric: Metric) -> tuple[float, float]:
-    """From 0 to the metric's scale, unless an example's own score shows that its range is another."""
+    """Gives the range of a score, which is from 0 to the metric's scale unless an example shows otherwise."""
     if metric.name == SKILL:
         return -math.inf, 1
     seen = series.own_scores(metric)
@@ -64,7 +70,7 @@ def gold_values(series: Series, metric: Metric) -> Vector | None:
 
 
 def merit_of(series: Series, metric: Metric, gold: Vector | None) -> Estimate:
-    """Its score, turned so that higher is better."""
+    """Gives a series' score with its noise, turned so that higher is better."""
     estimate = estimate_of(series, metric, gold)
     is_better_lower = metric.better == "lower" or (metric.better == "nearer" and estimate.value > 0)
     return estimate * (-1 if is_better_lower else 1)
@@ -73,3 +79,58 @@ def merit_of(series: Series, metric: Metric, gold: Vector | None) -> Estimate:
 def skill_metric_of(series: Series) -> Metric | None:
     """Finds the metric `skill`. A run with no sample log has none that could be tested, and nor has a very old one."""
     return next((one for one in series.first.metrics if one.name == SKILL and series.has_samples), None)
+
+
+#: A tag with more values than this names examples, and no groups of them.
+MOST_VALUES = 40
+
+
+@dataclass(frozen=True)
+class TagScore:
+    value: Any
+    size: int
+    score: Difference
+
+
+def ids_by(series: Series, tag: str) -> dict[Any, set[str]]:
+    """Gives the ids of the examples for each value of a tag. The values are sorted, with numbers read as numbers."""
+    examples = grouped((one.example for one in series.first.samples), lambda example: example.tags.get(tag))
+
+    def order(value: Any) -> list[Any]:
+        return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,18})", str(value)))]
+
+    return {value: {one.id for one in examples[value]} for value in sorted(examples.keys() - {None}, key=order)}
+
+
+def groups_for(series: Series, tag: str, metric: Metric) -> dict[Any, set[str]]:
+    """Gives the ids for each value of a tag. A field or a class has no score where no gold has it."""
+    groups = ids_by(series, tag)
+    if not metric.is_of_a_part:
+        return groups
+    having = ids_with_gold(series, metric)
+    return {value: ids for value, ids in groups.items() if ids & having}
+
+
+def tags_of(series: Series) -> list[str]:
+    names = dict.fromkeys(tag for one in series.first.samples for tag in one.example.tags) if series.has_samples else ()
+    return [tag for tag in names if len(ids_by(series, tag)) <= MOST_VALUES]
+
+
+def breakdown(series: Series, tag: str, metric: Metric) -> list[TagScore]:
+    groups = groups_for(series, tag, metric)
+    return [TagScore(value, len(ids), score_of(series.on(ids), metric)) for value, ids in groups.items()]
+
+
+def floors_by(series: Series, tag: str) -> dict[Any, float]:
+    """Gives the main metric's floor at each level of difficulty, where one floor for all would mislead."""
+    benchmark, by_id = series.benchmark, series.first.by_id
+    if tag != benchmark.difficulty:
+        return {}
+    groups = ids_by(series, tag).items()
+    return {value: best_floor(benchmark, [by_id[name].example for name in ids], Rules()) for value, ids in groups}
+
+
+def first_below_half(parts: list[TagScore], metric: Metric) -> Any:
+    """Gives the lowest value from which the score stays under a half, or None."""
+    below = list(takewhile(lambda part: part.score.value < metric.scale / 2, reversed(parts)))
+    return below[-1].value if below else None

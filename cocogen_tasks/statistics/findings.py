@@ -46,7 +46,7 @@ class Findings:
 
     @property
     def formats_good_for_all(self) -> list[str]:
-        """Those that are good enough for every model."""
+        """The formats that are good enough for every model."""
         by_format = grouped(
             (result for verdict in self.within_models for result in verdict.results), lambda one: one.contestant.format
         )
@@ -54,7 +54,7 @@ class Findings:
 
     @property
     def format_depends_on_model(self) -> bool | None:
-        """False if one format is good enough for every model, and true if each is beaten for some. Else not known."""
+        """Whether each format is beaten for some model. It is None while that is not known."""
         if self.formats_good_for_all:
             return False
         results = [result for verdict in self.within_models for result in verdict.results]
@@ -100,7 +100,7 @@ def _levels(contest: Contest, questions: Sequence[str], asked: str) -> dict[str,
 
 
 def _grid(contestants: Sequence[Contestant]) -> Grid:
-    """The largest in which every model has every format. A mean over others would favour who skipped the hard ones."""
+    """Finds the largest grid in which every model has every format. Other means would favour who skipped the hard."""
     rows = [
         {one.format: one for one in own} for own in grouped(contestants, lambda one: (one.model, one.setting)).values()
     ]

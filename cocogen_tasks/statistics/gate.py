@@ -99,7 +99,7 @@ class Gate:
 
     @cached_property
     def changes(self) -> list[tuple[Series, list[Change]]]:
-        """For each baseline on a schema, the values that the run has fixed and broken."""
+        """The values that the run has fixed and broken, for each baseline on a schema."""
         return [(old, changes_between(old, new)) for (new, old), _ in self.parts]
 
     @property

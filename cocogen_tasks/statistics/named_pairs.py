@@ -13,7 +13,7 @@ from cocogen_tasks.statistics.comparison import Comparison, chosen_metrics, shar
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of_suites, contest_of_two
 from cocogen_tasks.statistics.estimates import skill_metric_of
-from cocogen_tasks.statistics.significance import holm
+from cocogen_tasks.statistics.multiple_tests import holm
 
 RULE = (
     "A difference is significant when p is below 0.05 after Holm's correction. The main metric, or those that you "

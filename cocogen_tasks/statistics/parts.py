@@ -11,7 +11,7 @@ import numpy as np
 
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.runs.guarding import share_prompts
-from cocogen_tasks.runs.parts import Part, classes_in, counts_of, with_metrics_of
+from cocogen_tasks.runs.parts import FieldOrClass, classes_in, counts_of, with_metrics_of
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.runs.values import fields_in, has_values
 from cocogen_tasks.statistics.comparison import Comparison
@@ -27,7 +27,7 @@ class Fall:
 
     contestant: str
     task: str
-    part: Part
+    part: FieldOrClass
     #: Whether no other field fell further, or for a class no other class.
     is_largest: bool
     before: float
@@ -83,18 +83,18 @@ def falls(new: Series, old: Series, rivals: int) -> list[Fall]:
     return found
 
 
-def _parts_of(new: Series, old: Series) -> list[Part]:
+def _parts_of(new: Series, old: Series) -> list[FieldOrClass]:
     if not any(sample.fields for sample in old.first.samples):
         return []
     ours, theirs = fields_in(new.first), fields_in(old.first)
     fields = sorted(ours.fields - new.first.left_out_fields)
     classes = [part for field in fields if has_values(old) for part in classes_in(ours, field)]
     shared = {part.name for field in fields for part in classes_in(theirs, field)}
-    return [*(Part(field, field) for field in fields), *(part for part in classes if part.name in shared)]
+    return [*(FieldOrClass(field, field) for field in fields), *(part for part in classes if part.name in shared)]
 
 
-def _with_a_free_name(part: Part, *sides: Series) -> Part:
-    """A field may be called as a metric is, such as `valid`."""
+def _with_a_free_name(part: FieldOrClass, *sides: Series) -> FieldOrClass:
+    """Renames a field that is called as a metric is, such as `valid`."""
     is_taken = any(one.name == part.name and not one.is_of_a_part for side in sides for one in side.first.metrics)
     return replace(part, name=f"{part.name} (field)") if is_taken else part
 

@@ -18,7 +18,7 @@ _THRESHOLDS = 100
 
 
 @dataclass(frozen=True)
-class Step:
+class Threshold:
     """What it gives on the labelled rows to accept every value from this confidence on."""
 
     threshold: float
@@ -29,7 +29,7 @@ class Step:
     promised: float
 
 
-def steps_of(confidences: Vector, are_right: NDArray[np.bool_], rows: NDArray[np.int_]) -> list[Step]:
+def steps_of(confidences: Vector, are_right: NDArray[np.bool_], rows: NDArray[np.int_]) -> list[Threshold]:
     """Gives a step for each threshold, the strictest first. `rows` has the number of each value's row."""
     if not len(confidences):
         return []
@@ -43,11 +43,11 @@ def steps_of(confidences: Vector, are_right: NDArray[np.bool_], rows: NDArray[np
         if at >= start:
             promised = min(promised, least_precision(np.bincount(rows[mask], are_right[mask]), np.bincount(rows[mask])))
         facts = float(threshold), float(mask.mean()), float(are_right[mask].mean())
-        steps.append(Step(*facts, promised if at >= start else 0.0))
+        steps.append(Threshold(*facts, promised if at >= start else 0.0))
     return steps
 
 
-def step_for(steps: list[Step], precision: float) -> Step | None:
+def step_for(steps: list[Threshold], precision: float) -> Threshold | None:
     """Finds the step that accepts the most, of those that promise this precision."""
     return next((step for step in reversed(steps) if step.promised >= precision), None)
 

@@ -73,7 +73,7 @@ def _named(row: Any) -> str:
 
 
 def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores: pd.Series) -> Contest:
-    """A table does not say what its metric's range is, so the usual margin is that of a score from 0 to 1."""
+    """Makes a contest of a table's rows. A table does not state its range, so the usual margin is that of 0 to 1."""
     is_a_share = bool(all_scores.between(0, 1).all())
     span = max(float(all_scores.abs().max()), 1.0)
     rows, ids, contestants = rows.sort_values("id"), set(rows.id), []
@@ -92,7 +92,7 @@ def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores:
 
 
 def _estimate(own: pd.DataFrame, ids: set[str], span: float, copies: Groups) -> Estimate:
-    """A prompt that gets every example is a repetition, as a seed is. Else the examples are dealt out among them."""
+    """Gives one contestant's score with its noise. A prompt that gets every example counts as a seed does."""
     is_dealt = not own.duplicated(["id", "seed"]).any()
     passes = dict(list(own.groupby(["seed"] if is_dealt else ["seed", "prompt"])))
     for one in passes.values():

@@ -16,7 +16,7 @@ Entrant = TypeVar("Entrant")
 
 
 class Track(Protocol[Entrant]):
-    """Where the candidates are asked. All amounts are in one unit."""
+    """What asks the candidates of a search, and counts what that takes. All amounts are in one unit."""
 
     @property
     def rounds(self) -> tuple[int, ...]:
@@ -29,7 +29,7 @@ class Track(Protocol[Entrant]):
         """Gives what it would still take for an entrant to have answered so many rows."""
 
     def contest(self, sizes: Mapping[Entrant, int]) -> tuple[list[Entrant], Contest]:
-        """Has each answer so many rows. It gives those that have not failed, and their contest in that order."""
+        """Asks each candidate so many rows. It gives those that have not failed, and their contest in that order."""
 
 
 def best_of(entrants: Sequence[Entrant], track: Track[Entrant], limit: float) -> Entrant:

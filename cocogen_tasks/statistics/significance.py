@@ -31,6 +31,8 @@ Term = tuple[Vector, int]
 
 @dataclass(frozen=True)
 class Difference:
+    """A score or a gap, with its 95% interval and its p-value."""
+
     value: float
     #: None if there is only one example.
     interval: tuple[float, float] | None
@@ -39,14 +41,14 @@ class Difference:
     freedom: float = math.inf
 
     def within(self, least: float, most: float) -> "Difference":
-        """For a score that can't lie outside these."""
+        """Cuts the interval to the range of the score."""
         if self.interval is None:
             return self
         low, high = max(self.interval[0], least), min(self.interval[1], most)
         return replace(self, interval=(min(low, self.value), max(high, self.value)))
 
     def as_share(self, count: int) -> "Difference":
-        """Wilson's interval, for a share of examples. Unlike Student's it stays wide where none or all are right.
+        """Gives Wilson's interval for a share, which stays wide where none or all of the examples are right.
 
         The examples count for fewer where prompts or seeds add noise (Korn and Graubard 1998).
         """
@@ -211,7 +213,7 @@ class _TestSet:
 
     @cached_property
     def variance(self) -> Vector:
-        """That of each gap, if the examples are independent."""
+        """The variance of each gap, if the examples are independent."""
         return _term(self.rows)[0]
 
     @property
@@ -267,9 +269,9 @@ def allowance_for_unseen_losses(variance: Vector, third_moment: Vector, swing: V
 
 
 def _by_seed(estimates: Sequence[Estimate]) -> list[Term]:
-    """Among many pairs, some would by luck show next to no variance over three seeds, and so a clear gap.
+    """Gives each pair's variance over seeds, drawn up toward the mean of all pairs (Smyth 2004).
 
-    So a pair's variance is drawn up toward the mean of all, for which it gets more degrees of freedom (Smyth 2004).
+    Among many pairs, some would by luck show next to no variance over three seeds, and so a clear gap.
     """
     terms = []
     for key, some in {key: own for one in estimates for key, own in one.seeds.items()}.items():
@@ -291,10 +293,3 @@ def _term(rows: Sequence[Vector] | Vector, clusters: ArrayLike = ()) -> Term:
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     return sum(estimates[1:], estimates[0]) * (1 / len(estimates))
-
-
-def holm(p_values: list[float]) -> list[float]:
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
-    return [min(float(value), 1.0) for value in adjusted]

@@ -13,7 +13,7 @@ from cocogen_tasks.prompting.shots import gist_of_input, in_random_order
 from cocogen_tasks.runs.checked import CheckedRow, Reader, Source, checked_rows, sources_of
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
-from cocogen_tasks.statistics.promise import Step, step_for, steps_of
+from cocogen_tasks.statistics.promise import Threshold, step_for, steps_of
 
 USUAL_PRECISION = 0.95
 FEWEST_LABELLED = 10
@@ -22,11 +22,11 @@ _NEAR_ENOUGH = 0.02
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedRule:
     """A rule on some checkers, with what it gives on the labelled rows."""
 
     rule: Rule
-    steps: list[Step]
+    steps: list[Threshold]
     #: The mean log loss of the confidences, by which two fits are compared.
     loss: float
 
@@ -34,7 +34,7 @@ class Fit:
         return step.share if (step := step_for(self.steps, precision)) else 0.0
 
 
-def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence[str]) -> Fit:
+def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence[str]) -> FittedRule:
     """Fits a logistic regression for each fold on the rows of the others. Rows of one group are copies."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -56,7 +56,7 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
     has_value = np.array([claim.value is not None for row in rows for claim in row.claims], dtype=bool)
     confidences, are_right, clusters = confidences[has_value], are_right[has_value], clusters[has_value]
     loss = -np.log(np.maximum(np.where(are_right, confidences, 1 - confidences), 1e-4)).sum() / max(len(confidences), 1)
-    return Fit(rule, steps_of(confidences, are_right, clusters), float(loss))
+    return FittedRule(rule, steps_of(confidences, are_right, clusters), float(loss))
 
 
 @dataclass(frozen=True)
@@ -117,15 +117,15 @@ class Sorting:
         texts = (gist_of_input(self.own.run.benchmark, row.example.input) for row in self.evidence)
         return [numbers.setdefault(text, len(numbers)) for text in texts]
 
-    def _fit(self, checkers: Sequence[str]) -> Fit:
+    def _fit(self, checkers: Sequence[str]) -> FittedRule:
         return fitted(self.evidence, self._copies, checkers)
 
     @cached_property
-    def fit(self) -> Fit:
+    def fit(self) -> FittedRule:
         return self._fit([checker.name for checker in self.checkers])
 
     @cached_property
-    def step(self) -> Step | None:
+    def step(self) -> Threshold | None:
         """The one that keeps the promise, if any does."""
         return step_for(self.fit.steps, self.precision)
 

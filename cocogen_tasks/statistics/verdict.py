@@ -14,9 +14,8 @@ from scipy import special
 
 from cocogen_tasks.core.metric import Vector
 from cocogen_tasks.statistics.contest import Contest, Contestant
-from cocogen_tasks.statistics.rounds import level_of_a_round
+from cocogen_tasks.statistics.multiple_tests import Matrix, level_of_a_round, who_beats_whom
 from cocogen_tasks.statistics.significance import POWER, Difference, Gaps, allowance_for_unseen_losses, gaps_among
-from cocogen_tasks.statistics.step_down import Matrix, who_beats_whom
 
 #: The number of prompts that we advise. With fewer, more examples alone help little.
 ENOUGH_PROMPTS = 32

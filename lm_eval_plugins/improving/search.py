@@ -19,7 +19,7 @@ from cocogen_tasks.runs.run import Race, Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contest, Question
 from cocogen_tasks.statistics.entrants import contest_of
-from cocogen_tasks.statistics.rounds import rounds
+from cocogen_tasks.statistics.multiple_tests import rounds
 from lm_eval_plugins.improving.candidates import Candidate, Candidates
 from lm_eval_plugins.running.jobs import Job
 from lm_eval_plugins.running.output import Output

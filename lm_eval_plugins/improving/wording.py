@@ -14,9 +14,8 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.formats.reading.thinking import without_thinking
 from cocogen_tasks.prompting.settings import CHAT_BUDGET, CHAT_STOPS
 from cocogen_tasks.prompting.shots import Shot
-from cocogen_tasks.runs.fields import field_totals
 from cocogen_tasks.runs.run import Run
-from cocogen_tasks.runs.values import table_of
+from cocogen_tasks.runs.values import field_totals, table_of
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.store.answers import key_of_request
 from lm_eval_plugins.harness.loading import ModelSpec

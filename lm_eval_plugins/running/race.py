@@ -17,8 +17,8 @@ from cocogen_tasks.runs.series import group_by_seed
 from cocogen_tasks.runs.versions import with_labels
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of
+from cocogen_tasks.statistics.multiple_tests import rounds
 from cocogen_tasks.statistics.racing import to_ask_next
-from cocogen_tasks.statistics.rounds import rounds
 from cocogen_tasks.statistics.verdict import decide
 from lm_eval_plugins.running.jobs import AnyJob, Job
 from lm_eval_plugins.running.runner import Runner

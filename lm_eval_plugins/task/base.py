@@ -28,7 +28,7 @@ _WITHOUT_EFFECT = (
 
 
 def own_metadata(config: dict[str, Any]) -> dict[str, Any]:
-    """The harness merges `--model_args`, API keys included, into the metadata, and writes it to the results."""
+    """Picks our options from a task's metadata, into which the harness merges `--model_args` and their API keys."""
     return {
         key: value for key, value in config.get("metadata", {}).items() if key.startswith(PREFIX) or key == "version"
     }
@@ -74,25 +74,26 @@ class BaseTask(ConfigurableTask):
 
     @property
     def _model_arguments(self) -> dict[str, Any]:
-        """A model that was loaded beforehand may come with none, and then tells its own folder."""
+        """The model's arguments. One that was loaded beforehand may have none, and then names its folder."""
         loaded_from = getattr(self._model, "pretrained", None)
         return ({"pretrained": loaded_from} if isinstance(loaded_from, str) else {}) | self._given_metadata
 
     def set_fewshot_seed(self, seed: int | None = None) -> None:
-        """The harness calls this on every task, just before it evaluates them."""
+        """Prepares the run. The harness calls this on every task, just before it evaluates them."""
         protect_keys()
         close_the_group_at_exit()
 
     def fewshot_docs(self) -> None:
-        """None, which turns off the harness's sampler: it would draw anew for every query."""
+        """Gives None to turn off the harness's sampler, which would draw new shots for every query."""
 
 
 def protect_keys() -> None:
+    """Keeps credentials out of all that a plain `lm_eval` writes or prints of this run."""
     redact_results(_redact, redacted_arguments)
 
 
 def _redact(results: dict[str, Any]) -> None:
-    """The harness copies the model's arguments into every task's metadata, and the settings into every sample."""
+    """Removes keys from results. The harness copies them into every task's metadata and every sample."""
     config = results["config"]
     given = config["model_args"] or {}
     names = simple_parse_args_string(given) if isinstance(given, str) else given
@@ -107,17 +108,17 @@ def _redact(results: dict[str, Any]) -> None:
 
 
 def _without_keys(settings: Any) -> Any:
-    """Only at their top: a schema below may have a field called `key`."""
+    """Hides the keys at the top of some settings. A schema further down may have a field called `key`."""
     if not isinstance(settings, dict):
         return settings
     return {name: REDACTED if is_secret(name) else value for name, value in settings.items()}
 
 
 def close_the_group_at_exit() -> None:
-    """Has the group of processes closed before Python shuts down.
+    """Closes the processes of `accelerate launch` in order, before Python shuts down.
 
-    Else one of its threads may still be freeing the last message's tensors. That takes the interpreter, which ends the
-    thread, and the process aborts. The launcher then kills the first process, which may not have written the results.
+    Else a thread may still be freeing the last message's tensors, and its process aborts. The launcher then kills the
+    first process, which may not have written the results.
     """
     atexit.unregister(_close)
     atexit.register(_close)

@@ -38,6 +38,8 @@ logger = logging.getLogger("lm_eval.cocogen")
 
 
 class CocogenTask(BaseTask):
+    """The class of a task's YAML file, by which a plain `lm_eval` prompts, asks and scores."""
+
     def __init__(
         self,
         config: dict[str, Any],
@@ -69,7 +71,7 @@ class CocogenTask(BaseTask):
     # Data
 
     def download(self, dataset_kwargs: Any = None, **kwargs: Any) -> None:
-        """Ids alone, since Arrow can't hold every record. `doc_iterator` has the rest."""
+        """Gives the harness the ids alone, since Arrow can't hold every record. `doc_iterator` has the rest."""
         docs, first = [{"id": example.id} for example in self.setup.examples], self.setup.examples[0]
         if taken := [key for key in DOC_KEYS if key in self.setup.benchmark.to_record(first.input, first.gold)]:
             raise CocogenError(f"A record of {self.setup.benchmark.name} has the field {taken[0]}, as logs do.")
@@ -79,7 +81,7 @@ class CocogenTask(BaseTask):
         return self.setup.split.by_id[doc["id"]]
 
     def selected(self, limit: int | None = None, samples: Sequence[int] | None = None) -> list[tuple[int, Shot]]:
-        """The examples to run, each with the position by which the harness labels it."""
+        """Lists the examples to run, each with the position by which the harness labels it."""
         examples = self.setup.examples
         if not samples:
             return list(enumerate(examples[: int(limit) if limit else None]))
@@ -179,7 +181,7 @@ class CocogenTask(BaseTask):
     # Scores
 
     def apply_filters(self) -> None:
-        """The one call that sees all completions together, so they are scored here: learned metrics need batches."""
+        """Scores the completions. No other call sees all of them together, and learned metrics need batches."""
         self._restore()  # for a cache that held every answer
         for request in self.instances:
             request.resps = list(map(completion_text, request.resps))  # a cache may hold anything

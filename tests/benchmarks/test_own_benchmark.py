@@ -9,6 +9,7 @@ import pytest
 
 from cocogen_tasks import CocogenError, Graph
 from cocogen_tasks.benchmarks import BENCHMARKS
+from cocogen_tasks.benchmarks.base import Benchmark
 from lm_eval_plugins import generate, load
 from lm_eval_plugins.harness.catalog import Catalog
 from tests.support import tiny
@@ -167,3 +168,7 @@ def test_a_benchmark_by_hand_with_a_neighbour_a_pydantic_model_and_a_strict_pars
     assert scores(results, "meetings")["right"] == 1
     arguments = "--field", "text=Soon.", "--task", "meetings", "--include-path", tmp_path
     assert cocogen("generate", *server.flags(), *arguments).json["results"][0]["structure"] == {"day": "2027-01-05"}
+
+
+def test_a_benchmark_has_few_members_to_learn():
+    assert len({name for name in (*dir(Benchmark), *Benchmark.__annotations__) if name[0] != "_"}) <= 45

@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from cocogen_tasks import Argument, Goal, Paragraph
+from cocogen_tasks.benchmarks.proscript.structures import Script
 from cocogen_tasks.formats.reading.literals import read_literal
-from tests.support.tasks import setup
+from tests.support.tasks import SAMPLE_EDGES, setup
 
 GOAL = Goal("tea", 3, ("pour", "boil", "drink"))
 ICE = Paragraph(("It melts.",), ("Ice", "water"))
@@ -58,3 +61,12 @@ def test_a_number_that_may_be_cut_is_no_number():
 
 def test_deep_nesting_over_many_lines_is_only_unreadable():
     assert read("proscript_edges", GOAL, '{"edges":\n' + "[\n" * 20_000).structure is None
+
+
+@pytest.mark.parametrize(
+    "end", ["step0: Boil the water.", "0: boil", "boil the water", "boil_the_water", "Boil, the water"]
+)
+def test_an_edge_may_name_a_step_in_other_signs(end):
+    goal, form = Goal("make tea", 2, ("Boil the water.", "make tea")), setup(f"{SAMPLE_EDGES}_json").format
+    assert form.read(goal, json.dumps({"edges": [[end, 1]]})).structure == Script(goal.steps, ((0, 1),))
+    assert form.read(goal, json.dumps({"edges": [["boil the milk", 1]]})).structure.edges == ((2, 1),)

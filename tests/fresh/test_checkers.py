@@ -8,7 +8,7 @@ import networkx as nx
 import pytest
 
 from cocogen_tasks.benchmarks.entailmentbank.data import read_steps
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofQuery, Step
 from tests.support.tasks import setup
 
 PLANS, STATES, PROOFS = (
@@ -111,5 +111,5 @@ def test_a_proof_with_one_thing_changed_fails():
 def test_proofs_that_were_written_out(proof, is_right):
     rules = ("every baker is a poet", "the cooks include every poet")
     facts = ("Ada is a baker", *rules, "Ben is a poet", "all poets who are bakers are cooks")
-    claim = Claim("Ada is a cook", facts)
+    claim = ProofQuery("Ada is a cook", facts)
     assert PROOFS.benchmark.is_solved(claim, Proof.of(claim, read_steps(proof))) == is_right

@@ -8,7 +8,7 @@ from scipy import stats
 
 from cocogen_tasks.benchmarks.entailmentbank import metrics as proofs
 from cocogen_tasks.benchmarks.entailmentbank.data import read_steps
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof, ProofQuery
 from cocogen_tasks.benchmarks.explagraphs.metrics import concept_f1, measure_explanation
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.benchmarks.graphs import GraphBenchmark
@@ -29,7 +29,8 @@ from cocogen_tasks.core.metric import (
     overlap,
 )
 from cocogen_tasks.core.structures import Example, Graph
-from cocogen_tasks.statistics.significance import Difference, Estimate, gaps_among, holm, mean_of
+from cocogen_tasks.statistics.multiple_tests import holm
+from cocogen_tasks.statistics.significance import Difference, Estimate, gaps_among, mean_of
 
 
 class Graphs(GraphBenchmark):
@@ -73,7 +74,7 @@ def test_state_tables():
 
 
 def test_proofs():
-    claim = Claim("h", tuple("abcde"))
+    claim = ProofQuery("h", tuple("abcde"))
 
     def proof(text):
         return Proof.of(claim, read_steps(text))

@@ -1,11 +1,15 @@
 """The tasks under the harness's own API and flags."""
 
+import inspect
 import json
+from types import SimpleNamespace
 
+import lm_eval.utils
 import pytest
 
 from cocogen_tasks import CocogenError
 from cocogen_tasks.prompting.frame import INSTRUCTION
+from lm_eval_plugins.hook import lead_with_headlines
 from tests.support.command import read_lines
 from tests.support.harness import Replay, evaluate, gold, right_unless, scores, signature
 from tests.support.tasks import CATALOG, EDGES, EVERYWHERE, SAMPLE_EDGES, setup
@@ -123,3 +127,14 @@ def test_data_that_is_not_the_published_file_is_named(data, monkeypatch, tmp_pat
     monkeypatch.setenv("COCOGEN_DATA_DIR", str(tmp_path))
     found = signature(evaluate(EDGES, Replay(lambda _: ""), num_fewshot=0), EDGES)
     assert (found["published_data"], found["unpublished_files"]) == (False, ["proscript/dev.jsonl"])
+
+
+def test_the_harnesss_table_leads_with_the_headline_metrics():
+    lead_with_headlines(utils := SimpleNamespace(make_table=inspect.unwrap(lm_eval.utils.make_table)))
+    results = evaluate("cocogen_sample", Replay(), limit=1)
+    table, others = utils.make_table(results).split("Other metrics")
+    assert (len(table.splitlines()), "edge_f1" in table, "edge_recall" in table) == (14, True, False)
+    assert (len(others.splitlines()), "edge_recall 1" in others) == (9, True)
+    assert "edge_recall,none" in results["results"][SAMPLE_EDGES]
+    table, others = utils.make_table(evaluate(SAMPLE_EDGES, Replay(), limit=2)).split("Other metrics")
+    assert ("|edge_f1|" in table, "edge_f1" in others, "|edge_recall" in others) == (True, False, True)

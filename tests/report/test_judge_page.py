@@ -3,6 +3,8 @@ import csv
 import pytest
 from playwright.sync_api import expect
 
+from cocogen_tasks.core.figures import GraphFigure, Part
+from cocogen_tasks.report.judge_page import blinded
 from tests.support.command import read_lines, write_lines
 from tests.support.harness import save_run
 from tests.support.tasks import EDGES
@@ -21,6 +23,8 @@ def sign(page, name):
         page.click("#just-leave")
     page.fill("#rater", name)
     page.press("#rater", "Enter")
+    if page.is_visible("#resume"):
+        page.click("#resume")
 
 
 def rate(page, folder, rater, correctness):
@@ -219,3 +223,58 @@ def test_skipped_items_unsaved_changes_and_a_newer_file(cocogen, page, runs, tmp
     page.set_input_files("#load", write_lines(tmp_path / "newer.jsonl", [first | {"relevance": "right"}, *others]))
     page.click("#action")
     assert [record["relevance"] for record in read_lines(saved(page, tmp_path))[:3]] == ["right", "left", "left"]
+
+
+def test_a_second_rater_of_one_name_is_asked_before_they_get_the_first_ones_ratings(cocogen, page, runs, tmp_path):
+    opened(cocogen, page, runs, tmp_path)
+    page.check("input[name=relevance][value=left]")
+    page.click("#leave")
+    page.click("#just-leave")
+    page.fill("#rater", "ada ")
+    page.press("#rater", "Enter")
+    assert (page.is_visible("#work"), "Someone has rated as ada" in page.inner_text("#notice")) == (False, True)
+    page.fill("#rater", "Ada B")
+    assert not page.is_visible("#resume")
+    page.press("#rater", "Enter")
+    assert (page.is_visible("#work"), page.locator("input:checked").count()) == (True, 0)
+
+
+def test_saved_and_deleted_are_said_only_while_they_are_true(cocogen, page, runs, tmp_path):
+    opened(cocogen, page, runs, tmp_path)
+    page.click("#save")
+    assert page.inner_text("#message") == "There is nothing to save yet."
+    page.click("#leave")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.click("#clear")
+    assert "are deleted" in page.inner_text("#notice")
+    sign(page, "Bo")
+    page.check("input[name=relevance][value=left]")
+    page.click("#leave")
+    page.click("#just-leave")
+    assert page.inner_text("#notice") == ""
+    page.evaluate("() => { Storage.prototype.removeItem = () => { throw new Error('refused'); }; }")
+    page.click("#clear")
+    assert "would not delete" in page.inner_text("#notice")
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Add 1/2 cup, then 1.5 more.", "add 1/2 cup then 1.5 more"),
+        ("Cool to \u22125 or -10 at 3:30", "cool to \u22125 or -10 at 3:30"),
+        ("Learn C++ and C#!", "learn c++ and c#"),
+        ("Pay $1,000 (50%)", "pay $1,000 50%"),
+        ("Don't re-heat", "dont re heat"),
+    ],
+)
+def test_hiding_the_model_keeps_what_a_step_says(text, shown):
+    assert blinded(GraphFigure((Part(text),), ())).nodes[0].text == shown
+
+
+def test_the_tally_says_how_to_mend_each_fault_once(cocogen, page, runs, tmp_path):
+    opened(cocogen, page, runs, tmp_path)
+    page.check("input[name=relevance][value=left]")
+    file = saved(page, tmp_path)
+    assert cocogen("judge", runs[0], runs[0], file, status=2).err.count("Give the two runs of which its page") == 1
+    assert "change `rater`" in cocogen("judge", *runs, file, file, status=2).err
+    assert "files that the raters saved" in cocogen("judge", *runs, tmp_path / "ratings-*.jsonl", status=2).err

@@ -5,7 +5,9 @@ import random
 import pytest
 
 from cocogen_tasks.benchmarks.base import main_metric
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof
 from cocogen_tasks.core.figures import has_faults
+from cocogen_tasks.core.structures import Graph
 from cocogen_tasks.report.failures import loss_of, view_of
 from cocogen_tasks.runs.completions import Completions
 from cocogen_tasks.runs.signature import Signature
@@ -33,21 +35,59 @@ def viewed(own, answers):
     return [(sample, *view_of(run, sample)) for sample in run.samples]
 
 
+def answers_of_every_kind(own, example, chance):
+    """The gold, the gold spoilt and cut short, no answer, and each answer that needs no model."""
+    text = own.format.target(example.input, example.gold)
+    texts = [text, *(spoilt(text, chance) for _ in range(3)), text[: chance.randrange(len(text))], "I can't say."]
+    floors = own.benchmark.floors(example.input).values()
+    return [*(Answer(example, (text,)) for text in texts), *(Answer(example, structure=floor) for floor in floors)]
+
+
 @pytest.mark.parametrize("task", [name for name in CATALOG.generation_tasks if "_sample_" not in name])
-def test_a_loss_shows_or_is_explained_and_no_loss_shows_no_fault(data, task):
+def test_an_answer_that_loses_has_a_mark_or_a_reason_and_a_perfect_one_has_none(data, task):
     benchmark, chance = CATALOG.spec(task).benchmark, random.Random(task)
     sample = {"data": str(sample_folder(task))} if benchmark.origin.sample else {}
     own = setup(task, **OPTIONS.get(benchmark.name, sample))
-    texts = [(one, own.format.target(one.input, one.gold)) for one in own.examples[:4]]
-    answers = [Answer(one, (spoilt(text, chance) if turn else text,)) for one, text in texts for turn in range(5)]
-    scored = [metric for metric in own.benchmark.metrics if metric.better != "nearer"]
+    main, scored = main_metric(own.benchmark), [metric for metric in benchmark.metrics if metric.better != "nearer"]
+    answers = [answer for example in own.examples[:3] for answer in answers_of_every_kind(own, example, chance)]
+    seen = set()
     for sample, gold, answer in viewed(own, answers):
-        is_marked = has_faults(gold) or has_faults(answer)
-        if loss_of(main_metric(own.benchmark), sample) > 1e-9:
-            assert is_marked or "lost" in answer.notes[0] or "official scorer" in answer.notes[0]
+        is_marked, reason = has_faults(gold) or has_faults(answer), " ".join(answer.notes)
+        if sample.prediction is None:
+            seen.add("unreadable")
+            assert "scored as no answer" in reason
+            assert ("rewards saying nothing" in reason) == (loss_of(main, sample) < main.scale)
+        elif loss_of(main, sample) > 1e-9:
+            seen.add("lost")
+            assert is_marked or "lost" in reason or "official scorer" in reason
         elif is_marked:
             assert any(loss_of(metric, sample) > 0 for metric in scored)
-            assert "is perfect" in answer.notes[0]
+            assert "is perfect" in reason
+        else:
+            seen.add("perfect")
+            assert "lost" not in reason
+    assert seen == {"unreadable", "lost", "perfect"}
+
+
+@pytest.mark.parametrize(("task", "options"), [("cocogen_fresh_proofs", {"size": 8}), ("cocogen_entailment", {})])
+def test_a_proof_that_stops_short_shows_what_is_missing(data, task, options):
+    own = setup(task, **options)
+    example = max(own.examples[:8], key=lambda example: len(example.gold.steps))
+    short = Proof.of(example.input, example.gold.steps[:-1])
+    (_, _, whole), (_, _, answer) = viewed(own, [Answer(example, structure=proof) for proof in (example.gold, short)])
+    assert not has_faults(whole)
+    assert [node.text for node in answer.nodes if node.mark == "missing"] == [f"hypothesis: {example.input.hypothesis}"]
+
+
+def test_only_a_wrong_triple_is_flagged_as_not_in_the_sentence(data):
+    own = setup("cocogen_text2kg_webnlg")
+    samples = [one for one, _, _ in viewed(own, [Answer(one, structure=one.gold) for one in own.examples[:60]])]
+    hallucination = next(metric for metric in own.benchmark.metrics if metric.name == "object_hallucination")
+    assert any(loss_of(hallucination, sample) for sample in samples)
+    assert not any(sample.flags for sample in samples)
+    example = own.examples[0]
+    made_up = Graph.of([*example.gold.edges, ("Zanzibar", example.gold.edges[0][1], "Atlantis")])
+    assert viewed(own, [Answer(example, structure=made_up)])[0][0].flags == ["not_in_sentence"]
 
 
 def test_gold_that_the_official_scorer_faults_is_not_drawn_as_wrong(data):

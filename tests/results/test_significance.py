@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cocogen_tasks.statistics.significance import Estimate, gaps_among, holm, mean_of
+from cocogen_tasks.statistics.multiple_tests import holm
+from cocogen_tasks.statistics.significance import Estimate, gaps_among, mean_of
 
 
 def paired_test(value, a, b, same_seeds, clusters=(), span=1.0):

@@ -8,8 +8,7 @@ import pytest
 from scipy import stats
 
 from cocogen_tasks import CocogenError
-from cocogen_tasks.statistics.rounds import level_of_a_round, rounds
-from cocogen_tasks.statistics.step_down import counts_of_equal_pairs
+from cocogen_tasks.statistics.multiple_tests import counts_of_equal_pairs, level_of_a_round, rounds
 from lm_eval_plugins import verdict
 
 

@@ -1,7 +1,7 @@
 from hypothesis import strategies as st
 
 from cocogen_tasks import Argument, Explanation, Goal, Paragraph, Script, StateTable
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof, ProofQuery, Step
 from cocogen_tasks.benchmarks.propara.codec import place_of
 
 MARKS = [
@@ -56,7 +56,7 @@ def explanations(draw, text, part):
 
 @st.composite
 def proofs(draw, text):
-    given = Claim(draw(text), tuple(draw(st.lists(text, min_size=2, max_size=5))), draw(text), draw(text))
+    given = ProofQuery(draw(text), tuple(draw(st.lists(text, min_size=2, max_size=5))), draw(text), draw(text))
     names, steps = list(given.named_facts), []
     for conclusion in [*(f"int{n}" for n in range(1, draw(st.integers(1, 4)))), "hypothesis"]:
         steps.append(

@@ -12,7 +12,7 @@ from cocogen_tasks.benchmarks.entailmentbank.data import SOURCES, ProofPredictio
 from cocogen_tasks.benchmarks.entailmentbank.formats.code import ProofCode
 from cocogen_tasks.benchmarks.entailmentbank.formats.text import ProofText, write_steps
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS, guessed_proofs, keys
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, ProofCodec, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofCodec, ProofQuery, Step
 from cocogen_tasks.benchmarks.origin import Chosen, Origin, Published, Rules, Split
 from cocogen_tasks.core.figures import Figure, GraphFigure, Link, Part, set_mistakes
 from cocogen_tasks.core.metric import Measurement, Metric
@@ -22,7 +22,7 @@ from cocogen_tasks.files.records import Record
 
 
 def proof_figure(proof: Proof, names: dict[str, str]) -> GraphFigure:
-    """`names` are those that its conclusions have in the gold proof."""
+    """Draws a proof. `names` has the name that each of its conclusions has in the gold proof."""
     labels, step_keys = proof.labels(), keys(proof, names)
     places = {name: index for index, name in enumerate(labels)}
     concluded = {step.conclusion: key for step, key in zip(proof.steps, step_keys, strict=True)}
@@ -52,16 +52,16 @@ def _origin(position: int, task: int, *of_t5: float) -> Origin:
     return replace(origin, submission=ProofPredictions(), published=(t5,))
 
 
-def with_missing_hypothesis(answer: GraphFigure, claim: Claim) -> GraphFigure:
+def with_missing_hypothesis(answer: GraphFigure, claim: ProofQuery) -> GraphFigure:
     """Adds the hypothesis, marked as missing, to the figure of a proof that stops short of it."""
     return replace(answer, nodes=(*answer.nodes, Part(f"{HYPOTHESIS}: {claim.hypothesis}", mark="missing")))
 
 
-class EntailmentBank(Benchmark[Claim, Proof]):
+class EntailmentBank(Benchmark[ProofQuery, Proof]):
     version = 3
     codec = ProofCodec()
     formats = (ProofCode, ProofText)
-    input_type, structure_type = Claim, Proof
+    input_type, structure_type = ProofQuery, Proof
     input_fields, answer_fields = ("hypothesis", "facts"), ("proof",)
     budget = 1024
     metrics: tuple[Metric, ...] = metrics.METRICS
@@ -80,46 +80,46 @@ class EntailmentBank(Benchmark[Claim, Proof]):
         "correctness": "Whose conclusions follow better from their premises?",
     }
 
-    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Claim, Proof]:
+    def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[ProofQuery, Proof]:
         return Split(data.read_file(folder.split_file(split, f"{split}.jsonl")))
 
-    def from_record(self, record: Record) -> tuple[Claim, Proof]:
+    def from_record(self, record: Record) -> tuple[ProofQuery, Proof]:
         return data.read_record(record)
 
-    def to_record(self, given: Claim, structure: Proof) -> Record:
+    def to_record(self, given: ProofQuery, structure: Proof) -> Record:
         record = {"hypothesis": given.hypothesis, "question": given.question, "answer": given.answer}
         return record | {"facts": list(given.facts), "proof": write_steps(structure.steps)}
 
-    def read_input(self, record: Record) -> Claim:
+    def read_input(self, record: Record) -> ProofQuery:
         return data.read_claim(record)
 
-    def input_text(self, given: Claim) -> str:
+    def input_text(self, given: ProofQuery) -> str:
         return given.hypothesis
 
-    def input_lines(self, given: Claim) -> list[str]:
+    def input_lines(self, given: ProofQuery) -> list[str]:
         return [f"{name.title()}: {text}" for name, text in given.sentences.items()]  # the drawing has the facts
 
     def structure_text(self, structure: Proof) -> str:
         return " ".join(f"{label.partition(': ')[2]}." for label in structure.labels().values())
 
-    def shape(self) -> tuple[Claim, Proof]:
-        given = Claim("the hypothesis", ("a fact", "another fact", "a third fact"), "the question", "its answer")
+    def shape(self) -> tuple[ProofQuery, Proof]:
+        given = ProofQuery("the hypothesis", ("a fact", "another fact", "a third fact"), "the question", "its answer")
         steps = Step(("sent1", "sent3"), "int1", "what follows from them"), Step(("int1", "sent2"), HYPOTHESIS)
         return given, Proof.of(given, steps)
 
-    def nothing(self, given: Claim) -> Proof:
+    def nothing(self, given: ProofQuery) -> Proof:
         return Proof()
 
     def count_nodes(self, structure: Proof) -> int:
         return max(len(structure.steps), len(structure.labels()))
 
-    def measure(self, example: Example[Claim, Proof], predicted: Proof, rules: Rules) -> Measurement:
+    def measure(self, example: Example[ProofQuery, Proof], predicted: Proof, rules: Rules) -> Measurement:
         return Measurement(metrics.statistics(predicted, example.gold), self.faults(example.input, predicted, rules))
 
-    def faults(self, given: Claim, structure: Proof, rules: Rules) -> list[str]:
+    def faults(self, given: ProofQuery, structure: Proof, rules: Rules) -> list[str]:
         return metrics.faults(given, structure)
 
-    def mistakes(self, example: Example[Claim, Proof], predicted: Proof) -> dict[str, int]:
+    def mistakes(self, example: Example[ProofQuery, Proof], predicted: Proof) -> dict[str, int]:
         gold = example.gold
         found = set_mistakes("fact", predicted.leaves, gold.leaves)
         wrong = set(metrics.keys(predicted, metrics.gold_names(predicted, gold))) - set(metrics.keys(gold, {}))
@@ -127,21 +127,21 @@ class EntailmentBank(Benchmark[Claim, Proof]):
             found["regrouped"] = regrouped
         return found
 
-    def floors(self, given: Claim) -> dict[str, Proof]:
+    def floors(self, given: ProofQuery) -> dict[str, Proof]:
         return guessed_proofs(given)
 
-    def merge(self, given: Claim, votes: Sequence[Proof], share: float) -> Proof:
-        """The vote that the others agree with most. Steps taken from several would seldom make one tree."""
+    def merge(self, given: ProofQuery, votes: Sequence[Proof], share: float) -> Proof:
+        """Gives the vote that the others agree with most. Steps taken from several would seldom make one tree."""
 
         def agreement(vote: Proof) -> tuple[Fraction, str]:
             return sum((Fraction(metrics.steps_f1(vote, other)) for other in votes), Fraction()), repr(vote)
 
         return max(votes, key=agreement)
 
-    def figure(self, given: Claim, structure: Proof) -> Figure:
+    def figure(self, given: ProofQuery, structure: Proof) -> Figure:
         return proof_figure(structure, {})
 
-    def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
+    def view(self, example: Example[ProofQuery, Proof], predicted: Proof) -> tuple[Figure, Figure]:
         gold = proof_figure(example.gold, {})
         answer = proof_figure(predicted, metrics.gold_names(predicted, example.gold))
         marked = answer.marked(gold, "extra")
@@ -164,7 +164,7 @@ class WithDistractors(EntailmentBank):
     origin = _origin(6, 2, 0.8919, 0.4882, 0.4150, 0.2765)
 
     def claims(self, given: Any) -> bool:
-        """The two tasks' inputs look alike, so this one must be named."""
+        """Claims no input, since it looks like one of the other task. This task must be named."""
         return False
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.entailmentbank.formats.text import write_steps
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS, faults
-from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Claim, Proof, Step, name_for
+from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Proof, ProofQuery, Step, name_for
 from cocogen_tasks.benchmarks.origin import Split, Submission
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.structures import Example
@@ -36,19 +36,19 @@ _SLOT = re.compile(r"(?:^| ; )\$(\w+)\$ = ")
 _FACT = re.compile(r"(?:^|\s)sent(\d+): ")
 
 
-def read_file(path: Path) -> list[Example[Claim, Proof]]:
+def read_file(path: Path) -> list[Example[ProofQuery, Proof]]:
     problems = Problems()
     records = ((line, _without_published_id(record)) for line, record in read_records(path, _COLUMNS, problems))
     return gather_examples(path, records, read_record, problems)
 
 
 def _without_published_id(record: Record) -> Record:
-    """It names the question, and one question has two rows."""
+    """Drops a published row's id, which names its question. One question has two rows."""
     return record if "facts" in record else record | {"id": None}
 
 
 def own_schema(record: Record) -> Record:
-    """The published layouts hold the facts in one `context`, and may hold all fields in one `input`."""
+    """Unpacks a published record, which has the facts in one `context` and may have all fields in one `input`."""
     if "input" in record and "hypothesis" not in record:
         _, *slots = _SLOT.split(as_text("input", record["input"]))
         record = dict(zip(slots[::2], slots[1::2], strict=True)) | {"proof": record.get("output")}
@@ -61,14 +61,14 @@ def own_schema(record: Record) -> Record:
     return record
 
 
-def read_claim(record: Record) -> Claim:
+def read_claim(record: Record) -> ProofQuery:
     record = own_schema(record)
     require(record, "hypothesis", "facts")
     background = {name: as_text(name, record[name]) for name in ("question", "answer") if record.get(name)}
-    return Claim(as_text("hypothesis", record["hypothesis"]), as_texts("facts", record["facts"]), **background)
+    return ProofQuery(as_text("hypothesis", record["hypothesis"]), as_texts("facts", record["facts"]), **background)
 
 
-def read_record(record: Record) -> tuple[Claim, Proof]:
+def read_record(record: Record) -> tuple[ProofQuery, Proof]:
     require(record := own_schema(record), *_COLUMNS)
     given, steps, problems = read_claim(record), [], Problems()
     for item in as_list("proof", record["proof"], separators=";"):
@@ -90,12 +90,12 @@ _DECORATION = " \t*`\"'.()"
 
 
 def read_steps(text: str) -> list[Step]:
-    """What is no step is passed over, as it is by the official scorer."""
+    """Reads a proof such as `sent1 & sent2 -> int1: words;`. Like the official scorer, it skips what is no step."""
     return [step for item in re.split(r"[;\n]", text) if (step := read_step(item) or _garbled_step(item))]
 
 
 def _garbled_step(item: str) -> Step | None:
-    """The official scorer takes any text for a name, so a garbled premise is a wrong one, and its step stands."""
+    """Reads a step with garbled names, which the official scorer counts as a wrong step."""
     premises, *after = item.partition(":")[0].split(" -> ")
     return Step(tuple(map(str.strip, premises.split("&"))), after[0].strip()) if len(after) == 1 else None
 

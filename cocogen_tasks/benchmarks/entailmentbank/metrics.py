@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import FACT, HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import FACT, HYPOTHESIS, Proof, ProofQuery, Step
 from cocogen_tasks.core.metric import Metric, Statistic, harmonic_mean, overlap
 from cocogen_tasks.core.words import content_words
 
@@ -26,7 +26,7 @@ FAULTS = {
 
 
 def _supports(proof: Proof) -> list[tuple[str, set[str]]]:
-    """Each step's conclusion, with the facts under it."""
+    """Lists each step's conclusion, with the facts under it."""
     known: dict[str, set[str]] = {}
     supports = []
     for step in proof.steps:
@@ -37,7 +37,7 @@ def _supports(proof: Proof) -> list[tuple[str, set[str]]]:
 
 
 def gold_names(predicted: Proof, gold: Proof) -> dict[str, str]:
-    """For each conclusion, the gold one with the most like support: the first in a tie."""
+    """Finds for each conclusion the gold one that rests on the most similar facts. In a tie it takes the first."""
     theirs, names = _supports(gold), {}
     for name, support in _supports(predicted):
         likeness = [len(support & other) / (len(support | other) or 1) for _, other in theirs]
@@ -67,7 +67,7 @@ def statistics(predicted: Proof, gold: Proof) -> dict[str, Statistic]:
     }
 
 
-def faults(given: Claim, proof: Proof) -> list[str]:
+def faults(given: ProofQuery, proof: Proof) -> list[str]:
     found: set[str] = set()
     concluded: set[str] = set()
     unused: set[str] = set()
@@ -89,7 +89,7 @@ _STEM = 5  # letters
 _MOST_JOINED = 20
 
 
-def guessed_proofs(given: Claim) -> dict[str, Proof]:
+def guessed_proofs(given: ProofQuery) -> dict[str, Proof]:
     wanted, facts = _stems(given.hypothesis), {name: _stems(text) for name, text in given.named_facts.items()}
     nearest = sorted(facts, key=lambda name: -overlap(facts[name], wanted)[2])
     premises = {
@@ -109,7 +109,7 @@ def _stems(text: str) -> set[str]:
 
 
 def _join(known: dict[str, set[str]], wanted: set[str]) -> list[Step]:
-    """Each step joins the two that share most words which the hypothesis lacks, and their conclusion drops those."""
+    """Guesses a proof. Each step joins the two texts that share the most words which the hypothesis lacks."""
     steps: list[Step] = []
     while len(known) > 1:
         pair = max(

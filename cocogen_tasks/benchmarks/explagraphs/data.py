@@ -88,7 +88,7 @@ def read_split(folder: Folder, split: str, stance: str) -> Split[Argument, Expla
 
 
 def headerless_inputs(path: Path) -> list[tuple[int, Record]]:
-    """Rows of a belief, an argument and perhaps more, as in the published files. Empty if any row is not such."""
+    """Reads rows that start with a belief and an argument. It gives none if any row is of another kind."""
     rows = [(line, tab_cells(text, len(_COLUMNS))) for line, text in numbered_lines(path)]
     records = [(line, {name: cell for name, cell in zip(_COLUMNS, cells, strict=True) if cell}) for line, cells in rows]
     filled = [(line, record) for line, record in records if record]
@@ -142,7 +142,7 @@ def _check_gold(gold: Explanation, relations: tuple[str, ...]) -> None:
 
 
 def _with_predicted_stances(examples: Examples, path: Path) -> Examples:
-    """The classifier's file has no ids and lacks two rows, so it is joined by text."""
+    """Adds the classifier's stances. Its file has no ids and lacks two rows, so it is joined by text."""
     guesses, problems = {}, Problems()
     for line, record in read_records(path, _COLUMNS[:3], problems):
         with problems.at(f"{path}, line {line}"):

@@ -76,7 +76,7 @@ def official_judge(name: str, labels: Sequence[str]) -> Judge:
 
 
 def inference_judge(name: str) -> Judge:
-    """A natural-language-inference model, with the evidence as premise and the belief as hypothesis."""
+    """Loads a model of natural language inference. The evidence is its premise, and the belief its hypothesis."""
     classifier = load_classifier(name, 256)
     labels = {label.lower(): int(index) for index, label in classifier.model.config.id2label.items()}
     if not labels.keys() >= set(_INFERENCES):
@@ -116,7 +116,7 @@ def importance(judge: Judge) -> LearnedMetric:
 
 
 def _ablations(given: Argument, edges: list[Triple]) -> list[Pair]:
-    """The whole explanation, and then the explanation without each edge in turn."""
+    """Gives the whole explanation, and then the explanation without each edge in turn."""
     variants = [edges, *(edges[:index] + edges[index + 1 :] for index in range(len(edges)))]
     # As in the official script, the belief and the argument keep their case.
     return [(given.belief, f"{given.argument} {_sentences(kept)}") for kept in variants]

@@ -20,7 +20,7 @@ _GED_MARGIN = 17  # the official normaliser adds the size of the largest graph a
 
 
 def broken_rules(given: Argument, explanation: Explanation, relations: Collection[str]) -> list[str]:
-    """The rules of structural correctness (StCA) that a lower-cased explanation breaks."""
+    """Lists the rules of structural correctness (StCA) that a lower-cased explanation breaks."""
     concepts, graph = explanation.concepts, explanation.to_networkx()
     holds = {
         "too_few_edges": len(explanation.edges) >= 3,

@@ -13,7 +13,7 @@ SIZE, SEED = 800, "0"
 
 
 def levels_in(value: Any) -> tuple[int, ...]:
-    """From `3`, `1-4`, `2,4,6` or a list."""
+    """Reads levels from `3`, `1-4`, `2,4,6` or a list."""
     found: set[int] = set()
     for part in map(word, value if isinstance(value, list | tuple) else str(value).split(",")):
         if not (ends := re.fullmatch(r"([1-8])(?: ?- ?([1-8]))?", part)) or ends[1] > (ends[2] or "8"):

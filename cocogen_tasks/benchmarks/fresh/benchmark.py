@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cocogen_tasks.benchmarks.entailmentbank.benchmark import EntailmentBank, proof_figure, with_missing_hypothesis
 from cocogen_tasks.benchmarks.entailmentbank.metrics import FAULTS
-from cocogen_tasks.benchmarks.entailmentbank.structures import Claim, Proof
+from cocogen_tasks.benchmarks.entailmentbank.structures import Proof, ProofQuery
 from cocogen_tasks.benchmarks.fresh.checking import (
     implied,
     is_plan_solved,
@@ -31,7 +31,7 @@ from cocogen_tasks.core.structures import Example
 
 
 class PlanText(ScriptTextWithGoal):
-    """Every format shows the goal."""
+    """The text format of plans, which shows the goal as every other format does."""
 
     name = "text"
 
@@ -68,7 +68,7 @@ class Plans(FreshSet[Goal, Script], EdgePrediction):
         return plan_guesses(given)
 
     def view(self, example: Example[Goal, Script], predicted: Script) -> tuple[Figure, Figure]:
-        """An edge that the other graph implies is right."""
+        """Marks both graphs. An edge that the other graph implies is right."""
 
         def marked(figure: Figure, other: Script) -> Figure:
             assert isinstance(figure, GraphFigure)
@@ -134,7 +134,7 @@ class States(FreshSet[Paragraph, StateTable], ProPara):
         return marked_tables(example.input, example.gold, predicted, wrong_places(example.input, predicted))
 
 
-class Proofs(FreshSet[Claim, Proof], EntailmentBank):
+class Proofs(FreshSet[ProofQuery, Proof], EntailmentBank):
     name = "fresh_proofs"
     origin = origin_at(12)
     shots = 2
@@ -154,32 +154,32 @@ class Proofs(FreshSet[Claim, Proof], EntailmentBank):
         "unfinished": "The last step does not give the hypothesis.",
     }
 
-    def make(self, dice: Dice, level: int) -> tuple[Claim, Proof]:
+    def make(self, dice: Dice, level: int) -> tuple[ProofQuery, Proof]:
         return proofs.make(dice, level)
 
-    def is_solved(self, given: Claim, structure: Proof) -> bool:
+    def is_solved(self, given: ProofQuery, structure: Proof) -> bool:
         return is_proof_solved(given, structure)
 
-    def shape(self) -> tuple[Claim, Proof]:
+    def shape(self) -> tuple[ProofQuery, Proof]:
         given, proof = super().shape()
         return replace(given, question="", answer=""), proof
 
-    def measure(self, example: Example[Claim, Proof], predicted: Proof, rules: Rules) -> Measurement:
+    def measure(self, example: Example[ProofQuery, Proof], predicted: Proof, rules: Rules) -> Measurement:
         measurement = super().measure(example, predicted, rules)
         measurement.statistics["solved"] = self.main_statistic(example, predicted, rules)
         return measurement
 
-    def mistakes(self, example: Example[Claim, Proof], predicted: Proof) -> dict[str, int]:
+    def mistakes(self, example: Example[ProofQuery, Proof], predicted: Proof) -> dict[str, int]:
         counts = {
             "unsound_step": len(unsound_steps(example.input, predicted)),
             "unfinished": int(not reaches_hypothesis(example.input, predicted)),
         }
         return {kind: count for kind, count in counts.items() if count}
 
-    def floors(self, given: Claim) -> dict[str, Proof]:
+    def floors(self, given: ProofQuery) -> dict[str, Proof]:
         return proof_guesses(given)
 
-    def view(self, example: Example[Claim, Proof], predicted: Proof) -> tuple[Figure, Figure]:
+    def view(self, example: Example[ProofQuery, Proof], predicted: Proof) -> tuple[Figure, Figure]:
         """Marks the answer as the checker judges it. The gold is only one of the right proofs, so it has no marks."""
         given, names = example.input, list(predicted.labels())
         unsound = {step.conclusion for step in unsound_steps(given, predicted)}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofQuery, Step
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 
 Pairs = frozenset[tuple[int, int]]
@@ -15,7 +15,7 @@ _NEEDED = re.compile(r"(\b(?:whatever is made|whatever comes|what you get) from 
 
 
 def implied(edges: Iterable[tuple[int, int]]) -> Pairs:
-    """Each pair that the edges put in order, directly or not."""
+    """Gives each pair that the edges put in order, directly or not."""
     after: dict[int, set[int]] = {}
     for a, b in edges:
         after.setdefault(a, set()).add(b)
@@ -28,7 +28,7 @@ def implied(edges: Iterable[tuple[int, int]]) -> Pairs:
 
 @lru_cache(maxsize=64)
 def required_order(steps: Sequence[str]) -> Pairs:
-    """`ValueError` for steps that do not determine one."""
+    """Reads which steps must come before which. It raises `ValueError` if the steps leave that open."""
     makers, mentions = dict[str, int](), list[list[tuple[str, str]]]()
     for number, text in enumerate(_UNUSED.sub("", step) for step in steps):
         (thing,) = _MADE.findall(text)
@@ -67,7 +67,7 @@ _DESTINATION = re.compile(r"\b(?:to|into|in) the (\w+)", re.I)
 
 
 class _House:
-    """Each thing has its own room, and a box takes along what it holds."""
+    """The room of each thing. A box takes along what it holds."""
 
     def __init__(self) -> None:
         self.rooms: dict[str, str] = {}
@@ -79,7 +79,7 @@ class _House:
             self.move(inner, room)
 
     def follow(self, sentence: str, things: list[str]) -> None:
-        """`things` are those that it names, in their order."""
+        """Does what a sentence says. `things` are those that it names, in their order."""
         rooms = self.rooms
 
         def says(words: str) -> bool:
@@ -107,7 +107,7 @@ class _House:
 
 @lru_cache(maxsize=64)
 def true_places(given: Paragraph) -> tuple[tuple[Place, ...], ...]:
-    """A row for each participant. `ValueError` or `LookupError` for sentences that do not determine them."""
+    """Gives each participant's places. It raises `ValueError` or `LookupError` if the sentences leave them open."""
     named = re.compile(rf"\b(?:{'|'.join(map(re.escape, given.participants))})\b")
     house, (opening, *events) = _House(), given.sentences
     house.rooms = dict(re.findall(rf"({named.pattern}) is in the (\w+)", opening))
@@ -120,7 +120,7 @@ def true_places(given: Paragraph) -> tuple[tuple[Place, ...], ...]:
 
 
 def wrong_places(given: Paragraph, answer: StateTable) -> set[tuple[int, int]]:
-    """By participant and step. `In the Attic.` is as right as `attic`."""
+    """Finds the wrong cells, each as a participant and a step. `In the Attic.` is as right as `attic`."""
     return {
         (who, step)
         for who, (truth, row) in enumerate(zip(true_places(given), answer.tidied().places, strict=True))
@@ -136,7 +136,7 @@ _NEGATION = re.compile(r"\b(?:not|no|never|neither)\b|n't")
 
 @dataclass(frozen=True)
 class Clause:
-    """Whoever has the conditions is of the kind. With a person, it speaks of that one alone."""
+    """A rule that whoever has the conditions is of the kind. With a person, it speaks of that one alone."""
 
     person: str | None
     conditions: frozenset[str]
@@ -149,8 +149,8 @@ def _clause(text: str, person: str | None, kinds: list[str]) -> Clause:
 
 
 @lru_cache(maxsize=64)
-def given_clauses(given: Claim) -> dict[str, Clause]:
-    """By name, the hypothesis too. `ValueError` for a sentence that names no kind."""
+def given_clauses(given: ProofQuery) -> dict[str, Clause]:
+    """Reads the facts and the hypothesis, by name. It raises `ValueError` for a sentence that names no kind."""
     return {
         name: _clause(text, next(iter(re.findall(r"[A-Z]\w+", text)), None), _KIND.findall(text))
         for name, text in (given.named_facts | {HYPOTHESIS: given.hypothesis}).items()
@@ -158,7 +158,7 @@ def given_clauses(given: Claim) -> dict[str, Clause]:
 
 
 def _stated(text: str, known: Collection[Clause], person: str | None) -> list[Clause]:
-    """What a model's own sentence says, in whatever words. Nothing, if it can't be understood."""
+    """Reads what a model's sentence says, in whatever words. It gives nothing if that can't be understood."""
     text = re.split(r"\b(?:so|therefore|thus|hence)\b", text.lower())[-1].strip(" ,.")
     text = re.sub(r" (?:because|since)\b.*", "", text)
     words = re.findall(r"\w+", text)
@@ -175,7 +175,7 @@ def _stated(text: str, known: Collection[Clause], person: str | None) -> list[Cl
 
 
 def _unstated(premises: list[Clause]) -> list[Clause]:
-    """For a step with no words: what its premises lead to."""
+    """Gives what the premises of a step with no words lead to."""
     concluded = {clause.kind for clause in premises}
     needed = {kind for clause in premises for kind in clause.conditions}
     person = next((clause.person for clause in premises if clause.person), None)
@@ -190,7 +190,7 @@ def _follows(claimed: Clause, premises: list[Clause]) -> bool:
 
 
 def _is_sound(claimed: list[Clause], premises: dict[str, list[Clause]]) -> bool:
-    """It follows, and would not without any one premise. Else to cite every fact at once would prove anything."""
+    """Says whether a step follows and needs every premise. Else to cite all facts at once would prove anything."""
 
     def follows_without(left_out: str | None) -> bool:
         kept = [clause for name, own in premises.items() if name != left_out for clause in own]
@@ -199,8 +199,8 @@ def _is_sound(claimed: list[Clause], premises: dict[str, list[Clause]]) -> bool:
     return bool(claimed) and follows_without(None) and not any(map(follows_without, premises))
 
 
-def unsound_steps(given: Claim, proof: Proof) -> list[Step]:
-    """A step may rest on what an unsound one claims, so that each fault is counted once."""
+def unsound_steps(given: ProofQuery, proof: Proof) -> list[Step]:
+    """Lists the unsound steps. A step may rest on what an unsound one claims, so each fault is counted once."""
     clauses = given_clauses(given)
     goal, known, unsound = clauses[HYPOTHESIS], {name: [clauses[name]] for name in given.named_facts}, []
     for step in proof.steps:
@@ -217,8 +217,8 @@ def unsound_steps(given: Claim, proof: Proof) -> list[Step]:
     return unsound
 
 
-def reaches_hypothesis(given: Claim, proof: Proof) -> bool:
-    """The last step may give it by its name or in words."""
+def reaches_hypothesis(given: ProofQuery, proof: Proof) -> bool:
+    """Says whether the last step gives the hypothesis, by its name or in words."""
     if not proof.steps:
         return False
     clauses, last = given_clauses(given), proof.steps[-1]
@@ -226,5 +226,5 @@ def reaches_hypothesis(given: Claim, proof: Proof) -> bool:
     return last.conclusion == HYPOTHESIS or goal in _stated(last.text, clauses.values(), goal.person)
 
 
-def is_proof_solved(given: Claim, proof: Proof) -> bool:
+def is_proof_solved(given: ProofQuery, proof: Proof) -> bool:
     return reaches_hypothesis(given, proof) and not unsound_steps(given, proof)

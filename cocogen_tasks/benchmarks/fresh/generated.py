@@ -28,7 +28,7 @@ def origin_at(position: int) -> Origin:
 
 
 class FreshSet(Benchmark[Input, Structure]):
-    """It stands before its published twin, whose formats, metrics and drawings it keeps."""
+    """A mixin that gives a published benchmark generated examples, and keeps its formats, metrics and drawings."""
 
     version = 2
     options = OPTIONS
@@ -56,7 +56,7 @@ class FreshSet(Benchmark[Input, Structure]):
         return _made(self, split) if self.is_generated else self._saved(folder, split)
 
     def _saved(self, folder: Folder, split: str) -> Split[Input, Structure]:
-        """A spreadsheet holds a level as text."""
+        """Reads saved examples. A spreadsheet may hold their levels as text."""
         examples = []
         for one in Benchmark.load(self, folder, split, {}).examples:
             if (level := read_id(one.tags.get("level", ""))) not in map(str, LEVELS):
@@ -65,7 +65,7 @@ class FreshSet(Benchmark[Input, Structure]):
         return Split(examples)
 
     def examples(self, split: str) -> Iterator[Example[Input, Structure]]:
-        """The levels take turns. An example depends on its level and its number there, and on no other example."""
+        """Makes examples of each level in turn. Each depends only on its level and its number there."""
         levels, size = (LEVELS, _SHOTS_A_LEVEL * len(LEVELS)) if split == "train" else (self.levels, self.size)
         for position in range(size):
             number, level = position // len(levels), levels[position % len(levels)]
@@ -85,13 +85,13 @@ class FreshSet(Benchmark[Input, Structure]):
         return float(self.is_solved(example.input, predicted))
 
     def claims(self, given: Any) -> bool:
-        """Its inputs look like its twin's, so it must be named."""
+        """Claims no input, since it looks like one of the published benchmark. This task must be named."""
         return False
 
 
 @lru_cache(maxsize=32)
 def _configured(kind: Any, levels: tuple[int, ...], size: int, seed: str, is_saved: bool) -> FreshSet[Any, Any]:
-    """The same object for the same options, by which floors are measured once."""
+    """Gives the same object for the same options, so that its floors are measured once."""
     own: FreshSet[Any, Any] = kind()
     own.levels, own.size, own.seed, own.is_generated = levels, size, seed, not is_saved
     return own

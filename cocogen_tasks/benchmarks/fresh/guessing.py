@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from itertools import combinations, pairwise
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofQuery, Step
 from cocogen_tasks.benchmarks.fresh.checking import Clause, given_clauses
 from cocogen_tasks.benchmarks.propara.structures import Paragraph, Place, StateTable
 from cocogen_tasks.benchmarks.proscript.structures import Goal, Script
@@ -39,7 +39,7 @@ def plan_guesses(given: Goal) -> dict[str, Script]:
 
 
 def _toward(goal: int, links: Edges) -> Edges:
-    """Each link points to its end that is fewer links from the goal."""
+    """Turns each link into an edge that points to the end which is nearer to the goal."""
     reached, edges = [goal], []
     for step in reached:
         further = [
@@ -104,7 +104,8 @@ def state_guesses(given: Paragraph) -> dict[str, StateTable]:
     return tables
 
 
-def proof_guesses(given: Claim) -> dict[str, Proof]:
+def proof_guesses(given: ProofQuery) -> dict[str, Proof]:
+    """Guesses proofs. One step with just the needed facts is right, so most guesses only choose facts."""
     facts = dict(given_clauses(given))
     goal, names = facts.pop(HYPOTHESIS), list(facts)
     words = {name: {own.kind, *own.conditions, own.person} - {None} for name, own in facts.items()}
@@ -144,7 +145,7 @@ def _shortest_chain(words: dict[str, set[str | None]], goal: Clause) -> list[str
 
 
 def _backward(facts: dict[str, Clause], goal: Clause, rank: Callable[[str], float]) -> list[str]:
-    """From the hypothesis, it takes one rule for each kind that is wanted. It does see which kinds are given."""
+    """Chooses facts backward from the hypothesis, with one rule for each kind that is wanted."""
     given = {own.kind for own in facts.values() if own.person == goal.person}
     wanted, chosen = [goal.kind], []
     for kind in wanted:

@@ -40,7 +40,7 @@ def table_figure(given: Paragraph, table: StateTable, marks: Mapping[CellAt, Mar
 
 
 def marked_tables(given: Paragraph, gold: StateTable, answer: StateTable, wrong: set[CellAt]) -> tuple[Figure, Figure]:
-    """A cell has the same mark in both: a place that the answer left out, made up, or got wrong."""
+    """Draws the gold table and the answer's. A cell has the same mark in both."""
     ours, theirs = answer.tidied().places, gold.tidied().places
     marks: dict[CellAt, Mark] = {
         (who, step): "right" if place_word(a) == place_word(b) else "unscored"
@@ -55,7 +55,7 @@ def marked_tables(given: Paragraph, gold: StateTable, answer: StateTable, wrong:
 
 
 def wrong_cells(predicted: StateTable, gold: StateTable) -> set[CellAt]:
-    """Of the participants in an event that is not matched: the places that differ, or else the event's own step."""
+    """Finds the cells to blame for each unmatched event: the places that differ, or else the event's own step."""
     ours, theirs = predicted.tidied().places, gold.tidied().places
     wrong = set()
     for _, item, _ in (*unmatched(predicted, gold), *unmatched(gold, predicted)):

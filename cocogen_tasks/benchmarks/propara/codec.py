@@ -39,7 +39,7 @@ class TableCodec(Codec[Paragraph, StateTable]):
         return object_of(states=list_of(object_of(step=NUMBER, places=list_of(pair))))
 
     def structure(self, given: Paragraph, document: Any) -> StateTable | None:
-        """A missing cell keeps the value of the step before, and with no first value a participant does not exist."""
+        """Reads a table. A missing cell keeps the place of the step before, which at first is not to exist."""
         states, steps = states_in(given, document), range(len(given.sentences) + 1)
         if not any(states.get(step) for step in steps):
             return None
@@ -64,12 +64,12 @@ class TableCodec(Codec[Paragraph, StateTable]):
 
 
 def place_of(text: str) -> Place:
-    """Any format's word for an unknown place, or for not existing, means that in all of them."""
+    """Reads a place. Any format's word for an unknown place, or for not existing, means that in all formats."""
     return UNKNOWN if _UNKNOWN.fullmatch(text) else None if _ABSENT.fullmatch(text) else text
 
 
 def states_in(given: Paragraph, document: Any) -> dict[int, dict[int, Place]]:
-    """By the answer's own step numbers, if they rise and the paragraph has them all, and else by position."""
+    """Gives each step's places. Steps go by the answer's numbers if those are sound, and else by position."""
     written = items(member(document, "states"))
     numbers = [member(state, "step") for state in written]
     is_numbered = all(type(one) is int for one in numbers) and numbers == sorted(set(numbers))
@@ -83,7 +83,7 @@ def _names(given: Paragraph) -> list[str]:
 
 
 def _pairs(state: Any) -> list[list[Any]]:
-    """The places are pairs, or objects, or one object from name to place."""
+    """Reads a step's places from pairs, from objects, or from one object of names and places."""
     places = member(state, "places", "locations") or state
     if isinstance(places, dict):
         return [[name, place] for name, place in places.items() if name not in ("step", "places")]
@@ -91,7 +91,7 @@ def _pairs(state: Any) -> list[list[Any]]:
 
 
 def _state(given: Paragraph, written: Any) -> dict[int, Place]:
-    """A number in place of a name is the participant's position."""
+    """Gives each participant's place in one step. A number in place of a name is the participant's position."""
     names = [name.strip() for name in _names(given)]
     state: dict[int, Place] = {}
     for name, place in (pair for pair in _pairs(written) if len(pair) == 2):

@@ -49,7 +49,7 @@ _IN_GRIDS = {"para_id": "id", "sentence_texts": "sentences"}
 
 
 def read_own(path: Path, is_train: bool) -> Split[Paragraph, StateTable]:
-    """Records in the schema of users' own data, or in that of the grids files."""
+    """Reads a user's own records, or those of the authors' grids."""
     problems, flawed = Problems(), set()
 
     def convert(record: Record) -> tuple[Paragraph, StateTable]:
@@ -68,7 +68,7 @@ def _renamed(record: Record) -> Record:
 
 
 def _first_listings(record: Record) -> Record | None:
-    """For a paragraph that lists a participant twice, as four of the published training split do."""
+    """Keeps the first listing of a participant that is listed twice, as in four published training paragraphs."""
     require(record, *_COLUMNS)
     names, rows = as_texts("participants", record["participants"]), as_list("states", record["states"])
     if len(rows) != len(names) or len(firsts := list(dict.fromkeys(names))) == len(names):
@@ -139,7 +139,7 @@ def is_grids(path: Path) -> bool:
 
 
 def read_grids(path: Path) -> Iterator[tuple[int, Record]]:
-    """As the records of its JSON twin."""
+    """Reads the authors' grids from a TSV file, as the records that their JSON file has."""
     records: list[tuple[int, Record]] = []
     for number, line in numbered_lines(path):
         name, kind, text, *cells = tab_cells(line, max(line.count("\t") + 1, 3))

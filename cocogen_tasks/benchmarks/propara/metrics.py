@@ -40,7 +40,7 @@ def _names(participants: Iterable[str]) -> Terms:
 
 
 def _places(places: Iterable[Place]) -> Terms:
-    """Departure: places that come out equal count once. The official scorer keeps both, and can then exceed 1."""
+    """Gives places as terms. Equal ones count once, unlike in the official scorer, whose score can then exceed 1."""
     return tuple(frozenset([word]) for word in sorted({place_word(place) for place in places}))
 
 
@@ -52,7 +52,7 @@ def place_word(place: Place) -> str:
 
 
 def _boundaries(table: StateTable, event: str, opposite: str, backwards: bool) -> list[_Item]:
-    """Inputs are destroyed, never created before, and neither created nor moved after. Outputs mirror that in time."""
+    """Finds the inputs, which are destroyed and neither created nor later moved. Outputs mirror that in time."""
     items = []
     for name, stated in zip(table.participants, table.actions(), strict=True):
         row = stated[::-1] if backwards else stated
@@ -134,7 +134,7 @@ STATE_METRICS = tuple(
 
 
 def measure_states(predicted: StateTable, gold: StateTable) -> Measurement:
-    """Every metric's statistic is the same eight numbers: precision and recall for each of `QUESTIONS`."""
+    """Scores a table. Each metric's statistic is the precision and the recall for each of `QUESTIONS`."""
     scores = map(_precision_recall, _answers(predicted.tidied()), _answers(gold.tidied()))
     statistic = [score for pair in scores for score in pair]
     return Measurement({metric.name: statistic for metric in STATE_METRICS})
@@ -149,7 +149,7 @@ def count_mistakes(predicted: StateTable, gold: StateTable) -> dict[str, int]:
 
 
 def unmatched(ours: StateTable, theirs: StateTable) -> Iterator[tuple[str, _Item, float]]:
-    """Each of our answers to a question that theirs does not match in full, with its best likeness."""
+    """Yields each event of `ours` that `theirs` does not match in full, with its question and its best likeness."""
     for question, own, others in zip(QUESTIONS, _answers(ours.tidied()), _answers(theirs.tidied()), strict=True):
         for item in own:
             if (likeness := max((item.likeness(other) for other in others), default=0.0)) < 1:

@@ -42,7 +42,7 @@ def read_sentences(path: Path) -> dict[str, tuple[str, ...]]:
 
 
 def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False) -> dict[str, list[LeaderboardRow]]:
-    """A prediction that nothing happens needs no places: the leaderboard's template has none."""
+    """Reads the rows of each paragraph. A predicted NONE needs no places, as in the leaderboard's template."""
     paragraphs: dict[str, list[LeaderboardRow]] = {}
     for line, cells in read_rows(path, "paragraph, step, participant, action, before, after", _is_numbered):
         paragraph, step, participant, action, before, after = cells
@@ -59,7 +59,7 @@ def read_paragraph_rows(path: Path, problems: Problems, predicted: bool = False)
 
 
 def build_table(path: Path, rows: Sequence[LeaderboardRow], participants: Sequence[str], steps: int) -> StateTable:
-    """The place at step 0 is step 1's "before", and every later one is its row's "after". Rows come in any order."""
+    """Makes a table of rows in any order. The first place is step 1's "before", and each later one an "after"."""
     problems = Problems()
     names = {_loosely(name): name for name in participants} | {name: name for name in participants}
     cells: dict[tuple[str, int], LeaderboardRow] = {}

@@ -44,7 +44,7 @@ class ProScript(Benchmark[Goal, Script]):
 
     @abstractmethod
     def ask(self, goal: str, script: Script) -> tuple[Goal, Script]:
-        """The query for a script, and its answer."""
+        """Gives the query for a script, and its answer."""
 
     def from_own(self, record: Record) -> tuple[Goal, Script]:
         return self.from_record(record)
@@ -108,7 +108,7 @@ class ProScript(Benchmark[Goal, Script]):
         return merge_graphs(votes, lambda scripts: merge_scripts(given, scripts, share))
 
     def figure(self, given: Goal, structure: Script) -> Figure:
-        """Given steps match by position, and generated ones by their text."""
+        """Draws a script. Given steps match by their position, and generated ones by their text."""
         keys: list[Hashable] = list(range(len(structure.steps)) if given.steps else step_keys(structure))
         no_text = "(none of the listed steps)" if given.steps else "(a step with no text)"
         nodes = [
@@ -124,7 +124,7 @@ def _words(step: str) -> str:
 
 
 def step_keys(script: Script) -> list[tuple[str, int]]:
-    """A step's words, and how often they came before, so that a gold step makes only one of its copies right."""
+    """Gives each step's words with a count of their earlier copies, so that a gold step makes only one copy right."""
     words = [_words(step) for step in script.steps]
     return [(step, words[:index].count(step)) for index, step in enumerate(words)]
 

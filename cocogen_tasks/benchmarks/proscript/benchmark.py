@@ -66,7 +66,7 @@ class ScriptGeneration(ProScript):
         return Goal(goal, len(script.steps)), script
 
     def from_events(self, record: Record) -> tuple[Goal, Script]:
-        """Events are listed shuffled, and a script is written in the order of doing it."""
+        """Reads a row whose events are shuffled, and puts its steps in the order of doing them."""
         goal, script = super().from_events(record)
         return goal, script.reordered(list(nx.lexicographical_topological_sort(script.to_networkx())))
 
@@ -144,7 +144,7 @@ class EdgePrediction(ProScript):
         return Goal(goal, len(script.steps), script.steps), script
 
     def from_own(self, record: Record) -> tuple[Goal, Script]:
-        """People list steps in the order of doing them, which would give the answer away: so they are shuffled."""
+        """Reads a user's row and shuffles its steps, since their own order would give the answer away."""
         goal, script = self.from_record(record)
         order = sorted(range(goal.size), key=lambda old: hashlib.sha256(f"{goal.text}:{old}".encode()).digest())
         return self.ask(goal.text, script.reordered(order))

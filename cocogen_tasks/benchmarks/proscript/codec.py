@@ -46,7 +46,7 @@ class ScriptCodec(Codec[Goal, Script]):
         return object_of(steps=list_of(object_of(id=NUMBER, text=TEXT)), edges=edges)
 
     def structure(self, given: Goal, document: Any) -> Script | None:
-        """A repeated edge counts once. An end that is no step adds a step with no text, so that its edges are wrong."""
+        """Reads a script. An edge's end that is no step adds a step with no text, so that the edge is wrong."""
         steps: dict[Id, str] = {**dict(enumerate(given.steps))} or _steps(member(document, "steps"))
         spellings = (_bare_words, _loosely, str)
         ids = {spelt(text): name for spelt in spellings for name, text in reversed(steps.items()) if spelt(text)}
@@ -65,7 +65,7 @@ def numbered(steps: Sequence[str]) -> list[str]:
 
 
 def step_id(name: Id) -> Id:
-    """0 for `step0`, `Step 0`, `step_0` and `0`."""
+    """Reads a step's number, such as 0 from `step0`, `Step 0` or `0`. Any other name stays as it is."""
     return int(number[1]) if (number := _NUMBERED.fullmatch(str(name).strip())) else name
 
 
@@ -82,7 +82,7 @@ def _written(steps: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def _steps(written: Any) -> dict[Id, str]:
-    """A list of objects or of texts, or an object from label to text."""
+    """Reads steps from a list of objects or of texts, or from an object of labels and texts."""
     steps: dict[Id, str] = {}
     for name, step in written.items() if isinstance(written, dict) else enumerate(items(written)):
         text = step if isinstance(step, str) else member(step, "text", "step", "description")
@@ -92,7 +92,7 @@ def _steps(written: Any) -> dict[Id, str]:
 
 
 def _edges(item: Any, ids: Mapping[str, Id]) -> list[tuple[Id, Id]]:
-    """A pair, an object, or a text with arrows. An end is a step's id or its text, in any case."""
+    """Reads edges from a pair, an object, or a text with arrows. An end is a step's id or its words."""
     if isinstance(item, str):
         chains = [re.split(ARROW, chain.strip()) for chain in item.split(",")]
     else:

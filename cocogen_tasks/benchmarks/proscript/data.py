@@ -62,7 +62,7 @@ def read_script(record: Record) -> Script:
 
 
 def has_cycle(edges: Iterable[tuple[int, int]]) -> bool:
-    """By graphlib, which is many times as quick as networkx on the thousands of small graphs in a file."""
+    """Says whether edges form a cycle. graphlib is many times as quick at that as networkx."""
     sorter: TopologicalSorter[int] = TopologicalSorter()
     for a, b in edges:
         sorter.add(b, a)
@@ -89,7 +89,7 @@ def _edge(edge: Any, steps: tuple[str, ...]) -> tuple[int, int]:
 
 
 def from_flattened(row: Record, fields: tuple[str, ...]) -> Record:
-    """A published row's fields hold items such as `step0: boil water` and `step0 -> step1`."""
+    """Reads a published row, whose fields hold items such as `step0: boil water` and `step0 -> step1`."""
     require(row, *fields)
     items = [item for name in fields for item in re.split(r"; (?=step\d+(?:: | -> ))", as_text(name, row[name]))]
     steps = [step[1] for item in items if (step := re.fullmatch(r"step\d+: (.*)", item))]
@@ -97,7 +97,7 @@ def from_flattened(row: Record, fields: tuple[str, ...]) -> Record:
 
 
 def from_events(row: Record) -> Record:
-    """`events` maps numbers from 0 to steps, and the event `NONE` stands for the decision to reach the goal."""
+    """Reads a row whose `events` maps numbers to steps. The event `NONE` is the decision to reach the goal."""
     require(row, "scenario", "events", "gold_edges_for_prediction")
     goal, events = as_text("scenario", row["scenario"]), row["events"]
     if not isinstance(events, dict) or set(events) != set(map(str, range(len(events)))):

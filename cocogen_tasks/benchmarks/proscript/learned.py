@@ -45,7 +45,7 @@ def load_with_bleurt_pytorch(name: str) -> PairClassifier:
 
 
 def load_as_bert(name: str) -> PairClassifier:
-    """All but the BLEURT-20 checkpoints are BERT under another name."""
+    """Loads a BLEURT checkpoint as a BERT model, which all but those of BLEURT-20 are."""
     settings, _ = transformers.BertConfig.get_config_dict(name)
     if settings.get("model_type") not in ("bleurt", "bert"):
         raise CocogenError("it is not a BLEURT checkpoint.")
@@ -99,7 +99,7 @@ _load_embeddings = cache(_Embeddings)
 
 
 def _plain(step: str) -> str:
-    """Without what only some formats keep."""
+    """Drops the capitals and the full stop, which only some formats keep."""
     return step.lower().strip().removesuffix(".")
 
 
@@ -114,7 +114,7 @@ def meaning_scorer(metric: str, model: str) -> LearnedMetric:
 
 
 def _own_steps(goal: str, script: Script) -> list[int]:
-    """Without those that hold all of the goal's words, which any answer can copy."""
+    """Lists the steps that do not repeat all of the goal's words, since any answer can copy those."""
     needed = set(words(goal)) - _SMALL_WORDS
     return [index for index, step in enumerate(script.steps) if not (needed and needed <= set(words(step)))]
 

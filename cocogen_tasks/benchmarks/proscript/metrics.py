@@ -24,7 +24,7 @@ def measure_edges(predicted: Script, gold: Script) -> Measurement:
 
 
 def script_text(script: Script) -> str:
-    """The steps in topological order, with ties by listed position, so that the order of edges does not matter."""
+    """Writes the steps in topological order, with ties by position, so that the order of edges does not matter."""
     try:
         order = list(nx.lexicographical_topological_sort(script.to_networkx()))
     except nx.NetworkXUnfeasible:
@@ -106,7 +106,10 @@ def _rouge() -> Any:
 
 
 def words(text: str) -> list[str]:
-    """rouge-score's own tokens, with a stemmer that remembers. It drops all but a to z, so other scripts stay whole."""
+    """Splits a text into rouge-score's stemmed tokens.
+
+    Other scripts than Latin stay whole, since it would drop them.
+    """
     from rouge_score import tokenize
 
     found: list[str] = []

@@ -42,7 +42,7 @@ _StepKey = tuple[str, int]  # the lower-cased text, and which occurrence of it i
 
 
 def _labelled(steps: Sequence[str]) -> dict[int, _StepKey]:
-    """By position. A step with no text, which only an edge names, matches nothing."""
+    """Gives each step's key by its position. A step with no text, which only an edge names, has none."""
     seen: Counter[str] = Counter()
     labels = {}
     for position, text in enumerate(step.lower() for step in steps):
@@ -53,6 +53,7 @@ def _labelled(steps: Sequence[str]) -> dict[int, _StepKey]:
 
 
 def merge_scripts(given: Goal, scripts: Sequence[Script], share: float) -> Script:
+    """Makes one script of several votes. Steps match by their lower-cased text, wherever they stand."""
     labels = [_labelled(script.steps) for script in scripts]
     steps = {step: index for index, step in enumerate(elected([own.values() for own in labels], share))}
     ballots = [

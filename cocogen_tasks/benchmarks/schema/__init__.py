@@ -24,7 +24,7 @@ def comparers_in(schema: Any) -> list[str]:
 
 
 def loads_no_code(given: Any) -> bool:
-    """Whether a schema is written out, and either names no comparer or is one that a run has stored."""
+    """Says whether a schema is written out, and either names no comparer or is one that a run has stored."""
     if not is_inline(given):
         return False
     try:

@@ -64,7 +64,7 @@ class SchemaBenchmark(ComparedByField):
         kind: Any = None,
         comparers: Comparers = (),
     ) -> None:
-        """Without a schema it is only the name under which `configured` makes one."""
+        """Reads the examples of a schema. With no schema, it only serves to have `configured` called on it."""
         self.schema, self.data, self._kind = schema or {}, data, kind
         folder = OwnFiles(data, self.name) if data else None
         read = _read_files(folder, Shape.of(self.schema), *fields) if folder else {}
@@ -143,7 +143,7 @@ class SchemaBenchmark(ComparedByField):
         return {INPUT: given, OUTPUT: structure}
 
     def fingerprint(self, example: Example[Any, Any]) -> str:
-        """Of the input alone, since a row with the same input would give the answer away."""
+        """Gives the input alone, since a shot with the same input would give the answer away."""
         return json.dumps(example.input, ensure_ascii=False, sort_keys=True).casefold()
 
     def read_input(self, record: Record) -> Any:
@@ -247,7 +247,7 @@ class SchemaBenchmark(ComparedByField):
         return scores.commonest([one.gold for one in self._training], Place.top(self._shape)) or self.nothing(None)
 
     def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
-        """The vote that the others agree with most. A comparer has no say, since it would be asked of every pair."""
+        """Gives the vote that the others agree with most. No comparer is asked, since that would take every pair."""
         top = Place.top(self._shape)
 
         def agreement(vote: Any) -> tuple[Fraction, str]:
@@ -291,7 +291,7 @@ def _length(example: Example[Any, Any]) -> int:
 def _made(
     schema: str, kind: Any, data: Path | None, content: str | None, fields: Fields, comparers: Comparers
 ) -> SchemaBenchmark:
-    """The formats of a run share one, so that its files are read and checked once."""
+    """Makes the benchmark once for all formats of a run, so that its files are read and checked once."""
     return SchemaBenchmark(json.loads(schema), data, fields, kind, comparers)
 
 

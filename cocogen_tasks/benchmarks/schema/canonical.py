@@ -20,7 +20,7 @@ from cocogen_tasks.formats.reading.documents import Bare, typed
 
 
 def canonical(value: Any, shape: Shape) -> Any:
-    """It changes only what scoring takes as the same: `Express` for `express`, or null for a member left out."""
+    """Respells a value in ways that scoring takes as the same, such as `Express` for `express`."""
     if isinstance(value, list) and "array" not in shape.types and len(value) == 1:
         return canonical(value[0], shape)
     if (is_absent(value) and type_of(value) not in shape.types) or _is_nothing(value, shape):
@@ -72,7 +72,7 @@ def _plain(value: Any, shape: Shape) -> Any:
 
 
 def _is_nothing(value: Any, shape: Shape) -> bool:
-    """Whether it is a word such as `n/a` in a field that could not have it, such as one of numbers or dates."""
+    """Says whether it is a word such as `n/a` in a field that could not have it, such as one of numbers or dates."""
     if not isinstance(value, str) or not is_a_word_for_nothing(value) or shape.choices_like(value):
         return False
     texts = [option for option in shape.options if option.get("type", "string") == "string" and "enum" not in option]

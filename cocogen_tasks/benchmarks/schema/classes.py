@@ -42,7 +42,7 @@ class WithMeaning(GenerateJsonSchema):
         return written
 
     def default_schema(self, schema: Any) -> Schema:
-        """A factory has a default if it always makes the same, which one of ids or of today's date does not."""
+        """Gives a field the default that its factory makes, unless that varies, as an id or today's date does."""
         written = super().default_schema(schema)
         if "default_factory" not in schema or schema.get("default_factory_takes_data"):
             return written
@@ -55,7 +55,7 @@ class WithMeaning(GenerateJsonSchema):
 
 
 def _with_names(written: Schema, fields: Iterable[tuple[str, Any]], core: Any) -> Schema:
-    """`model_dump()` writes a field by its own name, and an answer may use any of its aliases."""
+    """Notes each field's other names, since `model_dump()` writes its own and an answer may use any alias."""
     members = written.get("properties", {})
     for name, field in fields:
         alias = field.get("validation_alias") or name
@@ -118,7 +118,7 @@ def _members(values: dict[str, Any], shape: Shape | None) -> dict[str, Any]:
 
 
 def steady_part(first: Any, second: Any) -> Any:
-    """Of two instances that were made of one document, gives what is the same in both, which a new id is not."""
+    """Gives what two instances of one document have in common, which leaves out a new id."""
     if isinstance(first, dict) and isinstance(second, dict):
         members = {key: steady_part(member, second.get(key)) for key, member in first.items()}
         return {key: member for key, member in members.items() if member is not None or first[key] is None}
@@ -138,7 +138,10 @@ class InstancePair:
 
 
 def as_instances(kind: Any, shape: Shape, gold: Any, answer: Any, written: Any) -> InstancePair:
-    """`answer` has our repairs. `written` has none, and is None if no standard parser takes it."""
+    """Passes an answer and its gold through the user's class.
+
+    `answer` has our repairs. `written` has none, and is None if no standard parser takes it.
+    """
     as_written = None if written is None else made_of(kind, written, shape, by_name=False)
     source, made = written, as_written
     if as_written is None or written != answer:

@@ -51,7 +51,7 @@ def likely_names(shape: Shape) -> set[str]:
 
 
 def columns_in(records: Sequence[Record], shape: Shape, inputs: list[str], answers: list[str]) -> Columns:
-    """`inputs` and `answers` are those that the user has named."""
+    """Sorts a file's fields into inputs, answers and tags. `inputs` and `answers` are those that the user has named."""
     names = list(dict.fromkeys(name for record in records for name in record))
     inputs, answers = inputs or [INPUT] * (INPUT in names), answers or [OUTPUT] * (OUTPUT in names)
     if unknown := [name for name in (*inputs, *answers) if name not in names]:
@@ -80,7 +80,7 @@ def columns_in(records: Sequence[Record], shape: Shape, inputs: list[str], answe
 
 
 def _members(names: list[str], inputs: list[str], shape: Shape) -> list[str]:
-    """A column for each of the schema's fields."""
+    """Finds the column of each of the schema's fields."""
     columns = {name: key for name in names if name not in inputs and (key := shape.key_for(name)) is not None}
     if not columns:
         raise CocogenError(
@@ -108,7 +108,7 @@ def _the_input(texts: list[str], names: list[str]) -> list[str]:
 
 
 def fits(value: Any, shape: Shape) -> bool:
-    """Loosely, since much gold breaks its schema."""
+    """Says whether a value roughly has the schema's shape. Much gold breaks its schema, so this is lenient."""
     with suppress(CocogenError):
         value = decoded(value)
     if isinstance(value, list):
@@ -118,7 +118,7 @@ def fits(value: Any, shape: Shape) -> bool:
 
 
 def decoded(value: Any) -> Any:
-    """A cell holds a document as JSON, or as Python prints it, which is what pandas writes.
+    """Reads a document from a cell, where it is JSON or a Python literal, which is what pandas writes.
 
     In a fine-tuning set it may stand in a fence, or end in a mark such as `END`.
     """
@@ -151,7 +151,7 @@ def gold_of(record: Record, columns: Columns, shape: Shape, orders: Mapping[str,
 
 
 def date_orders(records: Sequence[Record], columns: Columns, shape: Shape) -> dict[str, bool]:
-    """For each field whose dates show their order, as 25/12/2018 does, says whether the day is first."""
+    """Says whether the day comes first, for each field whose dates show their order as 25/12/2018 does."""
     if not any(place.note("format") in _DATES for _, place in shape.walk()):
         return {}
     dates = defaultdict(list)

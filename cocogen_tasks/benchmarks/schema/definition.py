@@ -28,7 +28,10 @@ _HOW = "Name a Pydantic model or a dataclass as FILE.py:Name, or a JSON Schema f
 
 
 def schema_of(given: Any) -> tuple[Schema, Any]:
-    """And its class, if it has one. From that, `FILE.py:Name`, `module:Name`, a JSON or YAML file, or the schema."""
+    """Gives a schema and its class, if it has one.
+
+    `given` is a class, `FILE.py:Name`, `module:Name`, a JSON or YAML file, or the schema itself.
+    """
     if is_inline(given):
         return _checked(given if isinstance(given, dict) else _parsed(given), "The schema"), None
     if not isinstance(given, str | Path):
@@ -79,7 +82,7 @@ def _of_type(kind: Any) -> Any:
 
 
 def _without_nullable(schema: Any) -> Any:
-    """OpenAPI's way to allow null, as JSON Schema says it."""
+    """Rewrites OpenAPI's `nullable` as JSON Schema says it."""
     if isinstance(schema, list):
         return list(map(_without_nullable, schema))
     if not isinstance(schema, dict):
@@ -116,7 +119,7 @@ def _checked(content: Any, where: str) -> Schema:
 
 
 def _unwrapped(content: Any) -> Any:
-    """People keep a schema as they send it, inside a `response_format` or a function."""
+    """Takes a schema out of the `response_format` or the function in which people keep it."""
     for key in ("json_schema", "function", "schema", "parameters", "input_schema"):
         if isinstance(content, dict) and isinstance(content.get(key), dict) and "properties" not in content:
             content = content[key]

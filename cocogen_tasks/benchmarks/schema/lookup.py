@@ -19,7 +19,7 @@ class Lookup:
                 self._known[_words(str(value))][steps, value] += 1
 
     def answer(self, text: str, leaving_out: Any = None) -> Any:
-        """The longest match wins. `leaving_out` is the row's own gold, if that is among the training rows."""
+        """Fills in the known values that stand in a text. `leaving_out` is the row's gold, if it is a training row."""
         own, words, top = Counter(_values(leaving_out, ())), _words(text), dict[str | None, Any]()
         start = 0
         while start < len(words):
@@ -47,7 +47,7 @@ def _values(value: Any, steps: Steps) -> Iterator[tuple[Steps, Any]]:
 
 
 def _put(holder: Any, steps: Steps, value: Any) -> None:
-    """A list gets a new item once its last one has that member."""
+    """Puts a value into a document. A list gets a new item once its last one has that member."""
     step, *rest = steps
     empty: Any = value if not rest else [] if rest[0] is None else {}
     if isinstance(holder, list) and step is None:

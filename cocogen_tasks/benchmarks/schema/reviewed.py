@@ -45,7 +45,7 @@ def is_a_review(record: Record) -> bool:
 
 
 def rows_of_a_review(path: Path, lines: Lines, shape: Shape, problems: Problems) -> Lines:
-    """A row with no value in its gold has no gold, whatever was suggested. An added row needs no id."""
+    """Reads a review as rows of data. A row whose gold cells are empty has no gold, whatever was suggested."""
     filled = [(line, _Cells(joined({name: str(cell) for name, cell in cells.items()}))) for line, cells in lines]
     layout = _layout_in(path, filled) if LAYOUT_COLUMN in lines[0][1] else None
     ours = layout.ours if layout else str

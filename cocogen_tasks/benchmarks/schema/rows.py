@@ -107,7 +107,7 @@ def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Sha
 
 
 def read_input(record: Record, names: Sequence[str]) -> Any:
-    """One field is a text, and several are an object, in which some may be empty."""
+    """Reads a row's input. One field gives a text, and several give an object, of which some may be empty."""
     given = {name: record[name] for name in names if not is_absent(record.get(name))}
     if not given:
         require({}, *names)
@@ -123,7 +123,7 @@ Records = list[tuple[int, Record]]
 
 
 def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -> tuple[Records, bool]:
-    """And whether their layout says which fields are the input and the answer, whatever the user has `named`."""
+    """Reads a file's records, and says whether its layout settles which fields are the input and the answer."""
     if path.is_dir():
         files = enumerate(documents_in(path), 1)
         return [
@@ -140,7 +140,7 @@ def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -
 
 
 def _rows_within(record: Record, shape: Shape) -> list[Record]:
-    """As in `{"examples": [...]}`, as pydantic-evals keeps them, or as pandas writes a frame in any orientation."""
+    """Finds the rows inside one record, as in `{"examples": [...]}` or in a file of pydantic-evals or pandas."""
     if isinstance(cases := record.get("cases"), list) and all(
         isinstance(one, dict) and "inputs" in one for one in cases
     ):
@@ -177,7 +177,7 @@ def _is_a_chat(record: Record) -> bool:
 
 
 def _of_a_chat(record: Record) -> Record:
-    """OpenAI's layout for fine-tuning: the user's last message, and the assistant's answer to it."""
+    """Reads a row of OpenAI's layout for fine-tuning as the user's last message and the assistant's answer."""
     messages = record["messages"]
     asked, answer = last_question(messages), last_answer(messages)
     given = completion_text(messages[asked].get("content")) if asked >= 0 else None

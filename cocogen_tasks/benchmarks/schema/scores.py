@@ -64,7 +64,7 @@ def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measur
 
 
 def commonest(values: Sequence[Any], place: Place) -> Any:
-    """Each field's commonest value, where to be absent counts as one. A list has one item that is made in that way."""
+    """Makes a document of each field's commonest value, which may be to have none. A list gets one such item."""
     present = [value for value in values if not is_absent(value)]
     if objects := [value for value in present if isinstance(value, dict)]:
         keys = Counter(key for one in objects for key in one).most_common(_MOST_ROWS)
@@ -87,7 +87,7 @@ def listing(leaves: Sequence[Leaf]) -> ListFigure:
 
 
 def difference(leaves: Sequence[Leaf]) -> ListFigure:
-    """What differs comes first, each with the gold value beside it."""
+    """Draws an answer's values. Those that differ come first, each with the gold value beside it."""
     rows = [
         (leaf.path, _marked(leaf), "" if leaf.outcome == "right" else _shown(leaf.gold))
         for leaf in sorted(leaves, key=lambda leaf: leaf.outcome == "right")

@@ -93,7 +93,7 @@ def _named_offset(zone: str) -> datetime.timedelta | None:
 
 
 def is_standard_time(text: str, kind: str) -> bool:
-    """Whether Pydantic takes it as it is."""
+    """Says whether Pydantic takes a time as it is written."""
     with suppress(ValueError):
         return adapter(TIME_FORMATS[kind]).validate_json(json.dumps(text), strict=True) is not None
     return False
@@ -142,5 +142,5 @@ def _time_checker(is_strict: bool) -> Any:
 
 
 def is_allowed(document: Any, shape: Shape) -> bool:
-    """Whether the schema allows it as it stands, with each time in its standard form."""
+    """Says whether the schema allows a document as it stands, with each time in its standard form."""
     return bool(validator(shape, _time_checker(True)).is_valid(document))

@@ -37,7 +37,7 @@ _UNIT = re.compile(r"(?<![A-Za-z])[mM](?:Wh?|V|A|Hz|Pa|J|N|eV|Sv|[\u03a9\u2126])
 
 @dataclass(frozen=True)
 class FieldRule:
-    """All but `ordered` and `weight` hold for the fields below it too."""
+    """How a field's values are compared. All but `ordered` and `weight` hold for the fields below it too."""
 
     exact: bool = False
     #: The least similarity of two texts that count as the same.
@@ -54,7 +54,7 @@ class FieldRule:
 
 @lru_cache(maxsize=4096)
 def rule_of(shape: Shape, above: FieldRule | None = None) -> FieldRule:
-    """It is written as one word, a list of words, or an object such as `{"tolerance": 0.01}`."""
+    """Reads a field's rule, which is one word, a list of words, or an object such as `{"tolerance": 0.01}`."""
     inherited, written = replace(above or FieldRule(), ordered=False, weight=None), shape.note(RULES_KEY)
     if shape.choices:  # `plan_a` is no slip of the pen for `plan_b`
         inherited = replace(inherited, fuzzy=None)
@@ -82,7 +82,7 @@ def is_absent(value: Any) -> bool:
 
 
 def key_of(value: Any, shape: Shape, rule: FieldRule) -> Hashable:
-    """Equal for two values that are the same, but for a tolerance, a fuzzy match, and what `differ_in_writing`."""
+    """Gives a key that is equal for values that are the same. It knows nothing of tolerances and fuzzy matches."""
     if isinstance(value, bool):
         return str(value) if "boolean" in shape.types else fold(str(value))
     if not isinstance(value, str):
@@ -113,7 +113,7 @@ def _plain_text(text: str) -> str:
 
 
 def differ_in_writing(gold: Any, answer: Any, key: Hashable, shape: Shape) -> bool:
-    """Whether two texts with one key still say different things: `5 mW` and `5 MW`, or `$5` and `£5`."""
+    """Says whether two texts with one key still say different things: `5 mW` and `5 MW`, or `$5` and `£5`."""
     if not isinstance(gold, str) or not isinstance(answer, str) or gold == answer:
         return False
     if not isinstance(key, Decimal):
@@ -127,7 +127,7 @@ def differ_in_writing(gold: Any, answer: Any, key: Hashable, shape: Shape) -> bo
 
 
 def is_respelled(gold: Any, answer: Any) -> bool:
-    """Whether a right text took more leniency than that for case and spacing, or than a plain number or time needs."""
+    """Says whether a right text took more leniency than case, spacing, or a plain number or time needs."""
     texts = [side for side in (gold, answer) if isinstance(side, str)]
     if not texts or fold(str(gold)) == fold(str(answer)):
         return False
@@ -143,7 +143,7 @@ def is_loose(key: Hashable, rule: FieldRule) -> bool:
 
 
 def are_near(gold: Sequence[Any], answer: Sequence[Any], rule: FieldRule) -> NDArray[np.bool_]:
-    """For each pair of loose keys of one type."""
+    """Says for each pair of keys whether they are within the rule's tolerance or similarity."""
     if isinstance(gold[0], str):
         return are_alike(gold, answer, rule.fuzzy or 1)
     ours, theirs = (np.array([float(key) for key in side]) for side in (gold, answer))
@@ -185,7 +185,7 @@ def _facts(text: str) -> tuple[tuple[str, ...], int]:
 
 
 def _plain_number(written: str) -> str:
-    """`1,500.00` is `1500`, and `two` is `2`."""
+    """Writes a number plainly, such as `1500` for `1,500.00` and `2` for `two`."""
     return _NUMBER_WORDS.get(written) or re.sub(r",(?=\d{3}\b)|\.00?$", "", written)
 
 
@@ -204,6 +204,6 @@ def _words(text: str) -> tuple[frozenset[str], tuple[tuple[str, str], ...]]:
 
 
 def _opposes(text: str, other: str) -> bool:
-    """Whether it has a word such as `unpaid` where the other has `paid`."""
+    """Says whether a text has a word such as `unpaid` where the other has `paid`."""
     (ours, opposites), theirs = _words(text), _words(other)[0]
     return any(word not in theirs and plain in theirs and plain not in ours for word, plain in opposites)

@@ -67,7 +67,7 @@ def with_descriptions(schema: Schema, texts: Mapping[str, str]) -> Schema:
 
 
 def _remarks(key: str, places: list[Shape]) -> str:
-    """Pydantic gives every field its own name as a title, which says nothing."""
+    """Gives a field's title and description. A title that only repeats its name, as Pydantic's do, is left out."""
     titles = (option.get("title", "") for place in places for option in place.options if "$name" not in option)
     telling = [title for title in titles if title.casefold().replace(" ", "") != key.casefold().replace("_", "")]
     descriptions = (option.get("description") for place in places for option in place.options)
@@ -104,7 +104,7 @@ def _kind(shape: Shape, depth: int = 0) -> str:
 
 
 def placeholder(shape: Shape, name: str = "text", above: tuple[Schema, ...] = ()) -> Any:
-    """A recursive member is shown once, and is then left empty."""
+    """Makes a document of placeholders. A recursive member is shown once, and is then left empty."""
     option = next((one for one in shape.options if one.get("type") != "null" and one not in above), None)
     if option is None:
         return None

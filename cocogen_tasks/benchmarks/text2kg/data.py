@@ -58,7 +58,7 @@ class OntologyFolder(LocalFolder):
 
 
 def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
-    """A relation names its concepts by their `qid`, or by their label."""
+    """Reads an ontology. A relation names its concepts by their `qid`, or by their label."""
     if not isinstance(content, dict) or not content.get("relations"):
         raise CocogenError("an ontology is an object with concepts and relations, and this has no relations.")
     concepts, relations = (as_list(name, content.get(name, [])) for name in ("concepts", "relations"))
@@ -85,7 +85,7 @@ def ontology_record(ontology: Ontology) -> Record:
 
 
 def _as_given(name: str, value: Any) -> str:
-    """The official scorer compares letter for letter, so a text is checked and not tidied."""
+    """Checks a text and leaves it untidied, since the official scorer compares letter for letter."""
     as_text(name, value)
     return str(value).encode(errors="replace").decode()
 
@@ -95,7 +95,7 @@ def _relation(label: str) -> str:
 
 
 def read_triples(value: Any) -> list[Triple]:
-    """Each is `[subject, relation, object]`, or an object with `sub`, `rel` and `obj`."""
+    """Reads triples, each of which is `[subject, relation, object]` or an object with `sub`, `rel` and `obj`."""
     triples = []
     for item in as_list("triples", value or []):
         parts = [item.get(name) for name in ("sub", "rel", "obj")] if isinstance(item, dict) else item
@@ -108,7 +108,7 @@ def read_triples(value: Any) -> list[Triple]:
 
 
 def read_row(record: Record, ontology: Ontology) -> tuple[Sentence, Graph]:
-    """TekGen's training rows have one triple each, in fields of their own."""
+    """Reads a sentence and its triples. TekGen's training rows have one triple each, in fields of their own."""
     require(record, "sent")
     is_single = "triples" not in record and "rel_label" in record
     require(record, *(_ONE_TRIPLE if is_single else ["triples"]), may_be_empty=True)
@@ -118,7 +118,7 @@ def read_row(record: Record, ontology: Ontology) -> tuple[Sentence, Graph]:
 
 
 def read_examples(ontology_files: Sequence[Path], files: Sequence[Path]) -> Examples:
-    """A file's name starts with the id of its ontology, unless there is only one."""
+    """Reads the sentences. A file's name starts with the id of its ontology, unless there is only one."""
     problems, ontologies, examples = Problems(), dict[str, Ontology](), dict[str, Example[Sentence, Graph]]()
     for path in ontology_files:
         with problems.at():
@@ -154,7 +154,7 @@ def _read_file(path: Path, ontology: Ontology) -> Examples:
 
 
 def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Examples:
-    """Rows that repeat a sentence become one, so that a shot shows all of its triples."""
+    """Joins the rows that repeat a sentence, so that a shot shows all of its triples."""
     merged: dict[tuple[str, str], Example[Sentence, Graph]] = {}
     for one in examples:
         first = merged.get(key := (one.input.ontology.id, one.input.text), one)
@@ -170,7 +170,7 @@ class Triples(Submission):
         return not is_json(path) or any("triples" in row for _, row in islice(read_records(path, ()), 1))
 
     def read(self, path: Path, split: Split[Any, Any], split_name: str) -> dict[str, Any]:
-        """Of two rows with one id the last counts, as it does officially."""
+        """Reads each id's triples. Of two rows with one id the last counts, as it does officially."""
         found, problems = {}, Problems()
         for line, record in read_records(path, ("id", "triples"), problems):
             with problems.at(f"{path}, line {line}"):

@@ -58,9 +58,10 @@ def triple_f1(predicted: Graph, gold: Graph) -> float:
 
 @cache
 def _tokenizers() -> tuple[Any, Any]:
-    """The official scorer splits sentences with Punkt's English data, which is a download.
+    """Makes the official scorer's tokenizers, without Punkt's English data, which is a download.
 
-    A wrong split matters only after a word that stemming would change, so a few abbreviations stand in for that data.
+    A wrong split of sentences matters only after a word that stemming would change, so a few abbreviations stand in for
+    that data.
     """
     from nltk.tokenize import NLTKWordTokenizer, punkt
 
@@ -76,7 +77,11 @@ def _cleaned(text: str) -> str:
 
 
 def is_hallucinated(entity: str, given: Sentence) -> bool:
-    """Oddities: nothing parts the sentence from the first concept, and TekGen's years come with a first of January."""
+    """Says whether an entity is neither in the sentence nor a concept.
+
+    It keeps two official oddities. Nothing parts the sentence from the first concept, and TekGen's years come with a
+    first of January.
+    """
     return _cleaned(entity).replace("01januari", "") not in _cleaned(given.text + " ".join(given.ontology.concepts))
 
 
@@ -97,7 +102,7 @@ def scores(given: Sentence, predicted: Graph, gold: Graph) -> dict[str, float]:
 
 
 def count_mistakes(predicted: Graph, gold: Graph) -> dict[str, int]:
-    """A wrong triple and the gold one that it is like are one mistake."""
+    """Counts each kind of mistake. A wrong triple and the gold one that it is like are one mistake."""
     ours, theirs = ({tuple(map(squeezed, triple)) for triple in graph.edges} for graph in (predicted, gold))
     lacking, counts = sorted(theirs - ours), Counter[str]()
     for a, relation, b in sorted(ours - theirs):

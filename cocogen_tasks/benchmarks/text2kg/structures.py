@@ -35,7 +35,7 @@ def relation_name(label: str) -> str:
 
 
 def graph_of(triples: Iterable[Triple]) -> Graph:
-    """A triple that is said twice stays twice, since the official scorer counts it twice."""
+    """Makes a graph in which a repeated triple stays, since the official scorer counts it twice."""
     edges = tuple(triples)
     return Graph(Graph.of(edges).nodes, edges)
 
@@ -80,7 +80,7 @@ class TripleCodec(Codec[Sentence, Graph]):
         return {"triples": [dict(zip(_PARTS, triple, strict=True)) for triple in structure.edges]}
 
     def structure(self, given: Sentence, document: Any) -> Graph | None:
-        """A relation that the ontology lacks is kept, for `conformance` to count."""
+        """Reads the triples. A relation that the ontology lacks is kept, for `conformance` to count."""
         written = member(document, "triples")
         rows = (
             [member(one, part) for part in _PARTS] if isinstance(one, dict) else items(one) for one in items(written)

@@ -57,7 +57,7 @@ class Drawings:
         return self._texts[text]
 
     def add(self, figure: Figure) -> tuple[int, str]:
-        """Its position, and a letter for the mark of each node and edge, or of each cell."""
+        """Stores a figure, and gives its position with a letter for the mark of each of its parts."""
         drawn: dict[str, Any]
         if isinstance(figure, GraphFigure):
             drawn = {"nodes": [self.text(node.text) for node in figure.nodes]}

@@ -116,15 +116,26 @@ def test_control_characters_are_shown_as_escapes(cocogen, tmp_path, form):
 
 
 def test_latex_for_a_paper(cocogen, tmp_path):
-    save_run(tmp_path, "cocogen_sample", "good")
+    save_run(
+        tmp_path, "cocogen_sample", "good", lambda one: "" if "text" in one.task_name and one.doc_id else gold(one)
+    )
     save_run(tmp_path, "cocogen_sample", "weak", right_unless(lambda n: n < 2))
-    tables = cocogen("leaderboard", tmp_path, "--format", "latex").out.split("\\begin{table}")[1:]
-    labels = [re.search(r"\\label\{tab:(.*)\}", table)[1] for table in tables]
-    assert labels[:2] == ["overall", "all-tasks"]
-    assert len(set(labels)) == len(tables) == 13
-    assert all("\\toprule" in table and "\\textbf{1.000" in table for table in tables)
-    assert all(re.search(r"\\caption\{.*(floor|Shaffer)", table) for table in tables)
-    assert tables[1].count("\nweak & ") == 2
+    table = cocogen("leaderboard", tmp_path, "--format", "latex").out
+    assert (table.count("\\begin{table"), table.count("\\textbf{1.000}"), table.count("\\textbf")) == (1, 4, 4)
+    assert all(words in table for words in ("proScript edges", "concept F1, n = 4", "Code & Text & Code $-$ text"))
+    assert not re.search(r"stca|edge\\_f1", table)
+    (good,) = [line for line in table.splitlines() if line.startswith("good & ")]
+    boards = [board for board in cocogen("leaderboard", tmp_path, "--json").json["boards"] if board["metric"] != "stca"]
+    for board in boards:
+        (gain,) = board["rows"][0]["gains"]
+        assert f"${gain['difference']:+.3f}" in good
+        assert "[{:+.3f}, {:+.3f}]".format(*gain["interval"]) in good
+    floors = [next(row["formats"]["code"]["value"] for row in one["rows"] if row["kind"] == "floor") for one in boards]
+    assert re.findall(r"\{(\d\.\d+)\}", table.partition("Floor (no model)")[2]) == [f"{one:.3f}" for one in floors]
+
+    labels = re.findall(r"label\{tab:(.*?)\}", cocogen("leaderboard", tmp_path, "--format", "tex", "--all-tables").out)
+    assert (labels[:2], len(set(labels))) == (["results", "overall"], len(labels))
+    assert "explagraphs-stca" in labels
 
 
 @pytest.mark.parametrize(("kind", "start"), [("pdf", b"%PDF"), ("png", b"\x89PNG"), ("svg", b"<?xml")])

@@ -18,7 +18,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cocogen_tasks.benchmarks.entailmentbank.formats import ProofItems
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step, name_for
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofQuery, Step, name_for
 from cocogen_tasks.formats.items import ARGUMENTS, Item, arguments_of, of_kind
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.marks import STOP
@@ -35,17 +35,17 @@ class ProofCode(ProofItems):
     input_like = r"\bsent\d+ ?[:=]"
     stops = (STOP, "\ndef prove")
 
-    def query(self, given: Claim) -> str:
+    def query(self, given: ProofQuery) -> str:
         texts = given.sentences | given.named_facts
         return f"def prove():{lines((f'{name} = {literal(text)}' for name, text in texts.items()), 4)}\n\n    # proof"
 
-    def target(self, given: Claim, structure: Proof) -> str:
+    def target(self, given: ProofQuery, structure: Proof) -> str:
         return lines(map(_statement, structure.steps), 4) + "\n"
 
-    def patterns(self, given: Claim) -> Mapping[str, str]:
+    def patterns(self, given: ProofQuery) -> Mapping[str, str]:
         return {"step": _STEP}
 
-    def document(self, given: Claim, items: Sequence[Item]) -> Any:
+    def document(self, given: ProofQuery, items: Sequence[Item]) -> Any:
         steps: list[dict[str, Any]] = []
         for item in of_kind(items, "step"):
             _add_step(steps, arguments_of(item), HYPOTHESIS if item["key"] == "return" else item["key"] or None)
@@ -60,7 +60,7 @@ def _statement(step: Step) -> str:
 
 
 def _add_step(steps: list[dict[str, Any]], arguments: Sequence[Any], conclusion: str | None) -> None:
-    """Premises may stand without a list, in quotes, or as calls of their own."""
+    """Adds the step of one call to `steps`. Premises may stand without a list, in quotes, or as calls of their own."""
     premises, text = [], ""
     for argument in arguments:
         is_list = isinstance(argument, list)

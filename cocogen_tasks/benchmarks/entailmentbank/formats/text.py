@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from cocogen_tasks.benchmarks.entailmentbank.formats import ProofItems
-from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import AND, Proof, ProofQuery, Step
 from cocogen_tasks.formats.items import ARROW, Item, of_kind
 from cocogen_tasks.formats.reading.marks import STOP, one_line
 from cocogen_tasks.formats.spelling import lines
@@ -38,18 +38,18 @@ class ProofText(ProofItems):
     input_like = r"\bsent\d+ ?[:=]"
     stops = (STOP, "\nHypothesis:")
 
-    def query(self, given: Claim) -> str:
+    def query(self, given: ProofQuery) -> str:
         head = {name.title(): text for name, text in given.sentences.items()}
         rows = [f"{name}: {one_line(text)}" for name, text in (head | given.named_facts).items()]
         return lines([*rows, "Proof:"]).lstrip()
 
-    def target(self, given: Claim, structure: Proof) -> str:
+    def target(self, given: ProofQuery, structure: Proof) -> str:
         return f"\n{write_steps(structure.steps)}\n"
 
-    def patterns(self, given: Claim) -> Mapping[str, str]:
+    def patterns(self, given: ProofQuery) -> Mapping[str, str]:
         return {"frame": r"(?P<head>\bProof:)", "step": _STEP}
 
-    def document(self, given: Claim, items: Sequence[Item]) -> Any:
+    def document(self, given: ProofQuery, items: Sequence[Item]) -> Any:
         return {
             "steps": [
                 {"premises": item.groups["premise"], "conclusion": item["key"], "text": item["words"].strip()}

@@ -24,7 +24,7 @@ _WHOLE = rf"""(?:{_GRAPH}|{_UNNAMED})(?!\"\"\")(?P<end>{STRING})(?!\s*(?:\\\s*|\
 
 
 def read_graph_string(graph: str, stance: str) -> Explanation:
-    """As the official scorer reads it. If that finds a malformed edge, other spacing is forgiven too."""
+    """Reads a graph as the official scorer does. If that finds a malformed edge, it forgives other spacing too."""
     strict = Explanation.from_string(graph, stance)
     is_padded = all(edge[0].startswith(" ") and edge[-1].endswith(" ") for edge in strict.edges)
     if len(strict.triples) == len(strict.edges) and not is_padded:
@@ -54,7 +54,7 @@ class ExplanationCode(ExplanationItems):
         return f" {literal(structure.to_string())}\n\n"
 
     def patterns(self, given: Argument) -> Mapping[str, str]:
-        """One string, or else the edges of one that is cut short or spread over lines."""
+        """Matches one whole string, or else the edges of one that is cut short or spread over lines."""
         closing = r"""(?<=\)\s*)["']++(?!\s*(?:\\\s*|\+\s*)?["']?\()(?:\s*\))?"""
         return {"graph": _WHOLE, "frame": _GRAPH, "closing": f"(?P<end>{closing})", **super().patterns(given)}
 

@@ -29,8 +29,10 @@ _RESERVED = ("self", "belief", "argument", "stance")
 
 
 class ExplanationTree(ExplanationItems):
-    """An edge's source is a name and its target a string, so a node whose name is not its text says so:
-    `well_being = Node("well-being")`. Without that, one concept would be read as two.
+    """The format in which each edge is a call on its source node.
+
+    A node whose name is not its text says so, as in `well_being = Node("well-being")`. Else one concept would be read
+    as two.
     """
 
     name = "tree"

@@ -11,8 +11,10 @@ Item = TypeVar("Item")
 
 
 class Dice:
+    """A source of chance that falls the same way on every machine. Python promises that of `random()` alone."""
+
     def __init__(self, *parts: str | int) -> None:
-        """The parts are hashed together, so that neighbouring seeds have nothing in common."""
+        """Hashes the parts into one seed, so that neighbouring seeds have nothing in common."""
         digest = hashlib.sha256(json.dumps([VERSION, *parts]).encode()).digest()
         self._random = random.Random(int.from_bytes(digest, "big")).random
 
@@ -23,7 +25,7 @@ class Dice:
         return items[int(self._random() * len(items))]
 
     def some(self, items: Sequence[Item], count: int) -> list[Item]:
-        """No one twice, and all of them if there are too few."""
+        """Draws so many different items, or all of them if there are too few."""
         left = list(items)
         return [left.pop(int(self._random() * len(left))) for _ in range(min(count, len(left)))]
 

@@ -81,7 +81,7 @@ _MOST_NEEDS = 3
 
 
 def make(dice: Dice, number: int) -> tuple[Goal, Script]:
-    """Step `n` makes thing `n`. The things after those are there from the start."""
+    """Makes a plan of a level. Step `n` makes thing `n`. The things after those are there from the start."""
     level, (verbs, firsts, seconds) = LEVELS[number], map(str.split, dice.pick(_THEMES))
     needs = _needs(dice, level)
     names = [f"the {name}" for name in _names(dice, level, firsts, seconds, max(map(max, needs)) + 1)]
@@ -118,7 +118,7 @@ def make(dice: Dice, number: int) -> tuple[Goal, Script]:
 
 
 def _needs(dice: Dice, level: PlanLevel) -> list[list[int]]:
-    """Every step's thing is needed by a later step, so all lead to the goal."""
+    """Chooses what each step needs. Every step's thing is needed later, so all steps lead to the goal."""
     needs: list[list[int]] = [[] for _ in range(level.steps)]
     for step in range(level.steps - 1):
         later = [one for one in range(step + 1, level.steps) if len(needs[one]) < _MOST_NEEDS][: level.reach]

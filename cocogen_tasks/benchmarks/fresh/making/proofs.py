@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Claim, Proof, Step
+from cocogen_tasks.benchmarks.entailmentbank.structures import HYPOTHESIS, Proof, ProofQuery, Step
 from cocogen_tasks.benchmarks.fresh.making import FIRST_NAMES, Dice
 
 
@@ -67,7 +67,7 @@ _RULES = {
 }
 
 
-def make(dice: Dice, number: int) -> tuple[Claim, Proof]:
+def make(dice: Dice, number: int) -> tuple[ProofQuery, Proof]:
     level, (person, other) = LEVELS[number], dice.some(FIRST_NAMES, 2)
     goal, *kinds = dice.some(_KINDS, level.depth * level.width + 1)
     layers = [kinds[start :: level.depth] for start in range(level.depth)] + [[goal]]
@@ -82,12 +82,12 @@ def make(dice: Dice, number: int) -> tuple[Claim, Proof]:
         for kind, conditions in _rules(dice, level, below, layer, holding):
             sentences.append(dice.pick(_RULES[len(conditions)]).format(c=kind, a=conditions[0], b=conditions[-1]))
             reasons.setdefault(kind, (sentences[-1], conditions))
-    claim = Claim(f"{person} is a {goal}", tuple(dice.shuffled(sentences)))
+    claim = ProofQuery(f"{person} is a {goal}", tuple(dice.shuffled(sentences)))
     return claim, Proof.of(claim, _steps(claim, person, goal, reasons))
 
 
 def _rules(dice: Dice, level: ProofLevel, below: list[str], layer: list[str], holding: set[str]) -> list[Rule]:
-    """A kind's first rule is the one that applies, if any does."""
+    """Makes the rules that conclude the kinds of a layer. A kind's first rule is the one that applies, if any does."""
     true, false = ([kind for kind in below if (kind in holding) == wanted] for wanted in (True, False))
     is_last = len(layer) == 1
     count, joint = (level.last_rules, float(level.joint > 0)) if is_last else (level.rules, level.joint)
@@ -112,7 +112,7 @@ def _rules(dice: Dice, level: ProofLevel, below: list[str], layer: list[str], ho
             return rules
 
 
-def _steps(claim: Claim, person: str, goal: str, reasons: dict[str, tuple[str, list[str]]]) -> list[Step]:
+def _steps(claim: ProofQuery, person: str, goal: str, reasons: dict[str, tuple[str, list[str]]]) -> list[Step]:
     facts, steps = {text: name for name, text in claim.named_facts.items()}, list[Step]()
     names: dict[str, str] = {}
 

@@ -93,7 +93,7 @@ _SENTENCES = {
 
 
 class _Impossible(Exception):
-    """No thing can take part in the next event."""
+    """Signals that no thing can take part in the next event."""
 
 
 @dataclass

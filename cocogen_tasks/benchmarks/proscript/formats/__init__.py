@@ -23,7 +23,7 @@ PAIR = rf"[(\[]\s*{_QUOTE}(?P<key>{_NUMBERED}){_QUOTE}\s*,\s*{_QUOTE}(?P<key>{_N
 
 
 class ScriptItems(ItemFormat[Goal, Script]):
-    """A `step` has its number as `key`, and a `literal` or `words`. An `edge` has each of its ends as `key`."""
+    """Reads a script from its items. A step's `key` is its number, and an edge has each of its ends as a `key`."""
 
     codec = ScriptCodec()
     order = ("step", "edge")
@@ -54,14 +54,14 @@ def _text(item: Item) -> str:
 
 
 def with_steps(given: Goal, step: str, frame: str, **patterns: str) -> Mapping[str, str]:
-    """Where the steps are given, one that is written again is no part of the answer."""
+    """Gives a format's patterns. Where the steps are given, one that is written again is no part of the answer."""
     if given.steps:
         return {"frame": f"{step.replace('?P<key>', '?:')}|{frame}", **patterns}
     return {"step": step, "frame": frame.replace("?P<head>", "?:"), **patterns}
 
 
 class ScriptFormat(ScriptItems):
-    """An example is a head, the steps and the edges. An edge-prediction query also has the steps."""
+    """A format whose example is a head, the steps and the edges. The query of edge prediction has the steps too."""
 
     @abstractmethod
     def head(self, goal: Goal) -> str: ...

@@ -49,7 +49,7 @@ class ScriptText(ScriptItems):
 
 
 class ScriptTextWithGoal(ScriptText):
-    """For edge prediction, with the goal that the paper's text prompt lacks and its code prompt has."""
+    """The text format of edge prediction with the goal, which the paper's code prompt has and its text lacks."""
 
     name = "text_goal"
     variant_of = "text"

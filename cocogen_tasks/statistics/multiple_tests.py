@@ -1,4 +1,4 @@
-"""Shaffer's step-down (1986), which says from the p-values of all pairs who beats whom."""
+"""Corrections for many tests: over the pairs of a contest (Shaffer 1986), over a race's rounds, and over a list."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 Matrix = NDArray[np.bool_]
 
@@ -41,3 +42,38 @@ def counts_of_equal_pairs(contestants: int) -> int:
         for alike in range(1, total + 1):
             counts[total] |= counts[total - alike] << math.comb(alike, 2)
     return counts[contestants]
+
+
+#: A race has at most one round for every so many examples, and its first round has no fewer.
+_FEWEST = 16
+_MOST_ROUNDS = 16
+
+
+def rounds(size: int) -> tuple[int, ...]:
+    """Gives the number of examples after each round. Each round adds the same share to the one before."""
+    if (count := min(size // _FEWEST, _MOST_ROUNDS)) < 2:
+        return (size,)
+    return tuple(round(examples) for examples in np.geomspace(max(_FEWEST, math.sqrt(size)), size, count))
+
+
+@cache
+def level_of_a_round(level: float, sizes: tuple[int, ...]) -> float:
+    """Gives the p-value that two equal contestants fall under, in any of these rounds, with at most this chance.
+
+    That is Pocock's boundary. A round mostly repeats the examples of the one before, so it adds only the chance
+    of crossing the boundary between the two (Hunter 1976), which Owen's T gives.
+    """
+    if len(sizes) < 2:
+        return level
+    correlation = np.sqrt(np.divide(sizes[:-1], sizes[1:]))
+    slopes = np.sqrt((1 - correlation) / (1 + correlation))
+    tried = np.geomspace(level / len(sizes), level, 50)
+    chance = tried + 4 * special.owens_t(-special.ndtri(tried / 2)[:, None], slopes).sum(axis=1)
+    return float(np.interp(level, chance, tried))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(float(value), 1.0) for value in adjusted]

@@ -171,7 +171,8 @@ def _notes(boards: Sequence[Board], body: Sequence[str]) -> Iterator[str]:
         r"\textbf": "The highest score in a task is bold.",
         "Floor": "The floor is the score of the best answer that needs no model.",
         r"^\dagger": "† is below the floor.",
-        r"\scriptsize": "Brackets are 95% intervals, which hold together for all pairs in a task.",
+        r"\scriptsize": "Brackets are 95% intervals of a paired t-test, with Shaffer's step-down correction "
+        "over all pairs in a task.",
         "^{*": "A star marks a gap that is more than chance.",
         r"\ddagger": READING,
     }

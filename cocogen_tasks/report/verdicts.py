@@ -77,10 +77,9 @@ def _choice(verdict: Verdict, opening: str) -> Note:
 
 
 def bounded_loss(result: Result, contest: Contest) -> float | None:
-    """Gives the most that a contestant can be behind the best, or None if the examples are too few for that to tell."""
-    is_vague = result.loss_at_most - result.loss >= contest.widest / 2
-    is_the_whole_range = result.loss_at_most >= contest.widest and result.standing != "beaten"
-    return None if is_vague or is_the_whole_range else result.loss_at_most
+    """Gives the most that a contestant can be behind the best, or None if the examples rule out no loss at all."""
+    says_nothing = result.loss_at_most >= contest.widest and result.loss < contest.widest / 2
+    return None if says_nothing else result.loss_at_most
 
 
 def price_of(contestant: Contestant, contest: Contest) -> str:

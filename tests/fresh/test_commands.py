@@ -43,7 +43,7 @@ def test_python_has_the_score_at_each_level_and_where_it_falls_below_a_half(runs
 
 def test_tables_plots_and_the_report_show_levels_and_never_the_seed(cocogen, runs, tmp_path):
     table, content = cocogen("leaderboard", runs).out, cocogen("leaderboard", runs, "--json")
-    assert (table.count("| level 3 | 1.000"), table.count("| never |")) == (3, 3)
+    assert (table.count("| 3 | 1.000"), table.count("| never |")) == (3, 9)  # by level, and beside two scores
     assert [row["below_half"] for row in content.json["breakdowns"][0]["rows"]] == [None, 3]
     cocogen("plot", runs, "--kind", "levels", "-o", tmp_path / "levels.svg")
     cocogen("report", runs, "-o", tmp_path / "report.html")

@@ -77,8 +77,9 @@ def test_no_rank_is_better_than_that_of_a_higher_score(seed):
 
 
 def test_an_unreadable_answer_says_why_it_scores_and_a_remark_is_not_red(cocogen, page, tmp_path):
-    save_run(tmp_path, "cocogen_sample_propara_json", "m", lambda one: gold(one).replace('"', "'") * (one.doc_id > 0))
+    save_run(tmp_path, "cocogen_sample_propara_json", "m", lambda one: gold(one).replace('"', "'") * (one.doc_id != 2))
     open_report(cocogen, page, tmp_path)
+    page.click("#list [data-id='2']")
     assert "because the official scorer rewards saying nothing" in page.inner_text("#detail")
     page.click("#list [data-id='1']")
     assert "repaired" in page.locator("#detail .chip").all_inner_texts()

@@ -85,11 +85,11 @@ def test_every_output_has_the_same_verdict(cocogen, contest, tmp_path):
     assert [(row["rank"], row["gains"][0]["significant"]) for row in board["rows"][:2]] == [(1, True), (1, True)]
     assert board["verdict"]["format_depends_on_model"] is True
     cocogen("report", contest, "-o", tmp_path / "report.html")
-    texts = [cocogen("leaderboard", contest, "--format", form).out for form in ("markdown", "latex")]
+    texts = [cocogen("leaderboard", contest, "--format", form, "--all-tables").out for form in ("markdown", "latex")]
     for text in (*texts, (tmp_path / "report.html").read_text(encoding="utf-8")):
         assert all(sentence in text.replace("\\", "") for sentence in frame.attrs["summary"])
         assert "step-down correction" in text
-    assert texts[1].count("\\textbf{1.000") == 4  # in the verdict, the board, all tasks and overall
+    assert texts[1].count("\\textbf{1.000") == 4  # in the main table, the verdict, the board and overall
     told = cocogen("plot", contest, "--kind", "verdict", "-o", tmp_path / "figure.svg").err
     assert frame.attrs["method"] in told
     assert "contender" in (tmp_path / "figure.svg").read_text(encoding="utf-8")

@@ -1,6 +1,6 @@
 """The format version of each kind of file that we read back, and the one function that brings old ones up to date.
 
-To change a format, raise its version here, add a step from the old one, and add files of the new one to `tests/stored`.
+To change a format, raise its version here, add any step that old files need, and add files of the new one to `tests/stored`.
 """
 
 from collections.abc import Callable, Collection
@@ -39,9 +39,10 @@ VERSIONS: dict[Kind, int] = {
 
 
 def upgraded(kind: Kind, content: Record, what: object, model_arguments: Collection[str] = ()) -> Record:
-    """As this release would have written it, as far as the content alone allows. It still names its old version.
+    """Brings stored content up to this release's format, as far as the content alone allows.
 
-    `what` names the content in an error. A sample needs the names of its model's arguments.
+    The result still names its old version. `what` names the content in an error, and a sample needs the names of its
+    model's arguments.
     """
     version = (content["doc"]["signature"] if kind == "sample" else content).get("format_version")
     if version is None or read_id(version) not in map(str, range(1, VERSIONS[kind] + 1)):
@@ -50,18 +51,19 @@ def upgraded(kind: Kind, content: Record, what: object, model_arguments: Collect
             "If a later release wrote it, upgrade."
         )
     for older in range(int(read_id(version)), VERSIONS[kind]):
-        content = _STEPS[kind, older](content, model_arguments)
+        if step := _STEPS.get((kind, older)):
+            content = step(content, model_arguments)
     return content
 
 
 def _signature_from_1(signature: Record, _: Collection[str]) -> Record:
-    """Its `generation` held the settings that were asked for."""
+    """Upgrades a signature whose `generation` held the settings that were asked for."""
     is_sample = str(signature.get("task")).startswith("cocogen_sample")
     return signature | {"requested": signature.get("generation"), "sample": is_sample}
 
 
 def _sample_from_1(line: Record, model_arguments: Collection[str]) -> Record:
-    """A corpus metric's counts stood in place of its number, and only the prompt showed whether it opened thinking."""
+    """Upgrades a sample that had counts in place of a corpus metric, and no record of whether it opened thinking."""
     counts = {name: line[name] for name in line.get("metrics", ()) if isinstance(line.get(name), list)}
     prompt = line.get("arguments", {}).get("gen_args_0", {}).get("arg_0")
     # With a `think_end_token`, the back end has stripped the thinking off.
@@ -69,20 +71,10 @@ def _sample_from_1(line: Record, model_arguments: Collection[str]) -> Record:
     return line | {"doc": {"statistics": counts, "replies": [reply] * len(line["filtered_resps"])} | line["doc"]}
 
 
-def _as_it_is(content: Record, _: Collection[str]) -> Record:
-    """The next version only added fields that may be absent."""
-    return content
-
-
+#: A version with no step here was followed by one that only added fields which may be absent.
 _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("signature", 1): _signature_from_1,
     ("sample", 1): _sample_from_1,
-    ("baseline", 1): _as_it_is,
-    ("baseline", 2): _as_it_is,
-    ("baseline", 3): _as_it_is,
-    ("job", 1): _as_it_is,
-    ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},
     ("prompt", 2): lambda prompt, _: prompt | {"forces_by_name": True},
-    ("prompt", 3): _as_it_is,
 }

@@ -15,10 +15,9 @@ from cocogen_tasks.core.options import BM25
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats import DocumentFormat, notations
 from cocogen_tasks.prompting.backend import OF_CALLS, adjusted_payload
-from cocogen_tasks.prompting.exported import Measured, Prompt
+from cocogen_tasks.prompting.exported import Measured, Prompt, request_template
 from cocogen_tasks.prompting.frame import Frame, in_one_message
 from cocogen_tasks.prompting.planning import Prompter, as_shots
-from cocogen_tasks.prompting.portable import template_of
 from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.report.boards import make_boards
@@ -101,7 +100,7 @@ def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None
         return measured
     given = run.samples[0].example.input if run.samples else ""
     fields = measured.input_fields or (list(given) if isinstance(given, dict) else ["input"])
-    return replace(measured, template=template_of(Prompt(measured), fields))
+    return replace(measured, template=request_template(Prompt(measured), fields))
 
 
 def _task_with_its_pool(run: Run, kept: dict[str, Any], stored: StoredRuns) -> Task:

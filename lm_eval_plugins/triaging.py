@@ -11,7 +11,7 @@ from cocogen_tasks.prompting.triage import Asked, MeasuredTriage
 from cocogen_tasks.report import triage as views
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.runs import versions
-from cocogen_tasks.runs.checked import SEED_MARK, Source, sources_of
+from cocogen_tasks.runs.checked import SEED_MARK, AnswerSource, sources_of
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.models import FUNCTION
 from cocogen_tasks.runs.overlap import of_one_test_set
@@ -95,7 +95,7 @@ class Triaged:
             sorting.own.name, asked, sorting.rule, sorting.precision, views.advice(sorting, self.values)
         )
 
-    def _asked(self, source: Source) -> Asked:
+    def _asked(self, source: AnswerSource) -> Asked:
         run, options = source.run, source.run.signature.options
         has_requests = run.signature.shots is not None and run.model.backend != FUNCTION
         prompts = every_prompt(run, self.stored) if has_requests else [reading_only(run, self.stored)]

@@ -14,7 +14,7 @@ from typing import Any
 
 from cocogen_tasks.core.paths import values_of
 from cocogen_tasks.core.structures import Example
-from cocogen_tasks.runs.review import Line, as_suggested, review
+from cocogen_tasks.runs.review import ReviewLine, as_suggested, review
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 
@@ -22,7 +22,9 @@ SHARE, TRIALS = 0.05, 50
 KINDS = ("another value", "a word lost", "left out", "added")
 
 
-def spoilt(example: Example[Any, Any], kind: str, every: Sequence[tuple[str, Any]], draw: random.Random) -> Line | None:
+def spoilt(
+    example: Example[Any, Any], kind: str, every: Sequence[tuple[str, Any]], draw: random.Random
+) -> ReviewLine | None:
     own = dict(values_of(example.gold))
     options: list[tuple[str, Any]] = {
         "another value": [(path, value) for path, value in every if own.get(path, value) != value],
@@ -33,7 +35,7 @@ def spoilt(example: Example[Any, Any], kind: str, every: Sequence[tuple[str, Any
     if not options:
         return None
     path, value = draw.choice(options)
-    return Line(example, path, path in own, own.get(path), value)
+    return ReviewLine(example, path, path in own, own.get(path), value)
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector
 
 BATCH = 32
-Pair = tuple[str, str]
+TextPair = tuple[str, str]
 
 
 def device() -> str:
@@ -34,12 +34,12 @@ class PairClassifier:
     model: Any
     tokenizer: Any
     most_tokens: int
-    _logits: dict[Pair, Vector] = field(default_factory=dict)
+    _logits: dict[TextPair, Vector] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.model.to(device()).eval()
 
-    def logits(self, pairs: Sequence[Pair]) -> list[Vector]:
+    def logits(self, pairs: Sequence[TextPair]) -> list[Vector]:
         """Gives each pair's logits. A pair that was seen before is not computed again."""
         new = sorted(set(pairs) - self._logits.keys(), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
         for start in tqdm(range(0, len(new), BATCH), desc="Scoring", unit="batch", disable=len(new) <= BATCH):

@@ -72,7 +72,7 @@ def _turned_off(adjustments: Adjustments) -> Settings:
 
 
 def adjusted_settings(used: Settings, adjustments: Adjustments) -> Settings:
-    """With no temperature, a server samples at its own."""
+    """Gives the settings that hold after a server has refused some. With no temperature, it samples at its own."""
     dropped = {name for name, other in adjustments.items() if other is None}
     left = {ours: None if dropped & set(PAYLOAD_NAMES.get(ours, (ours,))) else value for ours, value in used.items()}
     return left | _turned_off(adjustments) | ({"do_sample": True} if "temperature" in dropped else {})

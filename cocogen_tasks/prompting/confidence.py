@@ -110,7 +110,7 @@ def _facts(value: Any, text: str) -> Features:
 
 
 def are_the_same(benchmark: AnyBenchmark, a: Any, b: Any) -> bool:
-    """Whether two answers can both be read, and say the same throughout."""
+    """Says whether two answers can both be read, and say the same throughout."""
     if a is None or b is None:
         return False
     if isinstance(benchmark, WithFields):
@@ -147,7 +147,7 @@ def fold_of(benchmark: AnyBenchmark, given: Any) -> int:
 
 
 @dataclass(frozen=True)
-class Rule:
+class ConfidenceRule:
     """A logistic regression for each fold, and the confidence from which a value is accepted."""
 
     checkers: list[str]

@@ -1,5 +1,6 @@
 """A prompt that was measured, for use in a program. It needs neither the harness nor any code of the user's."""
 
+import html
 import json
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -37,7 +38,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Measured:
-    """What the file holds."""
+    """The content of an exported prompt's file."""
 
     #: A built-in benchmark, and the values of its options.
     benchmark: str
@@ -82,7 +83,8 @@ def measured_in(content: Any, path: str | Path) -> Measured:
 
 
 class Prompt:
-    """
+    """A measured prompt, which writes a program's requests and reads their answers.
+
     prompt = Prompt.load("prompt.json")
     reply = client.chat.completions.create(model=prompt.model, **prompt.request(email))
     order = prompt.parse(reply, into=Order)
@@ -103,20 +105,21 @@ class Prompt:
 
     @classmethod
     def load(cls, path: str | Path) -> "Prompt":
+        """Reads a file that `cocogen export --to prompt` or `cocogen improve` wrote."""
         return cls(measured_in(read_json(Path(path)), path))
 
     @property
     def model(self) -> str | None:
-        """The one that it was measured on."""
+        """The model that it was measured on."""
         return self._measured.run.get("model")
 
     def messages(self, input: Any) -> list[Message]:
-        """A prompt that was measured with no chat template is one message."""
+        """Gives the chat messages for an input. A prompt that was measured with no chat template is one message."""
         request = self.request(input)
         return list(request.get("messages") or [{"role": "user", "content": request["prompt"]}])
 
     def request(self, input: Any) -> dict[str, Any]:
-        """All of an OpenAI-style request but `model`. With no chat template it has a `prompt`, and else `messages`."""
+        """Gives an OpenAI-style request without its `model`. It has `messages`, or with no chat template a `prompt`."""
         measured, given = self._measured, self.read_input(input)
         query = self._format.query(given)
         query = query.removesuffix(self._format.cue(given)) if measured.is_first_wording else query
@@ -164,10 +167,11 @@ class Prompt:
         return {"messages": messages} if self._measured.chat else {"prompt": as_one_text(messages)}
 
     def parse(self, text: Any, input: Any = None, into: Any = None) -> Any:
-        """The answer as it would be scored, or None if it is unreadable. `text` may be a provider's whole message.
+        """Reads an answer as it would be scored, or gives None if it is unreadable.
 
-        With `into`, it is an instance of that class, or else `CocogenError` says which field is at fault.
-        Some benchmarks' answers are read against their input. That may be left out if only one has been asked about.
+        `text` may be a provider's whole reply. With `into`, the answer is an instance of that class, or else
+        `CocogenError` says which field is at fault. Some benchmarks' answers are read against their `input`, which may
+        be left out if only one has been asked about.
         """
         given = self._answered(input)
         try:
@@ -215,3 +219,33 @@ def built_in_format(benchmark: AnyBenchmark, name: str, by_hand: bool = True) ->
     if name not in own and name not in notations.built_in():
         raise CocogenError(f"This release has no format {name} of {benchmark.name}. If a later one has, upgrade.")
     return own.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])
+
+
+#: How a text is written into its gap.
+_ENCODINGS: dict[str, Callable[[str], str]] = {
+    "text": str,
+    "json": lambda text: json.dumps(text, ensure_ascii=False),
+    "xml": lambda text: html.escape(text, quote=False).replace("\n", "&#10;"),
+}
+_AWKWARD = 'A "b": <c> & d\\e\n\u00e9'
+
+
+def request_template(prompt: Prompt, fields: list[str]) -> dict[str, Any] | None:
+    """Gives a prompt's whole request with a gap for each field, which a program in any language can fill in.
+
+    It tries an awkward input, and gives None if the fields are not written as plain gaps.
+    """
+    probes = {name: f"{_AWKWARD} {number}." for number, name in enumerate(fields)}
+    try:
+        request = json.dumps(prompt.request(probes if len(fields) > 1 else probes[fields[0]]))
+    except CocogenError:
+        return None
+    for encoding, encode in _ENCODINGS.items():
+        gaps = {json.dumps(encode(probe))[1:-1]: f"<<cocogen:{name}>>" for name, probe in probes.items()}
+        if all(written in request for written in gaps):
+            for written, gap in gaps.items():
+                request = request.replace(written, gap)
+            return (
+                None if "<c>" in request else {"fields": fields, "encoding": encoding, "request": json.loads(request)}
+            )
+    return None

@@ -82,7 +82,7 @@ class ChatLayout:
 
 
 def full_instructions(benchmark: AnyBenchmark, rules: Rules, form: Format[Any, Any]) -> str:
-    """The words are the benchmark's, and the same in every format. The shape is the format's own writing."""
+    """Writes the task in words, which are the same in every format, and an example of placeholders."""
     if not (statement := benchmark.statement):
         raise CocogenError(f"{benchmark.name} has no `statement`, so it needs shots or cocogen_instructions=brief.")
     if rules.relations:

@@ -18,7 +18,7 @@ _NOT_TEXT = re.compile(r"(?s)\{%-? *raw *-?%\}.*?\{%-? *endraw *-?%\}|\{\{.*?\}\
 
 
 def has_single_braces(texts: Sequence[str]) -> bool:
-    """Whether a prompt's gaps are written as `{input}`."""
+    """Says whether a prompt's gaps are written as `{input}`."""
     return any(map(_GAP.search, texts)) and not any(map(_JINJA.search, texts))
 
 
@@ -44,7 +44,7 @@ def _as_text(literal: str) -> str:
 
 
 def refuse_single_braces(template: str) -> None:
-    """In a Jinja template, such a gap would be sent as it is."""
+    """Refuses a gap such as `{input}` in a Jinja template, which would be sent unfilled."""
     if gap := _GAP.search(_NOT_TEXT.sub(" ", template)):
         raise CocogenError(
             f"{gap[0]} would be sent unfilled, since the other gaps have two braces. Write {{{{ {gap[1]} }}}}, "

@@ -29,7 +29,7 @@ class _Shots(list[OwnShot]):
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """So that `input.items` is the input's field, and not the method of that name."""
+        """Looks up a field first, so that `input.items` is the input's field and not the method of that name."""
         return obj[attribute] if isinstance(obj, dict) and attribute in obj else super().getattr(obj, attribute)
 
 
@@ -77,7 +77,7 @@ class OwnPrompt:
                 raise CocogenError(f"The prompt {self.name} would ask every row the same. Call the input's gap input.")
 
     def messages(self, given: Any, document: Any, shots: Sequence[OwnShot], schema: Any) -> list[Message]:
-        """`document` is the input as plain data. Any other gap is a field of it, which a row may have left empty."""
+        """Fills in the messages. `document` is the input as plain data, and any other gap is a field of it."""
         values = {name: _field(document, name) for name in self.variables}
         values |= {"input": document, "shots": _Shots(shots), "schema": schema}
         try:
@@ -86,12 +86,12 @@ class OwnPrompt:
             raise _Unfilled(f"The prompt {self.name} can't be filled in: {error}.") from None
 
     def kept(self, shots: Sequence[OwnShot]) -> dict[str, Any]:
-        """What a run keeps, so that the prompt can be exported."""
+        """Gives what a run keeps, so that the prompt can be exported."""
         return {"own": {"name": self.name, "messages": list(self.templates), "shots": list(shots)}}
 
 
 class _Unfilled(CocogenError):
-    """A template has failed on one input."""
+    """Signals that a template has failed on one input."""
 
 
 def _field(document: Any, name: str) -> Any:
@@ -111,5 +111,5 @@ def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
 
 
 def as_one_text(messages: Sequence[Message]) -> str:
-    """For a model that is asked with no chat template."""
+    """Joins messages into one text, for a model that is asked with no chat template."""
     return "\n\n".join(one["content"] or "" for one in messages)

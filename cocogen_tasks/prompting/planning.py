@@ -17,7 +17,7 @@ from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.formats.base import Message
 from cocogen_tasks.formats.notations.tool import TOOL_CHOICE
 from cocogen_tasks.prompting.backend import Backend, Settings
-from cocogen_tasks.prompting.context import Window, fit
+from cocogen_tasks.prompting.context import fit
 from cocogen_tasks.prompting.frame import ChatLayout, Frame, full_instructions, in_one_message
 from cocogen_tasks.prompting.own import OwnShot, as_one_text, with_one_system_message
 from cocogen_tasks.prompting.settings import BUDGET_NAMES, generation_settings, held_calls, schema_settings
@@ -38,7 +38,7 @@ def needs_calls(task: str) -> CocogenError:
 
 
 def as_shots(count: object) -> str:
-    return f"{count} shot{'s' * (str(count) != '1')}"
+    return "1 shot" if str(count) == "1" else f"{count} shots"
 
 
 def span(counts: Sequence[int]) -> str:
@@ -71,7 +71,7 @@ class Prompter:
 
     @cached_property
     def options(self) -> Options:
-        """The task's, with those settled that depend on the shots."""
+        """The task's options, with those settled that depend on the shots."""
         options = self.setup.options
         usual = options.instructions or ("brief" if self.shots or self.fine_tuned else "full")
         settled: dict[str, Any] = {"instructions": "brief" if self.setup.prompt else usual}
@@ -90,7 +90,7 @@ class Prompter:
 
     @property
     def budget_factor(self) -> int:
-        """How many times the benchmark's budget it asks for, for the sake of a wordy format."""
+        """The multiple of the benchmark's budget that it asks for, which is above 1 for a wordy format."""
         return (
             1
             if self.layout.chat or any(name in self.chosen for name in BUDGET_NAMES)
@@ -105,7 +105,7 @@ class Prompter:
 
     @cached_property
     def schema(self) -> Settings | None:
-        """That which answers are held to."""
+        """The schema that answers are held to, if they are."""
         if not self.options.constrained:
             return None
         if (schema := self.setup.format.schema(self.setup.split.examples[0].input)) is None:
@@ -122,7 +122,7 @@ class Prompter:
 
     @property
     def one_message_for(self) -> str | None:
-        """Which of the model's habits keeps the shots from being turns, if one does: `calls` or `thinking`."""
+        """The model's habit that keeps the shots from being turns, if it has one: `calls` or `thinking`."""
         habits, is_call = self.backend.habits, self.setup.format.is_call
         if not self.shots or self.setup.prompt or not (self.layout.turns or is_call):
             return None
@@ -164,7 +164,7 @@ class Prompter:
         return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own | of_pool
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
-        """Equal for the queries whose prompts start with the same shots."""
+        """Gives a key that is equal for the queries whose prompts start with the same shots."""
         return self.setup.prefix_of(query) if self.shots else ("", 0)
 
     @property
@@ -236,24 +236,25 @@ class Prompter:
             caution = f"With no tokenizer, no example is dropped for cocogen_context, and answers get {capped} tokens."
             return replace(self, generation=self.generation | {"max_gen_toks": capped}, cautions=(caution,))
         known = {**self.setup.split.by_id, **{query.id: query for query in queries}}
-        fitted = fit(
-            Window(limit, backend.holds_answer),
+        fitted_budget, fitted_shots = fit(
+            limit,
             lambda name, number: count(self.prompt(known[name], number)),
             split=list(known),
             asked=list(self.shots_of),
             shots=self.shots,
             budget=budget,
             budget_was_chosen=was_chosen,
+            holds_answer=backend.holds_answer,
             shared=self.options.examples != "retrieved",
             prefix_of=lambda name: self.setup.prefix_of(known[name]),
         )
-        used = {name: min(number, fitted.shots[name]) for name, number in self.shots_of.items()}
-        if used == self.shots_of and fitted.budget == budget:
+        used = {name: min(number, fitted_shots[name]) for name, number in self.shots_of.items()}
+        if used == self.shots_of and fitted_budget == budget:
             return self
         fewer = f"prompts have {span(list(used.values()))} of the {self.shots} shots" if used != self.shots_of else ""
-        shorter = f"answers have {fitted.budget} of the {budget} tokens" if fitted.budget != budget else ""
+        shorter = f"answers have {fitted_budget} of the {budget} tokens" if fitted_budget != budget else ""
         caution = f"To fit a context of {limit} tokens, {', and '.join(filter(None, (fewer, shorter)))}."
-        generation = self.generation | {"max_gen_toks": fitted.budget}
+        generation = self.generation | {"max_gen_toks": fitted_budget}
         return replace(self, generation=generation, shots_of=used, cautions=(caution,))
 
     def _overrides(self) -> list[str]:

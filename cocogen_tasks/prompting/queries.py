@@ -23,7 +23,7 @@ class Query:
 
 
 def as_query(given: Any, among: Benchmarks) -> Query:
-    """From a benchmark's own type, a record, or the text of its first field. If `among` has one, it is of that."""
+    """Makes a query of a benchmark's own type, a record, or a text. It finds its benchmark `among` several."""
     if isinstance(given, Query):
         return given
     if isinstance(given, Mapping):
@@ -47,7 +47,7 @@ def as_query(given: Any, among: Benchmarks) -> Query:
 
 
 def read_queries(path: Path, among: Benchmarks, defaults: Record) -> list[Query]:
-    """Records, or in a `.txt` file a text on each line. `defaults` stand for the fields that a record lacks."""
+    """Reads records, or a text on each line of a `.txt` file. `defaults` stand for the fields that one lacks."""
     problems, queries = Problems(), []
     for line, given in _inputs(path, among, problems):
         with problems.at(f"{path}, line {line}"):

@@ -66,7 +66,7 @@ class Encoder:
         return np.asarray(self.model.encode(list(texts), normalize_embeddings=True, show_progress_bar=shown))
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
-        """Unit vectors, one row a text. A cached file that is damaged is computed again."""
+        """Gives a unit vector for each text. A cached file that is damaged is computed again."""
         if len(texts) < _LEAST_CACHED:
             return self._encode(texts)
         key = hashlib.sha256(json.dumps([self.fingerprint, list(texts)]).encode()).hexdigest()
@@ -129,7 +129,7 @@ class Retriever:
     def __init__(
         self, benchmark: AnyBenchmark, pool: Pool, queries: Sequence[Shot] = (), encoder: Encoder | None = None
     ) -> None:
-        """`encoder` takes the place of the one that the pool names."""
+        """Indexes the pool. `encoder` takes the place of the one that the pool names."""
         self._benchmark, self.pool = benchmark, pool
         self._words = [set(re.findall(r"\w+", text.casefold())) for text in pool.texts]
         if pool.retriever == BM25 and not encoder:
@@ -158,12 +158,12 @@ class Retriever:
 
 
 def _identity(benchmark: AnyBenchmark, given: Any) -> str:
-    """Equal for the same input, case and a final full stop aside."""
+    """Gives a text that is equal for the same input, whatever its case and its final full stop."""
     return " ".join(benchmark.title(given).casefold().split()).rstrip(".")
 
 
 def count_same_inputs(benchmark: AnyBenchmark, pool: Sequence[Shot], queries: Sequence[Shot]) -> dict[str, int]:
-    """How many queries have their input among the training examples, and how many distinct inputs those are."""
+    """Counts the queries whose input is among the training examples, and how many inputs those are."""
     known = {_identity(benchmark, example.input) for example in pool}
     recurring = [text for query in queries if (text := _identity(benchmark, query.input)) in known]
     return {"queries": len(recurring), "inputs": len(set(recurring))}

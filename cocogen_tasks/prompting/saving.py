@@ -14,7 +14,10 @@ FORMAT_VERSION = 1
 
 
 def save_examples(setups: Iterable[Task], folder: Path) -> list[tuple[Path, int]]:
-    """Gives each file and its number of examples. A file that holds other examples is never written over."""
+    """Writes tasks' examples for `cocogen_data`, and gives each file with its size.
+
+    Other examples are never overwritten.
+    """
     texts: dict[Path, str] = {}
     for setup in setups:
         if not isinstance(setup.folder, NoFiles):

@@ -21,7 +21,7 @@ BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_
 
 
 def generation_settings(setup: Task, chat: bool, chosen: Mapping[str, Any]) -> Settings:
-    """Greedy, unless there are votes or the user chose otherwise. A temperature of None is left to the server."""
+    """Gives the settings to ask with, which are greedy unless there are votes or the user chose otherwise."""
     budgets = [chosen[name] for name in BUDGET_NAMES if name in chosen]
     usual = (
         max(CHAT_BUDGET, 2 * setup.benchmark.budget) if chat else setup.benchmark.budget * setup.format.budget_factor
@@ -49,7 +49,7 @@ def _sampling(chosen: Mapping[str, Any], votes: int) -> Settings:
 
 
 def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None) -> Settings:
-    """`dialect` is that of the back end, if the answer is to be held to its schema."""
+    """Gives the settings that send a schema or a function. With a `dialect`, the answer is held to it."""
     if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
         return {}
     own = dialect
@@ -83,5 +83,5 @@ def held_calls(schema: Schema, dialect: Dialect) -> tuple[Schema, Dialect] | Non
 
 
 def _closed_if_empty(parameters: Schema) -> Schema:
-    """A function that names no parameter takes none, and not any."""
+    """Makes a function that names no parameter take none, and not any."""
     return parameters if parameters.get("properties") else object_of() | parameters

@@ -40,12 +40,12 @@ def draw_by_input(given: Any, prompts: int) -> int:
 
 
 def is_near_copy(a: str, b: str) -> bool:
-    """Whether two texts differ in no more than a typo or a word in ten. Texts with other numbers are other cases."""
+    """Says whether two texts differ in at most a typo or a word in ten. Texts with other numbers are other cases."""
     return re.findall(r"\d+", a) == re.findall(r"\d+", b) and bool(fuzz.ratio(gist(a), gist(b), score_cutoff=_NEAR))
 
 
 def shuffled(examples: Sequence[Shot], seed: int | str, by_input: bool = False) -> list[Shot]:
-    """Ordered by a hash, which unlike `random.shuffle` is the same in every version of Python."""
+    """Orders examples by a hash, which unlike `random.shuffle` is the same in every version of Python."""
 
     def place(example: Shot) -> bytes:
         return hashlib.sha256(f"{seed}:{digest(example.input) if by_input else example.id}".encode()).digest()
@@ -54,7 +54,7 @@ def shuffled(examples: Sequence[Shot], seed: int | str, by_input: bool = False) 
 
 
 def in_random_order(examples: Sequence[Shot]) -> list[Shot]:
-    """The one order that gives a subset, the deal among prompts and the rounds of a race."""
+    """Puts examples in the one order that gives a subset, the deal among prompts and the rounds of a race."""
     return shuffled(examples, "subset")
 
 

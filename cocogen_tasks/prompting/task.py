@@ -45,7 +45,7 @@ SPARE_SHOTS = 3
 
 @dataclass(eq=False)
 class Task:
-    """Its fields are what its YAML file declares, and `configured` adds the user's options.
+    """One benchmark in one format, as its YAML file declares it. `configured` adds the user's options.
 
     It reads each data file when that is first needed, since scoring needs no training split.
     """
@@ -67,7 +67,7 @@ class Task:
     _solved: dict[str, Solved] = field(default_factory=dict, init=False, repr=False)
 
     def options_in(self, metadata: Mapping[str, Any]) -> Options:
-        """Another built-in benchmark's option is no mistake, since a run gives all its tasks the same."""
+        """Reads the options in some metadata. It allows another benchmark's, since a run gives all tasks the same."""
         return Options.from_metadata(metadata, (*built_in_options(), *self.benchmark.options))
 
     def configured(self, options: Options) -> "Task":
@@ -164,13 +164,13 @@ class Task:
 
     @cached_property
     def examples(self) -> Sequence[Shot]:
-        """Those to run: the split, or its subset, in the split's order. A smaller subset is part of a larger."""
+        """The examples to run, which are the split or its subset. A smaller subset is a part of a larger one."""
         if (size := self.options.subset) is None:
             return self.split.examples
         return [example for example in self.split.examples if self._ranks[example.id] < size]
 
     def draw_of(self, query: Shot) -> int:
-        """Which of the prompts it gets. Dealt in the subset's order, so that any subset is dealt evenly."""
+        """Gives the number of a query's prompt. They are dealt in the subset's order, so any subset is dealt evenly."""
         if self.options.prompts == 1:
             return 0
         if self.options.data:
@@ -178,11 +178,11 @@ class Task:
         return self._ranks.get(query.id, 0) % self.options.prompts
 
     def shots_group_of(self, example: Shot) -> str:
-        """What its shots share with it, such as a level."""
+        """Gives what an example's shots must share with it, such as a level."""
         return str(example.tags.get(self.benchmark.shots_by, ""))
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
-        """Equal for the queries that get the same shots, unless those are retrieved."""
+        """Gives a key that is equal for the queries that get the same shots, unless those are retrieved."""
         return self.shots_group_of(query), self.draw_of(query)
 
     @cached_property
@@ -201,7 +201,7 @@ class Task:
 
     @property
     def flawed_ids(self) -> list[str]:
-        """Those of the training examples that are never shots."""
+        """The ids of the training examples that are never shots."""
         return sorted(self._train.flawed)
 
     @property
@@ -243,7 +243,7 @@ class Task:
 
     @cached_property
     def written_queries(self) -> str:
-        """A checksum of the format's own text, since a user's format may be edited. So is `written_pool`."""
+        """A checksum of the queries as the format writes them, since a user's format may be edited."""
         inputs = [example.input for example in self.split.examples]
         return digest([self.format.preamble(given) + self.format.query(given) for given in inputs])
 
@@ -266,7 +266,7 @@ class Task:
 
     @cached_property
     def model_checksums(self) -> dict[str, str]:
-        """By option, of the local folders that the retriever and the learned metrics are loaded from."""
+        """The checksums of the local folders that the retriever and the learned metrics load, by option."""
         applied = self.options.applied(self.benchmark.options)
         named = {name: value for name, value in applied.items() if name.endswith(("retriever", "_model"))}
         found = {name: checksum_of_files(model_files(Path(value), nested=True)) for name, value in named.items()}
@@ -306,7 +306,7 @@ class Task:
         return Retriever(self.benchmark, pool, self.split.examples)
 
     def _fingerprint(self, example: Shot) -> str:
-        """Equal for copies of an example. A user's copies may differ in case, spacing and punctuation."""
+        """Gives a text that is equal for copies of an example. A user's may differ in case, spacing and punctuation."""
         fingerprint = self.benchmark.fingerprint(example)
         return gist(fingerprint) if self.has_own_data else fingerprint
 
@@ -315,7 +315,7 @@ class Task:
         return {shot.id: self._fingerprint(shot) for shot in self.pool}
 
     def _repeats(self, shot: Shot, example: Shot, fingerprint: str) -> bool:
-        """Whether a shot would give away the answer of the example that has this fingerprint."""
+        """Says whether a shot would give away the answer of the example that has this fingerprint."""
         if self._fingerprints[shot.id] == fingerprint:
             return True
         text_of = self.benchmark.input_text
@@ -324,12 +324,12 @@ class Task:
 
     @cached_property
     def seen_in_training(self) -> int:
-        """How many of the examples to run are among those that shots are taken from."""
+        """The number of examples to run that are also among those that shots are taken from."""
         known = set(self._fingerprints.values())
         return sum(self._fingerprint(example) in known for example in self.examples)
 
     def shots(self, query: Shot, count: int, seed: int) -> list[Shot]:
-        """In the order of the prompt. Those for a lower count are the ones that stay when the context is short.
+        """Gives a query's shots, in the order of the prompt. A lower count gives those that stay in a short context.
 
         Neither the query nor a copy of it is among them, so there are fewer if that leaves no more.
         """
@@ -378,7 +378,7 @@ class Task:
 
 
 def refuse_idle_options(given: Mapping[str, Any], setups: Sequence[Task]) -> None:
-    """Of `cocogen_` options that were typed as flags. Each must change at least one of the tasks."""
+    """Refuses an option that was typed as a flag, and would change none of the tasks."""
     for name in (key.removeprefix(PREFIX) for key in given):
         if setups and name in every_option() and not any(_takes(setup, name) for setup in setups):
             flag, meaning = name.replace("_", "-"), every_option()[name].help

@@ -9,7 +9,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.stored import structure_from_json, structure_to_json
 from cocogen_tasks.core.errors import CocogenError, refuse_unknown, validated
 from cocogen_tasks.files.records import read_json
-from cocogen_tasks.prompting.confidence import Rule, claims_of, fold_of
+from cocogen_tasks.prompting.confidence import ConfidenceRule, claims_of, fold_of
 from cocogen_tasks.prompting.exported import Measured, Prompt
 from cocogen_tasks.prompting.shots import draw_by_input
 from cocogen_tasks.upgrading import VERSIONS, upgraded
@@ -30,12 +30,12 @@ class Asked:
 
 @dataclass(frozen=True)
 class MeasuredTriage:
-    """What the file holds."""
+    """The content of an exported triage's file."""
 
     contestant: str
     #: By name, the contestant and its checkers.
     asked: dict[str, Asked]
-    rule: Rule
+    rule: ConfidenceRule
     precision: float
     #: For the reader: what was promised, and on how many rows.
     summary: list[str] = field(default_factory=list)
@@ -73,6 +73,7 @@ class Triage:
 
     @classmethod
     def load(cls, path: str | Path) -> "Triage":
+        """Reads a file that `cocogen export --to triage` wrote."""
         content = read_json(Path(path))
         if not isinstance(content, dict) or content.get("kind") != KIND:
             raise CocogenError(f"{path} is not a triage. Write one with: cocogen export RUNS --to triage -o FILE")

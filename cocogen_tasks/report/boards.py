@@ -20,7 +20,7 @@ from cocogen_tasks.runs.cautions import describe_settings, tuning_cautions
 from cocogen_tasks.runs.overlap import contests, lacking_rows
 from cocogen_tasks.runs.pairing import formats_of
 from cocogen_tasks.runs.parts import floors_of_a_part, refuse_unknown_metrics, require_some_gold, with_parts
-from cocogen_tasks.runs.review import Line, review
+from cocogen_tasks.runs.review import ReviewLine, review
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.comparison import Comparison
@@ -207,7 +207,7 @@ class Board:
         return bool(self.findings and self.findings.whole.contest.is_race)
 
     @cached_property
-    def review(self) -> list[Line]:
+    def review(self) -> list[ReviewLine]:
         """The labels in order of doubt. Only a user's own labels are theirs to mend."""
         return review(self.logged) if has_fields(self.run.benchmark) and self.logged else []
 

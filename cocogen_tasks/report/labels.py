@@ -9,21 +9,21 @@ from cocogen_tasks.files.review_columns import DRAFT
 from cocogen_tasks.report.boards import Board
 from cocogen_tasks.runs.declared import require_code
 from cocogen_tasks.runs.overlap import of_one_test_set
-from cocogen_tasks.runs.review import SUSPECT, Line, as_suggested, review
+from cocogen_tasks.runs.review import SUSPECT, ReviewLine, as_suggested, review
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Question
 from cocogen_tasks.statistics.entrants import contest_of
 from cocogen_tasks.statistics.verdict import Verdict, decide
 
 
-def lines_to_review(found: Sequence[Series]) -> list[Line]:
+def lines_to_review(found: Sequence[Series]) -> list[ReviewLine]:
     for series in found:
         series.require_samples()
         require_code(series.benchmark)
     return review(of_one_test_set(found, "A review is of one test set"))
 
 
-def review_records(lines: Sequence[Line]) -> list[dict[str, Any]]:
+def review_records(lines: Sequence[ReviewLine]) -> list[dict[str, Any]]:
     names = ("field", "gold", "suggested", "agreement", "note")
     return [
         {"id": line.example.id}

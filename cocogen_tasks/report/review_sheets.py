@@ -29,7 +29,7 @@ from cocogen_tasks.files.review_columns import (
     in_an_empty_cell,
 )
 from cocogen_tasks.files.spreadsheets import as_cell, as_name
-from cocogen_tasks.runs.review import Line
+from cocogen_tasks.runs.review import ReviewLine
 from cocogen_tasks.runs.series import Series
 
 #: The notes of the lines that no answer has a say on.
@@ -38,7 +38,9 @@ _MOST_REPEATED = 500_000  # characters
 _TICK = "x"
 
 
-def _every_line(lines: Sequence[Line], found: Series) -> tuple[list[Line], list[Line], dict[str, int]]:
+def _every_line(
+    lines: Sequence[ReviewLine], found: Series
+) -> tuple[list[ReviewLine], list[ReviewLine], dict[str, int]]:
     """Gives the lines of all tested rows, those of the training rows, and each tested row's place in the data."""
     labels, shots = found.first.test_set, []
     if labels and has_fields(found.benchmark):
@@ -52,21 +54,21 @@ def _every_line(lines: Sequence[Line], found: Series) -> tuple[list[Line], list[
     return list(lines), shots, {one.id: at for at, one in enumerate(tested)}
 
 
-def _unasked(example: Example[Any, Any], note: str) -> list[Line]:
+def _unasked(example: Example[Any, Any], note: str) -> list[ReviewLine]:
     if example.gold is None:
-        return [Line(example, "", False, None, note=note)]
-    return [Line(example, path, True, value, note=note) for path, value in values_of(example.gold)]
+        return [ReviewLine(example, "", False, None, note=note)]
+    return [ReviewLine(example, path, True, value, note=note) for path, value in values_of(example.gold)]
 
 
 # A line for each value
 
 
-def cells_by_value(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
+def cells_by_value(lines: Sequence[ReviewLine], found: Series) -> list[dict[str, str]]:
     (lines, shots, order), benchmark = _every_line(lines, found), found.benchmark
     golds = {line.example.id: line.example.gold for line in lines if has_fields(benchmark)}
     positions = {name: {path: at for at, (path, _) in enumerate(values_of(gold))} for name, gold in golds.items()}
 
-    def in_the_data(line: Line) -> tuple[int, int]:
+    def in_the_data(line: ReviewLine) -> tuple[int, int]:
         paths = positions.get(line.example.id, {})
         return order.get(line.example.id, len(order)), paths.get(line.field, len(paths))
 
@@ -87,7 +89,7 @@ def cells_by_value(lines: Sequence[Line], found: Series) -> list[dict[str, str]]
     return rows
 
 
-def shown_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[dict[str, str]]:
+def shown_cells(lines: Sequence[ReviewLine], benchmark: AnyBenchmark) -> Iterator[dict[str, str]]:
     """Yields the cells that tell a reader what each line says."""
     for line, given in zip(lines, _input_cells(lines, benchmark), strict=True):
         yield {
@@ -105,7 +107,7 @@ def _suggestion(value: Any) -> str:
     return LEAVE_OUT if value is None else as_cell(value)
 
 
-def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str]:
+def _input_cells(lines: Sequence[ReviewLine], benchmark: AnyBenchmark) -> Iterator[str]:
     """Yields each line's input. A long one with many values is only on its first line, or the file would be vast."""
     counts, cells = Counter((line.note == TRAINING, line.example.id) for line in lines), dict[tuple[bool, str], str]()
     for line in lines:
@@ -121,7 +123,7 @@ def _input_cells(lines: Sequence[Line], benchmark: AnyBenchmark) -> Iterator[str
 # A line for each row
 
 
-def cells_by_row(lines: Sequence[Line], found: Series) -> list[dict[str, str]]:
+def cells_by_row(lines: Sequence[ReviewLine], found: Series) -> list[dict[str, str]]:
     if not has_fields(found.benchmark):
         raise CocogenError(f"--by-row is for your own schema, and {found.benchmark.name} has one line a row anyway.")
     lines, shots, order = _every_line(lines, found)
@@ -191,7 +193,7 @@ def _member(value: Any, shape: Shape) -> str:
     return _suggestion(value)
 
 
-def _suggested_cells(lines: Sequence[Line], layout: Layout, shape: Shape) -> dict[str, str]:
+def _suggested_cells(lines: Sequence[ReviewLine], layout: Layout, shape: Shape) -> dict[str, str]:
     """Gives the columns in which something is suggested, each as it would be with all of the row's suggestions."""
     gold = lines[0].example.gold
     if not (suggested := {line.field: line.suggested for line in lines if line.note and line.agreement}):

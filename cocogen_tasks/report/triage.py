@@ -13,8 +13,8 @@ from cocogen_tasks.files.review_columns import CONFIDENCE, FROM_COLUMN, FROM_THE
 from cocogen_tasks.prompting.confidence import Claim
 from cocogen_tasks.report.review_sheets import cells_by_value
 from cocogen_tasks.report.verdict_tables import records
-from cocogen_tasks.runs.checked import CheckedRow, Source
-from cocogen_tasks.runs.review import Line
+from cocogen_tasks.runs.checked import AnswerSource, CheckedRow
+from cocogen_tasks.runs.review import ReviewLine
 from cocogen_tasks.statistics.cascade import JudgedCascade
 from cocogen_tasks.statistics.promise import step_for
 from cocogen_tasks.statistics.triage import Sorting
@@ -138,7 +138,7 @@ def on_checkers(sorting: Sorting, checkers: Sequence[dict[str, Any]]) -> Iterato
 def _absent(sorting: Sorting) -> Iterator[str]:
     unlabelled = {row.example.id for row in sorting.rows if row.scored is None}
 
-    def lacks(checker: Source) -> int:
+    def lacks(checker: AnswerSource) -> int:
         return len(unlabelled - {sample.example.id for sample in checker.samples})
 
     for checker in filter(lacks, sorting.checkers):
@@ -182,7 +182,7 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
     lines = {(line.example.id, line.field): line for line in _answered(to_act_on(values))}
     for row in (row for row in sorting.rows if row.scored is not None):
         for path, gold in values_of(row.example.gold) if has_fields(sorting.series.benchmark) else ():
-            line = lines.get((row.example.id, path), Line(row.example, path, True, gold))
+            line = lines.get((row.example.id, path), ReviewLine(row.example, path, True, gold))
             lines[row.example.id, path] = replace(line, has_gold=True, gold=gold)
     table = cells_by_value(list(lines.values()), sorting.series)
     for cells in table:
@@ -190,7 +190,7 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
     return [{CONFIDENCE if name == "agreement" else name: cell for name, cell in row.items()} for row in table]
 
 
-def _answered(values: Sequence[SortedValue]) -> Iterator[Line]:
+def _answered(values: Sequence[SortedValue]) -> Iterator[ReviewLine]:
     """Yields a line for each value. Of two with one path, as a missing item of a list may have, the second moves on."""
     by_row = grouped(values, lambda one: one.row.example.id)
     paths = {id(one): path for own in by_row.values() for one, path in _free_paths(own)}
@@ -199,7 +199,7 @@ def _answered(values: Sequence[SortedValue]) -> Iterator[Line]:
         note = ACCEPTED if one.accepted else TO_CHECK if one.claim.value is not None else MAY_BE_MISSING
         if one.scored:
             note = "" if one.accepted else "doubtful"
-        yield Line(one.row.example, paths[id(one)], False, None, shown, max(one.confidence, 1e-9), note)
+        yield ReviewLine(one.row.example, paths[id(one)], False, None, shown, max(one.confidence, 1e-9), note)
 
 
 def _free_paths(values: Sequence[SortedValue]) -> Iterator[tuple[SortedValue, str]]:

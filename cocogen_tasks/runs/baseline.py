@@ -30,7 +30,7 @@ _KIND = "cocogen baseline"
 
 
 def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) -> None:
-    """Keeps the headline metrics, `parsed`, `USABLE` and those named. A run takes one line, for the sake of diffs."""
+    """Writes the headline metrics, `parsed`, `USABLE` and those named. A run takes one line, to keep diffs small."""
     refuse_unknown_to(found, metrics)
     lines = []
     for series in found:
@@ -63,12 +63,12 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
 
 
 def _content(run: Run, sample: Sample) -> list[Any]:
-    """The checksums by field let it be compared after the schema has gained or lost one."""
+    """Gives a row's checksums. Those by field let it be compared after the schema has gained or lost a field."""
     return [*sample.content[:2], *([checksums_by_field(sample.example)] if has_fields(run.benchmark) else [])]
 
 
 def is_baseline(path: Path) -> bool:
-    """A formatter may have moved its kind to any line. Inside a JSON string, the quotes would be escaped."""
+    """Says whether a file is a baseline. A formatter may have moved its kind to any line."""
     lines = numbered_lines(path)
     first = next(lines, (0, ""))[1].lstrip()
     if not first.startswith("{"):

@@ -12,7 +12,7 @@ from cocogen_tasks.runs.signature import READING_VERSION, Facts, Signature, diff
 
 
 def data_cautions(benchmark: AnyBenchmark, signature: Signature, is_limited: bool) -> list[str]:
-    """What a reader should be told of the examples. A user's own need no word."""
+    """Says what a reader should know of a published benchmark's examples. A user's own need no word."""
     if signature.is_own_data or benchmark.data:
         return []
     notes = list(signature.caveats)
@@ -110,7 +110,7 @@ def tuning_cautions(found: Iterable[Series]) -> list[Note]:
 
 
 def describe_settings(found: Sequence[Series]) -> dict[Series, list[str]]:
-    """The settings that are not the usual ones, and any other fact that differs from a sibling's."""
+    """Lists each series' unusual settings, and any other fact in which it differs from a similar one."""
     described = {series: _unusual(series) for series in found}
     kinds = grouped(found, lambda one: (one.model, one.benchmark.name, one.signature.shots, *described[one]))
     for alike in kinds.values():

@@ -22,6 +22,8 @@ EXTRA = "+"
 
 @dataclass(frozen=True)
 class Change:
+    """One value that a contestant has fixed or broken."""
+
     #: As the user's file has it, which may be in a column such as `ticket_id`. Other tables have the id `row`.
     id: str
     field: str
@@ -42,7 +44,7 @@ class Change:
 
     @cached_property
     def kind(self) -> str:
-        """Equal for the changes that one sentence tells."""
+        """A key that is equal for the changes that one sentence tells."""
         return frozen(self.change, self.is_of_reading or (self.field, self.move or self.fault))
 
     @property

@@ -27,7 +27,7 @@ Reader = Callable[[Run], Task | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class AnswerSource:
     """A run that gives answers, under the name that a triage knows it by."""
 
     name: str
@@ -36,7 +36,7 @@ class Source:
     task: Task | None
 
     @classmethod
-    def of(cls, name: str, run: Run, reader: Reader) -> "Source":
+    def of(cls, name: str, run: Run, reader: Reader) -> "AnswerSource":
         is_read_again = run.signature.options.get("votes") or "validators" in run.signature.model_checksums
         declared = reader(run) if is_read_again else None
         return cls(name, run, declared and task_to_read(run, declared, run.benchmark))
@@ -67,7 +67,7 @@ class Source:
         return None if structure is None else structure_to_json(self.run.benchmark, structure)
 
 
-def sources_of(found: Sequence[Series], reader: Reader) -> Iterator[Source]:
+def sources_of(found: Sequence[Series], reader: Reader) -> Iterator[AnswerSource]:
     """Yields each seed of each contestant. A run with the very answers of an earlier one is no second opinion."""
     seen = set()
     for series in found:
@@ -75,11 +75,13 @@ def sources_of(found: Sequence[Series], reader: Reader) -> Iterator[Source]:
             if run.answers_key not in seen:
                 seen.add(run.answers_key)
                 name = f"{series.name}{SEED_MARK}{run.signature.seed}" if series.runs[1:] else series.name
-                yield Source.of(name, run, reader)
+                yield AnswerSource.of(name, run, reader)
 
 
 @dataclass(frozen=True)
 class CheckedRow:
+    """One row's claims, with how each of them was scored."""
+
     example: Example[Any, Any]
     fold: int
     claims: list[Claim]
@@ -89,7 +91,7 @@ class CheckedRow:
     is_evidence: bool
 
 
-def checked_rows(own: Source, checkers: Sequence[Source], samples: Sequence[Sample]) -> list[CheckedRow]:
+def checked_rows(own: AnswerSource, checkers: Sequence[AnswerSource], samples: Sequence[Sample]) -> list[CheckedRow]:
     """Makes a row of each of these samples of `own`, which is among the `checkers` if it has votes."""
     benchmark, rows = own.run.benchmark, []
     answered = [{sample.example.id: sample for sample in checker.samples} for checker in checkers]

@@ -16,12 +16,12 @@ from cocogen_tasks.runs.values import fields_in, table_of
 NOTHING, OTHER, UNREADABLE = -1, -2, -3
 NO_CLASS = {NOTHING: "(no value)", OTHER: "(no valid choice)", UNREADABLE: "(unreadable)"}
 #: The gold's class, and the answer's.
-Pair = tuple[int, int]
+ClassPair = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class ClassScore:
-    """With several seeds, each figure is their mean."""
+    """The scores of one class. With several seeds, each figure is their mean."""
 
     value: Any
     precision: float
@@ -33,7 +33,7 @@ class ClassScore:
     answers: dict[Any, float]
 
 
-def class_pairs(tables: Iterable[Sequence[Leaf]], run: Run) -> Iterator[tuple[int, str, Pair]]:
+def class_pairs(tables: Iterable[Sequence[Leaf]], run: Run) -> Iterator[tuple[int, str, ClassPair]]:
     """Yields the position of each table, with the field and the classes of each of its values that has any."""
     classes = fields_in(run).classes
     for row, table in enumerate(tables):
@@ -53,15 +53,15 @@ def class_scores(series: Series, fields: Collection[str]) -> dict[str, list[Clas
     """Scores, in each of these fields, every class that the gold or an answer has."""
     if not fields:
         return {}
-    counted: dict[str, list[Counter[Pair]]] = {field: [Counter() for _ in series.runs] for field in fields}
+    counted: dict[str, list[Counter[ClassPair]]] = {field: [Counter() for _ in series.runs] for field in fields}
     for at, run in enumerate(series.runs):
         for _, field, pair in class_pairs((table_of(run, sample, fields) for sample in run.samples), run):
             counted[field][at][pair] += 1
     return {field: list(_scores(own, fields_in(series.first).classes[field])) for field, own in counted.items()}
 
 
-def _scores(seeds: Sequence[Counter[Pair]], choices: Sequence[Any]) -> Iterator[ClassScore]:
-    total = sum(seeds, Counter[Pair]())
+def _scores(seeds: Sequence[Counter[ClassPair]], choices: Sequence[Any]) -> Iterator[ClassScore]:
+    total = sum(seeds, Counter[ClassPair]())
     for at, choice in enumerate(choices):
         answers = Counter({answer: count / len(seeds) for (gold, answer), count in total.items() if gold == at})
         size = round(answers.total())

@@ -51,7 +51,7 @@ def entries_in(setup: Task, path: Path, named: str | None = None) -> list[LogEnt
 
 
 def answers_in(configure: Configure, entries: list[LogEntry], source: str, partial: bool) -> Completions:
-    """With `partial`, an example that has no entry is left out. Without, it counts as unanswered."""
+    """Matches a log's entries to their examples. One with no entry is unanswered, or with `partial` is left out."""
     if not entries:
         raise CocogenError(f"{source} holds no completions.")
     setup = configure({"cocogen_votes": max(1, *(len(entry.completions) for entry in entries))})

@@ -46,7 +46,7 @@ def with_their_baselines(run: Sequence[Series], baseline: Sequence[Series], metr
 
 
 def _with_the_latest(pairs: list[Pair], run: Sequence[Series]) -> list[Pair]:
-    """A name means what was last run under it. So a later run with other settings takes an earlier one's place."""
+    """Puts a later run with other settings in an earlier one's place, since a name means its last run."""
 
     def contestant(series: Series) -> tuple[str, str, str]:
         return series.first.called, series.signature.task, series.first.data_key
@@ -63,7 +63,7 @@ def _with_the_latest(pairs: list[Pair], run: Sequence[Series]) -> list[Pair]:
 
 
 def is_unchanged(new: Series, old: Series) -> bool:
-    """Whether they are one model with one prompt, and have the same score on every row."""
+    """Says whether two series are of one model with one prompt, and have the same score on every row."""
     if new.first.version_key != old.first.version_key or new.seeds != old.seeds or new.ids != old.ids:
         return False
     shared = [metric for metric in new.first.metrics if metric.name in old.first.values]
@@ -71,7 +71,7 @@ def is_unchanged(new: Series, old: Series) -> bool:
 
 
 def shots_key(run: Run) -> str:
-    """Equal where each example was sent the same shots in the same task, whatever the model."""
+    """Gives a key that is equal where each example was sent the same shots in the same task, whatever the model."""
     own = run.signature
     options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
     return frozen(own.task, options, own.examples_checksum, own.prompt_seed)
@@ -82,7 +82,7 @@ def _prompts(series: Series) -> set[str]:
 
 
 def on_the_same_prompts(new: Series, old: Series) -> Series:
-    """A run of fewer seeds is held to those seeds of the baseline."""
+    """Cuts a baseline down to the seeds that the run has, if the run has fewer."""
     if not _prompts(new) < _prompts(old):
         return old
     return Series(tuple(run for run in old.runs if shots_key(run) in _prompts(new)))

@@ -37,7 +37,7 @@ class LossRun:
 
 
 def gold_documents(setups: Iterable[Task]) -> dict[str, str]:
-    """Each gold example as its task's format writes it. The benchmarks take turns, so that a limit covers them all."""
+    """Writes each gold example in its task's format. The benchmarks take turns, so that a limit covers them all."""
     written = (
         [
             (
@@ -52,7 +52,7 @@ def gold_documents(setups: Iterable[Task]) -> dict[str, str]:
 
 
 def corpus_documents(root: Path, kind: str) -> dict[str, str]:
-    """Each file that is not hidden or blank is a document. A subfolder named `kind` is the corpus, if there is one."""
+    """Reads each file that is not hidden or blank. If there is a subfolder named `kind`, it reads only that."""
     if not root.is_dir():
         raise CocogenError(f"cocogen_data must be a folder, and {root} is not one.")
     root = root / kind if (root / kind).is_dir() else root

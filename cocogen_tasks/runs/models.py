@@ -27,7 +27,7 @@ TRAINING_RECORD = "cocogen_training.json"
 
 @dataclass(frozen=True)
 class Model:
-    """None of it holds a credential. What is None was not recorded."""
+    """What identifies a model. It holds no credential, and a part that is None was not recorded."""
 
     name: str
     arguments: dict[str, str] = field(default_factory=dict)
@@ -50,12 +50,12 @@ class Model:
 
     @property
     def marks(self) -> dict[str, str | None]:
-        """All but its name."""
+        """The facts beside its name that tell it from another model."""
         return {**self.arguments, "backend": self.backend, "weights": self.weights, "instance": self.instance or None}
 
 
 def without_port(arguments: dict[str, str]) -> dict[str, str]:
-    """A server that is started again often gets another port, and still serves the model that it names."""
+    """Drops the port from a server's address. A restarted server often has another, and is still the same."""
     if "base_url" not in arguments:
         return arguments
     url = re.sub(r"^(\w+://[^/]*?):\d+(?=/|$)", r"\1", arguments["base_url"])
@@ -69,7 +69,7 @@ def port_of(arguments: Mapping[str, Any]) -> str:
 
 
 def weight_files(arguments: Mapping[str, Any]) -> list[Path]:
-    """The local files that the model is loaded from, an adapter's base model included."""
+    """Lists the local files that the model is loaded from, an adapter's base model included."""
     folders = [Path(value) for key in _HOLD_FILES if isinstance(value := arguments.get(key), str) and value]
     if subfolder := arguments.get("subfolder"):
         folders += [folder / str(subfolder) for folder in folders]
@@ -85,12 +85,12 @@ def checksum_of_weights(arguments: Mapping[str, Any]) -> str | None:
 
 
 def is_fine_tuned(arguments: Mapping[str, Any]) -> bool:
-    """Whether `cocogen train` made it."""
+    """Says whether `cocogen train` made a model."""
     return any(file.name == TRAINING_RECORD for file in weight_files(arguments))
 
 
 def labels(models: Sequence[Model]) -> list[str]:
-    """Where one name stands for several models, such as two revisions, each gets the marks that differ."""
+    """Names each model. Where several have one name, as two revisions do, each gets the marks that differ."""
     distinct = list({repr(model): model for model in models}.values())
     named = {}
     for model in distinct:

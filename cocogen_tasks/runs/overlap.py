@@ -48,12 +48,12 @@ def of_one_test_set(found: Iterable[Series], what: str) -> list[Series]:
 
 
 def _rows_of(series: Series) -> set[str]:
-    """Those that it has, or would have had if no race had stopped it."""
+    """Gives the ids of the rows that a series has, or would have had if no race had stopped it."""
     return series.first.race.first() if series.first.race else set(series.first.by_id)
 
 
 def _members(waiting: Sequence[Series], every: Sequence[Series]) -> dict[Series, Series]:
-    """Makes the contest of the first that waits. From each member to what takes part of it."""
+    """Makes the contest of the first series that waits. It gives each member with the part of it that competes."""
     first = waiting[0]
     rows = _rows_of(first)
     for other in () if first.first.selection else waiting:
@@ -110,7 +110,7 @@ def _by_input(series: Series) -> dict[tuple[str, int], Sample]:
 
 
 def share_their_data(a: Series, b: Series) -> bool:
-    """Whether they are of one test set, perhaps before and after it was edited."""
+    """Says whether two series are of one test set, perhaps before and after it was edited."""
     if a.signature.test_set == b.signature.test_set:
         return True
     are_own = all(side.signature.is_own_data or side.benchmark.data for side in (a, b))
@@ -176,7 +176,7 @@ def _has_same_label(a: Sample, b: Sample, ignored: frozenset[str]) -> bool:
 
 
 def _on_unchanged_rows(new: Series, old: Series, ignored: frozenset[str]) -> tuple[Series, Series, RowsCompared]:
-    """A row is known by its content, since a new one moves the positions."""
+    """Puts two series on the rows that are the same in both. A row is known by its content, not its position."""
     ours, theirs = _by_input(new), _by_input(old)
     both = [(ours[key], theirs[key]) for key in ours if key in theirs]
     same = {b.example.id: a.example for a, b in both if _has_same_label(a, b, ignored)}

@@ -81,7 +81,7 @@ def formats_of(found: Sequence[Series]) -> dict[Series, str]:
 
 
 def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]:
-    """For each model and benchmark, the two formats under the same settings, or else the only two that there are."""
+    """Pairs two formats for each model and benchmark: under the same settings, or else the only two there are."""
     pairs, formats = [], formats_of(found)
     for own in grouped(found, lambda series: (series.benchmark.name, series.model)).values():
         a = [series for series in own if first in (series.signature.format, formats[series])]
@@ -94,7 +94,7 @@ def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]
 
 
 def pair_runs(left: Sequence[Series], right: Sequence[Series]) -> list[Pair]:
-    """Of two sides that a user has named. It is an error if none belong together."""
+    """Pairs the series of two sides that a user has named. It is an error if none belong together."""
     if pairs := pair_up(left, right, same_task=False):
         return pairs
     require_comparable(*on_shared_rows((left[0], right[0])))
@@ -112,7 +112,7 @@ def on_shared_rows(pair: Pair) -> Pair:
 
 
 def suites(found: Sequence[Series]) -> list[list[Series]]:
-    """One model's runs in one format under one setting, at most one for each benchmark."""
+    """Groups series into suites, each of one model in one format and setting, with at most one for each benchmark."""
     formats = formats_of(found)
 
     def setting(series: Series) -> str:

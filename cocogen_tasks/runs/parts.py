@@ -28,6 +28,8 @@ _RIGHT, _MISSING, _EXTRA = (OUTCOMES.index(name) for name in ("right", "missing"
 
 @dataclass(frozen=True)
 class FieldOrClass:
+    """A field of a schema, or one class of that field, as a metric."""
+
     name: str
     field: str
     #: For a class, its value as it is written.
@@ -99,7 +101,7 @@ def refuse_unknown_to(found: Sequence[Series], names: Iterable[str]) -> None:
 
 
 def has_gold(name: str, benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]]) -> bool:
-    """Whether any example has this part. If none has, its score would say nothing."""
+    """Says whether any example's gold has this field or class. If none has, its score would say nothing."""
     if not isinstance(benchmark, WithFields) or not (part := part_named(name, benchmark)):
         return False
 

@@ -26,7 +26,9 @@ _LEFT_OUT = 0.5
 
 
 @dataclass(frozen=True)
-class Line:
+class ReviewLine:
+    """One value of the gold, with what the answers suggest in its place."""
+
     example: Example[Any, Any]
     #: Empty for a benchmark whose answers have no fields.
     field: str
@@ -63,7 +65,7 @@ class _Vote:
     differences: dict[str, Any] | None
 
 
-def review(found: Sequence[Series]) -> list[Line]:
+def review(found: Sequence[Series]) -> list[ReviewLine]:
     """Gives a line for each value of one test set. Suspects come first, then drafts, and the checked labels last."""
     alike = grouped((run for one in found for run in one.runs), lambda run: run.answers_key)
     runs = [max(own, key=lambda run: run.size) for own in alike.values()]
@@ -83,7 +85,7 @@ def review(found: Sequence[Series]) -> list[Line]:
 
 
 def model_behind(run: Run) -> str:
-    """Equal for the runs of one model, also on another back end or in another precision."""
+    """Gives a key that is equal for the runs of one model, also on another back end or in another precision."""
     return frozen(run.model.name, run.model.weights, run.model.instance)
 
 
@@ -127,7 +129,7 @@ def _kind(path: str, value: Any, gold: _Gold) -> tuple[str, str]:
 
 
 def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple[int, str, str], float]:
-    """For a run, a field and a kind of difference: how seldom that run differs so. A habit is no evidence."""
+    """Gives how seldom each run differs from the gold in each field and way. A habit is no evidence."""
     chances = Counter(_field_of(path) for gold in golds.values() for path in gold if gold[path] is not None)
     counts = Counter(
         (vote.run, *_kind(path, value, golds[name]))
@@ -140,11 +142,11 @@ def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple
 
 def _lines(
     example: Example[Any, Any], gold: _Gold, votes: list[_Vote], trust: dict[tuple[int, str, str], float]
-) -> Iterator[Line]:
+) -> Iterator[ReviewLine]:
     checked = example.marks.get(CHECKED, ())
     read = [(vote, vote.differences) for vote in votes if vote.differences is not None]
     for path in dict.fromkeys([*gold, *(path for _, own in read for path in own), *filter(None, checked)]):
-        line, total = Line(example, path, path in gold, gold.get(path)), sum(vote.weight for vote in votes)
+        line, total = ReviewLine(example, path, path in gold, gold.get(path)), sum(vote.weight for vote in votes)
         differing = [(vote, own[path]) for vote, own in read if path in own]
         support = sum(vote.weight for vote, own in read if path not in own)
         alike = grouped(differing, lambda one: fold(frozen(one[1]))).values()
@@ -157,11 +159,11 @@ def _lines(
             line = replace(line, suggested=value, agreement=len(most) / len(votes), note=SUSPECT if is_suspect else "")
             line = replace(line, doubt=(evidence * (len(most) > 1) - support) / total)
         if line.has_gold or line.note or path in checked:
-            yield Line(example, path, line.has_gold, line.gold) if line.is_checked else line
+            yield ReviewLine(example, path, line.has_gold, line.gold) if line.is_checked else line
 
 
-def _drafts(runs: Sequence[Run]) -> Iterator[Line]:
-    """The answer that the others agree with most, with the share of them behind each of its values."""
+def _drafts(runs: Sequence[Run]) -> Iterator[ReviewLine]:
+    """Drafts the gold of unlabelled rows from the answer that the others agree with most."""
     if not has_fields(runs[0].benchmark):
         return
     benchmark = fields_in(runs[0])
@@ -172,11 +174,11 @@ def _drafts(runs: Sequence[Run]) -> Iterator[Line]:
         against, agreeing = Counter(path for each in differences for path in each), differences.count({})
         for path, value in values_of(draft):
             share = (len(read) - against[path] if path else agreeing) / len(own)
-            yield Line(example, path, False, None, value, share, DRAFT, 1 - agreeing / len(own))
+            yield ReviewLine(example, path, False, None, value, share, DRAFT, 1 - agreeing / len(own))
 
 
-def as_suggested(series: Series, suspects: Sequence[Line]) -> Series:
-    """As it would score if every suggestion were right."""
+def as_suggested(series: Series, suspects: Sequence[ReviewLine]) -> Series:
+    """Scores a series as if every suggestion were right."""
     benchmark, corrected = fields_in(series.first), {}
     for name, own in grouped(suspects, lambda line: line.example.id).items():
         values = dict(values_of(own[0].example.gold)) | {line.field: line.suggested for line in own}

@@ -60,6 +60,8 @@ class Race:
 
 @dataclass(frozen=True)
 class Run:
+    """One model's scored answers to one task, under one setting."""
+
     benchmark: AnyBenchmark
     signature: Signature
     samples: list[Sample]
@@ -141,7 +143,7 @@ class Run:
 
     @property
     def contestant(self) -> str:
-        """Its model and its format, which name all of its versions."""
+        """The name of its model and its format, which all of its versions share."""
         return f"{self.called}/{self.signature.format}"
 
     @property
@@ -150,18 +152,18 @@ class Run:
 
     @cached_property
     def version_key(self) -> str:
-        """Equal for runs that asked one model in one way, whatever their seeds, rows and labels."""
+        """A key that is equal for runs that asked one model in one way, whatever their seeds, rows and labels."""
         own = self.signature
         return digest(vars(self.model), own.settings, own.contents, own.wording, own.revision)
 
     @property
     def answers_key(self) -> tuple[str, int | None]:
-        """Equal for runs that have the very same answers, under whichever labels. They are no second opinion."""
+        """A key that is equal for runs with the very same answers, which are no second opinion on each other."""
         return self.version_key, self.signature.draw
 
     @property
     def data_key(self) -> str:
-        """Equal for the runs of one test set, also after its labels were corrected."""
+        """A key that is equal for the runs of one test set, also after its labels were corrected."""
         return self.test_set.key if self.test_set else frozen(self.signature.test_set)
 
     @cached_property
@@ -180,7 +182,7 @@ class Run:
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        """Those that it has values for: a baseline file keeps only some."""
+        """The metrics that it has values for. A baseline file keeps only some."""
         held = self.summary.values if self.summary else self.samples[0].statistics
         every = metrics_of(self.benchmark, self.signature.options.get("learned", ()))
         return [metric for metric in (*every, *self.more_metrics) if metric.name in held]
@@ -210,7 +212,7 @@ class Run:
 
     @cached_property
     def tokens(self) -> dict[str, float | None]:
-        """For each example, by kind. A mean is unknown unless every example's count is known."""
+        """The mean tokens of an example, by kind. A mean is unknown unless every example's count is known."""
         counts = {kind: [one.tokens(kind) for one in self.samples] for kind in ("prompt", "answer", "reasoning")}
         return {kind: known_mean(own) for kind, own in counts.items()}
 
@@ -223,14 +225,14 @@ class Run:
         return known_sum([reply.seconds for reply in sample.replies])
 
     def cost(self, sample: Sample) -> float | None:
-        """In dollars, of all its votes. None without a price, or without the server's counts."""
+        """Gives the dollars that a sample's votes took, or None without a price or the server's counts."""
         each = (
             one.dollars if one.dollars is not None or not self.price else one.cost(self.price) for one in sample.replies
         )
         return known_sum(list(each))
 
     def structure(self, sample: Sample) -> Any:
-        """The one that was scored, or None."""
+        """Gives the structure that was scored in a sample, or None."""
         return None if sample.prediction is None else structure_from_json(self.benchmark, sample.prediction)
 
     def gold(self, sample: Sample) -> Any:

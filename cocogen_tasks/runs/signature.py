@@ -29,7 +29,7 @@ _WHEN_ABSENT = {"prompts": 1, "votes": 1}
 
 @dataclass(frozen=True)
 class Signature:
-    """The fields from `shots` on are None for bare completions, of which nobody knows how they were generated."""
+    """What a result was computed from. For bare completions, the fields from `shots` on are None."""
 
     task: str
     task_version: int | float | str
@@ -68,7 +68,7 @@ class Signature:
     before_refusals: dict[str, Any] | None = None
     #: Whether the stop strings are the user's, and not the format's.
     own_stops: bool | None = None
-    #: How many times the benchmark's budget was asked for, for the sake of a wordy format.
+    #: The multiple of the benchmark's budget that was asked for. It is 2 for XML, which needs more tokens.
     room: int = 1
     chat_template: bool | None = None
     fewshot_as_multiturn: bool | None = None
@@ -103,7 +103,7 @@ class Signature:
 
     @classmethod
     def asked(cls, prompter: Prompter, weights: str | None = None) -> "Signature":
-        """All that is known before the model is loaded."""
+        """Makes the signature of a job from all that is known before its model is loaded."""
         setup, layout = prompter.setup, prompter.layout
         return replace(
             cls.of(setup),
@@ -142,7 +142,7 @@ class Signature:
         )
 
     def scored_again(self, setup: Task) -> "Signature":
-        """For the same answers under today's task, and perhaps other options of scoring."""
+        """Gives the signature of the same answers under today's task, and perhaps other options of scoring."""
         now = Signature.of(setup)
         settled = {name: self.options[name] for name in ("prompts", "instructions") if name in self.options}
         return replace(
@@ -182,7 +182,7 @@ class Signature:
 
     @cached_property
     def test_set(self) -> Facts:
-        """Which examples there are, whichever of them were asked."""
+        """The facts that say which examples there are, whichever of them were asked."""
         return {
             "benchmark": self.benchmark,
             "split": self.split,
@@ -215,7 +215,7 @@ class Signature:
 
     @cached_property
     def wording(self) -> Facts:
-        """What sets it apart from the other formats."""
+        """The facts that set it apart from the other formats."""
         own = {"prompt checksum": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
         return {"task": self.task, "until": (self.requested or {}).get("until"), **own}
 
@@ -257,5 +257,5 @@ def _options(setup: Task, options: Options) -> dict[str, Any]:
 
 
 def _without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The names of credentials vary, and a client passes whatever is here on to its server."""
+    """Drops the settings that hold credentials, which a client would pass on to its server."""
     return {name: value for name, value in settings.items() if not is_secret(name)}

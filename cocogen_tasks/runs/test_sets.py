@@ -22,6 +22,8 @@ Rows = tuple[Split[Any, Any], Sequence[Shot] | None]
 
 @dataclass(frozen=True, eq=False)
 class TestSet:
+    """A user's rows, with the labels that were last given for them."""
+
     #: It stays the same when rows and labels change.
     key: str
     #: It changes with anything that a score, a floor or a breakdown rests on.
@@ -96,7 +98,7 @@ class TestSet:
 
     @property
     def names(self) -> list[str]:
-        """What a command takes for it: `en/d.jsonl` is also `d.jsonl`, `en/d`, `d` and `en`."""
+        """The names that a command takes for it. `en/d.jsonl` is also `d.jsonl`, `en/d`, `d` and `en`."""
         path = PurePath(self.path)
         return [*filter(None, [self.name, path.parent.name]), *_endings(path), *_endings(path.parent / path.stem)]
 

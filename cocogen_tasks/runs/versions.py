@@ -45,7 +45,7 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
 
 
 def _words_of(run: Run) -> str:
-    """Equal for runs whose user has written the same: the prompt, the system message and the fields' descriptions."""
+    """Gives a key of what the user wrote for a run: the prompt, the system message and the fields' descriptions."""
     if run.model.backend in (FUNCTION, LOG):
         return ""
     benchmark, signature = run.benchmark, run.signature
@@ -72,7 +72,7 @@ def _with_longer_names(runs: Sequence[Run]) -> list[Run]:
 
 
 def _with_later_names(runs: Sequence[Run]) -> list[Run]:
-    """A label that is given to a model holds for its earlier runs too, as long as it means that model."""
+    """Gives a model's earlier runs the label that it got later, as long as that still means this model."""
     latest = {run.name: run for run in sorted(runs, key=lambda run: run.date) if run.name}
     named = {repr(run.model): run for run in sorted(latest.values(), key=lambda run: run.date)}
     return [
@@ -84,12 +84,12 @@ def _with_later_names(runs: Sequence[Run]) -> list[Run]:
 
 
 def _where_a_name_holds(run: Run) -> tuple[str, str]:
-    """A model's name holds for all published benchmarks together, and for each test set of the user's alone."""
+    """Gives a name's scope, which is all published benchmarks together, or one test set of the user's."""
     return run.called, run.test_set.key if run.test_set else ""
 
 
 def _replaces(later: Run, run: Run) -> bool:
-    """Whether one version of a contestant takes the place of another."""
+    """Says whether one version of a contestant takes the place of another."""
     if later.version_key == run.version_key or not _is_later(later, run):
         return False
     is_same_command = bool(run.command) and run.command == later.command
@@ -97,7 +97,7 @@ def _replaces(later: Run, run: Run) -> bool:
 
 
 def _is_later(one: Run, other: Run) -> bool:
-    """Of two logs of a plain `lm_eval`, that of the higher task version is the later, whenever it was made."""
+    """Says whether a run is later than another. Of two plain `lm_eval` logs, the higher task version is later."""
     ours, theirs = ((run.signature.task_version, run.signature.reading_version) for run in (one, other))
     are_numbers = all(isinstance(part, int | float) for part in (*ours, *theirs))
     if not (one.command or other.command) and are_numbers and ours != theirs:
@@ -106,13 +106,13 @@ def _is_later(one: Run, other: Run) -> bool:
 
 
 def _slot(run: Run) -> str:
-    """Equal for runs that do not stand side by side. A system message is wording, and no setting."""
+    """Gives a key that is equal for runs that can't stand side by side. A system message is wording, not a setting."""
     settings = run.signature.settings | {"system instruction": None}
     return frozen(settings, run.name or (run.model.arguments, run.model.backend))
 
 
 def _has_moved(later: Run, run: Run) -> bool:
-    """Whether their name has come to mean another model. With no label, other arguments make another name."""
+    """Says whether a name has come to mean another model. With no label, other arguments make another name."""
     ours, theirs = later.model, run.model
     if (ours.name, ours.arguments, ours.backend) != (theirs.name, theirs.arguments, theirs.backend):
         return bool(later.name or run.name)

@@ -12,7 +12,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.confidence import are_the_same
 from cocogen_tasks.prompting.shots import gist_of_input
-from cocogen_tasks.runs.checked import Source, sources_of
+from cocogen_tasks.runs.checked import AnswerSource, sources_of
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.contest import Contestant, Question
 from cocogen_tasks.statistics.entrants import contest_of
@@ -26,9 +26,9 @@ _FEWEST_ROWS, _MOST_CHOOSING, _MOST_CHEAP = 30, 500, 8
 class Cascade:
     """The answer of `first` stands where `second` has the same, and else `dear` is asked."""
 
-    first: Source
-    second: Source
-    dear: Source
+    first: AnswerSource
+    second: AnswerSource
+    dear: AnswerSource
 
     def disputed(self, ids: Sequence[str]) -> set[str]:
         a, b, benchmark = self.first.run.by_id, self.second.run.by_id, self.first.run.benchmark
@@ -91,6 +91,6 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
     return JudgedCascade(cascade, decide(replace(contest, contestants=[*others, own])), own, rival, passed_on)
 
 
-def _cascades(prices: Mapping[Source, float], dear: Source) -> list[Cascade]:
+def _cascades(prices: Mapping[AnswerSource, float], dear: AnswerSource) -> list[Cascade]:
     cheap = sorted((one for one in prices if one is not dear), key=prices.__getitem__)[:_MOST_CHEAP]
     return [Cascade(a, b, dear) for a, b in permutations(cheap, 2) if prices[a] + prices[b] < prices[dear]]

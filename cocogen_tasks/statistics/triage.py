@@ -8,9 +8,9 @@ import numpy as np
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Vector
-from cocogen_tasks.prompting.confidence import FOLDS, Rule, features_of
+from cocogen_tasks.prompting.confidence import FOLDS, ConfidenceRule, features_of
 from cocogen_tasks.prompting.shots import gist_of_input, in_random_order
-from cocogen_tasks.runs.checked import CheckedRow, Reader, Source, checked_rows, sources_of
+from cocogen_tasks.runs.checked import AnswerSource, CheckedRow, Reader, checked_rows, sources_of
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.series import Series
 from cocogen_tasks.statistics.promise import Threshold, step_for, steps_of
@@ -25,7 +25,7 @@ _NEAR_ENOUGH = 0.02
 class FittedRule:
     """A rule on some checkers, with what it gives on the labelled rows."""
 
-    rule: Rule
+    rule: ConfidenceRule
     steps: list[Threshold]
     #: The mean log loss of the confidences, by which two fits are compared.
     loss: float
@@ -51,7 +51,7 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
         model = LogisticRegression(fit_intercept=False, max_iter=1000).fit(matrix[others], labels[others])
         named = zip(vectorizer.feature_names_, model.coef_[0].round(6).tolist(), strict=True)
         weights.append({name: weight for name, weight in named if weight})
-    rule = Rule(list(checkers), weights)
+    rule = ConfidenceRule(list(checkers), weights)
     confidences: Vector = np.array([rule.confidence(own, fold) for own, fold in zip(features, folds, strict=True)])
     has_value = np.array([claim.value is not None for row in rows for claim in row.claims], dtype=bool)
     confidences, are_right, clusters = confidences[has_value], are_right[has_value], clusters[has_value]
@@ -64,8 +64,8 @@ class Sorting:
     """A contestant's rows, with all that it takes to sort their values into the accepted and those to check."""
 
     series: Series
-    own: Source
-    checkers: list[Source]
+    own: AnswerSource
+    checkers: list[AnswerSource]
     rows: list[CheckedRow]
     precision: float
     #: The runs that could not be checkers, since they have answered too few of its rows.
@@ -130,7 +130,7 @@ class Sorting:
         return step_for(self.fit.steps, self.precision)
 
     @cached_property
-    def rule(self) -> Rule:
+    def rule(self) -> ConfidenceRule:
         return replace(self.fit.rule, threshold=self.step.threshold if self.step else None)
 
     @cached_property
@@ -139,7 +139,7 @@ class Sorting:
         most = max((step.promised for step in self.fit.steps), default=0.0)
         return self.precision if self.step else int(100 * most) / 100
 
-    def worthwhile(self) -> list[tuple[Source, float]]:
+    def worthwhile(self) -> list[tuple[AnswerSource, float]]:
         """Adds the checker that tells the most for its price, until the rest add next to nothing.
 
         It gives those checkers in order, each with the share of the values that is accepted up to it.
@@ -147,7 +147,7 @@ class Sorting:
         prices = {one: 0.0 if one is self.own else one.dollars for one in self.checkers}
         if None in prices.values():
             prices = dict.fromkeys(prices, 1.0)
-        chosen: list[tuple[Source, float]] = []
+        chosen: list[tuple[AnswerSource, float]] = []
         fit, enough = self._fit([]), self.fit.share_at(self.attainable) - _NEAR_ENOUGH
         while len(chosen) < len(self.checkers) and (not chosen or chosen[-1][1] < enough):
             names = [one.name for one, _ in chosen]

@@ -1,10 +1,11 @@
-"""An output folder, as `cocogen run` and `cocogen score` write to it."""
+"""An output folder, as `cocogen run`, `cocogen score` and `cocogen improve` write to it."""
 
+import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,14 +13,18 @@ from filelock import FileLock
 
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.checksums import digest
+from cocogen_tasks.files.records import read_json
+from cocogen_tasks.files.text import write_text
+from cocogen_tasks.prompting.exported import Measured
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.declared import Known
 from cocogen_tasks.runs.models import LOG, Model
 from cocogen_tasks.runs.run import Run
 from cocogen_tasks.runs.test_sets import TestSet
-from cocogen_tasks.store import FOLDER
+from cocogen_tasks.store import FOLDER, IMPROVED
 from cocogen_tasks.store.answers import Answers, key_of_model
 from cocogen_tasks.store.run_files import RUN_FILE, read_run, read_test_set, with_samples, write_run, write_test_set
+from cocogen_tasks.upgrading import VERSIONS, upgraded
 
 
 def folder_name(model: str) -> str:
@@ -128,3 +133,45 @@ class Store:
             for path in earlier:
                 path.unlink()
             partial.rmdir()
+
+
+class Improvements:
+    """The outcomes of `cocogen improve` in an output folder, each in a numbered folder."""
+
+    PROMPT = "prompt.json"
+    _RECORD = "tested.json"
+
+    def __init__(self, output: Path, known: Known) -> None:
+        self._output, self._known = output, known
+
+    def keep(self, key: str, tested: Sequence[Run], prompt: Measured | None) -> tuple[Path, int]:
+        """Stores a test's runs and the prompt to ship. One `key` has one folder, so to repeat a test is no new use.
+
+        It gives that folder, and the number of tests that any of these rows have been used for.
+        """
+        rows = sorted({digest(sample.example.input) for run in tested for sample in run.samples})
+        with Store(self._output, self._known).locked():
+            top = self._output / IMPROVED
+            records = {path.parent: _read(path) for path in top.glob(f"*/{self._RECORD}")}
+            numbers = [int(path.name) for path in top.glob("*") if path.name.isdecimal()]
+            same = (folder for folder, (own, _) in records.items() if own == key)
+            folder = next(same, top / str(max(numbers, default=0) + 1))
+            record = {"format_version": VERSIONS["improvement"], "key": key, "rows": rows}
+            write_text(folder / self._RECORD, json.dumps(record) + "\n")
+            store = Store(folder, self._known)
+            for run in tested:
+                if run.test_set:
+                    store.keep(run.test_set)
+                store.save(run, store.folder_of(run))
+            if prompt:
+                write_text(folder / self.PROMPT, prompt.to_text())
+        records[folder] = key, rows
+        return folder, sum(not set(rows).isdisjoint(own) for _, own in records.values())
+
+
+def _read(path: Path) -> tuple[str, list[str]]:
+    content = read_json(path)
+    if not isinstance(content, dict) or not content.keys() >= {"key", "rows"}:
+        raise CocogenError(f"{path} is damaged. Delete it, and its test is no longer counted.")
+    record = upgraded("improvement", content, path)
+    return record["key"], record["rows"]

@@ -23,7 +23,7 @@ Parts = Callable[[Iterable[str]], dict[str, str]]
 
 @dataclass(frozen=True)
 class Sighting:
-    """That a name was used for a model."""
+    """The record that a name was used for a model."""
 
     name: str
     #: The model's key without its instance.

@@ -35,7 +35,7 @@ def score(
     from cocogen_tasks.runs.parts import refuse_unknown_metrics, require_some_gold, with_parts
     from cocogen_tasks.runs.series import Series
     from cocogen_tasks.scoring.flags import cautions, count_flags
-    from cocogen_tasks.store.judgements import JudgementFile
+    from cocogen_tasks.store.answers import JudgementFile
     from lm_eval_plugins.harness.catalog import Catalog
     from lm_eval_plugins.harness.stored_runs import StoredRuns
 

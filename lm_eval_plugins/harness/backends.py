@@ -41,7 +41,7 @@ _CHATS = {"LocalChatCompletion", "AnthropicChat"}
 
 
 def describe(model: Any, arguments: Mapping[str, Any]) -> Backend:
-    """`arguments` are those that it was loaded with, as far as they are known."""
+    """Describes a loaded model. `arguments` are those that it was loaded with, as far as they are known."""
     kinds = kinds_of(model)
     try:
         limit = getattr(model, "max_length", None)
@@ -102,7 +102,7 @@ def _really_uses(model: Any, asked: Settings) -> Settings:
 
 
 def _think_end_token(model: Any, arguments: Mapping[str, Any]) -> str | None:
-    """Some clients take the argument and drop it. `hf` also takes a token's id."""
+    """Finds the user's closing mark of thinking. Some clients drop that argument, and `hf` also takes an id."""
     token = getattr(model, "think_end_token", None) or arguments.get("think_end_token")
     if isinstance(token, int) and getattr(model, "tokenizer", None):
         return str(model.tokenizer.decode([token]))
@@ -131,7 +131,7 @@ def _counter(model: Any) -> Callable[[Any], int]:
 
 
 def tokenizer_only(name: str, limit: int | None = None) -> Backend:
-    """A model's counts without its weights."""
+    """Describes a model by its tokenizer alone, without loading its weights."""
     import transformers
 
     try:

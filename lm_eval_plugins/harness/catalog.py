@@ -46,7 +46,7 @@ class Catalog:
             self._derive_tasks()
 
     def _derive_tasks(self) -> None:
-        """A user's notation gives every benchmark a format, and a user's task has a twin in every format."""
+        """Adds the tasks that follow from a user's: a notation in every benchmark, and a task in every format."""
         specs = []
         for task in self.generation_tasks:
             with suppress(CocogenError):  # it is raised when that task is asked for
@@ -63,14 +63,14 @@ class Catalog:
                     self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": formats[name]})
 
     def _settings(self, task: str) -> str:
-        """All that its file says but its name, its format and its version, such as a description or its shots."""
+        """Gives all that a task's file says but its name, its format and its version."""
         config = self.tasks[task]
         options = {name: value for name, value in config.get("metadata", {}).items() if name != "version"}
         own = {name: value for name, value in config.items() if name not in _NOT_SETTINGS}
         return repr((sorted(own.items()), sorted(options.items())))
 
     def in_formats(self, task: str) -> dict[str, str]:
-        """By format, the task of its benchmark that is most like it. In its own format, that is itself."""
+        """Finds for each format the task of this benchmark that is most like this one."""
         spec = self.spec(task)
         alike = [
             other
@@ -96,7 +96,9 @@ class Catalog:
         return name
 
     def adopt(self, signature: Signature) -> None:
-        """So that the stored answers to a user's own prompt can be read again without its file."""
+        """Adds the task of a stored run with a user's prompt, so that its answers can be read without the prompt's
+        file.
+        """
         stems = [name for name in self.generation_tasks if signature.task.startswith(f"{name}_")]
         if (own := signature.own_prompt) and signature.task not in self.tasks and stems:
             stem, notation = max(stems, key=len), own["notation"]
@@ -104,7 +106,7 @@ class Catalog:
             self._add_prompt(signature.task, twin, stem, OwnPrompt(signature.format, notation, (), own["checksum"]))
 
     def _add_prompt(self, name: str, twin: str | None, stem: str, prompt: OwnPrompt) -> None:
-        """It is read as the task `twin` is, or else in the notation that it names."""
+        """Adds a prompt's task, which is read as the task `twin` is, or else in the notation that it names."""
         config: dict[str, Any] = self.tasks[twin] if twin else self.tasks[stem] | {"format": prompt.format}
         options = {f"{PREFIX}constrained": True} if prompt.constrained else {}
         self.tasks[name] = config | {

@@ -19,8 +19,8 @@ from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.runs.test_sets import TestSet, with_names
 from cocogen_tasks.runs.versions import with_versions
 from cocogen_tasks.store import FOLDER
+from cocogen_tasks.store.answers import JudgementFile
 from cocogen_tasks.store.folder import Store
-from cocogen_tasks.store.judgements import JudgementFile
 from cocogen_tasks.store.run_files import RUN_FILE, Examples, read_run, with_samples
 from lm_eval_plugins.harness import older_jobs, older_runs
 from lm_eval_plugins.harness.catalog import Catalog

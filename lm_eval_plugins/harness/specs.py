@@ -15,7 +15,7 @@ OWN_KEYS = ("benchmark", "format", "sample", "loss", "own_prompt")
 
 
 def spec_of(config: Mapping[str, Any]) -> Task:
-    """From a task's YAML in which `!function` is resolved."""
+    """Makes the task that a YAML file declares, once its `!function` tags are resolved."""
     name, description = config["task"], str(config.get("description") or "").strip()
     if "{{" in description or "{%" in description:
         raise CocogenError(f"The description of task {name} is a template. All queries share it: use plain text.")
@@ -58,7 +58,7 @@ def _format(task: str, given: Any) -> Format[Any, Any] | Notation:
 
 
 def _instance(task: str, key: str, given: Any, base: type, members: Sequence[str]) -> Any:
-    """From an instance, or from a class that takes no arguments."""
+    """Gives an instance as it is, or makes one of a class that takes no arguments."""
     kind = given if isinstance(given, type) else type(given)
     if not issubclass(kind, base):
         raise CocogenError(f"Task {task} needs `{key}: !function module.Class`: a subclass of {base.__name__}.")

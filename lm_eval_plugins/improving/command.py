@@ -12,7 +12,7 @@ from cocogen_tasks.core.notes import dollars
 from cocogen_tasks.core.options import Count
 from cocogen_tasks.prompting.untouched import FEWEST_ON_A_SIDE
 from cocogen_tasks.statistics.searching import best_of
-from cocogen_tasks.store.judgements import JudgementFile
+from cocogen_tasks.store.answers import JudgementFile
 from lm_eval_plugins.harness.catalog import Folders
 from lm_eval_plugins.harness.loading import ModelSpec
 from lm_eval_plugins.hosted.costs import most_cost_of

@@ -21,7 +21,7 @@ from cocogen_tasks.scoring.floors import compute_floors
 from cocogen_tasks.statistics.comparison import Comparison
 from cocogen_tasks.statistics.entrants import contest_of_two
 from cocogen_tasks.statistics.significance import LEVEL, POWER
-from cocogen_tasks.store.improvements import Improvements
+from cocogen_tasks.store.folder import Improvements
 from lm_eval_plugins.exporting import export_cautions, measured_prompt
 from lm_eval_plugins.harness.stored_runs import StoredRuns
 from lm_eval_plugins.improving.candidates import INSTRUCTIONS, Candidate

@@ -12,7 +12,7 @@ from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.notes import counted
-from cocogen_tasks.prompting.cuts import guess_tokens
+from cocogen_tasks.prompting.context import guess_tokens
 from cocogen_tasks.prompting.shots import Shot
 from cocogen_tasks.runs.parts import with_parts
 from cocogen_tasks.runs.run import Race, Run

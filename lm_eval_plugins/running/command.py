@@ -14,7 +14,7 @@ from cocogen_tasks.prompting.task import refuse_idle_options
 from cocogen_tasks.runs.series import Series, group_by_seed
 from cocogen_tasks.runs.versions import full_name, with_labels
 from cocogen_tasks.statistics.contest import Question
-from cocogen_tasks.store.judgements import JudgementFile
+from cocogen_tasks.store.answers import JudgementFile
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.running.experiment import experiment_of
 from lm_eval_plugins.running.grid import make_jobs, refuse_idle_flags

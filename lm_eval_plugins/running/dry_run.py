@@ -13,7 +13,7 @@ from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.replies import Price
 from cocogen_tasks.core.strictness import ANTHROPIC, LOCAL, OPENAI
 from cocogen_tasks.prompting.backend import Backend
-from cocogen_tasks.prompting.cuts import guess_tokens, text_of
+from cocogen_tasks.prompting.context import guess_tokens, text_of
 from lm_eval_plugins.harness.backends import tokenizer_only
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
 from lm_eval_plugins.harness.templates import rendered

@@ -11,7 +11,7 @@ from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.replies import Reply, completion_text
 from cocogen_tasks.formats.reading.thinking import closes_unopened, opened_by
-from cocogen_tasks.prompting.cuts import was_cut
+from cocogen_tasks.prompting.context import was_cut
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.prompting.retrieval import count_same_inputs
 from cocogen_tasks.prompting.shots import Shot

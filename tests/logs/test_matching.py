@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from cocogen_tasks.runs.logs.shifts import shift_of
+from cocogen_tasks.runs.logs.matching import shift_of
 
 PLANTS = ["sage", "thyme", "mint", "dill", "rue", "basil", "chives", "fennel", "lovage", "sorrel"]
 ROWS = [

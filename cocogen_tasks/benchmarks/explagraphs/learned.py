@@ -13,7 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import softmax
 
 from cocogen_tasks.benchmarks.base import LearnedMetric
-from cocogen_tasks.benchmarks.classifier import Pair, device, load_classifier
+from cocogen_tasks.benchmarks.classifier import TextPair, device, load_classifier
 from cocogen_tasks.benchmarks.explagraphs.structures import Argument, Explanation
 from cocogen_tasks.core.errors import CocogenError, require_extra
 from cocogen_tasks.core.metric import Vector, harmonic_mean
@@ -63,7 +63,7 @@ VERDICTS = ("support", "counter", "incorrect")
 _INFERENCES = ("entailment", "contradiction", "neutral")
 
 #: From (belief, evidence) pairs to probabilities in the order of VERDICTS.
-Judge = Callable[[Sequence[Pair]], list[Vector]]
+Judge = Callable[[Sequence[TextPair]], list[Vector]]
 Answers = Sequence[tuple[Example[Argument, Explanation], Explanation]]
 Triple = tuple[str, ...]
 
@@ -115,7 +115,7 @@ def importance(judge: Judge) -> LearnedMetric:
     return score
 
 
-def _ablations(given: Argument, edges: list[Triple]) -> list[Pair]:
+def _ablations(given: Argument, edges: list[Triple]) -> list[TextPair]:
     """Gives the whole explanation, and then the explanation without each edge in turn."""
     variants = [edges, *(edges[:index] + edges[index + 1 :] for index in range(len(edges)))]
     # As in the official script, the belief and the argument keep their case.

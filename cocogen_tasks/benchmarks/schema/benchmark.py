@@ -21,7 +21,7 @@ from cocogen_tasks.benchmarks.schema.definition import Comparers, schema_of, wit
 from cocogen_tasks.benchmarks.schema.fields import ComparedByField
 from cocogen_tasks.benchmarks.schema.leaves import compared
 from cocogen_tasks.benchmarks.schema.lookup import Lookup
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.benchmarks.schema.times import is_allowed, schema_faults
 from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.figures import Figure
@@ -190,7 +190,7 @@ class SchemaBenchmark(ComparedByField):
             fits = fits or (pair.answer is not answer and not schema_faults(pair.answer, shape))
         else:
             pair = InstancePair(gold, answer, written is not None and is_allowed(written, shape), fits)
-        meant = without_blanks(pair.answer, pair.gold, Place.top(shape))
+        meant = without_blanks(pair.answer, pair.gold, DocumentPlace.top(shape))
         leaves, judged = self._judged(pair.gold, meant)
         measurement = replace(scores.measured(leaves, fits, pair.is_valid), judged=judged or None)
         if pair.gold is not gold:
@@ -203,7 +203,7 @@ class SchemaBenchmark(ComparedByField):
         return pair.answer if pair.gold is gold else answer, measurement
 
     def main_statistic(self, example: Example[Any, Any], predicted: Any, rules: Rules) -> float:
-        meant = without_blanks(predicted, example.gold, Place.top(self._shape))
+        meant = without_blanks(predicted, example.gold, DocumentPlace.top(self._shape))
         return scores.f1(self._judged(example.gold, meant)[0])
 
     def measure_unreadable(self, example: Example[Any, Any], rules: Rules) -> Measurement:
@@ -244,11 +244,13 @@ class SchemaBenchmark(ComparedByField):
 
     @cached_property
     def _commonest(self) -> Any:
-        return scores.commonest([one.gold for one in self._training], Place.top(self._shape)) or self.nothing(None)
+        return scores.commonest([one.gold for one in self._training], DocumentPlace.top(self._shape)) or self.nothing(
+            None
+        )
 
     def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
         """Gives the vote that the others agree with most. No comparer is asked, since that would take every pair."""
-        top = Place.top(self._shape)
+        top = DocumentPlace.top(self._shape)
 
         def agreement(vote: Any) -> tuple[Fraction, str]:
             each = (scores.f1(compared(other, without_blanks(vote, other, top), top)) for other in votes)

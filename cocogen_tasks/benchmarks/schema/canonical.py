@@ -7,7 +7,7 @@ from typing import Any
 import regex
 from pydantic_core import to_jsonable_python
 
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.benchmarks.schema.times import TIME_FORMATS, is_allowed, is_standard_time, time_in
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, number_in
 from cocogen_tasks.core.paths import field_of, values_of
@@ -80,18 +80,18 @@ def _is_nothing(value: Any, shape: Shape) -> bool:
     return bool(shape.options) and not any(regex.search(option.get("pattern", ""), value) for option in free)
 
 
-def without_blanks(answer: Any, gold: Any, place: Place) -> Any:
+def without_blanks(answer: Any, gold: Any, place: DocumentPlace) -> Any:
     """Gives the answer without such words. One stays where the gold has the same word in that field."""
     if not any(_is_blank(value) for _, value in values_of(answer)):
         return answer
     meant = {(field_of(path), fold(value)) for path, value in values_of(gold) if _is_blank(value)}
 
-    def is_nothing(value: Any, at: Place) -> bool:
+    def is_nothing(value: Any, at: DocumentPlace) -> bool:
         if not _is_blank(value) or (field_of(at.path), fold(value)) in meant:
             return False
         return not at.shape.choices_like(value) and fold(str(at.shape.default or "")) != fold(value)
 
-    def cleaned(value: Any, at: Place) -> Any:
+    def cleaned(value: Any, at: DocumentPlace) -> Any:
         if isinstance(value, dict):
             members = ((key, member, at.member(key)) for key, member in value.items())
             return {key: cleaned(member, own) for key, member, own in members if not is_nothing(member, own)}

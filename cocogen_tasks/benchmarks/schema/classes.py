@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
 from cocogen_tasks.benchmarks.schema.leaves import compared
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.core.errors import adapter
 from cocogen_tasks.core.paths import field_of, values_of
 from cocogen_tasks.core.shapes import COMPUTED_KEY, DEFAULT_KEY, NAMES_KEY, NUMERIC_KEY, PATHS_KEY, Schema, Shape
@@ -170,7 +170,7 @@ def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any) -> A
 
 
 def _are_equal(one: Any, other: Any, shape: Shape) -> bool:
-    return all(leaf.outcome == "right" for leaf in compared(one, other, Place.top(shape)))
+    return all(leaf.outcome == "right" for leaf in compared(one, other, DocumentPlace.top(shape)))
 
 
 def _fields(document: Any) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from cocogen_tasks.benchmarks.schema import COMPARERS_KEY, scores
 from cocogen_tasks.benchmarks.schema.canonical import without_blanks
 from cocogen_tasks.benchmarks.schema.leaves import compared, leaves_from
-from cocogen_tasks.benchmarks.schema.places import Judge, Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace, Judge
 from cocogen_tasks.benchmarks.schema.times import schema_faults
 from cocogen_tasks.benchmarks.schema.values import USUAL_SIMILARITY, is_absent
 from cocogen_tasks.benchmarks.with_fields import WithFields
@@ -32,7 +32,7 @@ def field_paths(shape: Shape) -> list[str]:
 def classes_of(shape: Shape) -> dict[str, list[Any]]:
     found = {}
     for field in field_paths(shape):
-        *above, place = Place.top(shape).down_to(field)
+        *above, place = DocumentPlace.top(shape).down_to(field)
         options = [option for option in place.shape.options if option.get("type") != "null"]
         if not options or not all("enum" in option or option.get("type") == "boolean" for option in options):
             continue
@@ -46,14 +46,14 @@ def classes_of(shape: Shape) -> dict[str, list[Any]]:
 def rules_of(shape: Shape, comparers: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for field in field_paths(shape):
-        places = Place.top(shape).down_to(field)
+        places = DocumentPlace.top(shape).down_to(field)
         rule = replace(places[-1].rule, weight=None, same=comparers.get(places[-1].rule.same or ""))
         found[field] = digest(vars(rule), any(place.rule.ordered for place in places))
     return found
 
 
 def weights_of(shape: Shape) -> dict[str, float]:
-    places = (place for field in field_paths(shape) for place in Place.top(shape).down_to(field))
+    places = (place for field in field_paths(shape) for place in DocumentPlace.top(shape).down_to(field))
     return {place.path: place.rule.weight for place in places if place.rule.weight}
 
 
@@ -76,7 +76,7 @@ def only(document: Any, fields: Collection[str], shape: Shape) -> Any:
     return {key: member for key, member in document.items() if any(is_within(field, key) for field in fields)}
 
 
-def helpful_rule(place: Place, wrong: Sequence[Leaf]) -> str | None:
+def helpful_rule(place: DocumentPlace, wrong: Sequence[Leaf]) -> str | None:
     texts = [leaf for leaf in wrong if isinstance(leaf.gold, str) and isinstance(leaf.answer, str)]
     if not texts or place.rule.same or place.shape.choices or place.shape.note("format"):
         return None
@@ -95,7 +95,7 @@ class ComparedByField(WithFields):
 
     def _leaves(self, gold: Any, answer: Any) -> list[Leaf]:
         """Compares two documents. A pair that no comparer has judged yet is compared by the other rules."""
-        top = Place.top(self._shape, self.judgements.recall if self.judgements else None)
+        top = DocumentPlace.top(self._shape, self.judgements.recall if self.judgements else None)
         return compared(gold, without_blanks(answer, gold, top), top)
 
     def _judged(self, gold: Any, answer: Any) -> tuple[list[Leaf], dict[str, bool]]:
@@ -106,7 +106,7 @@ class ComparedByField(WithFields):
             assert judgements
             return used.setdefault(judgements.key(*pair), judgements.judge(*pair))
 
-        return compared(gold, answer, Place.top(self._shape, judge if judgements else None)), used
+        return compared(gold, answer, DocumentPlace.top(self._shape, judge if judgements else None)), used
 
     @property
     def schema_title(self) -> str:
@@ -136,7 +136,7 @@ class ComparedByField(WithFields):
         return self._with_defaults(answer, other, None)
 
     def _with_defaults(self, gold: Any, answer: Any, judge: Judge | None) -> list[Leaf]:
-        shape, top = self._shape, Place.top(self._shape, judge, lists_defaults=True)
+        shape, top = self._shape, DocumentPlace.top(self._shape, judge, lists_defaults=True)
         answer = without_blanks(answer, gold, top)
         return compared(with_defaults(gold, shape), with_defaults(answer, shape), top)
 
@@ -147,7 +147,7 @@ class ComparedByField(WithFields):
         return scores.measured(self._leaves(gold, answer), not schema_faults(answer, self._shape), True)
 
     def scores_from(self, counts: Mapping[str, Sequence[int]]) -> dict[str, Statistic]:
-        return {**scores.scores_of(leaves_from(counts, Place.top(self._shape)))}
+        return {**scores.scores_of(leaves_from(counts, DocumentPlace.top(self._shape)))}
 
     def rule_for(self, field: str, wrong: Sequence[Leaf]) -> str | None:
-        return helpful_rule(Place.top(self._shape).down_to(field)[-1], wrong)
+        return helpful_rule(DocumentPlace.top(self._shape).down_to(field)[-1], wrong)

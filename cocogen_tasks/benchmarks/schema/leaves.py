@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.benchmarks.schema.values import are_near, differ_in_writing, is_absent, is_loose, key_of
 from cocogen_tasks.core.metric import OUTCOMES
 from cocogen_tasks.core.paths import Leaf, is_within
@@ -19,11 +19,11 @@ from cocogen_tasks.core.unions import type_of
 _MOST_DENSE = 10_000
 
 
-def compared(gold: Any, answer: Any, place: Place) -> list[Leaf]:
+def compared(gold: Any, answer: Any, place: DocumentPlace) -> list[Leaf]:
     return weighed(_compared(gold, answer, place), place)
 
 
-def _compared(gold: Any, answer: Any, place: Place) -> list[Leaf]:
+def _compared(gold: Any, answer: Any, place: DocumentPlace) -> list[Leaf]:
     gold, answer = (None if is_absent(side) else side for side in (gold, answer))
     if place.rule.ignored or (gold is None and answer is None):
         return []
@@ -43,7 +43,7 @@ def _compared(gold: Any, answer: Any, place: Place) -> list[Leaf]:
     return [Leaf(place.path, place.field or "*", "right" if _is_right(gold, answer, place) else "wrong", gold, answer)]
 
 
-def _is_right(gold: Any, answer: Any, place: Place) -> bool:
+def _is_right(gold: Any, answer: Any, place: DocumentPlace) -> bool:
     if place.rule.same and place.way.judge and repr(gold) != repr(answer):
         fits = type_of(answer) in place.shape.types  # a comparer need not expect what the schema forbids
         if fits and (judgement := place.way.judge(place.rule.same, answer, gold)) is not None:
@@ -54,7 +54,7 @@ def _is_right(gold: Any, answer: Any, place: Place) -> bool:
     return type(a) is type(b) and is_loose(a, place.rule) and bool(are_near([a], [b], place.rule)[0, 0])
 
 
-def _members(sides: list[tuple[dict[str, Any], Shape]], key: str, place: Place) -> list[Leaf]:
+def _members(sides: list[tuple[dict[str, Any], Shape]], key: str, place: DocumentPlace) -> list[Leaf]:
     """Compares one member of two objects, each with its own option of a union.
 
     A member that is left out has its default. Where no side says anything else, that is no leaf.
@@ -78,7 +78,7 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _lists(gold: list[Any], answer: list[Any], place: Place) -> list[Leaf]:
+def _lists(gold: list[Any], answer: list[Any], place: DocumentPlace) -> list[Leaf]:
     if place.is_ordered:
         pairs = {index: index for index in range(min(len(gold), len(answer)))}
     else:
@@ -99,7 +99,7 @@ def _lists(gold: list[Any], answer: list[Any], place: Place) -> list[Leaf]:
     ]
 
 
-def _matching(gold: list[Any], answer: list[Any], place: Place) -> dict[int, int]:
+def _matching(gold: list[Any], answer: list[Any], place: DocumentPlace) -> dict[int, int]:
     """Matches items one to one, so that the most leaves are right, each by its weight.
 
     It starts from an upper bound for each pair, which is exact unless the items hold lists. A chosen pair that falls
@@ -132,12 +132,12 @@ def _matching(gold: list[Any], answer: list[Any], place: Place) -> dict[int, int
                 settle(row, int(other))
 
 
-def _most_rights(gold: list[Any], answer: list[Any], place: Place) -> NDArray[np.float64]:
+def _most_rights(gold: list[Any], answer: list[Any], place: DocumentPlace) -> NDArray[np.float64]:
     """Gives, for each pair of items, the weight of the values that both have under the same names."""
     numbers: dict[Hashable, int] = {}
     cells: list[list[tuple[int, int, float]]] = [[], []]
     loose: dict[tuple[Any, ...], tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-    places: dict[tuple[Any, ...], Place] = {}
+    places: dict[tuple[Any, ...], DocumentPlace] = {}
     for side, items in enumerate((gold, answer)):
         for index, item in enumerate(items):
             seen: Counter[Hashable] = Counter()
@@ -166,7 +166,7 @@ def _most_rights(gold: list[Any], answer: list[Any], place: Place) -> NDArray[np
     return rights
 
 
-def _near(gold: list[Any], answer: list[Any], place: Place) -> NDArray[np.bool_]:
+def _near(gold: list[Any], answer: list[Any], place: DocumentPlace) -> NDArray[np.bool_]:
     if place.is_judged:
         return np.array([[_is_right(ours, theirs, place) for theirs in answer] for ours in gold])
     return are_near(gold, answer, place.rule)
@@ -183,8 +183,8 @@ def _matrix(cells: list[tuple[int, int, float]], size: tuple[int, int]) -> Any:
 
 
 def _values(
-    value: Any, place: Place, names: tuple[str, ...] = (), weight: float = 1, is_shared: bool = False
-) -> Iterator[tuple[tuple[str, ...], Any, Place, float]]:
+    value: Any, place: DocumentPlace, names: tuple[str, ...] = (), weight: float = 1, is_shared: bool = False
+) -> Iterator[tuple[tuple[str, ...], Any, DocumentPlace, float]]:
     """Yields each plain value with the names that lead to it, its place, and the most that it can count for."""
     if place.rule.ignored or is_absent(value):
         return
@@ -200,7 +200,7 @@ def _values(
         yield names, value, place, weight
 
 
-def weighed(leaves: list[Leaf], place: Place) -> list[Leaf]:
+def weighed(leaves: list[Leaf], place: DocumentPlace) -> list[Leaf]:
     """Gives the values at and below a place its weight.
 
     The answer's values in a list share the list's weight, and so do the gold's. If both shared it together, an
@@ -218,7 +218,7 @@ def weighed(leaves: list[Leaf], place: Place) -> list[Leaf]:
     ]
 
 
-def leaves_from(counts: Mapping[str, Sequence[int]], top: Place) -> list[Leaf]:
+def leaves_from(counts: Mapping[str, Sequence[int]], top: DocumentPlace) -> list[Leaf]:
     """Makes weighed values from each field's counts. The lists inside another list's items then count as one."""
     leaves = [
         Leaf("", field, outcome)

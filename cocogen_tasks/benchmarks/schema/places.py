@@ -15,7 +15,7 @@ _DEEPEST_LIST = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Way:
+class ComparingRules:
     """What holds for all places while two documents are compared."""
 
     #: Without one, a field with the rule `same` is compared as any other.
@@ -27,34 +27,34 @@ class Way:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class DocumentPlace:
     shape: Shape
     rule: FieldRule
-    way: Way
+    way: ComparingRules
     path: str = ""
     field: str = ""
 
     @classmethod
-    def top(cls, shape: Shape, judge: Judge | None = None, lists_defaults: bool = False) -> "Place":
-        return cls(shape, rule_of(shape), Way(judge, lists_defaults))
+    def top(cls, shape: Shape, judge: Judge | None = None, lists_defaults: bool = False) -> "DocumentPlace":
+        return cls(shape, rule_of(shape), ComparingRules(judge, lists_defaults))
 
-    def member(self, key: str) -> "Place":
+    def member(self, key: str) -> "DocumentPlace":
         shape = self.shape.member(key)
         name = "*" if self.shape.objects and self.shape.is_map and key not in self.shape.keys else key
         field = f"{self.field}.{name}" if self.field else name
-        return Place(shape, rule_of(shape, self.rule), self.way, member_path(self.path, key), field)
+        return DocumentPlace(shape, rule_of(shape, self.rule), self.way, member_path(self.path, key), field)
 
-    def item(self, index: int) -> "Place":
+    def item(self, index: int) -> "DocumentPlace":
         shape = self.shape.item(index)
-        return Place(shape, rule_of(shape, self.rule), self.way, f"{self.path}[{index}]", self.field)
+        return DocumentPlace(shape, rule_of(shape, self.rule), self.way, f"{self.path}[{index}]", self.field)
 
-    def as_scored(self) -> "Place":
+    def as_scored(self) -> "DocumentPlace":
         return replace(self, way=replace(self.way, lists_defaults=False)) if self.way.lists_defaults else self
 
-    def without_judge(self) -> "Place":
-        return replace(self, way=Way()) if self.way.judge else self
+    def without_judge(self) -> "DocumentPlace":
+        return replace(self, way=ComparingRules()) if self.way.judge else self
 
-    def down_to(self, field: str) -> list["Place"]:
+    def down_to(self, field: str) -> list["DocumentPlace"]:
         """Lists the places from this one to a field, with the first item of each list on the way."""
         places, rest = [self], field
         while True:

@@ -17,7 +17,7 @@ from cocogen_tasks.benchmarks.schema.columns import (
     likely_names,
 )
 from cocogen_tasks.benchmarks.schema.leaves import compared
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.benchmarks.schema.reviewed import INPUT_FIELDS, IS_TRAINING, LAYOUT, is_a_review, rows_of_a_review
 from cocogen_tasks.benchmarks.schema.values import is_absent
 from cocogen_tasks.core.errors import CocogenError, Problems
@@ -98,7 +98,7 @@ def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Sha
         f"{first.id} and {other.id}"
         for first, *others in grouped(examples, lambda one: frozen(one.input).casefold()).values()
         for other in others
-        if any(leaf.outcome != "right" for leaf in compared(first.gold, other.gold, Place.top(shape)))
+        if any(leaf.outcome != "right" for leaf in compared(first.gold, other.gold, DocumentPlace.top(shape)))
     ]
     if conflicts:
         more = f", and {len(conflicts) - _MOST_NAMED} more" * (len(conflicts) > _MOST_NAMED)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from cocogen_tasks.benchmarks.schema.places import Place
+from cocogen_tasks.benchmarks.schema.places import DocumentPlace
 from cocogen_tasks.benchmarks.schema.values import is_absent, is_respelled, key_of
 from cocogen_tasks.core.figures import ListFigure, Part
 from cocogen_tasks.core.metric import OUTCOMES, Measurement, Metric, Statistic
@@ -63,7 +63,7 @@ def measured(leaves: Sequence[Leaf], is_allowed: bool, is_valid: bool) -> Measur
     return measurement
 
 
-def commonest(values: Sequence[Any], place: Place) -> Any:
+def commonest(values: Sequence[Any], place: DocumentPlace) -> Any:
     """Makes a document of each field's commonest value, which may be to have none. A list gets one such item."""
     present = [value for value in values if not is_absent(value)]
     if objects := [value for value in present if isinstance(value, dict)]:

@@ -65,7 +65,7 @@ def value_in(record: Record, path: str) -> Any:
 
 
 def _are_votes(given: Any, shape: Shape) -> bool:
-    """Whether it is several completions. A list of texts is one answer only where the schema wants just that."""
+    """Says whether a value is several completions. A list of texts is one answer only where the schema wants that."""
     if not isinstance(given, list | tuple) or (not given and "array" in shape.types):
         return False
     whole = sole_list(shape)[1]
@@ -97,7 +97,7 @@ def _measured(reply: Reply, record: Record, name: str) -> Reply:
 
 
 def are_json(entries: Sequence[LogEntry]) -> bool:
-    """Whether most are JSON documents, perhaps in a fence or among prose, as parsed objects and calls are."""
+    """Says whether most entries are JSON documents, perhaps in a fence or among prose."""
 
     def is_json(text: str) -> bool:
         value = decoded(without_fence(text))

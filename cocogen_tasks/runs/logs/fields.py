@@ -76,7 +76,7 @@ def _where_is_it(name: str, error: UnknownEnvelope) -> CocogenError:
 
 
 def _is_nested(value: Record) -> bool:
-    """Whether it holds an object or a list. A flat object with strange names may be a model's wrong answer."""
+    """Says whether an object holds an object or a list. A flat one with strange names may be a wrong answer."""
     return any(isinstance(member, dict | list) for member in value.values())
 
 
@@ -131,7 +131,10 @@ class _Fields:
         raise CocogenError(f"no completion and no {name}. Its fields are: {', '.join(record)}.")
 
     def _within(self, name: str) -> Iterator[str]:
-        """LangSmith's `outputs` has whatever the program returned under a name, or is itself what was returned."""
+        """Yields the paths that may hold the answer.
+
+        LangSmith's `outputs` may be the answer, or hold it under a name.
+        """
         values = self._values(name)
         if name != "outputs" or not values or not all(map(self._is_strange, values)):
             yield name
@@ -146,19 +149,19 @@ class _Fields:
         return values[:: len(values) // _MOST_LOOKED_AT + 1]
 
     def _is_strange(self, value: Any) -> bool:
-        """Whether it is an object that is no reply and no call, and has none of an answer's names."""
+        """Says whether a value is an object that is no reply and no call, and has none of an answer's names."""
         if not isinstance(value, dict) or reply_in(value, self.shape) or value.keys() >= {"name", "arguments"}:
             return False
         return not (names_a_field(value, self.shape) or self._gold_names & value.keys())
 
     @cached_property
     def _gold_names(self) -> set[str]:
-        """A schema that allows any names says nothing of them, so the gold must."""
+        """The names that the gold has, for a schema that allows any names."""
         golds = (one.gold for one in self._setup.split.examples)
         return {name for gold in golds if isinstance(gold, dict) for name in gold}
 
     def _refuse_envelopes(self, name: str, is_named: bool) -> None:
-        """A model may write any one object. Where most lines have a strange one, a program wrote them."""
+        """Refuses a field in which most lines have a strange object, since a program wrote those, not a model."""
         values = list(map(decoded, self._values(name)))
         has_names = bool(self.shape.keys or self.shape.item().keys) and not are_calls(self.shape.root)
         strange = [
@@ -198,6 +201,6 @@ class _Fields:
         return None
 
     def _agree(self, name: str, other: str) -> bool:
-        """Whether two fields say the same in every line, as a text and its parsed object do."""
+        """Says whether two fields say the same in every line, as a text and its parsed object do."""
         pairs = ((value_in(record, name), value_in(record, other) if other else record) for record in self._records)
         return all(a == b or self._structure(a) == self._structure(b) for a, b in pairs)

@@ -23,11 +23,11 @@ _SENT = (
     *("body.messages", "body.input", "model_input.messages"),
 )
 _PROMPTS_TRIED, _LEAD = 10, 6
-Row = Example[Any, Any]
+DataRow = Example[Any, Any]
 
 
 @dataclass(frozen=True)
-class Asked:
+class LoggedInput:
     """What a line says of its input."""
 
     #: The ids of the rows that have this input.
@@ -35,13 +35,13 @@ class Asked:
     #: What was sent, if the line has it.
     texts: Sequence[str] = ()
 
-    def may_be_about(self, row: Row) -> bool:
-        """Whether the line has no input, or one that holds the row's, but for case, spacing and punctuation."""
+    def may_be_about(self, row: DataRow) -> bool:
+        """Says whether the line has no input, or one that holds the row's but for case, spacing and punctuation."""
         sent = [_letters(text) for text in self.texts]
         return not sent or all(any(_letters(own) in text for text in sent) for own in _texts_of(row).values())
 
 
-def asked_in(records: Sequence[Record], benchmark: AnyBenchmark, rows: Sequence[Row]) -> list[Asked]:
+def asked_in(records: Sequence[Record], benchmark: AnyBenchmark, rows: Sequence[DataRow]) -> list[LoggedInput]:
     by_input = grouped(rows, lambda row: digest(row.input))
     sent = [[own for path in _SENT for own in _sent(value_at(record, path))] for record in records]
     exact = [
@@ -55,7 +55,7 @@ def asked_in(records: Sequence[Record], benchmark: AnyBenchmark, rows: Sequence[
     ]
     inside = _in_prompts([own for own, found in zip(texts, exact, strict=True) if not found], rows, len(records) == 1)
     return [
-        Asked([row.id for row in found or next((inside[text] for text in own if text in inside), [])], own)
+        LoggedInput([row.id for row in found or next((inside[text] for text in own if text in inside), [])], own)
         for found, own in zip(exact, texts, strict=True)
     ]
 
@@ -88,7 +88,7 @@ def _inputs_of(record: Record, sent: list[Any], benchmark: AnyBenchmark) -> Iter
                 yield digest(benchmark.read_input(fields))
 
 
-def _in_prompts(lines: list[list[str]], rows: Sequence[Row], is_only_line: bool) -> dict[str, list[Row]]:
+def _in_prompts(lines: list[list[str]], rows: Sequence[DataRow], is_only_line: bool) -> dict[str, list[DataRow]]:
     """Gives the rows of each prompt that was made from a template.
 
     A prompt may hold other rows as its shots. So the template is learnt: the signs before the input, and all after it.
@@ -96,9 +96,9 @@ def _in_prompts(lines: list[list[str]], rows: Sequence[Row], is_only_line: bool)
     prompts = list(dict.fromkeys(text for texts in lines for text in texts))
     tried = [text for texts in lines[:: len(lines) // _PROMPTS_TRIED + 1] for text in texts]
     texts = {row.id: _texts_of(row) for row in rows} if prompts else {}
-    best: dict[str, list[Row]] = {}
+    best: dict[str, list[DataRow]] = {}
     for name in dict.fromkeys(name for own in texts.values() for name in own):
-        by_text: dict[str, list[Row]] = {}
+        by_text: dict[str, list[DataRow]] = {}
         for row in (row for row in rows if name in texts[row.id]):
             by_text.setdefault(texts[row.id][name], []).append(row)
         for lead, tail in dict.fromkeys(filter(None, (_template(prompt, by_text) for prompt in tried))):
@@ -112,7 +112,7 @@ def _in_prompts(lines: list[list[str]], rows: Sequence[Row], is_only_line: bool)
     return best
 
 
-def _template(prompt: str, inputs: dict[str, list[Row]]) -> tuple[str, str] | None:
+def _template(prompt: str, inputs: dict[str, list[DataRow]]) -> tuple[str, str] | None:
     """Gives what stands around the input that ends last in a prompt."""
     spans = [(start, start + len(text)) for text in inputs if (start := prompt.rfind(text)) >= 0]
     if not spans:
@@ -132,7 +132,7 @@ def _gaps(prompt: str, lead: str, tail: str) -> Iterator[str]:
             return
 
 
-def _texts_of(row: Row) -> dict[str, str]:
+def _texts_of(row: DataRow) -> dict[str, str]:
     given = row.input if isinstance(row.input, dict) else {"": row.input}
     return {name: _spaced(text) for name, text in given.items() if isinstance(text, str) and text.strip()}
 

@@ -23,13 +23,13 @@ else:
 
 logger = logging.getLogger(__name__)
 #: Where it stands, such as `line 3`, and its fields.
-Line = tuple[str, Record]
+LogLine = tuple[str, Record]
 _LONGEST_LABEL = 40
 
 
 @dataclass(frozen=True)
 class Log:
-    lines: list[Line]
+    lines: list[LogLine]
     #: The path of the answer, if the tool settles that.
     answer: str | None = None
     #: Where it holds several contestants: by the name that `--log-field` takes, what each is and its own log.
@@ -37,7 +37,7 @@ class Log:
 
 
 def is_packed(path: Path) -> bool:
-    """Whether it is a log in inspect_ai's own format, which is an archive."""
+    """Says whether a file is a log in inspect_ai's own format, which is an archive."""
     return path.suffix.lower() == ".eval"
 
 
@@ -81,8 +81,8 @@ def _inspect(path: Path, samples: list[Record]) -> Log:
     return Log(lines, "output")
 
 
-def _promptfoo(lines: list[Line]) -> Log:
-    """Each column of its table is a provider with a prompt. Its `id` is its own, and a cost of 0 is an unknown one."""
+def _promptfoo(lines: list[LogLine]) -> Log:
+    """Reads promptfoo's results, where a column is a provider with a prompt, and a cost of 0 is an unknown one."""
 
     def line(record: Record) -> Record:
         is_fresh = not value_at(record, "response.cached")
@@ -101,8 +101,8 @@ def _promptfoo(lines: list[Line]) -> Log:
     return columns["column1"][1] if len(columns) == 1 else Log([], columns=columns)
 
 
-def _langsmith(lines: list[Line]) -> Log:
-    """Its runs, or an experiment's table. Of a trace, only the outermost run has the program's answer."""
+def _langsmith(lines: list[LogLine]) -> Log:
+    """Reads LangSmith's runs or an experiment's table. Of a trace, only the outermost run has the answer."""
     runs = {record.get("id") for _, record in lines} - {None, ""}
     kept = []
     for place, record in (one for one in lines if one[1].get("parent_run_id") not in runs):

@@ -5,7 +5,7 @@ import json
 import pytest
 from transformers import AutoTokenizer
 
-from cocogen_tasks.prompting.cuts import was_cut
+from cocogen_tasks.prompting.context import was_cut
 from lm_eval_plugins import load
 from tests.support import tiny
 from tests.support.harness import evaluate, scores

@@ -1,6 +1,6 @@
 """The format version of each kind of file that we read back, and the one function that brings old ones up to date.
 
-To change a format, raise its version here, add any step that old files need, and add files of the new one to `tests/stored`.
+To change a format, raise its version here, add a step from the old one, and add files of the new one to `tests/stored`.
 """
 
 from collections.abc import Callable, Collection
@@ -51,8 +51,7 @@ def upgraded(kind: Kind, content: Record, what: object, model_arguments: Collect
             "If a later release wrote it, upgrade."
         )
     for older in range(int(read_id(version)), VERSIONS[kind]):
-        if step := _STEPS.get((kind, older)):
-            content = step(content, model_arguments)
+        content = _STEPS[kind, older](content, model_arguments)
     return content
 
 
@@ -71,10 +70,20 @@ def _sample_from_1(line: Record, model_arguments: Collection[str]) -> Record:
     return line | {"doc": {"statistics": counts, "replies": [reply] * len(line["filtered_resps"])} | line["doc"]}
 
 
-#: A version with no step here was followed by one that only added fields which may be absent.
+def _as_it_is(content: Record, _: Collection[str]) -> Record:
+    """Changes nothing, since the next version only added fields that may be absent."""
+    return content
+
+
 _STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
     ("signature", 1): _signature_from_1,
     ("sample", 1): _sample_from_1,
+    ("baseline", 1): _as_it_is,
+    ("baseline", 2): _as_it_is,
+    ("baseline", 3): _as_it_is,
+    ("job", 1): _as_it_is,
+    ("job", 2): _as_it_is,
     ("prompt", 1): lambda prompt, _: prompt | {"is_first_wording": True, "refused": {"parallel_tool_calls": None}},
     ("prompt", 2): lambda prompt, _: prompt | {"forces_by_name": True},
+    ("prompt", 3): _as_it_is,
 }

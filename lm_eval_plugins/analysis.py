@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from cocogen_tasks.benchmarks.base import main_metric
 from cocogen_tasks.core.errors import CocogenError, Problems, refuse_unknown
@@ -45,9 +47,6 @@ from lm_eval_plugins.harness.stored_runs import StoredRuns
 from lm_eval_plugins.running.flags import items_of
 from lm_eval_plugins.triaging import Triaged
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 #: Findings, after the columns that name them.
 _Found = tuple[dict[str, str], Findings]
 _SCORE_COLUMNS = (
@@ -67,7 +66,7 @@ _SCORE_COLUMNS = (
 
 @dataclass(frozen=True)
 class Results:
-    """Scored runs. `run`, `load` and `score` make them."""
+    """The scored runs that `run`, `load` and `score` give. Its methods give them as data frames."""
 
     _series: Sequence[Series] = field(repr=False)
 
@@ -75,7 +74,7 @@ class Results:
         return f"<Results of {'; '.join(map(str, self._series)) or 'no run'}>"
 
     def _names(self, *columns: str) -> dict[Series, str]:
-        """The model's name, with its setting where the row's other `columns` would not tell two runs apart."""
+        """Names each series by its model, and by its setting where these other columns would not tell two apart."""
         described, names = describe_settings(self._series), {}
 
         def key(series: Series) -> tuple[Any, ...]:
@@ -97,9 +96,7 @@ class Results:
         return names
 
     def scores(self) -> pd.DataFrame:
-        """A row for each run and metric."""
-        import pandas as pd
-
+        """Gives the scores, with a row for each run and metric."""
         rows = []
         for series, name in self._names("task", "shots").items():
             for run in series.runs:
@@ -113,9 +110,7 @@ class Results:
         return frame.astype({"value": float, "stderr": float})
 
     def fields(self) -> pd.DataFrame:
-        """A row for each run and field of a schema, with its counts of values."""
-        import pandas as pd
-
+        """Counts the right, wrong, missing and extra values, with a row for each run and field of a schema."""
         rows = []
         for series, name in self._names("task").items():
             series.require_samples()
@@ -128,9 +123,7 @@ class Results:
         return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES, "contestant"])
 
     def classes(self, field: str) -> pd.DataFrame:
-        """A row for each contestant and class of a field of choices or truth values."""
-        import pandas as pd
-
+        """Gives precision, recall and F1 for a field of choices, with a row for each contestant and class."""
         for series in self._series:
             series.require_samples()
         classes = {series: fields_in(series.first).classes for series in self._series if has_values(series)}
@@ -148,16 +141,12 @@ class Results:
         return frame.astype(dict.fromkeys(("precision", "recall", "f1"), float) | {"n": int})
 
     def review(self) -> pd.DataFrame:
-        """A row for each label, the most doubtful first, and for each value of a row that has no gold."""
-        import pandas as pd
-
+        """Lists the labels with the most doubtful first, and drafts for the rows that have no gold."""
         frame = pd.DataFrame(review_records(lines_to_review(self._series)), dtype=object)
         return frame.astype({"agreement": float, "checked": bool, "from_draft": bool})
 
     def breakdown(self, tag: str = "level", metric: str | None = None) -> pd.DataFrame:
-        """A row for each model, task and value of a tag. By default of the task's main metric."""
-        import pandas as pd
-
+        """Gives a score for each model, task and value of a tag. By default it is of the task's main metric."""
         rows = []
         for series, name in self._names("task").items():
             series.require_samples()
@@ -183,9 +172,7 @@ class Results:
         return frame.astype(dict.fromkeys(numbers, float) | {"n": int})
 
     def examples(self) -> pd.DataFrame:
-        """A row for each answer. With votes, `completion` is the first, and `prediction` is what they merged into."""
-        import pandas as pd
-
+        """Gives a row for each answer. With votes, `completion` is the first, and `prediction` is all merged."""
         rows = []
         for series, name in self._names("task").items():
             series.require_samples()
@@ -211,7 +198,7 @@ def _input_of(run: Run, sample: Sample) -> str | None:
 
 
 def load(*paths: str | Path, include_path: Folders = ()) -> Results:
-    """The runs in output folders, results files or sample logs. Only `include_path` has any code of yours loaded."""
+    """Reads the runs in output folders, results files or sample logs. Only `include_path` loads any code of yours."""
     if not paths:
         raise CocogenError("Give the output folders to load.")
     stored = StoredRuns(Catalog(include_path))
@@ -219,7 +206,7 @@ def load(*paths: str | Path, include_path: Folders = ()) -> Results:
 
 
 def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = (), **options: Any) -> Results:
-    """Of a mapping from id to completion, on those ids alone. `options` are named without `cocogen_`."""
+    """Scores a mapping from ids to completions, on those ids alone. `options` are named without `cocogen_`."""
     stored = StoredRuns(Catalog(include_path), [task], {PREFIX + name: value for name, value in options.items()})
     setup = stored.configure(task)({})
     shape, entries, problems = setup.shape_of(setup.split.examples[0].input), [], Problems()
@@ -235,16 +222,15 @@ def score(task: str, completions: Mapping[Any, Any], *, include_path: Folders = 
 
 
 def compare(a: Results | str | Path, b: Results | str | Path, metric: str | None = None) -> pd.DataFrame:
-    """A row for each pair of runs and metric, with the fields of `cocogen compare --json`: a minus b."""
-    import pandas as pd
+    """Tests a minus b, with a row for each pair of runs and metric.
 
+    Its columns are those of `cocogen compare --json`.
+    """
     return pd.DataFrame([one.to_json() for one in named_pairs.compare(_pairs(a, b), [metric] if metric else [])[0]])
 
 
 def changes(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
-    """A row for each value of a schema that b has fixed or broken, against a. The commonest change comes first."""
-    import pandas as pd
-
+    """Lists each value of a schema that b has fixed or broken, against a. The commonest change comes first."""
     pairs = _pairs(a, b)
     for pair in pairs:
         shared_metrics(*pair)  # which refuses two that are not on the same rows
@@ -265,9 +251,10 @@ def verdict(
     margin: float | None = None,
     by: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each contestant, with the sentences in its `attrs`. `runs` may be a table of scores from anywhere."""
-    import pandas as pd
+    """Says which contestant to choose, with a row for each, and the sentences in the frame's `attrs`.
 
+    `runs` may also be a table of scores from anywhere.
+    """
     question = Question(metric, margin, by)
     found: list[_Found]
     if isinstance(runs, pd.DataFrame):
@@ -300,8 +287,6 @@ def triage(
 
     At least the share `precision` of the accepted ones is right, 95 times in 100. The sentences are in `attrs`.
     """
-    import pandas as pd
-
     if not isinstance(runs, Results | str | Path):
         raise CocogenError(f"A triage needs Results or a path, and not a {type(runs).__name__}.")
     found, stored = (runs if isinstance(runs, Results) else load(runs))._series, StoredRuns(Catalog())
@@ -315,7 +300,7 @@ def triage(
 
 
 def _findings(results: Results, question: Question) -> list[_Found]:
-    """Of each test set. Those of `skill` are over all of them."""
+    """Gives the findings on each test set, or for `skill` those over all of them."""
     for series in results._series:
         series.require_samples()
     leaderboard = Leaderboard.of(results._series, (), question)

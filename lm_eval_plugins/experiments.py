@@ -5,8 +5,9 @@ import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import Any, Literal, overload
 
+import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from cocogen_tasks.core.errors import CocogenError
@@ -20,14 +21,11 @@ from lm_eval_plugins.improving.outcome import Improvement
 from lm_eval_plugins.running.command import Command
 from lm_eval_plugins.running.dry_run import forecast
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 logger = logging.getLogger("lm_eval.cocogen")
 
 
 @overload
-def run(file: str | Path | None = None, *, dry_run: Literal[True], **flags: Any) -> "pd.DataFrame": ...
+def run(file: str | Path | None = None, *, dry_run: Literal[True], **flags: Any) -> pd.DataFrame: ...
 @overload
 def run(file: str | Path | None = None, **flags: Any) -> Results: ...
 def run(
@@ -51,8 +49,6 @@ def run(
     flags["data"] = _as_a_file(flags.get("data"), Path(output))
     command = Command(flags, file, Path(output), include_path)
     if dry_run:
-        import pandas as pd
-
         return pd.DataFrame(map(asdict, forecast(command)))
     found = command.execute()
     if command.failures:
@@ -104,8 +100,6 @@ def _as_a_file(data: Any, output: Path) -> str | Path | None:
 
 def _plain(value: Any) -> Any:
     """Gives a value as JSON has it. What pandas has for a missing value becomes None."""
-    import pandas as pd
-
     if isinstance(value, Mapping):
         return {str(key): _plain(member) for key, member in value.items()}
     if isinstance(value, list | tuple):

@@ -194,7 +194,7 @@ def _settings(run: Run) -> dict[str, Any]:
 
 
 def _without_users_code(measured: Measured, run: Run, stored: StoredRuns) -> Measured:
-    """A user's benchmark in one of our notations is a schema and an input. Their other code is needed."""
+    """Stores a user's benchmark in one of our notations as a plain schema, and refuses any other code of theirs."""
     task, given = stored.task_of(run), run.samples[0].example.input if run.samples else None
     form = task.format if task else None
     is_ours = isinstance(form, DocumentFormat) and form.notation is notations.built_in().get(form.name)

@@ -27,7 +27,7 @@ from cocogen_tasks.scoring.scorer import flags_of, read_answer
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog, Folders
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_arguments
-from lm_eval_plugins.harness.templates import template_of
+from lm_eval_plugins.harness.local_models import template_of
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -35,11 +35,13 @@ NOT_ASKED = "not_asked"
 
 
 class UnreadableAnswer(CocogenError):
-    """Its message holds the model's raw text."""
+    """An error that says that no structure could be read. Its message holds the model's raw text."""
 
 
 @dataclass(frozen=True)
 class Generated:
+    """What a model wrote for one input, with the structure that was read from it."""
+
     input: Any
     #: The benchmark's own type, such as `Script`. None if nothing in the answer could be read.
     structure: Any
@@ -52,6 +54,7 @@ class Generated:
     id: str | None = None
 
     def require(self) -> Any:
+        """Gives the structure, or raises `UnreadableAnswer` if there is none."""
         if self.structure is None:
             raise UnreadableAnswer(f"The answer is unreadable. The model wrote:\n{self.completions[0]}")
         return self.structure
@@ -72,11 +75,11 @@ class Generated:
         }
 
     def to_networkx(self) -> Any:
-        """A `DiGraph` whose nodes and edges have their text as `label`."""
+        """Gives a `DiGraph` whose nodes and edges have their text as `label`."""
         return self._drawable().to_networkx()
 
     def to_table(self) -> dict[str, list[Any]]:
-        """Columns, as `pandas.DataFrame` takes them: a participant's places by step, or else the edges."""
+        """Gives columns that `pandas.DataFrame` takes: each participant's places by step, or else the edges."""
         return dict(self._drawable().to_table())
 
     def to_dot(self) -> str:
@@ -121,11 +124,13 @@ def generate(
     max_cost: float | None = None,
     **options: Any,
 ) -> list[Generated]:
-    """One result for each input, in order. `model` is a back end's name, or a model that the harness has loaded.
+    """Asks a model for the structure of each input, and gives the results in order.
 
-    An input's fields or type say which benchmark it is of, unless `task` does. `format` is by default that of `task`,
-    or else `code`. Shots come from the bundled examples, from the benchmark's if `bundled` is False, or from the
-    folder `data`. `options` are the `cocogen_` options without that prefix, such as `votes=5`.
+    `model` is a back end's name, or a model that the harness has loaded. An input's fields or type say which benchmark
+    it is of, unless `task` does. `format` is by default that of `task`, or else `code`.
+
+    Shots come from the bundled examples, from the benchmark's if `bundled` is False, or from the folder `data`.
+    `options` are the `cocogen_` options without that prefix, such as `votes=5`.
     """
     catalog = Catalog(include_path)
     is_one = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)

@@ -42,7 +42,7 @@ class Triaged:
         precision: float,
         question: Question,
     ) -> "Triaged":
-        """With no `contestant` it is the recommended one, and with no `checkers` all others check it."""
+        """Sorts the values of `contestant`, or of the recommended one. With no `checkers`, all others check it."""
         for series in found:
             series.require_samples()
             require_code(series.benchmark)

@@ -17,7 +17,7 @@ import pandas as pd
 from cocogen_tasks.runs.completions import answers_in, entries_in
 from lm_eval_plugins import load, verdict
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.running.logs import store_log
+from lm_eval_plugins.running.output import store_log
 
 TOOLS = re.compile(r"-FC(-Auto)?$")
 

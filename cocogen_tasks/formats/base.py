@@ -13,7 +13,7 @@ from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.reading import asides, cues, finding, thinking
 from cocogen_tasks.formats.reading.choice import choose, doubts
 from cocogen_tasks.formats.reading.marks import STOP
-from cocogen_tasks.formats.reading.readings import Candidate, OverLimit, Reading
+from cocogen_tasks.formats.reading.readings import CandidateSpan, OverLimit, Reading
 from cocogen_tasks.formats.reading.spans import readable_spans
 from cocogen_tasks.formats.reading.texts import has_plain_markup, is_undecoded, without_markup
 
@@ -164,7 +164,7 @@ class Format(ABC, Generic[Input, Structure]):
         """If the whole text is a document that the standard parser takes and the schema allows."""
         return None
 
-    def candidates(self, given: Input, text: str) -> Iterable[Candidate]:
+    def candidates(self, given: Input, text: str) -> Iterable[CandidateSpan]:
         """The largest spans that `parse` can read. A `parse` that raises on every one has its error raised."""
         errors, found, tries = [], [], 0
 
@@ -185,7 +185,7 @@ class Format(ABC, Generic[Input, Structure]):
 
         for start, end, reading in readable_spans(text, read, write):
             parts = frozenset(filter(None, map(str.strip, re.split(r"[\n;]|\)\(", write(reading)))))
-            found.append(Candidate(start, end, reading, parts))
+            found.append(CandidateSpan(start, end, reading, parts))
         if errors and len(errors) == tries and not isinstance(errors[0], ValueError):
             raise errors[0]
         return found
@@ -205,12 +205,12 @@ class SearchingFormat(Format[Input, Structure]):
     """One that finds its own candidates. A subclass that writes its own `parse` is read by that."""
 
     @abstractmethod
-    def search(self, given: Input, text: str) -> Iterable[Candidate]: ...
+    def search(self, given: Input, text: str) -> Iterable[CandidateSpan]: ...
 
     def parse(self, given: Input, answer: str) -> Reading[Structure]:
         found = list(self.search(given, answer))
         return choose(found).reading if found else Reading(None, complete=False)
 
-    def candidates(self, given: Input, text: str) -> Iterable[Candidate]:
+    def candidates(self, given: Input, text: str) -> Iterable[CandidateSpan]:
         has_own_parse = type(self).parse is not SearchingFormat.parse
         return super().candidates(given, text) if has_own_parse else self.search(given, text)

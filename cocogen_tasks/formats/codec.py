@@ -12,7 +12,7 @@ from cocogen_tasks.core.errors import adapter
 from cocogen_tasks.core.shapes import Schema, Shape
 from cocogen_tasks.core.structures import Input, Structure
 from cocogen_tasks.formats.reading.marks import STOP, one_line
-from cocogen_tasks.formats.reading.readings import Candidate, Found, Reading
+from cocogen_tasks.formats.reading.readings import CandidateSpan, Found, Reading
 from cocogen_tasks.formats.reading.spans import readable_spans
 
 
@@ -73,7 +73,7 @@ class Codec(ABC, Generic[Input, Structure]):
 
     def candidate(
         self, given: Input, document: Any, span: tuple[int, int], complete: bool, flags: Iterable[str], **marks: Any
-    ) -> Candidate | None:
+    ) -> CandidateSpan | None:
         """It gets a further flag if the document holds values that the structure does not."""
         if (structure := self.structure(given, document)) is None:
             return None
@@ -81,7 +81,7 @@ class Codec(ABC, Generic[Input, Structure]):
         unread = ["unread_parts"] if complete and self.drops(given, document, kept) else []
         repaired = ["repaired"] if self.repairs(document, structure) else []
         reading = Reading(structure, complete, flags=(*flags, *unread, *repaired))
-        return Candidate(*span, reading, self.parts(kept), **marks)
+        return CandidateSpan(*span, reading, self.parts(kept), **marks)
 
 
 def _values(document: Any, kept: Any) -> int:

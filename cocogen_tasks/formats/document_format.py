@@ -19,9 +19,9 @@ from cocogen_tasks.formats.reading.documents import Bare, Typing, Unclosed, as_w
 from cocogen_tasks.formats.reading.envelopes import Inside, answers_in, sole_list
 from cocogen_tasks.formats.reading.finding import without_fence
 from cocogen_tasks.formats.reading.labels import label_in
-from cocogen_tasks.formats.reading.lists import Block, across_prose, side_by_side, without_strays
+from cocogen_tasks.formats.reading.lists import ListBlock, across_prose, side_by_side, without_strays
 from cocogen_tasks.formats.reading.marks import KNOWN, STOP
-from cocogen_tasks.formats.reading.readings import Candidate, Found, OverLimit, Reading
+from cocogen_tasks.formats.reading.readings import CandidateSpan, Found, OverLimit, Reading
 from cocogen_tasks.formats.reading.texts import has_plain_markup
 
 
@@ -95,7 +95,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
     def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
         return False
 
-    def search(self, given: Input, text: str) -> Iterator[Candidate]:
+    def search(self, given: Input, text: str) -> Iterator[CandidateSpan]:
         shape, query = self.shape(given), self.query(given)
         blocks = without_strays(text, self._blocks(text, shape))
         # An echoed schema has the right names, and none of its values has a place under them.
@@ -105,14 +105,14 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
                 if candidate := self._candidate(given, block, answer, Typing(query, set(block.flags))):
                     yield candidate
 
-    def _blocks(self, text: str, shape: Shape) -> list[Block]:
+    def _blocks(self, text: str, shape: Shape) -> list[ListBlock]:
         found = self._found(text, shape)
         if not found and not are_calls(shape.root) and (whole := sole_list(shape)[1]) and whole.item().keys:
             found = self._found(text, whole.item())  # items without their list
         if not found and (label := label_in(without_fence(text), shape)):
             found = [(Found(0, len(text), label), False)]
         values = [with_quoted_calls(one.value, shape) if are_calls(shape.root) else one.value for one, _ in found]
-        return [Block(*one, answers_in(value, shape)) for one, value in zip(found, values, strict=True)]
+        return [ListBlock(*one, answers_in(value, shape)) for one, value in zip(found, values, strict=True)]
 
     def _found(self, text: str, shape: Shape) -> list[tuple[Found, bool]]:
         """Each with whether the standard parser takes it. It then has that parser's values."""
@@ -139,7 +139,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
             results.append((replace(one, value=value, has_gaps=False) if is_alike else one, True))
         return results
 
-    def _candidate(self, given: Input, block: Block, answer: Inside, typing: Typing) -> Candidate | None:
+    def _candidate(self, given: Input, block: ListBlock, answer: Inside, typing: Typing) -> CandidateSpan | None:
         shape, found, value = self.shape(given), block.found, answer.value
         document, span = typing.typed(value, shape), (found.start, found.end)
         if not block.is_standard or value is not found.value:

@@ -19,7 +19,7 @@ from cocogen_tasks.formats.codec import Codec
 from cocogen_tasks.formats.reading.documents import Bare
 from cocogen_tasks.formats.reading.literals import STRING, read_literal
 from cocogen_tasks.formats.reading.python import parsed, value_of
-from cocogen_tasks.formats.reading.readings import Candidate, OverLimit
+from cocogen_tasks.formats.reading.readings import CandidateSpan, OverLimit
 
 ARROW = r"[ \t]{0,8}(?:--?>|=>|[\u2192\u27f6\u21d2\u2794\u279c])[ \t]{0,8}"
 NAME = r"\p{XID_Continue}++"
@@ -75,7 +75,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
     def is_complete(self, given: Input, items: Sequence[Item]) -> bool:
         return self.codec.is_complete(given, self.document(given, items))
 
-    def search(self, given: Input, text: str) -> Iterator[Candidate]:
+    def search(self, given: Input, text: str) -> Iterator[CandidateSpan]:
         runs: list[list[Item]] = []
         for run in _runs(self._items(given, text)):
             if runs and self._goes_on(given, runs[-1], run):

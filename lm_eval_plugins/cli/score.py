@@ -50,7 +50,7 @@ def score(
         refuse_unknown_metrics(named := flags.comma_separated(metric), run.values, [run.benchmark])
         require_some_gold([series := with_parts(Series((run,)), named)], named)
         if folder:
-            from lm_eval_plugins.running.logs import store_log
+            from lm_eval_plugins.running.output import store_log
 
             checksum = hashlib.sha256(file.read_bytes() + (log_field or "").encode()).hexdigest()[:10]
             output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")

@@ -20,8 +20,7 @@ from cocogen_tasks.prompting.prompt_files import Shipped
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs import loss
 from cocogen_tasks.runs.signature import Signature
-from lm_eval_plugins.harness.specs import named_benchmark, spec_of
-from lm_eval_plugins.harness.task_files import read_yaml, resolved
+from lm_eval_plugins.harness.specs import named_benchmark, read_task_file, resolved, spec_of
 from lm_eval_plugins.hook import TASKS
 
 _NOT_SETTINGS = ("task", "class", "output_type", "benchmark", "format", "metadata")
@@ -37,7 +36,7 @@ class Catalog:
         for folder in self.folders:
             if not folder.is_dir():
                 raise CocogenError(f"The include path {folder} is not a folder.")
-            for config in map(read_yaml, sorted(folder.rglob("*.yaml"))):
+            for config in map(read_task_file, sorted(folder.rglob("*.yaml"))):
                 if "group" in config and isinstance(config.get("task"), list):
                     self.groups[config["group"]] = config["task"]
                 elif isinstance(config.get("task"), str) and "class" in config:
@@ -121,7 +120,7 @@ class Catalog:
         return [name for name, config in self.tasks.items() if "benchmark" in config]
 
     def expand(self, names: Iterable[str]) -> list[str]:
-        """Groups become their tasks, and each task stands once."""
+        """Replaces each group by its tasks, and lists each task once."""
         tasks = []
         for name in names:
             if name in self.groups:
@@ -153,7 +152,7 @@ class Catalog:
 
     @cached_property
     def benchmarks(self) -> dict[str, AnyBenchmark]:
-        """The built-in ones, and those in the include paths."""
+        """The built-in benchmarks, and those in the include paths."""
         return BENCHMARKS | {own.name: own for own in map(self._benchmark_of, self.generation_tasks)}
 
     def benchmark(self, name: str) -> AnyBenchmark | None:
@@ -166,7 +165,7 @@ class Catalog:
         return setup
 
     def config(self, task: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
-        """As the harness would hand it to the task's class."""
+        """Gives a task's configuration as the harness would hand it to the task's class."""
         config = {key: resolved(value) for key, value in self.tasks[task].items()}
         return config | {"metadata": {**config.get("metadata", {}), **metadata}}
 
@@ -178,7 +177,7 @@ class Catalog:
         return names[form]
 
     def loss_documents(self, kind: str, metadata: Mapping[str, Any]) -> tuple[dict[str, str], list[str]]:
-        """What a loss task measures, and which of the files behind it are not published ones."""
+        """Gives the documents that a loss task measures, and those of their files that are not published ones."""
         if data := Options.from_metadata(metadata, built_in_options()).data:
             return loss.corpus_documents(Path(data).expanduser(), kind), [data]
         # The paper's four, whatever benchmarks are added, so that losses stay comparable.

@@ -1,14 +1,16 @@
-"""Reads a folder as runs, each with its version and on its test set's latest labels. It opens nothing outside it."""
+"""Reads a folder as runs, each with its version, and scores them on the latest labels or on given ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from cocogen_tasks.benchmarks.origin import Split
 from cocogen_tasks.benchmarks.with_fields import fields_of, has_fields
-from cocogen_tasks.core.errors import Problems
+from cocogen_tasks.core.errors import CocogenError, Problems
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.judgements import NotJudged
+from cocogen_tasks.core.options import PREFIX
 from cocogen_tasks.files.checksums import digest, frozen
 from cocogen_tasks.runs.declared import WithoutCode
 from cocogen_tasks.runs.loss import LossRun
@@ -93,7 +95,7 @@ class RunReader:
         return anew if anew.samples else replace(run, objection="has answered none of the rows that there are now")
 
     def _with_test_sets(self, keyed: Sequence[tuple[Run, str | None]], sets: dict[str, TestSet]) -> list[Run]:
-        """A log of the harness names no test set. Its labels are those that it holds."""
+        """Gives each run its test set. A log of the harness names none, so its labels are those that it holds."""
         assigned = {run.source + run.signature.task: (key, run.scored_on) for run, key in keyed if key in sets}
         logs = [run for run, key in keyed if key not in sets and run.signature.options.get("data") and run.is_finished]
         alike = grouped(logs, lambda run: _labels_in(run.signature)).values()
@@ -143,7 +145,7 @@ class RunReader:
         return labels
 
     def _with_races(self, runs: Sequence[Run]) -> list[Run]:
-        """An older job's record has only the size of its race."""
+        """Fills in the rows of older jobs' races, whose records have only their size."""
         older = [run for run in runs if run.race and not run.race.rows[0][1]]
         races = {
             key: older_jobs.with_race_rows(key[0], self.with_samples(max(own, key=lambda run: run.size)))
@@ -180,3 +182,44 @@ def output_folder_of(path: Path) -> Path:
             inside = path.glob("*/" * (3 - depth) + "cocogen_*") if depth < 4 else path.parent.glob("cocogen_*")
             return folder if not depth or any(map(_is_of_a_job, inside)) else path
     return path
+
+
+def on_given_labels(runs: Sequence[Run], catalog: Catalog, given: Mapping[str, Any]) -> list[Run]:
+    """Scores runs on the labels in a file. Of several test sets of a benchmark, it takes the one most like the file."""
+    if other := next((run for run in runs if not run.signature.options.get("data") or not run.samples), None):
+        raise CocogenError(f"Only answers to your own data can be scored on other labels, and {other.source} has none.")
+    scored = []
+    for alike in grouped(runs, lambda run: run.benchmark.name).values():
+        problems, candidates = Problems(), []
+        for own in grouped(alike, lambda run: run.data_key).values():
+            with problems.at():  # the file may fit the schema of only one of them
+                labels = _labels_for(own[0], catalog, given)
+                inputs = {one.content[0] for run in own for one in run.samples}
+                candidates.append((len(inputs & labels.inputs) / len(inputs | labels.inputs), labels, own))
+        if not candidates:
+            problems.raise_any()
+        most = max(share for share, _, _ in candidates)
+        anew = [
+            on_labels(run, labels, catalog.spec(run.signature.task))
+            for share, labels, own in candidates
+            if share == most
+            for run in own
+        ]
+        if not any(run.samples for run in anew):
+            raise CocogenError(f"None of these rows has an input that {alike[0].source} has answered.")
+        scored += [run for run in anew if run.samples]
+    return scored
+
+
+def _labels_for(run: Run, catalog: Catalog, given: Mapping[str, Any]) -> TestSet:
+    """Reads the given labels. What is not given is as the run's test set has it."""
+    stored = run.test_set
+    signature = stored.signature if stored else run.signature
+    options = signature.metadata() | ({f"{PREFIX}data": stored.path} if stored else {}) | dict(given)
+    if Path(options[f"{PREFIX}data"]).is_file():
+        del options[f"{PREFIX}split"]
+    labels = TestSet.of(catalog.setup(run.signature.task, options))
+    if f"{PREFIX}schema" not in given and (validators := signature.model_checksums.get("validators")):
+        checksums = labels.signature.model_checksums | {"validators": validators}
+        labels = replace(labels, signature=replace(labels.signature, model_checksums=checksums))
+    return replace(labels, name=stored.name, layout=labels.layout or stored.layout) if stored else labels

@@ -38,13 +38,15 @@ _FAULTS = (Exception, SystemExit, asyncio.CancelledError)
 
 
 def as_prompt(notation: str) -> OwnPrompt:
-    """What a run asks a function: the input alone, as JSON."""
+    """Gives the prompt with which a function is asked, which is the input alone, as JSON."""
     return OwnPrompt("function", notation, [{"role": "user", "content": "{{ [input] }}"}])
 
 
 class Function:
+    """A function of the user's that stands in for a model."""
+
     def __init__(self, name: str, given: Callable[[Any], Any] | None = None) -> None:
-        """Without the function itself, `name` is `FILE.py:NAME`."""
+        """Takes the function as it is `given`, or else loads it by its name, `FILE.py:NAME`."""
         self.name, self._file, self._folder = name, None, Path.cwd()
         #: Whether it has ever answered, and what is called when it has loaded another module.
         self.has_worked, self.on_loading = False, lambda: None
@@ -84,7 +86,7 @@ class Function:
 
     @contextmanager
     def _in_own_folder(self) -> Iterator[None]:
-        """A change of the working directory lasts for its own code alone."""
+        """Lets the function change the working directory for its own code alone."""
         ours = Path.cwd()
         os.chdir(self._folder)
         try:
@@ -161,12 +163,12 @@ def _described(error: BaseException) -> str:
 
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
-    """One for all calls, since an async client is bound to the loop that first used it."""
+    """Gives the one event loop of all calls, since an async client is bound to the loop that first used it."""
     return asyncio.new_event_loop()
 
 
 def _has_a_running_loop() -> bool:
-    """A notebook has one, beside which its thread can run no other."""
+    """Says whether this thread has an event loop, as a notebook's has. It can then run no other."""
     with suppress(RuntimeError):
         return bool(asyncio.get_running_loop())
     return False

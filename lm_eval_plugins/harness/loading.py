@@ -48,7 +48,7 @@ def parse_arguments(given: Any, what: str) -> dict[str, Any]:
 
 @contextmanager
 def _bars_on_a_terminal_only() -> Iterator[None]:
-    """In a log, transformers' bar of loading weights is a hundred lines."""
+    """Hides transformers' bar of loading weights in a log, where it takes a hundred lines."""
     from transformers.utils import logging as bars
 
     hidden = bars.is_progress_bar_enabled() and not sys.stderr.isatty()

@@ -1,6 +1,11 @@
-"""What our requests need of the harness's back ends in this process."""
+"""What our requests need of the back ends in this process, and of their chat templates."""
 
+import copy
+import json
 import re
+from datetime import datetime
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from cocogen_tasks.formats.reading import marks
@@ -10,7 +15,7 @@ _THINKING = re.compile(f"{marks.OPENS_THINKING}|{marks.CLOSES_THINKING}")
 
 
 def adapted(model: Any, think_end_token: str | None, is_chat: bool) -> Any:
-    """A copy that shares the model's weights, if it needs anything changed."""
+    """Gives the model, or a copy that shares its weights if our requests need something changed."""
     ours = next((kind for name, kind in _BY_KIND.items() if name in kinds_of(model)), None)
     takes_thinking_off = is_chat and getattr(model, "think_end_token", None)
     if not (ours or takes_thinking_off):
@@ -28,7 +33,7 @@ class _Transformers(LocalModel):
     own_end_of_thinking: str | None
 
     def tok_decode(self, tokens: Any, skip_special_tokens: bool = True) -> Any:
-        """`hf` drops special tokens, and without those that mark it, thinking can't be told from the answer."""
+        """Decodes tokens, and keeps the special ones that mark thinking, which `hf` would drop."""
         decode, added = super().tok_decode, getattr(self.tokenizer, "added_tokens_decoder", {})  # type: ignore[misc]
         special = {number: token.content for number, token in added.items() if token.special}
         kept = {
@@ -39,14 +44,14 @@ class _Transformers(LocalModel):
         return decode([one for one in tokens if one in kept or one not in special], skip_special_tokens=False)
 
     def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
-        """A generation config's `max_new_tokens` would override the budget."""
+        """Unsets a generation config's `max_new_tokens`, which would override the budget."""
         is_set = getattr(getattr(self.model, "generation_config", None), "max_new_tokens", None)
         return ({"max_new_tokens": None} if is_set else {}) | named
 
 
 class _Vllm(LocalModel):
     def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
-        """A request holds its schema as JSON, for the log and the cache, and vLLM wants an object."""
+        """Turns a request's schema from JSON, which the log and the cache need, into vLLM's object."""
         for own in each if isinstance(each := named.get("sampling_params"), list) else ():
             if isinstance(given := getattr(own, "structured_outputs", None), dict):
                 from vllm.sampling_params import StructuredOutputsParams
@@ -56,3 +61,37 @@ class _Vllm(LocalModel):
 
 
 _BY_KIND = {"HFLM": _Transformers, "VLLM": _Vllm}
+
+
+#: Many templates write today's date into the prompt. With the real one, no answer or score would hold for a second day.
+_DAY = datetime(2027, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_TEMPLATES_THINKING = re.compile(f"thinking|{marks.OPENS_THINKING}|{marks.CLOSES_THINKING}")
+
+
+def template_of(model: Any) -> Any:
+    """Gives the function that turns messages into this model's prompt, the same on every day and every back end."""
+    if not re.search("strftime_now|enable_thinking", _source(model)):
+        return getattr(model, "apply_chat_template", None)
+    own = copy.copy(model)
+    own.tokenizer = SimpleNamespace(apply_chat_template=partial(rendered, model.tokenizer))
+    return own.apply_chat_template
+
+
+def rendered(tokenizer: Any, messages: Any, **named: Any) -> Any:
+    """Applies a tokenizer's chat template with a fixed date. It takes the arguments of `apply_chat_template`."""
+    source = tokenizer.get_chat_template(named.get("chat_template"))
+    named["chat_template"] = _TODAY.sub(lambda call: json.dumps(_DAY.strftime(call[2])), source)
+    # Where nobody has chosen, `vllm` hands over None, which SmolLM3's template takes for a no.
+    if named.get("enable_thinking") is None:
+        named.pop("enable_thinking", None)
+    return tokenizer.apply_chat_template(messages, **named)
+
+
+def mentions_thinking(model: Any) -> bool:
+    return bool(_TEMPLATES_THINKING.search(_source(model)))
+
+
+def _source(model: Any) -> str:
+    """Gives no text for a model whose template is on a server."""
+    return str(getattr(getattr(model, "tokenizer", None), "chat_template", None) or "")

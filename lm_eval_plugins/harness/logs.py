@@ -53,7 +53,7 @@ def log_beside(results: Path, task: str) -> Path:
 
 
 def model_arguments(content: dict[str, Any]) -> dict[str, Any]:
-    """Of a results file."""
+    """Gives the model's arguments in a results file."""
     given = content["config"].get("model_args")
     if isinstance(given, str):
         return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given.split(",")) if name}
@@ -61,7 +61,7 @@ def model_arguments(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def arguments_beside(log: Path) -> set[str]:
-    """The names of the model's arguments, by the results file beside a log, if there is one."""
+    """Names the model's arguments by the results file beside a log, if there is one."""
     named = _LOG.fullmatch(log.name)
     beside = log.parent.glob(f"*_{named['date']}.json") if named else ()
     return {name for path in beside for name in model_arguments(read_json(path))}

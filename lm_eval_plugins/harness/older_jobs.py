@@ -125,14 +125,14 @@ def _logged(run: Run) -> Iterator[tuple[str, tuple[str, Reply]]]:
 
 
 def _settings(signature: Signature) -> str:
-    """All that shapes an answer, beside the model and the prompt."""
+    """Gives a key of all that shapes an answer, beside the model and the prompt."""
     used = signature.before_refusals or signature.generation or {}
     settings = {name: float(value) if name == "temperature" and value else value for name, value in used.items()}
     return frozen(settings, signature.options.get("constrained"), used.get("do_sample") and signature.seed)
 
 
 def is_of(run: Run | LossRun, spec: ModelSpec) -> bool:
-    """Whether a run is of this very model. Version 1 has no checksum of its weights, so their files' times decide."""
+    """Says whether a run is of this very model. Version 1 has no checksum of weights, so their files' times decide."""
     is_first = run.format_version == 1 if isinstance(run, Run) else run.model.weights is None
     if run.model == spec.identity and not (is_first and isinstance(run, Run)):
         return True

@@ -22,7 +22,7 @@ from lm_eval_plugins.harness.catalog import Catalog
 
 
 def completed(run: Run, catalog: Catalog) -> Run:
-    """With each example's content, what its prompts leave out, and the structures that were scored."""
+    """Adds to an older run each example's checksums, what its prompts leave out, and its scored structures."""
     benchmark, example = run.benchmark, run.samples[0].example if run.samples else None
     if example is None or example.input is None:
         return run
@@ -47,7 +47,7 @@ def completed(run: Run, catalog: Catalog) -> Run:
 
 
 def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
-    """With what the newer runs of its task show of its rows' contents, and of `parsed`."""
+    """Adds to an older baseline what newer runs of its task show of its rows' checksums, and of `parsed`."""
     if has_fields(old.benchmark) and len(old.samples[0].content) == 2:
         old = _with_checksums_by_field(old, newer)
     own = [run for run in newer if run.signature.task == old.signature.task and old.by_id.keys() <= run.by_id.keys()]
@@ -67,7 +67,7 @@ def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
 
 
 def _with_checksums_by_field(old: Run, newer: Sequence[Run]) -> Run:
-    """Version 2 has one checksum of a whole row. A newer row that has it, but for its new fields, shows the rest."""
+    """Adds checksums by field to a baseline of version 2, from newer rows that match it but for new fields."""
     known = {}
     for run in (run for run in newer if fields_of(run.benchmark) - fields_of(old.benchmark)):
         for example in (sample.example for sample in run.samples):
@@ -88,7 +88,7 @@ def _within(value: Any, path: str, fields: Collection[str]) -> Any:
 
 
 def _was_read(old: Sample, newer: Sequence[Run]) -> float:
-    """1 where that is sure: an answer that scored otherwise than an unreadable one was read."""
+    """Gives 1 if an answer was surely read, because it scored otherwise than an unreadable one does."""
     unreadable = [one.statistics for run in newer if not (one := run.by_id[old.example.id]).statistics["parsed"]]
     return float(
         any(not np.allclose(kept, own.get(name, kept)) for own in unreadable for name, kept in old.statistics.items())
@@ -96,7 +96,7 @@ def _was_read(old: Sample, newer: Sequence[Run]) -> float:
 
 
 def first_prompt(run: Run, catalog: Catalog) -> dict[str, Any]:
-    """One that the run did not keep is made from the data, if that is still the same."""
+    """Gives a run's first prompt. If the run did not keep it, it is made from the data, if that is unchanged."""
     if run.prompt:
         return run.prompt
     signature = run.signature
@@ -113,5 +113,5 @@ def first_prompt(run: Run, catalog: Catalog) -> dict[str, Any]:
 
 
 def has_first_wording(run: Run) -> bool:
-    """A prompt that is made again has today's."""
+    """Says whether a run kept a prompt in the first release's wording. One that is made again has today's."""
     return run.prompt is not None and run.signature.reading_version < 4

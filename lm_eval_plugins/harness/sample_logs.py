@@ -28,7 +28,7 @@ _SCORED = "cocogen"
 
 
 def scored_fields(benchmark: AnyBenchmark, sample: Sample) -> Record:
-    """Each metric's plain number stands beside the `doc`. A corpus metric also needs the counts behind it."""
+    """Gives what a scored sample adds to its `doc`, which includes the counts behind each corpus metric."""
     marks = {"marks": dict(sample.example.marks)} if sample.example.marks else {}
     return {
         "flags": list(sample.flags),
@@ -46,12 +46,12 @@ def doc_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> Record:
 
 
 def asked_fields(fitted: Prompter, example: Example[Any, Any], signature: Record) -> Record:
-    """A sample log holds no config, so each doc also carries the signature."""
+    """Gives what a request adds to its `doc`. That includes the signature, since a sample log holds no config."""
     return {"shots": fitted.shots_of.get(example.id), "signature": signature, "draw": fitted.prefix_of(example)[1]}
 
 
 def logged_metrics(metrics: Iterable[Metric], is_dealt: bool) -> dict[str, Metric]:
-    """By their keys in a log. The harness has a standard error for plain means only, but `NAME_stderr` fills it in."""
+    """Gives metrics by their keys in a log. `NAME_stderr` is for an error that the harness can't compute."""
     return {
         key: metric
         for metric in metrics
@@ -81,7 +81,7 @@ def settings_of(line: Record) -> Record:
 
 
 def logged_entry(place: str, line: Record) -> LogEntry:
-    """By our own `id`, since the harness's `doc_id` is a position."""
+    """Reads a line of a sample log. It goes by our own `id`, since the harness's `doc_id` is a position."""
     completions = tuple(map(completion_text, line["filtered_resps"]))
     return LogEntry(place, read_id(line["doc"].get("id")), completions, _replies(line) or (Reply(),) * len(completions))
 
@@ -91,7 +91,7 @@ def _replies(line: Record) -> tuple[Reply, ...]:
 
 
 def logged_signature(path: Path) -> Signature | None:
-    """None for a file that is no sample log."""
+    """Reads the signature of a sample log, or gives None for any other file."""
     if is_packed(path) or not is_json(path):
         return None
     first = next((record for _, record in read_records(path, (), Problems())), {})
@@ -114,7 +114,7 @@ def _entries(path: Path, model_arguments: Collection[str]) -> Iterator[LogEntry]
 def answers_in_log(
     configure: Configure, path: Path, logged: Signature, model_arguments: Collection[str]
 ) -> Completions:
-    """On the examples that it holds, and with its own options where `configure` does not override them."""
+    """Reads a sample log's answers, under its own options where `configure` does not override them."""
     setup = configure(logged.metadata())
     if logged.task != setup.name:
         raise CocogenError(f"{path} is a log of {logged.task}, not of {setup.name}.")

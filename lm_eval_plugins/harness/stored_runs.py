@@ -28,8 +28,7 @@ from cocogen_tasks.scoring.flags import cautions
 from cocogen_tasks.store.run_files import RUN_FILE
 from lm_eval_plugins.harness import older_runs
 from lm_eval_plugins.harness.catalog import Catalog
-from lm_eval_plugins.harness.folders import RunReader, output_folder_of
-from lm_eval_plugins.harness.given_labels import on_given_labels
+from lm_eval_plugins.harness.folders import RunReader, on_given_labels, output_folder_of
 from lm_eval_plugins.harness.logs import arguments_beside, files_of_runs
 from lm_eval_plugins.harness.sample_logs import answers_in_log, logged_signature
 
@@ -41,6 +40,8 @@ _OF_LABELS = tuple(PREFIX + name for name in ("data", "schema", "input_field", "
 
 @dataclass
 class StoredRuns:
+    """Reads the paths that a command was given as runs."""
+
     catalog: Catalog
     #: Selects among a folder's tasks, and names the task of a completion file.
     tasks: Sequence[str] = ()
@@ -53,12 +54,12 @@ class StoredRuns:
     left_out: list[Run] = field(default_factory=list)
 
     def among(self, *paths: Path | None) -> "StoredRuns":
-        """For a command that reads these one by one."""
+        """Gives a reader for a command that reads these paths one by one."""
         return replace(self, has_other_file=any(_kind(path) == "answers" for path in paths if path))
 
     @without_collecting()
     def read(self, paths: Sequence[Path], baseline_of: Sequence[Series] = ()) -> tuple[list[Series], list[LossRun]]:
-        """A baseline file is taken only as the baseline of some runs."""
+        """Reads these paths as series and loss runs. A baseline file is taken only as the baseline of some runs."""
         runs: list[Run] = []
         losses: list[LossRun] = []
         kinds = {path: _kind(path) for path in {path.resolve(): path for path in paths}.values()}
@@ -134,7 +135,7 @@ class StoredRuns:
         return kept
 
     def _with_its_name(self, old: Run, newer: Sequence[Run]) -> Run:
-        """A baseline of format version 2 has no labels. It gets the one that its model has, or had."""
+        """Gives a baseline of format version 2, which has no labels, the label that its model has or had."""
         if old.name or any(run.called == old.called for run in newer):
             return old
         named = (run.name for run in (*newer, *self.left_out) if run.name and run.model.name == old.model.name)
@@ -146,7 +147,7 @@ class StoredRuns:
         return found
 
     def pairs(self, a: Path, b: Path) -> tuple[list[Pair], list[Series]]:
-        """The series of two runs that belong together, and those that are left over. Two files may each have a task."""
+        """Pairs the series of two runs, and lists those that are left over. Two files may each have a task."""
         sides = [self.among(a, b)] * 2
         if len(self.tasks) == 2 and a.is_file() and b.is_file():
             sides = [replace(sides[0], tasks=[task]) for task in self.tasks]
@@ -159,7 +160,7 @@ class StoredRuns:
         return lambda options: self.catalog.setup(task, {**options, **self.metadata})
 
     def answers(self, task: str, path: Path, partial: bool = False, log_field: str | None = None) -> Completions:
-        """A sample log brings its own options, and `metadata` overrides them."""
+        """Reads a file of answers. A sample log brings its own options, and `metadata` overrides them."""
         if _kind(path) == "results":
             raise CocogenError(f"{path} is a results file, which holds no answers. Give the samples file beside it.")
         if logged := logged_signature(path):
@@ -173,7 +174,7 @@ class StoredRuns:
         return found
 
     def answers_to(self, task: str, entries: list[LogEntry], source: str, partial: bool) -> Completions:
-        """Parsed objects and the arguments of calls are JSON, whichever of a benchmark's tasks was named."""
+        """Matches a log's entries to a task. Parsed objects and calls are read as JSON, whichever task was named."""
         twins = self.catalog.in_formats(task)
         if self.catalog.spec(task).format.name == "code" and "json" in twins and are_json(entries):
             task = twins["json"]
@@ -226,7 +227,7 @@ def objection_to(run: Run) -> str:
 
 
 def _labelled(losses: Sequence[LossRun], runs: Sequence[Run]) -> list[LossRun]:
-    """A loss goes by the name that its model has in the other runs."""
+    """Gives each loss run the name that its model has in the other runs."""
     known = {repr(run.model): run.name for run in runs if run.name}
     marked = labels([run.model for run in losses] + [run.model for run in runs if not run.name])
     return [
@@ -255,7 +256,7 @@ def within(folder: Path, *names: Path) -> list[Path]:
 
 
 def _kind(path: Path) -> str:
-    """`results`, `baseline` or `answers`. A file is told by what it holds, since `results.json` may be any of them."""
+    """Says whether a path holds `results`, a `baseline` or `answers`. `results.json` may be any of them."""
     if _folder_and_name(path)[0].is_dir() or path.name == RUN_FILE:
         return "results"
     if is_packed(path) or is_parquet(path) or is_workbook(path):

@@ -60,7 +60,7 @@ class Candidates:
 
     @cached_property
     def with_other_shots(self) -> list[Candidate]:
-        """Other numbers, draws and retrievals of shots, the most promising first."""
+        """The candidates with other numbers, draws and retrievals of shots. The most promising is first."""
         experiment, yours, most = self._experiment, self.changeable(self.yours), len(self.rows.pool) - 1
         task = yours.task
         usual = yours.shots or self._setup(Candidate(self._twin(task), 0, "random")).default_shots

@@ -39,7 +39,7 @@ _STAGES, _STAGES_BEFORE_WORDING = (0.6, 1.0), (0.4, 0.6)
 
 
 class Improver:
-    """Making one checks the flags and parts the rows. It writes nothing and asks nothing until `execute`."""
+    """One `cocogen improve`. Making it checks the flags and parts the rows, and only `execute` asks or writes."""
 
     def __init__(
         self,

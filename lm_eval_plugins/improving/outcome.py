@@ -63,7 +63,7 @@ class Improvement:
 
 
 def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequence[Job], folder: Path) -> Improvement:
-    """`jobs` have asked the user's prompt and the winner these untouched rows. There are none if the two are one."""
+    """Judges and keeps a search's outcome. `jobs` asked both prompts the untouched rows, unless the user's won."""
     candidates, catalog = search.candidates, search.runner.catalog
     tested = _as_tested(jobs, rows, search) if jobs else []
     sides = [search.series_of(run) for run in tested]

@@ -33,7 +33,7 @@ class AnswersOnly(Output):
     """An output folder that keeps every answer and no run, so that no candidate takes the place of a contestant."""
 
     def take_stored(self, job: Job) -> None:
-        """A stored run has drawn its shots from all rows, so it is never a candidate's."""
+        """Takes no stored run, since one has drawn its shots from all rows and so is never a candidate's."""
 
     def before(self, job: Job) -> list[Run]:
         return []
@@ -44,7 +44,7 @@ class AnswersOnly(Output):
 
 @dataclass(frozen=True)
 class Budget:
-    """Stored answers count as new ones do, so that a search that is resumed takes the same course."""
+    """The limits of a search. Stored answers count as new ones do, so that a resumed search takes the same course."""
 
     requests: float = math.inf
     dollars: float = math.inf
@@ -132,7 +132,10 @@ class Search:
         return rounds(len(self.rows))
 
     def ask(self, rows: Mapping[Candidate, Sequence[Shot]], heading: str) -> dict[Candidate, Run]:
-        """Has candidates answer rows, and gives their runs on those. One that fails is left out, unless it is first."""
+        """Asks candidates these rows, and gives their runs on them.
+
+        One that fails is left out, unless it is the first.
+        """
         jobs = {candidate: self.job(candidate) for candidate in rows}
         for candidate, job in jobs.items():
             job.race = _race(rows[candidate], ())

@@ -19,7 +19,7 @@ from cocogen_tasks.runs.values import field_totals, table_of
 from cocogen_tasks.scoring.scorer import Sample
 from cocogen_tasks.store.answers import key_of_request
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.harness.templates import template_of
+from lm_eval_plugins.harness.local_models import template_of
 from lm_eval_plugins.improving.candidates import INSTRUCTIONS, Candidate
 from lm_eval_plugins.improving.search import Search
 from lm_eval_plugins.running.requests import Request
@@ -42,7 +42,7 @@ Write a better description of {field}, in one or two sentences. Give it within `
 
 
 class Rewording:
-    """gepa's adapter. Its requests go through the search, so that they are stored and count toward the budget."""
+    """The adapter for gepa. Its requests go through the search, so they are stored and count toward the budget."""
 
     propose_new_texts = None  # gepa then uses its own way
 
@@ -133,7 +133,7 @@ class Rewording:
         }
 
     def _propose(self, text: Any) -> str:
-        """gepa would log an exception and go on, so the first is kept, and ends its search."""
+        """Asks for a wording. gepa would log an exception and go on, so the first is kept and ends its search."""
         try:
             answer, reply = self._ask_the_proposer(text)
             if reply.error:

@@ -25,7 +25,7 @@ Keep = Callable[[Request], None]
 
 
 class Asker:
-    """Unless `is_strict`, an outage is an empty answer, which is counted. `concurrency` is by default the client's."""
+    """Sends requests to one model. Unless `is_strict`, an outage is an empty answer, which is counted."""
 
     def __init__(
         self,
@@ -51,7 +51,7 @@ class Asker:
         return not (self.queue or isinstance(self.model, Function))
 
     def ask(self, requests: Sequence[Request], keep: Keep) -> Future[None]:
-        """A local model has answered when this returns. A server has when the future is done."""
+        """Sends requests. A local model has answered when this returns, and a server when the future is done."""
 
         def answered(request: Request, content: Any, reply: Reply) -> None:
             request.text, request.reply = completion_text(content), replace(reply, opened=opened_by(request.args[0]))
@@ -70,14 +70,14 @@ class Asker:
         return done
 
     def _batches(self, requests: list[Request]) -> list[list[Request]]:
-        """Those of a batch have the same settings."""
+        """Splits requests into batches, each of which has one set of settings."""
         if (size := self.model.prompts_a_request) == 1:
             return [[request] for request in requests]
         alike = grouped(requests, lambda request: frozen(request.args[1])).values()
         return [own[start : start + size] for own in alike for start in range(0, len(own), size)]
 
     def _ask_here(self, requests: list[Request], answered: Callable[[Request, Any, Reply], None]) -> None:
-        """A back end tells its cache of each answer as it finishes, and we listen in."""
+        """Asks a local model, and keeps each answer as the back end tells its cache of it."""
         waiting, hook = grouped(requests, lambda one: frozen(one.args[0])), self.model.cache_hook
         prompter = requests[0].prompter
         model = adapted(self.model, prompter.backend.think_end_token, prompter.layout.chat)
@@ -105,7 +105,7 @@ class Asker:
 
 
 def ask_and_wait(asker: Asker, requests: Sequence[Request]) -> None:
-    """For a caller with one model, which may have the harness's cache."""
+    """Asks one model and waits for its answers, which go into the harness's cache if it has one."""
 
     def keep(request: Request) -> None:
         # The cache keeps only text, which could not say that an answer is none, or was sampled.
@@ -121,7 +121,7 @@ def ask_and_wait(asker: Asker, requests: Sequence[Request]) -> None:
 
 
 def generate_until(model: Any, requests: Sequence[Any], *more: Any, **named: Any) -> list[Any]:
-    """What a plain `lm_eval` calls in place of the model's own. Other tasks' requests are passed on."""
+    """Answers our requests for a plain `lm_eval`, and passes those of other tasks on to the model."""
     others = [request for request in requests if not isinstance(request, Request)]
     answers = iter(model.generate_until(others, *more, **named) if others else ())
     with Dispatcher() as dispatcher:

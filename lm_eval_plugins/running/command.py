@@ -27,7 +27,7 @@ logger = logging.getLogger("lm_eval.cocogen")
 
 
 class Command:
-    """Making one checks the flags and reads the data. It writes nothing and asks nothing until `execute`."""
+    """One `cocogen run`. Making it checks the flags and reads the data, and only `execute` asks or writes."""
 
     def __init__(
         self, flags: Mapping[str, Any], file: str | Path | None, folder: Path, include_path: Folders | None
@@ -97,7 +97,7 @@ class Command:
 
     @property
     def stop(self) -> str | None:
-        """Says that the cap on money has stopped it, if it has."""
+        """The sentence that says that the cap on money has stopped it, if it has."""
         if not (job := next((job for job in self.jobs if job.status == "stopped"), None)):
             return None
         same = "the same command without --again" if self.experiment.again else "the same command"

@@ -1,4 +1,4 @@
-"""A dry run: what an experiment would send, counted without any model's weights."""
+"""A dry run, which counts what an experiment would send without any model's weights."""
 
 import json
 import logging
@@ -16,14 +16,12 @@ from cocogen_tasks.prompting.backend import Backend
 from cocogen_tasks.prompting.context import guess_tokens, text_of
 from lm_eval_plugins.harness.backends import tokenizer_only
 from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec
-from lm_eval_plugins.harness.templates import rendered
+from lm_eval_plugins.harness.local_models import rendered
 from lm_eval_plugins.models import NAME as SHARED_PREFIX
-from lm_eval_plugins.running import losses
-from lm_eval_plugins.running.changes import why_asked_again
 from lm_eval_plugins.running.command import Command
 from lm_eval_plugins.running.habits import Trials
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
-from lm_eval_plugins.running.output import Output
+from lm_eval_plugins.running.output import Output, is_measured, why_asked_again
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +44,7 @@ class Forecast:
 
 
 def _by_paragraphs(count: Any) -> Callable[[Any], int]:
-    """Prompts share their shots, which are then counted once. A token seldom spans a blank line."""
+    """Counts tokens paragraph by paragraph, so that shared shots are counted once. A token seldom spans two."""
     own, empty = lru_cache(maxsize=10_000)(count), count("")
     return lambda prompt: empty + sum(own(part) - empty for part in re.split(r"(?<=\n\n)", text_of(prompt)))
 
@@ -124,9 +122,7 @@ def _to_send(
 ) -> Iterator[tuple[Any, str, int]]:
     """Gives each prompt with its gold answer and its budget. `counted` has the requests of the jobs before."""
     if isinstance(job, LossJob):
-        yield from (
-            (document, "", 0) for document in (() if losses.is_measured(job, output) else job.documents.values())
-        )
+        yield from ((document, "", 0) for document in (() if is_measured(job, output) else job.documents.values()))
         return
     assert isinstance(job, Job)
     output.take_stored(job)

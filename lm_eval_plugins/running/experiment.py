@@ -28,8 +28,8 @@ _OF_A_FILE = ("format_version", "fewshot_as_multiturn")
 _FUNCTION_NAME = re.compile(r".+\.py:\w+")
 
 
-class _Loader(yaml.SafeLoader):
-    """PyYAML would let the later of two equal keys replace the earlier in silence."""
+class _StrictLoader(yaml.SafeLoader):
+    """A YAML loader that refuses a repeated key, which PyYAML would let replace the earlier one in silence."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         names = [field_name(key.value) for key, _ in node.value]
@@ -39,14 +39,14 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_file(path: Path) -> dict[str, Any]:
-    """A name such as `main` stands for one of the shipped experiments."""
+    """Reads an experiment's file. A name such as `main` stands for one of the shipped experiments."""
     shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.yaml"))}
     if not path.is_file():
         if str(path) not in shipped:
             raise CocogenError(f"{path} is neither a file nor one of the shipped experiments: {', '.join(shipped)}.")
         path = shipped[str(path)]
     try:
-        content = yaml.load(read_text(path), _Loader)
+        content = yaml.load(read_text(path), _StrictLoader)
     except yaml.MarkedYAMLError as error:  # its own text would quote the line, which may hold a key
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise CocogenError(f"{path}, line {line}: not valid YAML ({error.problem}).") from None
@@ -111,7 +111,7 @@ def models_of(experiment: Experiment) -> list[ModelSpec]:
 
 
 def _model_of(common: Mapping[str, Any], entry: Any) -> ModelSpec:
-    """An entry of `models` is a name, `LABEL=NAME`, a callable, or settings that replace the common ones."""
+    """Makes a model of a name, `LABEL=NAME`, a callable, or settings that replace the common ones."""
     keys = ("name", "label", *_OF_A_MODEL, _OF_A_FILE[1])
     own = _keyed(entry, keys, "models") if isinstance(entry, dict) else {"name": entry}
     if function := own["name"] if callable(own.get("name")) else None:

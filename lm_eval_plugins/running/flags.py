@@ -22,7 +22,7 @@ def items_of(value: Any) -> list[Any]:
 
 
 def _models(value: Any) -> list[Any]:
-    """Also takes a mapping from labels to models."""
+    """Lists the models, which may also be given as a mapping from labels to models."""
     if not isinstance(value, dict) or "name" in value:
         return items_of(value)
     return [(one if isinstance(one, dict) else {"name": one}) | {"label": label} for label, one in value.items()]
@@ -33,7 +33,7 @@ def _names(value: Any) -> list[str]:
 
 
 def _flag(typed: Any, text: str, clean: Callable[[Any], Any] | None = None) -> Any:
-    """`typed` is what the command line takes, and `clean` makes a list of whatever is given."""
+    """Declares a flag. `typed` is what the command line takes, and `clean` makes a list of whatever is given."""
     about = {"typed": typed, "help": text, "clean": clean}
     if clean:
         return field(default_factory=list, metadata=about)
@@ -42,7 +42,7 @@ def _flag(typed: Any, text: str, clean: Callable[[Any], Any] | None = None) -> A
 
 @dataclass(frozen=True)
 class ModelFlags:
-    """An entry of `models` may have its own."""
+    """The flags that say how a model is asked. An entry of `models` may have its own."""
 
     __pydantic_config__: ClassVar = {"coerce_numbers_to_str": True, "protected_namespaces": ()}
 

@@ -32,7 +32,7 @@ _SEEDS_WITH_PROMPTS = (1, 2, 3)
 
 @without_collecting()
 def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
-    """Model by model. It reads all of the data, so that a problem in it is found before any model is loaded."""
+    """Makes the jobs, model by model. It reads all data, so that a problem is found before any model is loaded."""
     models, names = models_of(experiment), task_names(experiment, catalog)
     setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
     if metric := experiment.metric:
@@ -63,12 +63,12 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
 
 
 def _has_usual_formats(experiment: Experiment) -> bool:
-    """Whether a schema is given with no tasks and no formats. Each model is then run in all that it can take."""
+    """Says whether a schema is given with no tasks and no formats. A model is then run in all that it can take."""
     return not (experiment.formats or experiment.tasks) and bool(implied_tasks(experiment.metadata))
 
 
 def _asks_once(experiment: Experiment) -> bool:
-    """Whether each row is asked once, under one of many prompts. It is, unless seeds or prompts are given."""
+    """Says whether each row is asked once, under one of many prompts. It is, unless seeds or prompts are given."""
     return not experiment.seeds and f"{PREFIX}prompts" not in experiment.metadata
 
 
@@ -98,7 +98,7 @@ def _with_effects(metadata: dict[str, Any], *effects: str) -> dict[str, Any]:
 
 
 def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[Task]:
-    """The formats of a benchmark read its data once."""
+    """Configures the tasks. The formats of a benchmark read its data once."""
     firsts: dict[str, Task] = {}
     setups = []
     for task in tasks:
@@ -117,7 +117,7 @@ def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[
 
 
 def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Task]:
-    """Where nobody named the formats, those that the model or `--constrained` can't take are left out."""
+    """Leaves out the formats that the model or `--constrained` can't take, unless the user has named them."""
     if _has_usual_formats(experiment):
         setups = [one for one in setups if not one.format.is_call or model.backend in CHAT_CLIENTS]
         return [one for one in setups if not one.options.constrained or one.format.schema(one.examples[0].input)]
@@ -127,7 +127,7 @@ def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> lis
 
 
 def _jobs_of(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Job]:
-    """Seed by seed, so that an experiment that is stopped early has whole comparisons."""
+    """Makes a model's jobs seed by seed, so that an experiment that is stopped early has whole comparisons."""
     jobs, layout = [], model.layout
     seeds = [1] if _asks_once(experiment) else list(dict.fromkeys(experiment.seeds)) or _SEEDS_WITH_PROMPTS
     is_tuned, asked = is_fine_tuned(model.arguments), _with_effects(experiment.metadata, "answers", "scores")

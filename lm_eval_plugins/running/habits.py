@@ -19,7 +19,7 @@ from cocogen_tasks.formats.reading.thinking import has_thinking
 from cocogen_tasks.prompting.backend import Backend, Habits, Settings
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.store.answers import Answers, key_of_request
-from lm_eval_plugins.harness.templates import mentions_thinking
+from lm_eval_plugins.harness.local_models import mentions_thinking
 from lm_eval_plugins.hosted.failures import ServerError
 from lm_eval_plugins.running.ask import Asker
 from lm_eval_plugins.running.requests import Request
@@ -31,7 +31,7 @@ _MORE_WORDS = 20
 
 @dataclass(frozen=True)
 class Trials:
-    """With no asker, as in a dry run, it knows only what the stored answers show."""
+    """Tries out a model's habits. With no asker, as in a dry run, it knows only what the stored answers show."""
 
     asker: Asker | None
     answers: Answers | None = None
@@ -56,7 +56,7 @@ class Trials:
         return has_thinking(text, reply)
 
     def _drops_calls(self, prompter: Prompter) -> bool:
-        """A server that leaves out an earlier call counts no more tokens when that call is longer."""
+        """Says whether a server leaves out earlier calls. It then counts no more tokens when such a call is longer."""
         settings = {"tools": call_settings(object_of(text=TEXT), SHOWN)["tools"], "max_gen_toks": 1}
         counts = []
         for words in (1, 1 + _MORE_WORDS):
@@ -88,5 +88,5 @@ class Trials:
 
 
 def _may_be_tried(asker: Asker) -> bool:
-    """Whether the model may have such habits. One at a provider's own address is asked as that provider advises."""
+    """Says whether a model may have such habits. One at a provider's address is asked as that provider advises."""
     return mentions_thinking(asker.model) or bool(asker.queue and asker.model.is_own_chat_server)

@@ -124,7 +124,7 @@ def _lines(job: Job, run: Run, requests: Sequence[Request], metrics: Mapping[str
 
 
 def write(results: dict[str, Any], job: AnyJob, model: Any, experiment: Experiment, folder: Path) -> None:
-    """`simple_evaluate` would import torch and list the installed packages for every job, so its part is here."""
+    """Writes the harness's files. `simple_evaluate` would import torch and list all packages for every job."""
     spec, layout, arguments = job.model, job.model.layout, redacted(dict(job.model.arguments))
     tracker = EvaluationTracker(output_path=str(folder / "results.json"))
     template = model.chat_template(True) if layout.chat else None
@@ -154,7 +154,7 @@ def write(results: dict[str, Any], job: AnyJob, model: Any, experiment: Experime
 
 @cache
 def _environment(is_elsewhere: bool) -> dict[str, Any]:
-    """This machine has no bearing on the answers of a server, and those of a function are its own affair."""
+    """Describes this machine, unless the answers come from a server or a function."""
     found = {"git_hash": None, "pretty_env_info": "N/A", "transformers_version": "N/A", "upper_git_hash": None}
     with suppress(OSError):
         described = subprocess.run(["git", "describe", "--always"], capture_output=True, text=True)

@@ -72,14 +72,14 @@ class Job(AnyJob):
 
     @property
     def queries(self) -> Sequence[Shot]:
-        """Those that it is to have answers to now, in the split's order. A race takes none away that it has."""
+        """The examples that it is to have answers to now, in the split's order. A race never takes one away."""
         if not self.race:
             return self.all_queries
         ids = self.race.first(self.round_size) | set(self.run.by_id if self.run else ())
         return [query for query in self.all_queries if query.id in ids]
 
     def unlabelled_beside(self, queries: Sequence[Shot]) -> Sequence[Shot]:
-        """Rows with no gold are asked beside the whole split only, and not in a trial or a race's early round."""
+        """Gives the rows with no gold, which are asked only beside the whole split."""
         return self.setup.split.unlabelled if len(queries) == len(self.setup.split.examples) else ()
 
     @property
@@ -88,7 +88,7 @@ class Job(AnyJob):
 
     @cached_property
     def asked(self) -> Run:
-        """Its run as far as it is known before the model is loaded. Its model must have been identified."""
+        """The job's run as far as it is known before the model is loaded. Its model must have been identified."""
         setup, model, labels = self.setup, self.model.identity, self.test_set
         signature = Signature.asked(self.prompter, model.weights)
         # A user's own format may read a file, which its code's checksum would not show.
@@ -110,7 +110,7 @@ class Job(AnyJob):
         )
 
     def can_take(self, stored: Run) -> bool:
-        """Whether a stored run has the very prompts and scores that this job would give its rows."""
+        """Says whether a stored run has the very prompts and scores that this job would give its rows."""
         ours, theirs = set(self.asked.peers), set(stored.peers)
         # Beside a longer format it may have had fewer shots than it gets without that one.
         has_all_shots = list(stored.signature.shots_used or ()) == [str(self.shots)]

@@ -6,24 +6,31 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cocogen_tasks.benchmarks.stored import content_of
 from cocogen_tasks.benchmarks.with_fields import judgements_of
 from cocogen_tasks.core.limits import without_collecting
+from cocogen_tasks.core.notes import counted
 from cocogen_tasks.core.replies import Price
+from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.prompting.planning import Prompter
+from cocogen_tasks.prompting.shots import Shot
+from cocogen_tasks.prompting.task import Task
+from cocogen_tasks.runs import loss
 from cocogen_tasks.runs.loss import LossRun
-from cocogen_tasks.runs.models import LOG, port_of
-from cocogen_tasks.runs.run import Run
+from cocogen_tasks.runs.models import LOG, Model, port_of
+from cocogen_tasks.runs.run import Run, by_their_ids
 from cocogen_tasks.runs.series import newest
+from cocogen_tasks.runs.signature import differences
 from cocogen_tasks.runs.test_sets import TestSet
 from cocogen_tasks.runs.versions import is_current
-from cocogen_tasks.store.folder import Store
+from cocogen_tasks.store.folder import Store, folder_name
 from cocogen_tasks.store.names import ModelNames, Sighting
 from cocogen_tasks.store.run_files import RUN_FILE
 from lm_eval_plugins.harness import older_jobs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.folders import RunReader
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.running.jobs import AnyJob, Job
+from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
 from lm_eval_plugins.running.requests import Request
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -182,7 +189,7 @@ def _no_parts(known: Iterable[str] = ()) -> dict[str, str]:
 
 
 def _say_what_is_assumed(found: Sighting, earlier: Sequence[Sighting]) -> None:
-    """A server does not show which weights it has, so its name and address are all that there is to go by."""
+    """Says which earlier model a server is taken for, since only its name and its address show that."""
     same = [one for one in earlier if (one.looks, one.instance) == (found.looks, found.instance)]
     if own := next((one for one in reversed(same) if one.name == found.name), None):
         was = f"the model that was on port {own.port}" if own.port else "the model that it was"
@@ -191,3 +198,77 @@ def _say_what_is_assumed(found: Sighting, earlier: Sequence[Sighting]) -> None:
     else:
         return
     logger.warning("%s is taken to be %s, and has its answers. If it is another, give --again.", found.name, was)
+
+
+def store_log(run: Run, task: Task, checksum: str | None, folder: Path, catalog: Catalog) -> Path:
+    """Gives the run's folder. Under one name, a log with another `checksum` is a new version."""
+    output = Output(folder, catalog)
+    with output.locked():
+        labels = output.test_set_of(task, output.now, output.labels)
+        output.read()
+        run = replace(
+            run,
+            signature=replace(run.signature, text_checksum=checksum),
+            samples=by_their_ids(run.samples),
+            model=Model(run.model.name, backend=LOG),
+            test_set=labels,
+            scored_on=labels.checksum if labels else "",
+            command=LOG,
+        )
+        before = output.stored(place := output.folder_of(run))
+        output.keep_labels({place})
+        run = replace(run, price=run.price or (before.price if before else None))
+        output.save(replace(run, made=before.made if before else output.now, date=output.now), place)
+    return folder / place.relative_to(output.output)
+
+
+def why_asked_again(output: Output, job: Job, fitted: Prompter, requests: Sequence[Request]) -> str | None:
+    """Says why rows that a contestant has answered must be asked again. It gives None if all these rows are new."""
+    asked = job.asked
+    same = (
+        one for one in output.before(job) if (one.command, one.signature.draw) == (job.command, asked.signature.draw)
+    )
+    if not requests or (before := next(same, None)) is None:
+        return None
+    before = output.reader.with_samples(before)
+    answered = {digest(one.example.input) for one in (*before.samples, *before.unlabelled) if not one.has_failed}
+    if not (again := {one.query.id: one.query for one in requests if digest(one.query.input) in answered}):
+        return None
+    if before.model != asked.model:
+        reason = "its code has changed" if job.model.function else "it is another model now"
+    elif settings := differences(before.signature.settings, asked.signature.settings):
+        reason = f"its settings have changed ({'; '.join(settings)})"
+    elif before.version_key != asked.version_key:
+        reason = "its prompt has changed"
+    else:
+        shots = (shot for one in again.values() for shot in job.setup.shots(one, fitted.shots_of[one.id], fitted.seed))
+        reason = _of_the_shots(before, job, {shot.id: shot for shot in shots}.values())
+    seed = "" if asked.signature.draw is None else f", seed {job.seed}"
+    return f"{asked.contestant}{seed} is asked again for {counted(len(again), 'row')}, since {reason}."
+
+
+def _of_the_shots(before: Run, job: Job, shots: Iterable[Shot]) -> str:
+    if not job.test_set or before.selection or before.race or job.setup.training is not job.setup.split.examples:
+        return "its shots have changed"
+    known = {tuple(one.content[:2]) for one in before.samples}
+    inputs = {given for given, _ in known}
+    for shot in shots:
+        if (content := content_of(job.setup.benchmark, shot)) not in known:
+            was = "is a shot, and its label has changed" if content[0] in inputs else "is new, and is drawn as a shot"
+            return f"the row with the id {shot.id} {was}"
+    return "a row that was a shot is gone"
+
+
+def folder_of_loss(job: LossJob, output: Output) -> Path:
+    key = digest(job.model.called, vars(job.model.identity), job.version, loss.checksum(job.documents))
+    return output.output / folder_name(job.model.name) / job.task / f"loss-{key}"
+
+
+def is_measured(job: LossJob, output: Output) -> bool:
+    checksum = loss.checksum(job.documents)
+    older = (
+        run
+        for run in output.losses
+        if older_jobs.is_older_job(run) and (run.task, run.checksum) == (job.task, checksum)
+    )
+    return folder_of_loss(job, output).is_dir() or any(older_jobs.is_of(run, job.model) for run in older)

@@ -48,7 +48,7 @@ class _Model:
 
     @property
     def rate(self) -> float | None:
-        """Seconds an answer."""
+        """The seconds that an answer takes."""
         return self.took / self.asked if self.asked else None
 
     @property
@@ -69,7 +69,7 @@ class Progress:
         self._said: set[str] = set()
 
     def expect(self, waiting: Sequence[AnyJob], heading: str) -> None:
-        """The jobs to show from now on. Those of a round have a heading, which in a log is their only line."""
+        """Sets the jobs to show from now on. Those of a round have a heading, which in a log is their only line."""
         self._left, self._total, self._heading = {job: job.size for job in waiting}, len(waiting), heading
         for job in waiting:
             self._models.setdefault(id(job.model), _Model(visible(job.model.called), job.model.is_hosted))
@@ -115,7 +115,7 @@ class Progress:
             print(line, file=self._stream, flush=True)
 
     def _time_left(self) -> str:
-        """Hosted models run side by side, and the others one after another."""
+        """Estimates the time that is left. Hosted models run side by side, and the others one after another."""
         rates = [model.rate for model in self._models.values() if model.rate is not None]
         if not rates:
             return ""
@@ -136,7 +136,7 @@ class Progress:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        """Each warning is given once, and not for every job."""
+        """Shows the display, and lets each warning through once, not once for every job."""
 
         def is_news(record: logging.LogRecord) -> bool:
             message = record.getMessage()
@@ -162,5 +162,5 @@ class Progress:
 
 
 def without_bars() -> Any:
-    """The harness draws its own on standard error. Warnings are logged as ever."""
+    """Hides the bars that the harness draws on standard error. Warnings are logged as ever."""
     return redirect_stderr(io.StringIO())

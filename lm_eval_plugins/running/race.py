@@ -28,7 +28,7 @@ Key = tuple[str, str]
 
 
 def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
-    """Each test set is a contest of its own, in which the folder's logs take part too."""
+    """Races the jobs. Each test set is a contest of its own, in which the folder's logs take part too."""
     raced: list[AnyJob] = []
     for own in grouped((job for job in jobs if isinstance(job, Job)), lambda job: job.asked.data_key).values():
         queries, logs = own[0].all_queries, list[Run]()
@@ -50,7 +50,7 @@ def _contestant(run: Run) -> Key:
 
 
 def _contest(runner: Runner, jobs: Sequence[Job], logs: Sequence[Run], course: Race, question: Question) -> None:
-    """Each step rests only on the rounds that this command has come to, so a resumed race takes the same course."""
+    """Races one contest. Each step rests only on this command's rounds, so a resumed race takes the same course."""
     reached = dict.fromkeys((_contestant(job.asked) for job in jobs), 0)
     wanted = set(reached)
     for step in itertools.count(1):

@@ -74,7 +74,7 @@ def warn(task: str, notes: Iterable[Any]) -> None:
 
 
 def answers_of(requests: Sequence[Request]) -> list[Answer]:
-    """One for each query. What no server has counted, the tokenizer does."""
+    """Gathers the replies into an answer for each query. The tokenizer counts what no server has counted."""
     # A server's own template may open thinking unseen. Then the answers that finish close what they never opened.
     opens_unseen, answers = any(closes_unopened(completion_text(one.text)) for one in requests), []
     for own in grouped(requests, lambda request: request.query.id).values():

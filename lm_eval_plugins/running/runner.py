@@ -19,6 +19,7 @@ import numpy as np
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.limits import without_collecting
+from cocogen_tasks.core.redaction import redacted
 from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.prompting.planning import Prompter
 from cocogen_tasks.runs.run import by_their_ids
@@ -29,17 +30,15 @@ from cocogen_tasks.store.answers import Answers
 from lm_eval_plugins.harness.backends import describe
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.loading import ModelSpec
-from lm_eval_plugins.harness.templates import template_of
+from lm_eval_plugins.harness.local_models import template_of
 from lm_eval_plugins.hosted.dispatch import CapReached, Dispatcher
 from lm_eval_plugins.hosted.failures import ServerError
-from lm_eval_plugins.running import losses
 from lm_eval_plugins.running.ask import Asker
-from lm_eval_plugins.running.changes import why_asked_again
 from lm_eval_plugins.running.flags import Experiment
 from lm_eval_plugins.running.habits import Trials
 from lm_eval_plugins.running.jobs import AnyJob, Job, LossJob
-from lm_eval_plugins.running.output import Output
-from lm_eval_plugins.running.progress import Progress
+from lm_eval_plugins.running.output import Output, folder_of_loss, is_measured, why_asked_again
+from lm_eval_plugins.running.progress import Progress, without_bars
 from lm_eval_plugins.running.requests import Request, announce, answers_of, warn
 
 logger = logging.getLogger("lm_eval.cocogen")
@@ -82,9 +81,9 @@ class Runner:
 
     @without_collecting()
     def is_done(self, job: AnyJob) -> bool:
-        """Whether the folder has all that a job would give, so that its model need not even be loaded."""
+        """Says whether the folder has all that a job would give, so that its model need not even be loaded."""
         if isinstance(job, LossJob):
-            return losses.is_measured(job, self.output) and not self.experiment.again
+            return is_measured(job, self.output) and not self.experiment.again
         assert isinstance(job, Job)
         self.output.take_stored(job)
         if job.run and job.is_answered and (job.run.date, job.run.race) != (self.output.now, job.race):
@@ -92,7 +91,10 @@ class Runner:
         return job.is_answered
 
     def _run_model(self, answers: Answers, jobs: Sequence[AnyJob]) -> None:
-        """A task that does not suit the model fails alone, and any other failure ends the model."""
+        """Runs one model's jobs.
+
+        A task that does not suit the model fails alone, and any other failure ends them all.
+        """
         fatal, flying, is_hosted = None, Flying(), jobs[0].model.is_hosted
         endings = [self._ended[job] for job in jobs]
         with ExitStack() as held:
@@ -224,7 +226,7 @@ class Runner:
 
     def _measure_loss(self, job: LossJob, model: Any) -> None:
         self.progress.start(job)
-        losses.measure(job, model, self.experiment, self.catalog, self.output)
+        measure(job, model, self.experiment, self.catalog, self.output)
         job.status = "done"
 
 
@@ -250,3 +252,14 @@ def _set_seeds(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
     torch.manual_seed(seed)
+
+
+def measure(job: LossJob, model: Any, experiment: Experiment, catalog: Catalog, output: Output) -> None:
+    from lm_eval.evaluator import evaluate
+
+    from lm_eval_plugins.running.harness_files import write
+
+    config = catalog.config(job.task, redacted(dict(job.model.arguments)) | experiment.metadata)
+    with without_bars():
+        results = dict(evaluate(model, {"tasks": {job.task: config["class"](config)}}, experiment.limit))
+    output.put(folder_of_loss(job, output), lambda folder: write(results, job, model, experiment, folder))

@@ -24,9 +24,9 @@ from cocogen_tasks.scoring.flags import cautions
 from cocogen_tasks.scoring.floors import compute_floors, metrics_of
 from cocogen_tasks.scoring.scorer import Answer, Sample, Scorer
 from lm_eval_plugins.harness.backends import describe
+from lm_eval_plugins.harness.local_models import template_of
 from lm_eval_plugins.harness.sample_logs import DOC_KEYS, asked_fields, doc_of, scored_fields
 from lm_eval_plugins.harness.specs import spec_of
-from lm_eval_plugins.harness.templates import template_of
 from lm_eval_plugins.hosted.dispatch import Dispatcher
 from lm_eval_plugins.internals import calling_model, intercept_generation, predicts_only, set_requests
 from lm_eval_plugins.running import ask

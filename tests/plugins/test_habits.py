@@ -15,7 +15,7 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.formats.reading.thinking import has_thinking
 from cocogen_tasks.prompting.frame import NOW, NOW_CALL
 from lm_eval_plugins import generate, load
-from lm_eval_plugins.harness.templates import template_of
+from lm_eval_plugins.harness.local_models import template_of
 from lm_eval_plugins.models.shared_prefix import SharedPrefixLM
 from tests.support import orders, tiny
 from tests.support.harness import evaluate

@@ -68,7 +68,7 @@ class Xml(Notation):
         """An element that holds the schema's members, whatever its name, or those members side by side."""
         position, has_root = 0, f"<{_ROOT}>" in text
         while tag := _TAG.search(text, position):
-            position, reader = tag.end(), _Reader(text, tag.end())
+            position, reader = tag.end(), _XmlReader(text, tag.end())
             child = _TAG.match(text, reader.skipped())
             if not tag[1] and _is_root(tag, child, shape):
                 element = reader.element(tag, shape)
@@ -108,7 +108,7 @@ def _parsed(node: ElementTree.Element) -> _Element:
     return _Element(node.tag.rpartition("}")[2], attributes, list(map(_parsed, node)), node.text or "", True)
 
 
-class _Reader:
+class _XmlReader:
     """Forgives a raw `&` or `<` in text, and a closing tag that is missing or misspelt."""
 
     def __init__(self, text: str, position: int) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from cocogen_tasks.formats.reading.marks import STOP, is_quoted
-from cocogen_tasks.formats.reading.readings import Candidate
+from cocogen_tasks.formats.reading.readings import CandidateSpan
 
 #: Before an example's first line there may be a label, such as `Input:` or `**Example 2.**`.
 _LINE_START = r"^[ \t]*(?:[\w *#:.-]{0,30}[:.*#-] *)??"
@@ -17,9 +17,9 @@ _MOST_MARKS = 1000  # a model that copies the whole prompt writes three for each
 
 @dataclass
 class Sorted:
-    own: list[Candidate] = field(default_factory=list)
+    own: list[CandidateSpan] = field(default_factory=list)
     #: Those after a stop, which a back end that honours stops would never have sent.
-    late: list[Candidate] = field(default_factory=list)
+    late: list[CandidateSpan] = field(default_factory=list)
     #: The spans that are about this input, and where a stop ended the last of them.
     spans: list[tuple[int, int]] = field(default_factory=list)
     stop: int | None = None
@@ -45,7 +45,7 @@ def sections(text: str, opening: str, subject: str) -> Iterator[Section]:
     yield Section(start, len(text), None)
 
 
-def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Section, list[Candidate]]]) -> Sorted:
+def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Section, list[CandidateSpan]]]) -> Sorted:
     """From each section with its candidates."""
     asked, found, is_foreign = _subject(query, subject), Sorted(), False
     for section, candidates in searched:
@@ -68,7 +68,7 @@ def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Secti
     return found
 
 
-def _ends_the_answer(text: str, mark: re.Match[str], last: Candidate) -> bool:
+def _ends_the_answer(text: str, mark: re.Match[str], last: CandidateSpan) -> bool:
     """A stop inside a fence or a tag ends that alone: a chat model that corrects itself ends each try with one."""
     is_next = not text[last.end : mark.start()].strip()
     if mark.lastgroup != "stop":

@@ -4,12 +4,12 @@ import re
 from collections.abc import Hashable, Sequence
 
 from cocogen_tasks.formats.reading.cues import share_in, telling_words, words_of_query
-from cocogen_tasks.formats.reading.readings import Candidate
+from cocogen_tasks.formats.reading.readings import CandidateSpan
 
 _KEY = re.compile(r'"[^"]{1,80}": |\b(?:null|true|false)\b')
 
 
-def choose(candidates: Sequence[Candidate], query: str = "") -> Candidate:
+def choose(candidates: Sequence[CandidateSpan], query: str = "") -> CandidateSpan:
     """The last complete one that is no mere remark on another. Two candidates are never merged."""
     chosen = candidates[0]
     for later in candidates[1:]:
@@ -19,7 +19,7 @@ def choose(candidates: Sequence[Candidate], query: str = "") -> Candidate:
     return chosen
 
 
-def _is_remark(one: Candidate, answer: Candidate) -> bool:
+def _is_remark(one: CandidateSpan, answer: CandidateSpan) -> bool:
     """It quotes the answer, or states little and does not open as an answer does, or is a list of notes on it."""
     is_quoted, is_small = one.parts < answer.parts, 2 * len(one.parts) <= len(answer.parts)
     if one.is_headed:
@@ -27,7 +27,7 @@ def _is_remark(one: Candidate, answer: Candidate) -> bool:
     return is_quoted or is_small or (one.is_loose and not answer.is_loose and len(one.parts) <= len(answer.parts))
 
 
-def _is_of_another_input(one: Candidate, answer: Candidate, query: str) -> bool:
+def _is_of_another_input(one: CandidateSpan, answer: CandidateSpan, query: str) -> bool:
     """As a shot's answer is that is quoted afterwards: it says other things, in words that the input lacks."""
     if not query or not answer.reading.complete or one.cue == "correction":
         return False
@@ -50,7 +50,7 @@ def _text(part: Hashable) -> str:
     return str(part[-1] if isinstance(part, tuple) and part else part)
 
 
-def doubts(chosen: Candidate, candidates: Sequence[Candidate]) -> set[str]:
+def doubts(chosen: CandidateSpan, candidates: Sequence[CandidateSpan]) -> set[str]:
     """The flags for what was passed over. To quote the answer, or to say it twice, is no second answer."""
     flags = set()
     for other in candidates:

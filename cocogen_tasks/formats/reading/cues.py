@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from cocogen_tasks.core.words import is_common, split_words
-from cocogen_tasks.formats.reading.readings import Candidate
+from cocogen_tasks.formats.reading.readings import CandidateSpan
 
 _CORRECTS = re.compile(
     r"\b(?:wait|actually|sorry|apolog\w+|oops|correction|corrected|mistake|wrong|incorrect|instead|alternatively"
@@ -33,7 +33,7 @@ def quotes_an_example(lead: str) -> bool:
     return bool(_QUOTES_AN_EXAMPLE.search(lead[-_LONGEST_LEAD:]))
 
 
-def with_cues(text: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+def with_cues(text: str, candidates: Sequence[CandidateSpan]) -> list[CandidateSpan]:
     """Marks each candidate by the words between it and the one before. Words of both kinds say nothing."""
     marked = list(candidates[:1])
     for one in candidates[1:]:

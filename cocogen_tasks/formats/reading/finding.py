@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 
 from cocogen_tasks.core import limits
 from cocogen_tasks.formats.reading import marks
-from cocogen_tasks.formats.reading.readings import Candidate, OverLimit
+from cocogen_tasks.formats.reading.readings import CandidateSpan, OverLimit
 
 #: The flags by which a reading shows that it took leniency, in the order in which a sample lists them.
 LENIENCY = ("several_answers", "unread_parts", "repaired", "ambiguous_number", "unknown_mark")
@@ -63,12 +63,12 @@ def within_limits(text: str, longest: int, opening: str) -> str:
     return text
 
 
-def in_answer_tags(text: str, candidates: list[Candidate]) -> list[Candidate]:
+def in_answer_tags(text: str, candidates: list[CandidateSpan]) -> list[CandidateSpan]:
     spans = [tagged.span() for tagged in islice(_TAGGED.finditer(text), 100)]
     return [one for one in candidates if any(start < one.start and one.end <= end for start, end in spans)]
 
 
-def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequence[Candidate]) -> set[str]:
+def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequence[CandidateSpan]) -> set[str]:
     """The lines of these spans that are in no candidate."""
     lines = set()
     for start, end in spans:

@@ -21,7 +21,7 @@ _MOST_COMPARED, _MOST_PAIRS = 30, 10_000
 
 
 @dataclass(frozen=True)
-class Block:
+class ListBlock:
     """A value in a text, and the answers in it."""
 
     found: Found
@@ -31,7 +31,7 @@ class Block:
     flags: tuple[str, ...] = ()
 
 
-def without_strays(text: str, blocks: list[Block]) -> list[Block]:
+def without_strays(text: str, blocks: list[ListBlock]) -> list[ListBlock]:
     """Drops each list of plain values that stands in a sentence, as in `the range [0, 3]`, if there is any other."""
 
     def is_stray(found: Found) -> bool:
@@ -43,19 +43,19 @@ def without_strays(text: str, blocks: list[Block]) -> list[Block]:
     return kept if any(answer.fit for block in kept for answer in block.answers) else blocks
 
 
-def side_by_side(text: str, blocks: list[Block], shape: Shape, from_tools: bool) -> Iterator[Block]:
+def side_by_side(text: str, blocks: list[ListBlock], shape: Shape, from_tools: bool) -> Iterator[ListBlock]:
     """Joins the blocks with no word between them that are one list, and marks a document that was closed too early."""
     for run in _adjacent(text, blocks):
         parts = [block for block in run if block.answers]
         if together := joined([answer for block in parts for answer in block.answers], shape, from_tools):
             whole = replace(parts[-1].found, start=parts[0].found.start, has_gaps=len(parts) < len(run))
-            run = [Block(whole, False, [together])]
+            run = [ListBlock(whole, False, [together])]
         for block, following in zip(run, [*run[1:], None], strict=True):
             has_gaps = block.found.has_gaps or bool(following and not following.answers)
             yield replace(block, flags=("unread_parts",)) if has_gaps else block
 
 
-def _adjacent(text: str, blocks: list[Block]) -> Iterator[list[Block]]:
+def _adjacent(text: str, blocks: list[ListBlock]) -> Iterator[list[ListBlock]]:
     """Yields those with no word between them but the tags of a call."""
     start = 0
     for end, (before, after) in enumerate(pairwise(blocks), 1):
@@ -66,12 +66,12 @@ def _adjacent(text: str, blocks: list[Block]) -> Iterator[list[Block]]:
         yield blocks[start:]
 
 
-def across_prose(text: str, blocks: list[Block], shape: Shape, query: str) -> list[Block]:
+def across_prose(text: str, blocks: list[ListBlock], shape: Shape, query: str) -> list[ListBlock]:
     """Joins the items that stand in separate blocks. A draft and its correction stay two answers."""
     key, whole = sole_list(shape)
     if whole is None or len(blocks) < 2:
         return blocks
-    joining, result, last = _Joining(key, query, are_calls(shape.root)), list[Block](), None
+    joining, result, last = _Joining(key, query, are_calls(shape.root)), list[ListBlock](), None
     for start, block in zip([0, *(one.found.end for one in blocks)], blocks, strict=False):
         lead = text[start : block.found.start]
         if not joining.items_of(block):
@@ -91,13 +91,13 @@ class _Joining:
     query: str
     are_calls: bool
 
-    def items_of(self, block: Block) -> list[Any]:
+    def items_of(self, block: ListBlock) -> list[Any]:
         """Gives a block's items, if it is one answer that has nothing else, and they are objects."""
         value = block.answers[0].value if len(block.answers) == 1 and block.answers[0].fit else None
         items = value.get(self.key) if self.key and isinstance(value, dict) and len(value) == 1 else value
         return items if isinstance(items, list) and all(isinstance(item, dict) for item in items) else []
 
-    def of(self, first: Block, second: Block, lead: str) -> Block | None:
+    def of(self, first: ListBlock, second: ListBlock, lead: str) -> ListBlock | None:
         earlier, later, flags = self.items_of(first), self.items_of(second), {*first.flags, *second.flags}
         if len(earlier) * len(later) > _MOST_PAIRS or not first.found.is_closed:
             return None
@@ -116,7 +116,7 @@ class _Joining:
         if items[: len(earlier)] != earlier:
             flags.add("several_answers")
         together = Inside({self.key: items} if self.key else items, first.answers[0].fit + second.answers[0].fit, True)
-        return Block(replace(second.found, start=first.found.start), False, [together], tuple(flags))
+        return ListBlock(replace(second.found, start=first.found.start), False, [together], tuple(flags))
 
     def _with_items(self, earlier: list[Any], later: list[Any], lead: str) -> list[Any] | None:
         """Adds items that stand without their list. One that corrects an earlier item takes its place."""

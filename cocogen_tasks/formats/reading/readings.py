@@ -23,7 +23,7 @@ class Reading(Generic[Structure]):
 
 
 @dataclass(frozen=True)
-class Candidate:
+class CandidateSpan:
     """A span of a text that a format can read as an answer."""
 
     start: int
@@ -38,7 +38,7 @@ class Candidate:
     #: What the words before it call it.
     cue: Literal["", "correction", "example"] = ""
 
-    def moved(self, offset: int) -> "Candidate":
+    def moved(self, offset: int) -> "CandidateSpan":
         return replace(self, start=self.start + offset, end=self.end + offset)
 
 

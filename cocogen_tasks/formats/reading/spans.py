@@ -15,7 +15,7 @@ def readable_spans(
     text: str, read: Callable[[str], Any], write: Callable[[Any], str]
 ) -> Iterator[tuple[int, int, Any]]:
     """`read` gives None for a text that holds no answer. `write` shows which words belong to an answer."""
-    search = _Search(text, read)
+    search = _SpanSearch(text, read)
     edges = [0, *(at for fence in _FENCE.finditer(text) for at in fence.span()), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
         while found := search.largest(start, end):
@@ -24,7 +24,7 @@ def readable_spans(
             yield from [piece for piece in pieces if piece[2] is not None] or [found]
 
 
-class _Search:
+class _SpanSearch:
     def __init__(self, text: str, read: Callable[[str], Any]) -> None:
         self._text, self._read, self._spent = text, read, 0
 
@@ -50,7 +50,9 @@ class _Search:
         return None
 
 
-def _between_prose(text: str, start: int, end: int, own: set[str], search: _Search) -> Iterator[tuple[int, int, Any]]:
+def _between_prose(
+    text: str, start: int, end: int, own: set[str], search: _SpanSearch
+) -> Iterator[tuple[int, int, Any]]:
     """A lenient parser passes over prose, and would merge the answers on either side of it."""
     for line in re.compile(r".*\n|.+").finditer(text, start, end):
         words = _WORD.findall(line[0].casefold())

@@ -11,13 +11,13 @@ from cocogen_tasks.core.replies import Reply
 from cocogen_tasks.files.records import Record, read_id
 from cocogen_tasks.formats.reading.thinking import opened_by
 
-Kind = Literal[
+FileKind = Literal[
     "answers", "judgements", "models", "labels", "run", "signature", "sample", "baseline", "training", "prompt",
     "ratings", "experiment", "improvement", "triage", "job", "unlabelled",
 ]  # fmt: skip
 #: A results file and the samples of its log have the version of their signature.
 _OF_A_RUN = 2
-VERSIONS: dict[Kind, int] = {
+VERSIONS: dict[FileKind, int] = {
     "answers": 1,
     "judgements": 1,
     "models": 1,
@@ -38,7 +38,7 @@ VERSIONS: dict[Kind, int] = {
 }
 
 
-def upgraded(kind: Kind, content: Record, what: object, model_arguments: Collection[str] = ()) -> Record:
+def upgraded(kind: FileKind, content: Record, what: object, model_arguments: Collection[str] = ()) -> Record:
     """Brings stored content up to this release's format, as far as the content alone allows.
 
     The result still names its old version. `what` names the content in an error, and a sample needs the names of its
@@ -75,7 +75,7 @@ def _as_it_is(content: Record, _: Collection[str]) -> Record:
     return content
 
 
-_STEPS: dict[tuple[Kind, int], Callable[[Record, Collection[str]], Record]] = {
+_STEPS: dict[tuple[FileKind, int], Callable[[Record, Collection[str]], Record]] = {
     ("signature", 1): _signature_from_1,
     ("sample", 1): _sample_from_1,
     ("baseline", 1): _as_it_is,

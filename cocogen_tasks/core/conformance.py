@@ -18,7 +18,7 @@ def validator(shape: Shape, format_checker: Any = None) -> Any:
     from jsonschema import ValidationError, validators
 
     def pattern(_: Any, expected: str, value: Any, __: Any) -> Iterator[Any]:
-        """Python's own `re` lacks the `\\p{L}` that JSON Schema and Pydantic have."""
+        """Checks a pattern with `regex`, since Python's `re` lacks the `\\p{L}` that JSON Schema and Pydantic have."""
         if isinstance(value, str) and not regex.search(expected, value):
             yield ValidationError(f"{value!r} does not match {expected!r}")
 
@@ -36,7 +36,7 @@ def validator(shape: Shape, format_checker: Any = None) -> Any:
         yield from base.VALIDATORS["additionalProperties"](own, allowed, value, schema)
 
     def multiple_of(own: Any, step: float, value: Any, _: Any) -> Iterator[Any]:
-        """By their decimals, since 19.99 / 0.01 is no whole number among floats."""
+        """Checks a multiple by its decimals, since 19.99 / 0.01 is no whole number among floats."""
         if own.is_type(value, "number") and (abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))):
             yield ValidationError(f"{value!r} is not a multiple of {step}")
 

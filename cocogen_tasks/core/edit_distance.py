@@ -23,19 +23,19 @@ LOOP_STEPS = 60_000
 
 @dataclass(frozen=True)
 class EditDistance:
-    """If the search ran out of steps, `exact` is False and `distance` is an upper bound."""
+    """The distance between two graphs. If the search gave up, `exact` is False and `distance` is an upper bound."""
 
     distance: int
     exact: bool
 
 
 def steps_for_answer(answer: nx.DiGraph, gold: nx.DiGraph) -> int | None:
-    """An answer of more than twice the gold graph's edges is a loop, and its search is kept short."""
+    """Limits the search for an answer with over twice the gold graph's edges, which is a model in a loop."""
     return LOOP_STEPS if answer.number_of_edges() > 2 * max(gold.number_of_edges(), 8) else None
 
 
 def graph_edit_distance(a: nx.DiGraph, b: nx.DiGraph, labels: bool = False, steps: int | None = None) -> EditDistance:
-    """The least number of edits that turn one directed graph into the other.
+    """Finds the least number of edits that turn one directed graph into the other.
 
     With `labels`, a node's label is its `label` attribute or else the node itself, and an edge's its `label` attribute.
     """
@@ -55,7 +55,10 @@ def _bits(mask: int) -> Iterator[int]:
 
 
 class _Graph:
-    """Nodes numbered so that each is joined to as many earlier ones as can be, with adjacency as bit masks."""
+    """A graph laid out for the search.
+
+    Each node is numbered so that it joins as many earlier nodes as possible. Its neighbours are a bit mask.
+    """
 
     def __init__(self, graph: nx.DiGraph, labels: bool) -> None:
         ranks = {node: [0, degree] for node, degree in graph.degree}
@@ -78,7 +81,7 @@ class _Graph:
             self.into[v] |= 1 << u
 
     def degrees(self, among: int) -> tuple[list[int], list[int]]:
-        """The out- and in-degrees within a set of nodes, each from the highest down."""
+        """Lists the out- and in-degrees within a set of nodes, each from the highest down."""
         nodes = list(_bits(among))
         return (
             sorted([(self.out[node] & among).bit_count() for node in nodes], reverse=True),
@@ -86,7 +89,7 @@ class _Graph:
         )
 
     def earlier_twins(self) -> list[int]:
-        """For each node, the earlier ones that it can be swapped with, such as the leaves of one star."""
+        """Finds, for each node, the earlier nodes that it can be swapped with, such as the leaves of one star."""
         seen: dict[Hashable, int] = {}
         twins = []
         for node in range(self.size):
@@ -98,7 +101,10 @@ class _Graph:
         return twins
 
     def earlier_copies(self) -> list[int]:
-        """For each node, its connected part with the last one just like it, or 0. A model in a loop writes many."""
+        """Marks the connected parts that repeat an earlier part. A model in a loop writes many.
+
+        Each node gets a mask of its own part and the last equal part, or 0 if there is none.
+        """
         seen: dict[Hashable, int] = {}
         copies: list[int] = []
         start = reach = 0
@@ -195,7 +201,7 @@ class _Search:
             self.loose_bound.append(self.node_bound[-1] + len(remaining) + self.label_bound[-1])
 
     def bound(self, free: int) -> int:
-        """No less than what mapping the remaining nodes can still save."""
+        """Gives an upper bound on the edits that mapping the remaining nodes can still save."""
         depth, image, b = len(self.image), self.image, self.b
         edges = 0
         for u, count in self.open_out[depth]:
@@ -212,7 +218,7 @@ class _Search:
         return self.node_bound[depth] + edges + min(edges, self.label_bound[depth])
 
     def choices(self, free: int) -> list[tuple[int, tuple[int, int], int]]:
-        """(saving, likeness, -node) for each node of `b` that the next of `a` can map to, the most promising last."""
+        """Lists (saving, likeness, -node) for each node of `b` that the next node of `a` can map to, best last."""
         a, b, image, i = self.a, self.b, self.image, len(self.image)
         savings = self.node_savings[i].copy()
         mapped = (1 << i) - 1

@@ -45,7 +45,7 @@ def _option(default: Any, effect: Effect, text: str, *more: Any, **named: Any) -
 
 
 def word(value: Any) -> str:
-    """Also for numbers, so that `true` is not taken for 1."""
+    """Turns an option's value into a lowercase word. Numbers become words too, so that `true` is not taken for 1."""
     return str(value).strip().lower()
 
 
@@ -55,7 +55,7 @@ def _words(value: Any) -> list[str]:
 
 
 def model_option(metric: str, usual: str | None) -> Option:
-    """The option that names a learned metric's model."""
+    """Declares the option that names a learned metric's model."""
     text = f"The model of {metric}: a name or a folder."
     return Option(f"{metric}_model", Name | None, usual, "scores", text, applies=lambda own: metric in own.learned)
 
@@ -141,7 +141,7 @@ class Options:
         )
 
     def applied(self, declared: Iterable[Option]) -> dict[str, Any]:
-        """Those that a signature names, of the shared ones and one benchmark's."""
+        """Picks the shared and `declared` options that affect this run. The signature records them."""
         values = {name: getattr(self, name) for name, option in SHARED.items() if option.applies(self)}
         values |= {
             option.name: self.own.get(option.name, option.default) for option in declared if option.applies(self)

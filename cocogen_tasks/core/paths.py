@@ -73,7 +73,10 @@ def shape_at(path: str, shape: Shape) -> Shape:
 
 
 def document_of(values: Mapping[str, Any]) -> Any:
-    """A list's gaps are closed, and an empty value gives way to those below it."""
+    """Builds a document from values by their paths, such as `items[0].price`.
+
+    Gaps in a list are closed. An empty value is dropped if other values lie below its path.
+    """
     top: dict[Any, Any] = {}
     holders = {path[: sign.start()] for path in values for sign in re.finditer(r"[.\[]", path)}
     for path in sorted(values, key=holders.__contains__):
@@ -110,7 +113,7 @@ class Leaf(NamedTuple):
 
 
 def is_within(field: str, above: str) -> bool:
-    """Whether a field is this other one or lies below it, as `items.price` does below `items`."""
+    """Tells whether a field is this other one or lies below it, as `items.price` does below `items`."""
     return not above or f"{field}.".startswith(f"{above}.")
 
 

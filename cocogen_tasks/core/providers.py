@@ -26,7 +26,7 @@ _THINKING_BESIDE = ("reasoning_content", "reasoning", "thinking")
 _PARTS = ("text", "output_text", "refusal", "message", *_THINKING_PARTS, *_CALL_PARTS)
 _IN_PARTS = {*_PARTS, "input", "arguments", "args", "content", "summary", "data"}
 _LONGEST_ERROR = 1000
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Said:
 
     text: str = ""
     #: Each has a `name`, and `arguments` as they were sent: an object, or its text.
-    calls: tuple[Json, ...] = ()
+    calls: tuple[JsonObject, ...] = ()
     reply: Reply = field(default_factory=Reply)
 
     def answer(self, with_names: bool = False) -> str:
@@ -76,7 +76,7 @@ def read_reply(value: Any) -> Said | None:
     return None
 
 
-def _unwrapped(value: Json) -> Any:
+def _unwrapped(value: JsonObject) -> Any:
     """Takes off what a batch or LangChain puts around a reply."""
     if value.get("type") == "constructor" and "lc" in value:
         return {"type": "ai" if "AIMessage" in str(value.get("id")) else "other"} | value.get("kwargs", {})
@@ -89,7 +89,7 @@ def _unwrapped(value: Json) -> Any:
     return value.get("messages", value)
 
 
-def _failure(value: Json) -> Said | None:
+def _failure(value: JsonObject) -> Said | None:
     if value.get("type") in ("canceled", "expired") and len(value) == 1:  # in Anthropic's batches
         return failed(f"the request was {value['type']}")
     is_bare = value.keys() <= {"error", "type", "request_id"} or value.get("status") == "failed"
@@ -114,7 +114,7 @@ def _is_a_message(value: Any) -> bool:
     return is_bare or (is_turn and bool(value.keys() & {"content", "parts", "tool_calls", "function_call", "refusal"}))
 
 
-def _first_choice(value: Json) -> Json | None:
+def _first_choice(value: JsonObject) -> JsonObject | None:
     """Gives the first of OpenAI's choices, Gemini's candidates or LangChain's generations. It may be `value` itself."""
     paths = ("choices[0]", "candidates[0]", "generations[0][0]", "generations[0]")
     for choice in (*(value_at(value, path) for path in paths), value):
@@ -147,15 +147,15 @@ def read_message(message: Any) -> Said:
     return _described(Said(completion_text(texts), tuple(calls), reply), message)
 
 
-def _has_thinking(message: Json, parts: list[Json]) -> bool:
-    """Whether the server has set the model's thinking apart, beside the message's content or among its parts."""
+def _has_thinking(message: JsonObject, parts: list[JsonObject]) -> bool:
+    """Tells whether the server has set the model's thinking apart, beside the message's content or among its parts."""
     beside = (value_at(one, name) for one in (message, message.get("additional_kwargs")) for name in _THINKING_BESIDE)
     if any(completion_text(text).strip() for text in beside):
         return True
     return any(one.get("type") in _THINKING_PARTS or one.get("thought") or "reasoningContent" in one for one in parts)
 
 
-def _parts(content: Any) -> Iterator[Json]:
+def _parts(content: Any) -> Iterator[JsonObject]:
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(part, dict):
             yield {"text": part}
@@ -165,24 +165,24 @@ def _parts(content: Any) -> Iterator[Json]:
             yield from _parts(cited) if (cited := value_at(part, "citations_content.content")) else [part]
 
 
-def _calls_of(message: Any) -> list[Json]:
+def _calls_of(message: Any) -> list[JsonObject]:
     """Gives the calls that stand beside a message's content. LangChain repeats there those among its parts."""
     made = [*(value_at(message, "tool_calls") or ()), *(value_at(message, "invalid_tool_calls") or ())]
     return [_named(call) for call in made or [value_at(message, "function_call")] if isinstance(call, dict)]
 
 
-def _call(part: Json) -> Json | None:
+def _call(part: JsonObject) -> JsonObject | None:
     call = part if part.get("type") in _CALL_PARTS else value_at(part, "function_call") or value_at(part, "tool_use")
     return _named(call) if isinstance(call, dict) else None
 
 
-def _named(call: Json) -> Json:
+def _named(call: JsonObject) -> JsonObject:
     call = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = next((call[key] for key in ("arguments", "input", "args") if call.get(key) is not None), "")
     return {"name": call.get("name") or call.get("function") or "", "arguments": arguments}
 
 
-def _described(said: Said, *holders: Json) -> Said:
+def _described(said: Said, *holders: JsonObject) -> Said:
     """Adds why it ended, its model and its tokens, from the objects around a message. The innermost counts."""
     reply = said.reply
     for holder in holders:
@@ -192,7 +192,7 @@ def _described(said: Said, *holders: Json) -> Said:
     return replace(said, reply=reply)
 
 
-def described(reply: Reply, holder: Json) -> Reply:
+def described(reply: Reply, holder: JsonObject) -> Reply:
     """Fills in what a reply lacks from one object's own members."""
     reason = reply.finish_reason or finish_reason(holder)
     models = (value_at(holder, name) for name in ("model", "model_version", "model_name"))
@@ -203,7 +203,7 @@ def described(reply: Reply, holder: Json) -> Reply:
     return with_usage(reply, usage) if usage and reply.prompt_tokens is None else reply
 
 
-def finish_reason(holder: Json) -> str | None:
+def finish_reason(holder: JsonObject) -> str | None:
     """Gives `length` if the model ran out of tokens, and else the provider's own word in lower case."""
     reason = next(filter(None, (value_at(holder, path) for path in _REASONS)), None)
     word = completion_text(reason.get("type") if isinstance(reason, dict) else reason).lower()

@@ -23,7 +23,7 @@ def is_secret(name: object) -> bool:
 
 
 def redacted(value: Any) -> Any:
-    """A copy without the values under names such as `api_key`, and without a URL's password or query."""
+    """Copies a value without its secrets: what stands under names such as `api_key`, and a URL's password or query."""
     if isinstance(value, dict):
         return {name: REDACTED if is_secret(name) else redacted(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -32,7 +32,7 @@ def redacted(value: Any) -> Any:
 
 
 def redacted_arguments(given: Any) -> Any:
-    """A model's or a generation's arguments, as a mapping or as the harness's `name=value,...`."""
+    """Removes secrets from arguments, which may be a mapping or the harness's `name=value,...` text."""
     if not isinstance(given, str):
         return redacted(given)
     pairs = (part.partition("=") for part in re.split(r",(?=\s*\w+=)", given))
@@ -42,7 +42,7 @@ def redacted_arguments(given: Any) -> Any:
 
 
 def scrubbed(text: str, settings: Mapping[str, Any]) -> str:
-    """A message without the credentials in `settings`, which a server or a library may have quoted."""
+    """Removes the credentials in `settings` from a message, since a server or a library may have quoted them."""
     for secret in sorted(_secrets(settings, False), key=len, reverse=True):
         text = text.replace(secret, REDACTED) if len(secret) >= _SHORTEST_SECRET else text
     return text

@@ -11,7 +11,7 @@ from cocogen_tasks.core.paths import value_at
 
 @dataclass(frozen=True)
 class Price:
-    """In dollars for a million tokens. A cache's tokens cost as much as other input, unless they have a price."""
+    """A model's price in dollars for a million tokens. Cached tokens with no price of their own cost as input does."""
 
     input: float
     output: float
@@ -36,7 +36,7 @@ class Price:
         return cls(*rates)  # type: ignore[arg-type]
 
     def cost(self, prompt: float, answer: float, cached: float = 0, written: float = 0, requests: int = 1) -> float:
-        """`prompt` includes the tokens that were read from a cache and those written to it."""
+        """Computes the cost in dollars. `prompt` includes the tokens read from a cache and those written to it."""
         read_rate, write_rate = (self.input if rate is None else rate for rate in (self.cached, self.cache_write))
         fresh = max(prompt - cached - written, 0)
         of_tokens = fresh * self.input + cached * read_rate + written * write_rate + answer * self.output
@@ -56,7 +56,7 @@ RAISED = "exception"
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """None is unknown."""
+    """What a back end said about one completion, such as its token counts. A field is None where it said nothing."""
 
     #: The mark by which the prompt left the model thinking.
     opened: str | None = None
@@ -99,9 +99,9 @@ class Reply:
 
 
 def completion_text(content: Any) -> str:
-    """Of a list of parts, those that are text: a part of thinking is no answer.
+    """Extracts the text of a message's content, leaving out parts that hold thinking.
 
-    Half of a surrogate pair, which JSON allows, becomes `?`: the harness could not write its log.
+    Half of a surrogate pair, which JSON allows, becomes `?`, because the harness could not write it to its log.
     """
     texts, waiting = [], [content]
     while waiting:
@@ -115,12 +115,12 @@ def completion_text(content: Any) -> str:
 
 
 def last_question(messages: Sequence[Mapping[str, Any]]) -> int:
-    """The position of the user's last message in a chat, or -1."""
+    """Finds the position of the user's last message in a chat, or -1."""
     return max((at for at, one in enumerate(messages) if one["role"] == "user"), default=-1)
 
 
 def last_answer(messages: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
-    """The assistant's message that follows it."""
+    """Finds the assistant's answer to the user's last message."""
     return next((one for one in messages[last_question(messages) + 1 :] if one["role"] == "assistant"), None)
 
 

@@ -26,7 +26,7 @@ _MOST_NAMED = 12
 
 
 class UnknownEnvelope(CocogenError):
-    """A value is something that an answer came in, and we do not know where in it the answer is."""
+    """The error for a value that wraps an answer in a layout that we do not know."""
 
     def __init__(self, value: Any) -> None:
         first = value[0] if isinstance(value, list) else value
@@ -111,20 +111,20 @@ def names_a_field(value: Any, shape: Shape) -> int:
 
 
 def is_document(value: Any, shape: Shape) -> bool:
-    """Whether the schema names most of its members."""
+    """Tells whether a value is itself an answer: the schema names most of its members."""
     first = value[0] if isinstance(value, list) and value else value
     return isinstance(first, dict) and not are_calls(shape.root) and 2 * names_a_field(value, shape) > len(first)
 
 
 def _has_the_marks_of_an_envelope(value: Any, shape: Shape) -> bool:
-    """Whether it counts tokens, or says why a model stopped, under a name that the schema lacks."""
+    """Tells whether a value counts tokens, or says why a model stopped, under a name that the schema lacks."""
     paths = (path for path, _ in values_of(value) if path.count(".") <= 2)
     marks = {path.rpartition(".")[2] for path in paths if _OF_AN_ENVELOPE.search(path)}
     return bool(marks and marks - {path.rpartition(".")[2] for path, _ in shape.walk()})
 
 
 def holds_an_answer_as_text(value: Any, shape: Shape) -> bool:
-    """Whether it has none of the schema's names itself, and a text inside it has a document with one."""
+    """Tells whether a value has none of the schema's names itself, but holds a text that has them."""
     names = [*shape.keys, *shape.item().keys]
     if not isinstance(value, dict | list) or not names or names_a_field(value, shape) or reply_in(value, shape):
         return False

@@ -35,7 +35,7 @@ NUMBER: Schema = {"type": "integer"}
 
 
 def object_of(**members: Schema) -> Schema:
-    """Closed, with every member required, as OpenAI's strict mode demands."""
+    """Builds the schema of an object with exactly these members, all required, as OpenAI's strict mode demands."""
     return {"type": "object", "properties": members, "required": list(members), "additionalProperties": False}
 
 
@@ -45,7 +45,10 @@ def list_of(item: Schema, length: int | None = None) -> Schema:
 
 
 class Shape:
-    """`options` are the schemas of which a value must fit one. Each has one `type`, or none if it allows anything."""
+    """What a schema allows at one place of a document.
+
+    A value must fit one of the schemas in `options`. Each of them has one `type`, or none if it allows anything.
+    """
 
     def __init__(self, schemas: list[Any], root: Schema) -> None:
         self.root = root
@@ -78,7 +81,7 @@ class Shape:
 
     @cached_property
     def is_map(self) -> bool:
-        """Whether its members are meant to have any names."""
+        """Whether this is an object whose members may have any names."""
         return any(
             not option.get("properties") or option.get("additionalProperties") or option.get("patternProperties")
             for option in self.objects
@@ -121,14 +124,14 @@ class Shape:
 
     @cached_property
     def default(self) -> Any:
-        """What a member has where it is left out."""
+        """The value that a member has when it is left out."""
         return self.note("default") if self.note(DEFAULT_KEY) is None else self.note(DEFAULT_KEY)
 
     def has_required(self, names: Iterable[str]) -> bool:
         return any(set(names) >= set(option.get("required", ())) for option in self.objects)
 
     def key_for(self, written: str) -> str | None:
-        """The member that is meant, whatever the case and the spacing of its name."""
+        """Finds the member that a written name means, whatever its case and spacing."""
         return written if written in self._exact_keys else self._loose_keys.get(_loosely(written))
 
     def name_of(self, written: str) -> str | None:
@@ -138,7 +141,7 @@ class Shape:
         return next((key for key in self.keys if written in (self.member(key).note(NAMES_KEY) or ())), None)
 
     def has_name(self, written: str) -> bool:
-        """Whether it is a member's name, or the first step of a path that a member may stand at."""
+        """Tells whether a text is a member's name, or the first step of a path that a member may stand at."""
         return self.key_for(written) is not None or any(path[0] == written for _, path in self._paths)
 
     @cached_property
@@ -184,7 +187,7 @@ class Shape:
         return self._below[name]
 
     def narrowed(self, document: Any) -> "Shape":
-        """Of a union, the options that the document's constants leave, such as a call's `name`."""
+        """Narrows a union to the options that agree with the document's constants, such as a call's `name`."""
         if not isinstance(document, dict) or len(self.objects) < 2:
             return self
         left = tuple(at for at, option in enumerate(self.objects) if _has_constants_of(document, option))
@@ -204,9 +207,9 @@ class Shape:
         return max((len(_positions(option)) for option in self.options), default=0)
 
     def walk(self, once: bool = True) -> Iterator[tuple[str, "Shape"]]:
-        """Itself and every place below it, by a path such as `items.price`.
+        """Yields this shape and every shape below it, each with a path such as `items.price`.
 
-        A definition is entered `once`, or else wherever it is used but inside itself.
+        With `once`, a definition is entered a single time. Otherwise it is entered at every use, except inside itself.
         """
         return islice(self._walk("", set(), once), None if once else _MOST_PLACES)
 
@@ -227,7 +230,7 @@ class Shape:
                 yield from self.item(index)._walk(path, seen, once)
 
     def note(self, keyword: str) -> Any:
-        """What the first option that has it says, such as its `description`."""
+        """Looks up a keyword, such as `description`, in the first option that has it."""
         return next((option[keyword] for option in self.options if keyword in option), None)
 
 
@@ -251,7 +254,7 @@ def _step(holder: Any, step: str | int) -> Any:
 
 
 def _as_words(choice: Any) -> str:
-    """`Card lost` is `card_lost`, and `C` is not `C-`."""
+    """Folds a choice so that `Card lost` equals `card_lost`, while `C` still differs from `C-`."""
     return re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", fold(str(choice)))
 
 

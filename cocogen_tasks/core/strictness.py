@@ -70,7 +70,7 @@ def why_not_held(schema: Schema, dialect: Dialect) -> str | None:
 
 
 def are_within_limits(schemas: list[Schema], dialect: Dialect) -> bool:
-    """Whether the provider holds the answer to one request to all of these functions' parameters."""
+    """Tells whether these functions' parameters together fit the provider's limits for one strict request."""
     if not dialect.limits:
         return True
     sent = [for_servers(schema, dialect) for schema in schemas]
@@ -169,7 +169,7 @@ class _Rewriter:
         return self._references[written]
 
     def _is_layered(self, schema: Schema) -> bool:
-        """Whether it is several schemas at once, which could not each be closed."""
+        """Tells whether a schema combines several schemas, which could not each be closed to other members."""
         is_union = schema.keys() & {"anyOf", "oneOf"}
         has_siblings = "$ref" in schema and schema.keys() - {"$ref"} and schema["$ref"] not in self._inlining
         return bool("allOf" in schema or has_siblings or (is_union and schema.keys() & {"properties", "required"}))
@@ -208,7 +208,7 @@ class _Rewriter:
         return {key: value for key, value in own.items() if key in keywords}
 
     def _all_required(self, schema: Schema) -> Schema:
-        """One that could be left out, and has no default or empty value to write instead, may be null."""
+        """Makes every member required. An optional one with no default or empty value may then be null."""
 
         def member(name: str, own: Any) -> Any:
             shape = Shape([own], self._root)

@@ -31,7 +31,7 @@ class Example(Generic[Input, Structure]):
 
 
 class Drawable:
-    """A structure that can be seen as a graph. It needs `to_networkx`, and the rest follows from that."""
+    """A base class for structures that can be drawn as graphs. A subclass defines only `to_networkx`."""
 
     def to_networkx(self) -> nx.DiGraph:
         """Gives the graph, whose nodes and edges have their text as `label`."""

@@ -28,7 +28,11 @@ def digest(*parts: Any) -> str:
 
 
 def model_files(path: Path, nested: bool = False) -> list[Path]:
-    """A checkpoint's subfolders are other checkpoints, but an encoder's are `nested` parts of it."""
+    """Lists the files that make up a local model.
+
+    Subfolders count only if `nested`: those of an encoder are parts of it, and those of a checkpoint are other
+    checkpoints.
+    """
     with suppress(OSError, ValueError):  # a hub's name, or text that is no path at all
         if path.is_file():
             return [path]
@@ -38,13 +42,13 @@ def model_files(path: Path, nested: bool = False) -> list[Path]:
 
 
 def checksum_of_files(files: Iterable[Path]) -> str | None:
-    """Of their names and content, so that a checkpoint that is copied back is the same again. None for no files."""
+    """Hashes the names and content of files, so that a copy has the same checksum. Gives None for no files."""
     found = [(file.name, _checksum(file)) for file in files]
     return digest(found) if found else None
 
 
 def _checksum(file: Path) -> str:
-    """A large file is read once, and then known by its inode and times."""
+    """Hashes one file. The hash of a large file is remembered by its inode and times, so it is read only once."""
     status = file.stat()
     if status.st_size < _LEAST_REMEMBERED:
         return hashlib.sha256(file.read_bytes()).hexdigest()

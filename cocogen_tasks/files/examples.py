@@ -32,8 +32,10 @@ def gather_examples(
     problems: Problems,
     tags: Sequence[str] = (),
 ) -> list[Example[Input, Structure]]:
-    """An example's id is its `id` field, or else its position from 0. Its tags are the fields named in `tags`,
-    and the members of a field `tags`.
+    """Turns a file's records into examples, and notes the bad ones in `problems`.
+
+    An example's id is its `id` field, or else its position from 0. Its tags are the fields named in `tags`, and the
+    members of a field called `tags`.
     """
     examples: list[Example[Any, Any]] = []
     places: dict[str, str] = {}
@@ -60,7 +62,7 @@ def _tags(record: Record, names: Sequence[str]) -> dict[str, Any]:
 
 
 def require(record: Record, *names: str, may_be_empty: bool = False) -> None:
-    """An answer `may_be_empty` or null, but must be there."""
+    """Raises an error if a record lacks any of these fields. With `may_be_empty`, an empty or null value will do."""
     empty = [name for name in names if record.get(name) is None or not str(record[name]).strip()]
     if missing := [name for name in empty if name not in record or not may_be_empty]:
         raise CocogenError("\n".join(f"{name} is missing or empty." for name in missing))
@@ -73,7 +75,7 @@ def as_text(name: str, value: Any) -> str:
 
 
 def normalized(text: str) -> str:
-    """Text that looks the same must match: accents have two encodings, and pasting brings no-break spaces."""
+    """Makes text that looks the same equal: accents have two encodings, and pasting brings no-break spaces."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 

@@ -38,7 +38,10 @@ class PublishedFolder(Folder):
         self.unpublished, self.caveats = set(), set()
 
     def fetch(self, name: str) -> Path:
-        """A file that is not pinned must have been put into the data folder."""
+        """Gives a file's path, downloading the file if needed.
+
+        One that has no pinned source must be in the data folder.
+        """
         source = self._pinned.get(name)
         path = sources.fetch(name, source) if source else sources.folder() / name
         if source and source.caveat:
@@ -54,7 +57,7 @@ class PublishedFolder(Folder):
         return f"{self.family}/{name}" in self._pinned
 
     def split_file(self, split: str, *published_names: str) -> Path:
-        """The first that the user has put into the data folder, or else the last."""
+        """Finds a split's file: the first of these names that is in the data folder, or else the last name."""
         present = (name for name in published_names if (sources.folder() / self.family / name).is_file())
         return self.file(next(present, published_names[-1]))
 
@@ -77,7 +80,7 @@ class OwnFolder(LocalFolder):
     """Holds a file per split, such as `train.csv` and `test.csv`, directly or in a subfolder named for the family."""
 
     def __init__(self, root: Path, family: str, nested: Sequence[str] = ()) -> None:
-        """A split may also be a folder that holds a file named in `nested`."""
+        """Finds the splits in a folder. A split is a file, or a subfolder that holds a file named in `nested`."""
         if not root.is_dir():
             raise CocogenError(f"cocogen_data must be a folder, and {root} is not one.")
         subfolders = [root / name for name in (family, *reversed(family.split("/")))]
@@ -127,13 +130,13 @@ class OwnFiles(OwnFolder):
         self.splits = list(self._files)
 
     def files(self, split: str | None) -> list[Path]:
-        """Those of a split and of its shots."""
+        """Lists the files of a split and of its shots."""
         self.check(split or "test")
         return list(dict.fromkeys(self.split_file(name) for name in (split or "test", "train") if name in self.splits))
 
 
 def documents_in(folder: Path) -> list[Path]:
-    """Of a folder with a file for each example."""
+    """Lists the JSON files of a folder that has one for each example."""
     files = (path for path in folder.glob("*.json") if path.name[0] != "." and not path.stem.endswith("schema"))
     return sorted(files, key=lambda path: (len(path.name), path.name))
 
@@ -143,7 +146,7 @@ def _has_a_file_each(folder: Path) -> bool:
 
 
 class NoFiles(Folder):
-    """For a benchmark that makes its examples, or can be asked about new inputs with no data."""
+    """An empty folder, for a benchmark that makes its examples or is only asked about new inputs."""
 
     splits = ("train", "test")
 

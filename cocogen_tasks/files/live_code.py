@@ -20,7 +20,7 @@ _DEEPEST = 12
 
 
 class LiveCode:
-    """All that an object's behaviour can be seen to rest on: its code, and the values and code that this names."""
+    """A fingerprint of what a Python object's behaviour rests on: its code, and the values and code that it names."""
 
     def __init__(self, top: object) -> None:
         #: A checksum of each value, by a name such as `extract.PROMPT`.
@@ -88,7 +88,10 @@ class LiveCode:
         self.files.update(file for name in imported for file in files_of_module(name))
 
     def _of_an_object(self, value: Any) -> Iterator[tuple[str, Any]]:
-        """Of a library's object, such as a client, only what looks like a setting counts."""
+        """Yields an object's class and attributes.
+
+        For a library's object, such as a client, it yields only settings.
+        """
         is_data = self._is_users(type(value).__module__) or is_dataclass(value) or hasattr(type(value), "model_fields")
         yield "class", type(value)
         for name, own in list(getattr(value, "__dict__", {}).items()):
@@ -96,7 +99,7 @@ class LiveCode:
                 yield name, own
 
     def _is_users(self, module: object) -> bool:
-        """Whether a module is the user's, whose file is then noted. A notebook's and a script's are `__main__`."""
+        """Tells whether a module is the user's, and notes its file if so. A notebook or script is `__main__`."""
         if module in (None, "__main__") or str(module) not in sys.modules:
             return True
         if is_users(str(module), file := getattr(sys.modules[str(module)], "__file__", None)):
@@ -111,5 +114,5 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _is_written(name: str, value: Any) -> bool:
-    """Whether a class's member is one that its author wrote, and not one that Python or a library has added."""
+    """Tells whether a class's member was written by its author, and not added by Python or a library."""
     return not name.startswith("_") or isinstance(value, FunctionType | classmethod | staticmethod)

@@ -21,7 +21,11 @@ _UNNAMED: dict[Path, set[Path]] = {}
 
 
 def load_file(file: Path) -> ModuleType:
-    """Once, so that a benchmark and its formats share their classes, and again when any file of it has changed."""
+    """Imports a user's Python file.
+
+    It is imported once, so that a benchmark and its formats share their classes, and again after any of its files
+    changes.
+    """
     file, (root, parts) = file.resolve(), place_of(file)
     _forget_stale(root, imported_files([file]))
     with running(file):
@@ -31,7 +35,7 @@ def load_file(file: Path) -> ModuleType:
 
 @contextmanager
 def running(file: Path) -> Iterator[None]:
-    """While a file's code runs, it finds its neighbours first. The modules that it loads are noted."""
+    """Lets a file's code import its neighbours first, and notes the modules that it loads."""
     root, before = place_of(file)[0], set(sys.modules)
     sys.path.insert(0, str(root))
     was_cached, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # a cache would miss an edit within a second
@@ -79,7 +83,7 @@ def _forget_stale(root: Path, named: set[Path]) -> None:
 
 
 def _import(name: str, file: Path) -> ModuleType:
-    """A file that is named as another module is, such as `types.py`, gets a name of its own."""
+    """Imports a file. One that shares its name with another module, such as `types.py`, gets a new name."""
     taken = sys.modules.get(name)
     if all(part.isidentifier() for part in name.split(".")) and (
         not taken or getattr(taken, "__file__", "") == str(file)

@@ -35,7 +35,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def _parquet(path: Path) -> Iterator[tuple[int, Record]]:
-    """A row's line is its number from 1."""
+    """Reads a Parquet file's rows, numbered from 1."""
     import pyarrow.parquet
 
     try:
@@ -51,7 +51,7 @@ def _plain(value: Any) -> Any:
 
 
 def is_json(path: Path) -> bool:
-    """Whether it holds JSON's objects, as YAML does too, and no table."""
+    """Tells whether a file holds objects, in JSON or YAML, and is no table."""
     if is_parquet(path) or tables.is_workbook(path):
         return False
     if is_yaml(path):
@@ -62,9 +62,10 @@ def is_json(path: Path) -> bool:
 def read_records(
     path: Path, columns: Sequence[str], problems: Problems | None = None, likely: Collection[str] = ()
 ) -> Iterator[tuple[int, Record]]:
-    """Each record with its line. A table's header is its first row that has all of `columns`.
+    """Reads the records of a file of any supported kind, each with its line number.
 
-    With `problems`, a bad line of JSON Lines is noted there and reading goes on.
+    A table's header is its first row that has all of `columns`. With `problems`, a bad line of JSON Lines is noted
+    there and reading goes on.
     """
     if is_parquet(path):
         yield from _parquet(path)
@@ -128,7 +129,7 @@ def _broken_line(reason: str, path: Path, line: int) -> CocogenError:
 
 
 def _shallow(value: Any, where: str) -> Any:
-    """All that reads a value may then recurse into it."""
+    """Refuses a value that is nested too deeply, so that all later code can safely recurse into it."""
     level = [value]
     for _ in range(limits.NESTING):
         members = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
@@ -148,7 +149,7 @@ def _record(value: Any, path: Path, line: int) -> Record:
 
 
 def _spread_json(path: Path) -> Iterator[tuple[int, Record]]:
-    """An array of objects, or indented objects one after another. Item by item, so that each has its line."""
+    """Reads a JSON array of objects, or indented objects one after another, each with its line number."""
     text = read_text(path)
     closing = "]" if text.lstrip().startswith("[") else ""
     end, counted, line = 0, 0, 1
@@ -166,7 +167,7 @@ def _spread_json(path: Path) -> Iterator[tuple[int, Record]]:
 
 
 def has_columns(path: Path, columns: Sequence[str]) -> bool:
-    """Whether the file is a table with a header that names two of these, or the only one."""
+    """Tells whether a file is a table whose header names two of these columns, or the only one."""
     if is_parquet(path):
         return any(set(columns) <= record.keys() for _, record in islice(_parquet(path), 1))
     return tables.has_header(path, columns)

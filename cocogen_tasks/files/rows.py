@@ -14,10 +14,10 @@ _MOST_LINES_ABOVE = 5
 
 
 def read_rows(path: Path, layout: str, is_data: Callable[[list[str]], bool]) -> Iterator[tuple[int, list[str]]]:
-    """Each row's trimmed cells, as many as `layout` names, with its line.
+    """Reads a file of plain rows. It yields each row's line number and the cells that `layout` names.
 
-    A title or a header above the first row for which `is_data` holds is passed over. A full row is no title: to
-    pass over it would lose data, so it counts as a header only if it has a word of the layout as a cell.
+    A title or a header above the first row of data is skipped. Skipping a full row could lose data, so one counts as a
+    header only if a cell is a word of the layout.
     """
     names = layout.split(", ")
     delimiter = None
@@ -40,7 +40,7 @@ def read_rows(path: Path, layout: str, is_data: Callable[[list[str]], bool]) -> 
 
 
 def in_order(path: Path, rows: Sequence[Any], ids: Sequence[str], split: str) -> dict[str, Any]:
-    """For a file whose rows have no ids."""
+    """Pairs the rows of a file that has no ids with a split's examples, by position."""
     if len(rows) != len(ids):
         raise CocogenError(
             f"{path} has {len(rows)} rows, and the {split} split has {len(ids)}. "

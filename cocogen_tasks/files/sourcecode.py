@@ -18,7 +18,7 @@ _LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 
 
 def is_users(module: str, file: object) -> bool:
-    """Whether a module is source code of the user's, and not Python's, an installed library's or ours."""
+    """Tells whether a module is source code of the user's, and not Python's, an installed library's or ours."""
     if not isinstance(file, str | Path) or module.partition(".")[0] in _OURS or not str(file).endswith(".py"):
         return False
     path = Path(file).resolve()
@@ -53,7 +53,7 @@ def files_of_module(name: str) -> list[Path]:
 
 @lru_cache(maxsize=1000)
 def _imports(source: bytes) -> list[tuple[int, str]]:
-    """Each name that may be a module, with the number of dots before it."""
+    """Lists each imported name that may be a module, with the number of dots before it."""
     names = []
     with suppress(SyntaxError, ValueError):  # it is raised when the file is imported
         for node in ast.walk(ast.parse(source)):
@@ -90,7 +90,10 @@ def checksum_of_code(objects: Sequence[object]) -> str | None:
 
 
 def _defining_files(kind: type) -> Iterator[Path]:
-    """By way of functions, since the harness runs a task's file without making it a module that could be looked up."""
+    """Finds the files that define a class.
+
+    It looks at the class's functions too, because the harness runs a task's file without registering it as a module.
+    """
     methods = [one.__globals__ for one in vars(kind).values() if inspect.isfunction(one)]
     for namespace in [getattr(inspect.getmodule(kind), "__dict__", {}), *methods]:
         if namespace.get("__name__") == kind.__module__ and isinstance(namespace.get("__file__"), str):

@@ -15,7 +15,10 @@ COCOGEN = "reasoning-machines/CoCoGen/bd38f89955fcb30eaf4f824191d5be902c725966/d
 
 @dataclass(frozen=True)
 class Source:
-    """`path` is a URL, or a repository, commit and path on GitHub. `checksum` is a SHA-256, or `git:` and a blob id."""
+    """Where a published file comes from.
+
+    `path` is a URL, or a repository, commit and path on GitHub. `checksum` is a SHA-256, or `git:` and a blob id.
+    """
 
     path: str
     checksum: str
@@ -36,7 +39,7 @@ class Source:
 
 
 def folder() -> Path:
-    """Where the data is: `COCOGEN_DATA_DIR`, or else the user's cache."""
+    """Gives the data folder: `COCOGEN_DATA_DIR`, or else the user's cache."""
     if own := os.environ.get("COCOGEN_DATA_DIR"):
         return Path(own).expanduser()
     return cache_folder()
@@ -49,7 +52,10 @@ def cache_folder() -> Path:
 
 
 def fetch(name: str, source: Source) -> Path:
-    """The file's path. The cache is checked on every use and mended; `COCOGEN_DATA_DIR` is never written to."""
+    """Gives the path of a published file, and downloads the file if the cached copy is missing or damaged.
+
+    A folder named by `COCOGEN_DATA_DIR` is never written to.
+    """
     file = folder() / name
     if os.environ.get("COCOGEN_DATA_DIR"):
         if not file.is_file():

@@ -17,7 +17,7 @@ from cocogen_tasks.files.text import read_text
 DELIMITERS = "\t,;"
 _MOST_LINES_ABOVE = 50
 #: A row's line, and its cells.
-Row = tuple[int, list[str]]
+NumberedCells = tuple[int, list[str]]
 
 
 def field_name(name: object) -> str:
@@ -36,7 +36,10 @@ def is_workbook(path: Path) -> bool:
 def read_table(
     path: Path, columns: Sequence[str], likely: Collection[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Its header is the row that has most of `columns`, which it must have, and of the `likely` names."""
+    """Reads the rows of a CSV, TSV or Excel file, each with its line number.
+
+    The header is the row that has most of the names in `columns` and `likely`. It must have all of `columns`.
+    """
     known = {*columns, *likely}
     rows = _sheet(path, known) if is_workbook(path) else list(_delimited(path, known))
     above, cells = max(rows[:_MOST_LINES_ABOVE], key=lambda row: _as_header(row[1], known), default=(1, []))
@@ -66,7 +69,7 @@ def _as_header(cells: list[str], known: Collection[str]) -> tuple[int, int]:
     return len(set(map(field_name, cells)) & set(known)), sum(bool(cell.strip()) for cell in cells)
 
 
-def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -> Iterator[Row]:
+def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -> Iterator[NumberedCells]:
     """Cells of code hold every delimiter, which misleads a sniffer. The right one gives the best header."""
     lines = io.StringIO(read_text(path)).readlines()
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES - 1))
@@ -90,7 +93,7 @@ def _delimited(path: Path, known: Collection[str], checks_quotes: bool = True) -
 
 
 def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width: int) -> None:
-    """A row of several lines may be a quote that was never closed, and has swallowed the rows after it."""
+    """Refuses a row of several lines if it is really an unclosed quote that has swallowed the rows after it."""
     try:
         list(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True))
     except csv.Error:
@@ -104,8 +107,8 @@ def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width
         )
 
 
-def _sheet(path: Path, known: Collection[str]) -> list[Row]:
-    """The one that has the best header. A formula counts by the value that was saved with it."""
+def _sheet(path: Path, known: Collection[str]) -> list[NumberedCells]:
+    """Reads the workbook's sheet that has the best header. A formula is read as the value saved with it."""
     from openpyxl import load_workbook
 
     try:

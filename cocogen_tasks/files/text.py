@@ -31,7 +31,7 @@ def read_text(path: Path) -> str:
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, one at a time."""
+    """Yields each line that is not blank, with its number."""
     with _opened(path) as file:
         yield from ((number, line.removesuffix("\n")) for number, line in enumerate(file, 1) if line.strip())
 

@@ -52,11 +52,14 @@ class Format(ABC, Generic[Input, Structure]):
 
     @abstractmethod
     def query(self, given: Input) -> str:
-        """An example's first part. It has no trailing whitespace, which tokenizers would join to what follows."""
+        """Writes the part of an example that shows the input.
+
+        It must not end in white space, which a tokenizer would join to the text that follows.
+        """
 
     @abstractmethod
     def target(self, given: Input, structure: Structure) -> str:
-        """The rest of the example: from the white space after the query up to the stop string."""
+        """Writes the rest of a solved example, from the white space after the query up to the stop string."""
 
     @abstractmethod
     def parse(self, given: Input, answer: str) -> Reading[Structure]:
@@ -66,24 +69,24 @@ class Format(ABC, Generic[Input, Structure]):
         return self.query(given) + self.target(given, structure) + STOP
 
     def preamble(self, given: Input) -> str:
-        """What stands once above the examples, such as class definitions."""
+        """Writes what stands once above all the examples, such as class definitions."""
         return ""
 
     def cue(self, given: Input) -> str:
-        """The end of the query that shows where the answer begins, if the paper's own query lacks it."""
+        """Writes an ending for the query that shows where the answer begins, if the paper's query lacks one."""
         return ""
 
     def goes_on_with_input(self, given: Input, completion: str) -> bool:
-        """Whether a completion adds to a list in the query, such as its steps."""
+        """Tells whether a completion adds to a list in the query, such as its steps, and so gives no answer."""
         added = re.finditer(self.input_like, completion[:2000].partition(STOP)[0]) if self.input_like else ()
         return any(found[0] not in self.query(given) for found in islice(added, 1))
 
     def omits(self, given: Input) -> tuple[str, ...]:
-        """What of the input its query does not show, in words. A comparison with another format then says so."""
+        """Names, in words, the parts of the input that the query does not show. Comparisons of formats mention them."""
         return ()
 
     def schema(self, given: Input) -> dict[str, Any] | None:
-        """A JSON schema of the answer, for `cocogen_constrained` and for a function call."""
+        """Gives a JSON Schema of the answer, for constrained decoding and function calls, or None."""
         return None
 
     # Reading
@@ -109,7 +112,7 @@ class Format(ABC, Generic[Input, Structure]):
         )
 
     def _search(self, given: Input, written: str, still_thinking: bool) -> Reading[Structure]:
-        """As it is written, or without Markdown and LaTeX if that reads otherwise and they are not part of a value."""
+        """Searches a text for the answer. If Markdown or LaTeX may be in the way, it searches again without them."""
         if is_undecoded(written):
             return Reading(None, complete=True, flags=("undecoded_tokens",))
         try:
@@ -141,9 +144,8 @@ class Format(ABC, Generic[Input, Structure]):
             searched.append((section, [one.moved(section.start) for one in candidates]))
         found = asides.sort_out(text, query, self.subject, searched)
         if not found.own:
-            return Reading(
-                None, not finding.looks_cut(text), flags=("unknown_mark",) * thinking.unknown_tags(text, query)[0]
-            )
+            has_unknown_tag, _ = thinking.unknown_tags(text, query)
+            return Reading(None, not finding.looks_cut(text), flags=("unknown_mark",) if has_unknown_tag else ())
         chosen = choose(cues.with_cues(text, finding.in_answer_tags(text, found.own) or found.own), query)
         reading, unread = chosen.reading, finding.passed_over(text, found.spans, found.own)
         structure: Any = reading.structure
@@ -161,11 +163,11 @@ class Format(ABC, Generic[Input, Structure]):
         return replace(reading, flags=tuple(flags), well_formed=well_formed)
 
     def standard(self, given: Input, text: str) -> Reading[Structure] | None:
-        """If the whole text is a document that the standard parser takes and the schema allows."""
+        """Reads the whole text with the standard parser. Gives None unless the parser and the schema both accept it."""
         return None
 
     def candidates(self, given: Input, text: str) -> Iterable[CandidateSpan]:
-        """The largest spans that `parse` can read. A `parse` that raises on every one has its error raised."""
+        """Finds the largest spans of a text that `parse` can read. If `parse` raises on all, its error is raised."""
         errors, found, tries = [], [], 0
 
         def read(span: str) -> Reading[Structure] | None:
@@ -191,13 +193,16 @@ class Format(ABC, Generic[Input, Structure]):
         return found
 
     def is_well_formed(self, given: Input, text: str, structure: Structure) -> bool:
-        """For a format with no `standard` parser: whether a program would get this structure from the whole text."""
+        """Tells whether a plain program would get this structure from the whole text.
+
+        It is used for formats that have no `standard` parser.
+        """
         with suppress(Exception):
             return bool(self.parse(given, text).structure == structure)
         return False
 
     def own_tags(self, given: Input) -> Collection[str]:
-        """The names of tags that are part of an answer, and so are never taken for thinking."""
+        """Gives the names of tags that are part of an answer, and so are never taken for thinking."""
         return ()
 
 

@@ -1,4 +1,4 @@
-"""A list that was written as one call on each line, with no brackets around it and perhaps no quotes in it."""
+"""Reads a list that was written as one call on each line, with no brackets around it and perhaps no quotes."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _SEPARATORS = [re.compile(rf""""[^"]*"|\([^()]*\)|(,){after}""") for after in (r
 
 
 def lists_of_calls(text: str, shape: Shape, classes: Classes) -> Iterator[Found]:
-    """Only for a schema whose answer is one list of objects."""
+    """Finds lines such as `edge(a, b)`, for a schema whose whole answer is one list of objects."""
     key = shape.keys[0] if len(shape.keys) == 1 else None
     item = (shape.member(key) if key else shape).item()
     if "array" not in (shape.member(key) if key else shape).types or not item.keys:
@@ -29,7 +29,7 @@ def lists_of_calls(text: str, shape: Shape, classes: Classes) -> Iterator[Found]
 
 
 def _called(name: str, inner: str, item: Shape, classes: Classes) -> Any:
-    """None where the commas do not show which text is which argument."""
+    """Reads one call's arguments as an item. Gives None if the commas do not show which text is which argument."""
 
     def is_item(value: Any) -> bool:
         return isinstance(value, dict) and value.keys() <= set(item.keys) and item.has_required(value)

@@ -79,7 +79,7 @@ class Classes:
         self._by_schema[_key(option)] = Class(name, option, python_names(members), constants)
 
     def class_for(self, document: dict[str, Any], shape: Shape) -> Class | None:
-        """None for a map, or for an object with members that no class has."""
+        """Finds the class that can hold an object. Gives None for a map, or if no class has the object's members."""
         if shape not in self._by_shape:
             self._by_shape[shape] = [(option, self._by_schema.get(_key(option))) for option in shape.objects]
         for option, own in self._by_shape[shape]:
@@ -89,7 +89,7 @@ class Classes:
         return None
 
     def called(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
-        """What a call stands for. A class that nobody defined is read as the one that has its fields."""
+        """Gives the value that a call stands for. An unknown class is read as the known one that has its fields."""
         name = name.rpartition(".")[2]
         own = next((one for one in self._by_schema.values() if one.name == name), None)
         if own is None and name in _TIMES:

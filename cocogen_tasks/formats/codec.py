@@ -17,7 +17,10 @@ from cocogen_tasks.formats.reading.spans import readable_spans
 
 
 class Codec(ABC, Generic[Input, Structure]):
-    """A benchmark has one, and with it a format in every notation."""
+    """Converts a benchmark's inputs and answers to and from JSON documents.
+
+    A benchmark with a codec gets a format in every notation, such as JSON and YAML.
+    """
 
     #: What its documents can't express.
     loses: str = "Nothing."
@@ -28,21 +31,24 @@ class Codec(ABC, Generic[Input, Structure]):
 
     @abstractmethod
     def schema(self, given: Input) -> Schema:
-        """The JSON Schema of the answer to this input."""
+        """Gives the JSON Schema of the answer to this input."""
 
     @abstractmethod
     def input_document(self, given: Input) -> Any:
-        """An object, or a plain text, which every notation shows as it is."""
+        """Converts an input to an object, or to a plain text that every notation shows as it is."""
 
     @abstractmethod
     def answer_document(self, given: Input, structure: Structure) -> Any: ...
 
     @abstractmethod
     def structure(self, given: Input, document: Any) -> Structure | None:
-        """From whatever a model wrote, which may be cut short or break the schema. None if that holds no answer."""
+        """Builds the structure from a model's document, or gives None if the document holds no answer.
+
+        The document may be cut short or break the schema.
+        """
 
     def is_complete(self, given: Input, document: Any) -> bool:
-        """Whether a document that may have been cut short has all that an answer has."""
+        """Tells whether a document that may have been cut short has every part of an answer."""
         return True
 
     def context(self, given: Input) -> str:
@@ -50,11 +56,11 @@ class Codec(ABC, Generic[Input, Structure]):
         return ""
 
     def schema_in_words(self, given: Input) -> str:
-        """They follow the context, in each notation that does not show the schema itself."""
+        """Describes the answer's fields, for the notations that do not show the schema itself."""
         return ""
 
     def parts(self, document: Any) -> frozenset[Hashable]:
-        """What an answer's document states: each item of its lists, and each of its other members."""
+        """Splits a document into its statements: each item of its lists, and each of its other members."""
         members = document.items() if isinstance(document, dict) else [("", document)]
         return frozenset(
             (key, json.dumps(part, sort_keys=True, default=str, ensure_ascii=False))
@@ -64,17 +70,17 @@ class Codec(ABC, Generic[Input, Structure]):
         )
 
     def drops(self, given: Input, document: Any, kept: Any) -> bool:
-        """Whether the document holds values that are not in `kept`, the document of the structure that it gave."""
+        """Tells whether building the structure lost values. `kept` is the document of the structure that was built."""
         return _values(document, kept) > _values(kept, kept)
 
     def repairs(self, document: Any, structure: Structure) -> bool:
-        """Whether the schema refuses the document, and something of it was changed to make the structure."""
+        """Tells whether the document broke the schema and had to be changed to make the structure."""
         return False
 
     def candidate(
         self, given: Input, document: Any, span: tuple[int, int], complete: bool, flags: Iterable[str], **marks: Any
     ) -> CandidateSpan | None:
-        """It gets a further flag if the document holds values that the structure does not."""
+        """Turns a document into a candidate answer, with flags for values that were dropped or repaired."""
         if (structure := self.structure(given, document)) is None:
             return None
         kept, complete = self.answer_document(given, structure), complete and self.is_complete(given, document)
@@ -85,7 +91,7 @@ class Codec(ABC, Generic[Input, Structure]):
 
 
 def _values(document: Any, kept: Any) -> int:
-    """Under the members that an answer has. An item that is said twice counts once."""
+    """Counts a document's values under the members that an answer has. A repeated item counts once."""
 
     def count(value: Any) -> int:
         parts = value.values() if isinstance(value, dict) else value
@@ -97,7 +103,7 @@ def _values(document: Any, kept: Any) -> int:
 
 
 class TypeCodec(Codec[Input, Structure]):
-    """For any types that pydantic can validate, such as dataclasses. An answer that breaks them is unreadable."""
+    """A codec for types that pydantic can validate, such as dataclasses. An invalid answer is unreadable."""
 
     def __init__(self, input_type: type, structure_type: type) -> None:
         self._input, self._structure = adapter(input_type), adapter(structure_type)
@@ -121,7 +127,10 @@ class TypeCodec(Codec[Input, Structure]):
 
 
 class Notation(ABC):
-    """A subclass has a `name`, and writes `write` and `load`. It then gives every benchmark a format."""
+    """A way to write any JSON document as text, such as YAML or Python.
+
+    A subclass sets `name` and defines `write` and `load`. Every benchmark then gets a format in that notation.
+    """
 
     name: str
     #: What starts an example, and what starts its answer.
@@ -140,10 +149,13 @@ class Notation(ABC):
 
     @abstractmethod
     def load(self, text: str, shape: Shape) -> Any:
-        """The standard parser. It raises `ValueError` for a text that it refuses, and never executes one."""
+        """Parses a whole text as the notation's standard parser does, or raises `ValueError`.
+
+        It never executes text.
+        """
 
     def find(self, text: str, shape: Shape) -> Iterable[Found]:
-        """The documents in a text, whatever is around them. By default, the largest spans that `load` takes."""
+        """Finds the documents in a text that may hold prose too. By default they are the largest spans that load."""
 
         def read(span: str) -> Any:
             with suppress(ValueError):
@@ -159,7 +171,7 @@ class Notation(ABC):
         return f"{self.input_label}\n{written}\n{self.output_label}"
 
     def query_with_functions(self, question: str, shape: Shape) -> str:
-        """For an answer that is a list of calls, whose functions are the example's own."""
+        """Writes the query of an example that brings its own functions and is answered by calls to them."""
         functions = (json.dumps(one, ensure_ascii=False) for one in functions_of(shape.root))
         return self.query("\n".join(["Functions:", *functions, f"Question: {question}"]))
 
@@ -167,7 +179,7 @@ class Notation(ABC):
         return self.write(document, Shape.of({}))
 
     def preamble(self, context: str, shape: Shape) -> str:
-        """What stands above the examples, given the codec's words."""
+        """Writes what stands above the examples, given the codec's description of the task."""
         return context
 
     def own_tags(self, shape: Shape) -> Collection[str]:
@@ -175,7 +187,7 @@ class Notation(ABC):
 
 
 def as_given(text: str) -> str:
-    """An input's text keeps its lines. Only what would end the example early is broken up."""
+    """Prepares an input's text for a prompt. Its lines are kept, and anything that looks like a stop is broken up."""
     lines = text.replace("\r\n", "\n").strip().split("\n")
     indents = (line[: len(line) - len(line.lstrip())] for line in lines)
     return "\n".join(indent + one_line(line) for indent, line in zip(indents, lines, strict=True)).replace(STOP, "#END")

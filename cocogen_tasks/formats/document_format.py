@@ -39,7 +39,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         self.subject = rf"{self.opening}\s*(.*(?:\n(?!\W*{self.opening}).*){{0,2000}}?(?=\n\W*{output})|.*)"
 
     def shape(self, given: Input) -> Shape:
-        """Inputs that follow one another mostly share their schema."""
+        """Gives the shape of an input's answer. The last one is remembered, since most inputs share a schema."""
         schema, last = self.codec.schema(given), self._last
         if schema is not last[0]:
             last = self._last = schema, Shape.of(schema)
@@ -115,7 +115,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         return [ListBlock(*one, answers_in(value, shape)) for one, value in zip(found, values, strict=True)]
 
     def _found(self, text: str, shape: Shape) -> list[tuple[Found, bool]]:
-        """Each with whether the standard parser takes it. It then has that parser's values."""
+        """Finds the documents in a text, each with whether the standard parser accepts it."""
         with suppress(ValueError):
             whole = self.notation.load(without_fence(text), shape)
             is_envelope = any(one.value is not whole and not one.is_part for one in answers_in(whole, shape))
@@ -155,7 +155,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
 
 
 def _holds_prose(value: Any, shape: Shape, text: str) -> bool:
-    """YAML and text take `Here it is:` for a member, and a text that is cut after a label for a whole one."""
+    """Tells whether a parser took prose for data, as YAML takes `Here it is:` for a member."""
     if not isinstance(value, dict) or not value:
         return False
     strange = {key: member for key, member in value.items() if isinstance(member, Bare) and key not in shape.keys}
@@ -168,7 +168,7 @@ def _holds_prose(value: Any, shape: Shape, text: str) -> bool:
 
 
 def _is_whole(value: Any) -> bool:
-    """For an answer inside a wrapper that was never closed."""
+    """Tells whether an answer is complete, although the wrapper around it may never have been closed."""
     return (
         isinstance(value, dict)
         and not isinstance(value, Unclosed)

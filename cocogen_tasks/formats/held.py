@@ -1,4 +1,4 @@
-"""Takes off an answer what a provider's strict form of the schema made the model write, which is no fault of its."""
+"""Removes from an answer what a provider's strict form of the schema forced the model to write."""
 
 import json
 import re
@@ -33,7 +33,7 @@ def is_json(text: str) -> bool:
 
 
 def _unwrapped(text: str, schema: Schema) -> str:
-    """A server holds a list or a union to its schema only inside an object."""
+    """Removes the object that a server needs around a list or a union to hold it to a schema."""
     found = re.fullmatch(rf'\s*{{\s*"{WRAPPER}"\s*:(.*?)(}}\s*)?', text, re.DOTALL)
     return found[1] if found and is_wrapped(Shape.of(schema)) and is_json(found[1]) else text
 

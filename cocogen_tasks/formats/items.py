@@ -53,7 +53,10 @@ class Item:
 
 
 class ItemFormat(SearchingFormat[Input, Structure]):
-    """Items that stand together are a candidate. They make a document, which the benchmark's codec reads."""
+    """A base class for formats whose answers are runs of small items, such as lines that each add an edge.
+
+    Items that stand together make a document, which the benchmark's codec reads.
+    """
 
     codec: Codec[Input, Structure]
     keeps_markup = False
@@ -63,10 +66,10 @@ class ItemFormat(SearchingFormat[Input, Structure]):
 
     @abstractmethod
     def patterns(self, given: Input) -> Mapping[str, str]:
-        """A regular expression for each kind of item. The kind `frame` is the format's own text between them.
+        """Gives a regular expression for each kind of item. The kind `frame` is the format's own text between items.
 
-        An item with the group `head` opens an answer, and one with `end` closes it. `key` is what no answer has twice.
-        One with `stray` lacks a part, so that reading it is a repair.
+        Four group names have a meaning. `head` opens an answer, and `end` closes it. `key` is a value that no answer
+        has twice. `stray` marks an item that lacks a part, so that reading it is a repair.
         """
 
     @abstractmethod
@@ -87,7 +90,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
             is_cut = not run[-1].has("end") and _CUT.fullmatch(text, run[-1].end)
             complete = self.is_complete(given, run) and not is_cut
             gaps = [gap for a, b in pairwise(run) if _PROSE.search(gap := text[a.end : b.start])]
-            flags = ["unread_parts"] * any(regex.search(self.answer_like, gap) for gap in gaps)
+            flags = ["unread_parts"] if any(regex.search(self.answer_like, gap) for gap in gaps) else []
             if any(item.has("stray") for item in run) or not self._is_standard(given, text[span[0] : span[1]]):
                 flags.append("repaired")
             marks = {"is_headed": run[0].has("head"), "is_loose": bool(gaps or _BULLET.match(_lead(run[-1])))}
@@ -105,7 +108,7 @@ class ItemFormat(SearchingFormat[Input, Structure]):
         ]
 
     def _goes_on(self, given: Input, run: list[Item], more: list[Item]) -> bool:
-        """An unfinished answer goes on after prose, unless what follows starts anew or says something again."""
+        """Tells whether the items after some prose continue an unfinished answer, and neither restart nor repeat it."""
         if more[0].has("head") or len(run) > limits.NODES or _keys(run) & _keys(more):
             return False
         before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
@@ -134,13 +137,13 @@ def _keys(items: Sequence[Item]) -> set[Hashable]:
 
 
 def _counts_on(run: Sequence[Item], item: Item) -> bool:
-    """Whether its key is a later number than that of the run's last item of its kind."""
+    """Tells whether an item's key is a higher number than that of the run's last item of its kind."""
     keys = [one["key"] for one in (*of_kind(run, item.kind), item) if one.has("key")][-2:]
     return len(keys) == 2 and all(key.isdecimal() for key in keys) and int(keys[1]) > int(keys[0])
 
 
 def _runs(items: list[Item]) -> Iterator[list[Item]]:
-    """Prose parts two items. So does a weaker break, such as a blank line, if what follows it repeats an item."""
+    """Splits items into runs. Prose ends a run, and so does a weaker break, such as a blank line, before a repeat."""
     groups: list[tuple[str, list[Item]]] = []
     for index, item in enumerate(items):
         if gap := _break_before(items, index):
@@ -160,7 +163,7 @@ def _runs(items: list[Item]) -> Iterator[list[Item]]:
 
 
 def _break_before(items: list[Item], index: int) -> str:
-    """`strong`, `weak`, or none."""
+    """Rates the gap before an item as `strong`, as `weak`, or as no break at all."""
     if not index or items[index].has("head") or items[index - 1].has("end"):
         return "strong"
     before, item = items[index - 1 : index + 1]
@@ -182,12 +185,12 @@ def _break_before(items: list[Item], index: int) -> str:
 
 
 def _lead(item: Item) -> str:
-    """What stands before it on its line, or the last of that."""
+    """Gives the text before an item on its line, up to 200 characters."""
     return item.text[max(item.start - 200, 0) : item.start].rpartition("\n")[2]
 
 
 def _is_python(code: str) -> bool:
-    """As it is, or as the rest of a block whose first line has lost its indentation, as servers trim it."""
+    """Tells whether code parses, also as the rest of a block whose first line a server has trimmed."""
     heads = (f"if 1:\n{one}{more}" for one in (" " * 4, " " * 8, "\t") for more in ("", f"if 1:\n{one * 2}"))
     return any(parsed(text) is not None for text in (textwrap.dedent(code), *(head + code.lstrip() for head in heads)))
 
@@ -197,7 +200,7 @@ def of_kind(items: Sequence[Item], *kinds: str) -> list[Item]:
 
 
 def arguments_of(item: Item) -> list[Any]:
-    """Of a match of `ARGUMENTS`, in the order of writing. A name is `Bare`, and a call is a tuple of its arguments."""
+    """Reads a match of `ARGUMENTS` in the order of writing. A name is `Bare`, and a call is a tuple of arguments."""
 
     def call(_: str, values: list[Any], named: dict[str, Any]) -> tuple[Any, ...]:
         return (*values, *named.values())

@@ -26,7 +26,7 @@ _MOST_LINES_JOINED = 50
 
 
 def statements(code: str) -> Iterator[ast.stmt | str]:
-    """Each statement, whatever its indentation, so that a bad line loses that line alone. It is yielded as text.
+    """Parses code one statement at a time, ignoring indentation. A bad line is yielded as text, and loses no other.
 
     A `def` or `class` comes before the statements of its body.
     """
@@ -67,7 +67,7 @@ def _brackets_opened(line: str) -> int:
 
 
 def ends_midway(code: str) -> bool:
-    """Whether the text stops inside a statement. For formats in which no closing line marks the end."""
+    """Tells whether code stops inside a statement. It serves formats in which no closing line marks the end."""
     last = code.rpartition("\n")[2].strip()
     if not _STATEMENT_START.fullmatch(last):
         return False
@@ -78,7 +78,7 @@ def ends_midway(code: str) -> bool:
 
 
 def texts_of(nodes: list[ast.expr]) -> list[str]:
-    """The values, if all the nodes are string literals, or else none."""
+    """Gives the nodes' values if all are string literals, and else an empty list."""
     texts = [text for text in map(text_of, nodes) if text is not None]
     return texts if len(texts) == len(nodes) else []
 
@@ -91,7 +91,7 @@ def assignment(statement: ast.stmt | str) -> tuple[str, ast.expr] | None:
 
 
 def assigned_texts(code: str) -> dict[str, str]:
-    """The first string assigned to each name."""
+    """Finds the first string assigned to each name."""
     texts: dict[str, str] = {}
     for name, value in filter(None, map(assignment, statements(code))):
         if (text := text_of(value)) is not None:
@@ -107,7 +107,7 @@ def call(statement: ast.stmt | str, function: str) -> ast.Call | None:
 
 
 def arguments(found: ast.Call) -> list[ast.expr]:
-    """In the order of writing, whether or not they are named."""
+    """Lists a call's arguments in the order of writing, whether or not they are named."""
     return [*found.args, *(keyword.value for keyword in found.keywords)]
 
 

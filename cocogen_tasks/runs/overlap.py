@@ -168,7 +168,7 @@ def _has_same_label(a: Sample, b: Sample, ignored: frozenset[str]) -> bool:
         return a.content[1] == b.content[1]
 
     def labels(one: Sample) -> dict[str, str] | None:
-        """A baseline has no gold, only its checksums."""
+        """Gives the checksums of the labels, since a baseline has no gold itself."""
         by_field = next(iter(one.content[2:]), None) if one.example.gold is None else checksums_by_field(one.example)
         return by_field and {name: checksum for name, checksum in by_field.items() if name not in ignored}
 

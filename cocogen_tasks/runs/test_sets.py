@@ -17,7 +17,7 @@ from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.runs.signature import OF_LABELS, Signature
 
 #: The tested rows, and the training rows if they are others.
-Rows = tuple[Split[Any, Any], Sequence[Shot] | None]
+SplitAndShots = tuple[Split[Any, Any], Sequence[Shot] | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class TestSet:
     #: A checksum of each row's input.
     inputs: frozenset[str]
     #: Gives its rows, which most commands never need.
-    read: Callable[[], Rows]
+    read: Callable[[], SplitAndShots]
     #: The file that it last came from, and when. Neither says which test set it is.
     path: str = ""
     date: float = 0.0
@@ -63,7 +63,7 @@ class TestSet:
         return replace(labels, layout=task.benchmark.layout) if isinstance(task.benchmark, WithFields) else labels
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> SplitAndShots:
         return self.read()
 
     @cached_property

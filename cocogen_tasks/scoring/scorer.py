@@ -20,7 +20,7 @@ from cocogen_tasks.core.structures import Example
 from cocogen_tasks.formats.held import as_meant, is_json
 from cocogen_tasks.formats.reading.marks import STOP
 from cocogen_tasks.formats.reading.readings import Reading
-from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
+from cocogen_tasks.formats.reading.texts import ends_in_a_loop
 from cocogen_tasks.formats.reading.thinking import has_thinking, in_known_marks, without_thinking
 from cocogen_tasks.prompting.task import Task
 from cocogen_tasks.scoring.floors import SKILL, skill_scale

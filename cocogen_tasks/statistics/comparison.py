@@ -61,7 +61,7 @@ class Clean:
         if self.advantage is None:
             return f"{first}, and there is none on which both answers were read with no leniency"
         rest = f"{self.advantage.value:+.3f} on the {self.size} where both answers were read with no leniency"
-        return f"{first}, and {rest}" + ", which are too few to tell" * self.is_too_few
+        return f"{first}, and {rest}, which are too few to tell" if self.is_too_few else f"{first}, and {rest}"
 
     def to_json(self) -> dict[str, Any]:
         own = self.advantage

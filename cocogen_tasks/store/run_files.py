@@ -20,7 +20,7 @@ from cocogen_tasks.runs.declared import Known, benchmark_of, declaration
 from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Race, Run
 from cocogen_tasks.runs.signature import Signature
-from cocogen_tasks.runs.test_sets import Rows, TestSet
+from cocogen_tasks.runs.test_sets import SplitAndShots, TestSet
 from cocogen_tasks.scoring.scorer import Sample, stored_sample
 from cocogen_tasks.upgrading import VERSIONS, upgraded
 
@@ -33,7 +33,7 @@ _OF_A_RUN = (
 _OF_A_SAMPLE = ("completions", "statistics", "flags", "prediction", "mistakes", "draw", "fields", "content")
 _OF_A_TEST_SET = ("key", "checksum", "path", "date")
 #: Examples that runs on the same labels share, by those labels and their id.
-Examples = dict[tuple[str, str], Example[Any, Any]]
+ExamplesByKey = dict[tuple[str, str], Example[Any, Any]]
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def read_run(path: Path, known: Known) -> tuple[Run, str | None]:
         return run, head["test_set"]
 
 
-def with_samples(run: Run, examples: Examples) -> Run:
+def with_samples(run: Run, examples: ExamplesByKey) -> Run:
     path, data = Path(run.source), run.scored_on or f"{run.signature.benchmark} {run.signature.data_checksum}"
     found: dict[str, list[Sample]] = {"samples": [], "unlabelled": [], "gone": []}
     with _reading(path):
@@ -129,7 +129,7 @@ def read_test_set(path: Path, known: Known) -> TestSet:
         )
 
 
-def _rows_in(path: Path, benchmark: AnyBenchmark, rules: Rules) -> Rows:
+def _rows_in(path: Path, benchmark: AnyBenchmark, rules: Rules) -> SplitAndShots:
     parts: dict[str, list[Example[Any, Any]]] = {"test": [], "unlabelled": [], "train": []}
     line: Record
     with _reading(path):

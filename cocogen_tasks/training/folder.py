@@ -52,7 +52,7 @@ class TrainingFolder:
         return record["results"] and dict(record["results"])
 
     def last_checkpoint(self) -> str | None:
-        """The trainer writes its state last, so a checkpoint whose state is not whole was interrupted."""
+        """Finds the newest whole checkpoint. The trainer writes its state last, so a whole state marks one."""
         for path in sorted(self.checkpoints.glob("checkpoint-*"), key=lambda path: -int(path.name.split("-")[1])):
             try:
                 read_json(path / "trainer_state.json")

@@ -18,7 +18,7 @@ _NEIGHBOURHOOD = 20
 
 
 def sample_pairs(graphs: Embeddings, each: int, seed: int) -> list[tuple[int, int]]:
-    """Half of an example's partners are from its nearest graphs, since nearly all random pairs are unalike."""
+    """Draws pairs of examples to train on. Half are near neighbours, since nearly all random pairs are unalike."""
     draw, pairs = np.random.default_rng(seed), []
     for index, graph in enumerate(graphs):
         others = np.argsort(-(graphs @ graph), kind="stable")
@@ -41,7 +41,7 @@ def graph_similarities(
 
 
 def nearness(setup: Task, judge: Encoder, encoders: dict[str, Encoder], seed: int) -> dict[str, float]:
-    """The mean cosine between a query's gold graph and its shots' graphs, at random and with each encoder."""
+    """Measures the mean cosine between a query's gold graph and its shots' graphs, at random and with each encoder."""
     pool, queries, options = setup.pool, setup.split.examples, setup.options
     count = min(setup.benchmark.shots, len(pool))
     theirs = dict(zip((shot.id for shot in pool), _graphs(setup, judge, pool), strict=True))

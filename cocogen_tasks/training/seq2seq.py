@@ -32,7 +32,7 @@ def _round_trip(tokenizer: Any, text: str) -> str:
 
 
 def altered_targets(setup: Task, tokenizer: Any, examples: Sequence[Shot]) -> list[str]:
-    """The ids of the examples whose target, once tokenized and decoded, is read as another structure."""
+    """Lists the ids of the examples whose target, once tokenized and decoded, is read as another structure."""
     form, altered = setup.format, []
     for example in examples:
         target = form.target(example.input, example.gold)
@@ -43,7 +43,7 @@ def altered_targets(setup: Task, tokenizer: Any, examples: Sequence[Shot]) -> li
 
 
 def _words(structure: Any) -> list[str]:
-    """Runs of spaces aside, which SentencePiece joins."""
+    """Splits a structure into words, ignoring runs of spaces, which SentencePiece joins."""
     return repr(structure).split()
 
 

@@ -28,7 +28,7 @@ class Recipe:
     save_steps: int = 200
 
     def examples(self, setup: Task) -> list[Shot]:
-        """A smaller subset is the start of a larger one with the same seed."""
+        """Picks the training examples. With the same seed, a smaller subset is the start of a larger one."""
         if self.size is not None and not 1 <= self.size <= len(setup.pool):
             raise CocogenError(f"--size must be from 1 to {len(setup.pool)}, the number of training examples.")
         return shuffled(setup.pool, self.seed)[: self.size]

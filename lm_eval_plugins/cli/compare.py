@@ -38,7 +38,7 @@ def compare(
     ] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -11,7 +11,7 @@ from lm_eval_plugins.cli import flags, output
 def data(
     tasks: Annotated[list[str] | None, typer.Argument(help="Tasks or groups whose examples to save.")] = None,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Where to save them.")] = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     *,
     metadata: flags.Metadata,
 ) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @flags.with_task_options
 def export(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    contestant: flags.Contestant = None,
+    contestant: flags.ContestantName = None,
     target: Annotated[
         Path,
         typer.Option(
@@ -30,7 +30,7 @@ def export(
     precision: Annotated[float | None, typer.Option(help="For a triage: as in `cocogen triage`.")] = None,
     checkers: flags.Checkers = None,
     task: flags.Tasks = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

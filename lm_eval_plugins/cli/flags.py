@@ -12,8 +12,8 @@ from cocogen_tasks.benchmarks import every_option
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.running.flags import FLAGS
 
-Task = Annotated[str, typer.Argument(help="A task, such as cocogen_proscript_edges.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+TaskName = Annotated[str, typer.Argument(help="A task, such as cocogen_proscript_edges.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 IncludePaths = Annotated[
     list[Path] | None, typer.Option("--include-path", "--include_path", help="A folder with tasks of your own.")
 ]
@@ -21,12 +21,12 @@ Metadata = dict[str, Any]
 
 
 def spellings(name: str) -> list[str]:
-    """The harness writes its flags with `_`, so both spellings work."""
+    """Spells a flag with `-` and with `_`, since the harness writes its flags with `_`."""
     return list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]))
 
 
 def _flag_type(option: str) -> Any:
-    """A switch, or else text that `Options` checks."""
+    """Gives an option's type as a flag: a switch, or else text that `Options` checks."""
     return bool | None if isinstance(every_option()[option].default, bool) else str | None
 
 
@@ -97,11 +97,11 @@ def with_flags_of_an_experiment(command: Callable[..., None]) -> Callable[..., N
 
 
 def comma_separated(values: list[str] | None) -> list[str]:
-    """A flag may be repeated, or hold several values with commas between them."""
+    """Gathers the values of a flag that may be repeated, or may hold several values with commas between them."""
     return [part.strip() for value in values or () for part in value.split(",") if part.strip()]
 
 
-Backend = Annotated[str | None, _option("model")]
+BackendName = Annotated[str | None, _option("model")]
 ModelArguments = Annotated[str | None, _option("model_args")]
 GenerationArguments = Annotated[str | None, _option("gen_kwargs")]
 Device = Annotated[str | None, _option("device")]
@@ -109,11 +109,11 @@ BatchSize = Annotated[str | None, _option("batch_size")]
 Chat = Annotated[bool, _option("apply_chat_template")]
 OneMessage = Annotated[bool, _option("one_message")]
 System = Annotated[str | None, _option("system_instruction")]
-Price = Annotated[str | None, _option("price")]
+PriceText = Annotated[str | None, _option("price")]
 MaxCost = Annotated[float | None, _option("max_cost", min=0)]
-Contestant = Annotated[str | None, typer.Argument(help="Only this one in it: a model, a format, or MODEL/FORMAT.")]
+ContestantName = Annotated[str | None, typer.Argument(help="Only this one in it: a model, a format, or MODEL/FORMAT.")]
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
-Metric = Annotated[str | None, _option("metric")]
+MetricName = Annotated[str | None, _option("metric")]
 Margin = Annotated[float | None, _option("margin")]
 Precision = Annotated[float, typer.Option(help="The share of the accepted values that must be right.")]
 Checkers = Annotated[

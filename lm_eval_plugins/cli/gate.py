@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @flags.with_task_options
 def gate(
     run: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    contestant: flags.Contestant = None,
+    contestant: flags.ContestantName = None,
     baseline: Annotated[Path | None, typer.Option(help="Another run, or a file from --save-baseline.")] = None,
     save_baseline: Annotated[Path | None, typer.Option(help="Write the run as a baseline file, if it passes.")] = None,
     tolerance: Annotated[
@@ -34,7 +34,7 @@ def gate(
         list[str] | None,
         typer.Option("--metric", "--field", help="Metrics, headline, or a schema's FIELD or FIELD=VALUE."),
     ] = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
@@ -88,7 +88,7 @@ def gate(
 
 
 def _refuse(runs: "Iterable[Run]") -> None:
-    """A contestant whose name has no run to stand for can neither pass nor fail."""
+    """Raises an error for runs that can't be trusted to stand for their contestant, so that they never pass."""
     from lm_eval_plugins.harness.stored_runs import objection_to
 
     if objections := dict.fromkeys(map(objection_to, runs)):

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 _BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".svg": "svg"}
 _VERSION_MARKS = {"dot": "// {}\n", "mermaid": "%% {}\n", "svg": "<!-- {} -->\n"}
-Text = str | None
-Texts = list[str] | None
+OptionalText = str | None
+OptionalTexts = list[str] | None
 
 
 @flags.with_task_options
@@ -27,26 +27,30 @@ def generate(
     file: Annotated[
         Path | None, typer.Argument(help="Inputs as JSON Lines, JSON, CSV or TSV, or goals as .txt.")
     ] = None,
-    goal: Annotated[Text, typer.Option(help="Write a script for this goal.")] = None,
+    goal: Annotated[OptionalText, typer.Option(help="Write a script for this goal.")] = None,
     num_steps: Annotated[int | None, typer.Option(help="The script's number of steps. By default 7.")] = None,
-    step: Annotated[Texts, typer.Option(help="Order these steps. Repeat the flag for each.")] = None,
-    paragraph: Annotated[Text, typer.Option(help="Track the participants through this text.")] = None,
-    sentence: Annotated[Texts, typer.Option(help="The paragraph, sentence by sentence.")] = None,
-    participant: Annotated[Texts, typer.Option(help="Repeat the flag for each.")] = None,
-    belief: Annotated[Text, typer.Option(help="Explain how the argument bears on this belief.")] = None,
-    argument: Annotated[Text, typer.Option(help="The argument, for --belief.")] = None,
-    field: Annotated[Texts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")] = None,
-    task: Annotated[Text, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
-    kind: Annotated[Text, typer.Option("--to", help="json, jsonl, dot, mermaid or svg. By default json.")] = None,
+    step: Annotated[OptionalTexts, typer.Option(help="Order these steps. Repeat the flag for each.")] = None,
+    paragraph: Annotated[OptionalText, typer.Option(help="Track the participants through this text.")] = None,
+    sentence: Annotated[OptionalTexts, typer.Option(help="The paragraph, sentence by sentence.")] = None,
+    participant: Annotated[OptionalTexts, typer.Option(help="Repeat the flag for each.")] = None,
+    belief: Annotated[OptionalText, typer.Option(help="Explain how the argument bears on this belief.")] = None,
+    argument: Annotated[OptionalText, typer.Option(help="The argument, for --belief.")] = None,
+    field: Annotated[
+        OptionalTexts, typer.Option(help="Any task's input, as NAME=TEXT. Repeat a name for a list.")
+    ] = None,
+    task: Annotated[OptionalText, typer.Option(help="The task, if the input's fields do not tell it.")] = None,
+    kind: Annotated[
+        OptionalText, typer.Option("--to", help="json, jsonl, dot, mermaid or svg. By default json.")
+    ] = None,
     target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
-    form: Annotated[Text, typer.Option("--format", help="The prompt's format. By default code.")] = None,
+    form: Annotated[OptionalText, typer.Option("--format", help="The prompt's format. By default code.")] = None,
     shots: Annotated[
         int | None,
         typer.Option("--shots", min=0, help="Solved examples in the prompt."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The seed of the draw of shots.")] = 1234,
     benchmark_examples: Annotated[bool, typer.Option(help="Take the shots from the benchmark's data.")] = False,
-    backend: flags.Backend = None,
+    backend: flags.BackendName = None,
     model_args: flags.ModelArguments = None,
     device: flags.Device = None,
     batch_size: flags.BatchSize = None,
@@ -54,9 +58,9 @@ def generate(
     apply_chat_template: flags.Chat = False,
     one_message: flags.OneMessage = False,
     system_instruction: flags.System = None,
-    price: flags.Price = None,
+    price: flags.PriceText = None,
     max_cost: flags.MaxCost = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

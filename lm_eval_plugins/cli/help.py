@@ -53,7 +53,7 @@ _SECTIONS = ("For a first run", "Flags", "The model", "Hosted models", *_BY_EFFE
 
 
 def _section(command: str, flag: Any) -> str | None:
-    """None for a flag that the command does not show."""
+    """Names the section of the help that shows a flag, or gives None if the command hides it."""
     if command in ("run", "improve") and flag.name in _FIRST:
         return "For a first run"
     if flag.rich_help_panel:
@@ -66,7 +66,7 @@ def _section(command: str, flag: Any) -> str | None:
 
 
 def sections(command: Any, context: Any) -> dict[str, list[tuple[str, str]]]:
-    """Each flag in its usual spelling, with what it does."""
+    """Lists each flag in its usual spelling, with what it does, by section."""
     found: dict[str, list[tuple[str, str]]] = {name: [] for name in ("Arguments", *_SECTIONS)}
     for flag in command.get_params(context):
         if flag.param_type_name == "argument":
@@ -74,8 +74,8 @@ def sections(command: Any, context: Any) -> dict[str, list[tuple[str, str]]]:
         elif section := _section(command.name, flag) if hasattr(flag, "rich_help_panel") else "Other flags":
             names = ", ".join([*(name for name in flag.opts if len(name) == 2), flag.opts[0]])
             has_default = flag.default is not None and not flag.is_flag
-            text = f"{flag.help or ''}{f' By default {flag.default}.' * has_default}".strip()
-            found[section].append((names + " VALUE" * (not flag.is_flag), text))
+            text = f"{flag.help or ''}{f' By default {flag.default}.' if has_default else ''}".strip()
+            found[section].append((names if flag.is_flag else f"{names} VALUE", text))
     return {name: rows for name, rows in found.items() if rows}
 
 

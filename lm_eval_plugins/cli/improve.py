@@ -25,7 +25,7 @@ def improve(
         str | None, typer.Option(help="A model, or a function as FILE.py:NAME, that proposes other wordings.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be asked, and run nothing.")] = False,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -16,7 +16,7 @@ def judge(
     size: Annotated[int, typer.Option("--size", "-n", min=1, help="The number of examples to rate.")] = 20,
     seed: Annotated[int, typer.Option(min=0, help="Of the sample, and of the sides.")] = 0,
     task: flags.Tasks = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

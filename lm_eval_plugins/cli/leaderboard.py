@@ -19,11 +19,11 @@ def leaderboard(
     all_tables: Annotated[
         bool, typer.Option("--all-tables", help="In LaTeX, add the verdicts and the other metrics to the main table.")
     ] = False,
-    metric: flags.Metric = None,
+    metric: flags.MetricName = None,
     margin: flags.Margin = None,
     by: flags.By = None,
     task: flags.Tasks = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -23,7 +23,7 @@ def json_text(content: dict[str, Any], indent: int | None = 2) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """For what a user's own structure holds, such as a date."""
+    """Converts a value from a user's structure, such as a date, to JSON's types."""
     from pydantic_core import to_jsonable_python
 
     return to_jsonable_python(value, by_alias=True, fallback=str)
@@ -34,7 +34,7 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def printable(text: str) -> str:
-    """Without the control characters by which a model's text could command a terminal."""
+    """Removes the control characters by which a model's text could command a terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
 
 
@@ -95,7 +95,7 @@ def require_new_sheet(path: Path | None) -> None:
 
 
 def deliver(text: str, path: Path | None) -> None:
-    """To the file, or without one to standard output."""
+    """Writes text to a file, or to standard output if there is no file."""
     if path is None:
         print(printable(text), end="")
     else:

@@ -12,7 +12,7 @@ from lm_eval_plugins.cli import flags, output
 
 @flags.with_task_options
 def prompt(
-    task: flags.Task,
+    task: flags.TaskName,
     example: Annotated[str | None, typer.Option("--id", help="The example. By default the first.")] = None,
     shots: Annotated[
         int | None,
@@ -20,7 +20,7 @@ def prompt(
     ] = None,
     seed: Annotated[int, typer.Option(help="The seed of the draw of shots.")] = 1234,
     tokenizer: Annotated[str | None, typer.Option(help="With --context: the model whose tokens count.")] = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -15,7 +15,7 @@ def report(
     all_answers: Annotated[
         bool, typer.Option("--all-answers", help="Keep every answer, however large the page.")
     ] = False,
-    metric: flags.Metric = None,
+    metric: flags.MetricName = None,
     margin: flags.Margin = None,
     by: flags.By = None,
     task: flags.Tasks = None,

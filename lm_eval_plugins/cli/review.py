@@ -17,7 +17,7 @@ def review(
         bool, typer.Option("--by-row", help="Write a line for each row, in the columns of your own file.")
     ] = False,
     task: flags.Tasks = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
@@ -48,7 +48,7 @@ def review(
         output.print_json({"values": review_records(lines)})
         return
     suspects, drafts = ([row for row in cells if row["note"] == note] for note in (SUSPECT, DRAFT))
-    drafted = f" {counted(len({row['id'] for row in drafts}), 'row')} with no gold got a {DRAFT}." * bool(drafts)
+    drafted = f" {counted(len({row['id'] for row in drafts}), 'row')} with no gold got a {DRAFT}." if drafts else ""
     judged = [row for row in cells if row["note"] not in (DRAFT, NOT_ASKED, TRAINING)]
     print(f"Suspect labels: {len(suspects):,} of {len(judged):,}.{drafted}")
     if unasked := {row["id"] for row in cells if row["note"] == NOT_ASKED}:

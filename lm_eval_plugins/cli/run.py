@@ -25,7 +25,7 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Count requests, tokens and dollars, and run nothing.")
     ] = False,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -12,7 +12,7 @@ from lm_eval_plugins.cli import flags, output
 
 @flags.with_task_options
 def score(
-    task: flags.Task,
+    task: flags.TaskName,
     file: Annotated[
         Path, typer.Argument(help="A log with an id or an input and an output, a sample log, or a leaderboard's file.")
     ],
@@ -22,9 +22,9 @@ def score(
     partial: Annotated[bool, typer.Option("--partial", help="Score only the ids that the file has.")] = False,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Store it as a run in this folder.")] = None,
     name: Annotated[str | None, typer.Option(help="The run's name. By default the file's.")] = None,
-    price: flags.Price = None,
+    price: flags.PriceText = None,
     metric: Annotated[list[str] | None, typer.Option(help="Also score a schema's FIELD or FIELD=VALUE.")] = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

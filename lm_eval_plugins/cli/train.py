@@ -10,7 +10,7 @@ from lm_eval_plugins.cli import flags, output
 if TYPE_CHECKING:
     from cocogen_tasks.prompting.task import Task
 
-Folder = Annotated[Path, typer.Option("--output", "-o", help="The model's folder. Give it again to resume.")]
+OutputFolder = Annotated[Path, typer.Option("--output", "-o", help="The model's folder. Give it again to resume.")]
 Size = Annotated[str, typer.Option(help="Training examples: a number, such as 100 or 1500, or all.")]
 Epochs = Annotated[float, typer.Option(min=0.001, help="Passes over the training examples.")]
 Rate = Annotated[float, typer.Option(*flags.spellings("learning_rate"), min=0, help="The highest learning rate.")]
@@ -41,8 +41,8 @@ def _setup(task: str, include_path: list[Path] | None, metadata: flags.Metadata,
 
 @flags.with_task_options
 def retriever(
-    task: flags.Task,
-    folder: Folder,
+    task: flags.TaskName,
+    folder: OutputFolder,
     model: Annotated[str, typer.Option(help="The encoder to start from.")] = "microsoft/mpnet-base",
     graph_model: Annotated[str, typer.Option(help="The frozen encoder that compares graphs.")] = RETRIEVER,
     similarity: Annotated[str, typer.Option(help="Of two graphs: cosine or bleu.")] = "cosine",
@@ -54,7 +54,7 @@ def retriever(
     seed: Seed = 1234,
     bf16: Bf16 = False,
     save_steps: SaveSteps = 200,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,
@@ -76,8 +76,8 @@ def retriever(
 
 @flags.with_task_options
 def t5(
-    task: flags.Task,
-    folder: Folder,
+    task: flags.TaskName,
+    folder: OutputFolder,
     model: Annotated[str, typer.Option(help="Any encoder-decoder checkpoint, such as google-t5/t5-large.")],
     size: Size = "all",
     epochs: Epochs = 5,
@@ -87,7 +87,7 @@ def t5(
     seed: Seed = 1234,
     bf16: Bf16 = False,
     save_steps: SaveSteps = 200,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -19,7 +19,7 @@ def triage(
     ] = None,
     margin: flags.Margin = None,
     task: flags.Tasks = None,
-    as_json: flags.Json = False,
+    as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,
     *,
     metadata: flags.Metadata,

@@ -23,7 +23,7 @@ from cocogen_tasks.runs.versions import with_versions
 from cocogen_tasks.store import FOLDER
 from cocogen_tasks.store.answers import JudgementFile
 from cocogen_tasks.store.folder import Store
-from cocogen_tasks.store.run_files import RUN_FILE, Examples, read_run, with_samples
+from cocogen_tasks.store.run_files import RUN_FILE, ExamplesByKey, read_run, with_samples
 from lm_eval_plugins.harness import older_jobs, older_runs
 from lm_eval_plugins.harness.catalog import Catalog
 from lm_eval_plugins.harness.logs import read_results, with_logged_samples
@@ -34,7 +34,7 @@ class RunReader:
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._examples: Examples = {}
+        self._examples: ExamplesByKey = {}
 
     def runs_in(
         self, folder: Path, files: Iterable[Path], newest: Sequence[TestSet] = ()

@@ -102,7 +102,7 @@ class ModelSpec:
 
     @cached_property
     def is_hosted(self) -> bool:
-        """Whether it is behind one of the harness's API clients."""
+        """Whether the model is behind one of the harness's API clients."""
         from lm_eval.api.registry import get_model
 
         if self.backend in (*_LOCAL_WEIGHTS, FUNCTION):

@@ -17,7 +17,7 @@ from cocogen_tasks.runs.models import Model
 from cocogen_tasks.runs.run import Run, Summary, by_their_ids, selection_of
 from cocogen_tasks.runs.signature import Signature
 from cocogen_tasks.store import FOLDER, IMPROVED
-from cocogen_tasks.store.run_files import RUN_FILE, Examples
+from cocogen_tasks.store.run_files import RUN_FILE, ExamplesByKey
 from cocogen_tasks.upgrading import upgraded
 from lm_eval_plugins.harness.sample_logs import example_in, sample_of
 
@@ -128,13 +128,13 @@ def _read_results(path: Path, known: Known) -> Iterator[Run | LossRun]:
         )
 
 
-def with_logged_samples(run: Run, examples: Examples) -> Run:
+def with_logged_samples(run: Run, examples: ExamplesByKey) -> Run:
     """Adds the samples of the log beside a run's results file, if it has one."""
     with _as_written(results := Path(run.source)):
         return _with_samples(run, results, examples)
 
 
-def _with_samples(run: Run, results: Path, examples: Examples) -> Run:
+def _with_samples(run: Run, results: Path, examples: ExamplesByKey) -> Run:
     if not (path := log_beside(results, run.signature.task)).is_file():
         return run
     names, samples = [metric.name for metric in run.metrics], []

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def in_anthropics_layout(payload: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, Any]:
-    """`messages` and the rest of the payload are in OpenAI's layout."""
+    """Converts a request from OpenAI's layout to Anthropic's."""
     turns: list[dict[str, Any]] = []
     for message in (one for one in messages if one["role"] != "system"):
         role = "assistant" if message["role"] == "assistant" else "user"

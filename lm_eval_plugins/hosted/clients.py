@@ -45,7 +45,7 @@ _TOLD = {
 
 @dataclass
 class _Attempt:
-    """What one thread's request is sent with."""
+    """The session and settings of one thread's request."""
 
     session: requests.Session = field(default_factory=requests.Session)
     adjustments: Adjustments = field(default_factory=dict)
@@ -53,7 +53,7 @@ class _Attempt:
 
 
 class Hosted(Client):
-    """It stands before a client's own class, so that its payload, address and keys are that client's."""
+    """A mixin for the harness's API clients. It sends single requests with the client's payload, address and keys."""
 
     #: By name, what the server refused, and the name that it takes instead if there is one.
     adjustments: Adjustments
@@ -71,7 +71,7 @@ class Hosted(Client):
         return attempt
 
     def payload(self, messages: Any, **named: Any) -> Settings:
-        """The client's, without each setting that the user gave as None or that the server has refused."""
+        """Builds the client's payload, without the settings that the user gave as None or the server has refused."""
         asked = copy.deepcopy(named.pop("gen_kwargs", None) or {})
         asked |= {name: "none" for name in asked if asked[name] is None and not _MAY_BE_LEFT_OUT.fullmatch(name)}
         omitted = {
@@ -91,11 +91,14 @@ class Hosted(Client):
         return KeyNames(settings.get("tools", []) if self._limits_keys() else [])
 
     def _limits_keys(self) -> bool:
-        """Whether the model is Anthropic's, whose rule on names also holds behind another provider's protocol."""
+        """Tells whether the model is Anthropic's, whose rule on names also holds behind other providers."""
         return "claude" in str(self.model).lower()
 
     def really_sends(self, asked: Settings) -> Settings:
-        """By the payload that it makes before any refusal. An end token that it adds to the stops overrides nothing."""
+        """Finds which of the asked settings the client really sends, by building a payload.
+
+        An end token that the client adds to the stops does not count as a change.
+        """
         self._attempt.adjustments = {}
         payload = self.payload([{"role": "user", "content": "?"}], gen_kwargs=asked, generate=True, eos=None)
         sent = payload.get("sampling_params", payload)
@@ -110,7 +113,11 @@ class Hosted(Client):
         return used | {"do_sample": used["temperature"] != 0}
 
     def ask(self, prompts: Sequence[Any], settings: Settings) -> list[tuple[str, Reply]]:
-        """A setting that is refused by name is changed, and a row's own fault is an answer. All else is raised."""
+        """Sends prompts, and gives each one's completion and reply.
+
+        A setting that the server refuses by name is changed and the request is sent again. A fault of one example
+        becomes its answer. Any other error is raised.
+        """
         if self.tokenized_requests:
             prompts = self.tok_encode(list(prompts), add_special_tokens=self.add_bos_token)
         while True:
@@ -144,7 +151,7 @@ class Hosted(Client):
                 logger.warning("The server of %s %s.", self.model, _TOLD.get(name, told))
 
     def _in_time(self, prompts: list[Any], settings: Settings) -> Any:
-        """A library's own timeout starts anew with each byte, so the wait for the whole reply is timed here."""
+        """Posts a request and times the whole reply. A library's own timeout starts anew with each byte."""
         attempt, reply = self._attempt, Future[Any]()
 
         def post() -> None:
@@ -161,7 +168,7 @@ class Hosted(Client):
         return reply.result()
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
-        """As the harness would, but over one connection for each thread, and without logging the server's words."""
+        """Posts as the harness would, but over one connection for each thread, and without logging the server's words."""
         if self.model_call.__func__ is not TemplateAPI.model_call:
             return self.model_call(messages=prompts, generate=True, gen_kwargs=settings)
         response = self._attempt.session.post(
@@ -184,7 +191,7 @@ class Hosted(Client):
 
     @cached_property
     def is_own_chat_server(self) -> bool:
-        """Whether it is a chat server at the user's own address that lists its models, as llama.cpp and vLLM do."""
+        """Tells whether the server is the user's own and lists its models, as llama.cpp and vLLM do."""
         start, found, _ = str(self.base_url).rpartition("/chat/completions")
         if not found or "LocalChatCompletion" not in kinds_of(self) or start == _OPENAI:
             return False
@@ -197,7 +204,7 @@ class Hosted(Client):
         return listed.ok or listed.status_code == 503  # which llama.cpp says while it loads
 
     def without_keys(self, text: str) -> str:
-        """A server may quote what it was sent."""
+        """Removes credentials from a text, since a server may quote what it was sent."""
         return scrubbed(text, {**os.environ, "header": self.given_header, "url": self.base_url})
 
 
@@ -210,7 +217,7 @@ class HostedAnthropic(Hosted):
 
 
 class HostedLiteLLM(Hosted):
-    """The harness has LiteLLM drop what a model does not take, without a word, and never hands it `base_url`."""
+    """The mixin for LiteLLM. The harness lets it drop unsupported settings silently, and never passes `base_url`."""
 
     def _in_own_layout(self, payload: Settings, messages: Any) -> Settings:
         model, provider, *_ = self.litellm.get_llm_provider(self.model, api_base=self.base_url)
@@ -239,7 +246,7 @@ _BY_CLIENT = {"AnthropicChat": HostedAnthropic, "LiteLLMChatCompletion": HostedL
 
 
 def hosted(client: Any) -> Hosted:
-    """A copy of a loaded client, as our subclass of its class. The client itself is left as it is."""
+    """Copies a loaded client, and adds the `Hosted` mixin to the copy. The client itself is left as it is."""
     if isinstance(client, Hosted):
         return client
     own: Hosted = as_subclass(

@@ -25,7 +25,10 @@ def known_cost_of(price: Price | None, reply: Reply) -> float | None:
 
 
 def most_cost_of(price: Price | None, prompt: Any, settings: Settings) -> float:
-    """No token is shorter than a byte, all of a prompt may be written to a cache, and an answer may use its budget."""
+    """Computes the most that a request can cost.
+
+    It assumes a token for each byte, the whole prompt written to a cache, and an answer that uses its whole budget.
+    """
     if price is None:
         return 0.0
     sent = json.dumps([prompt, settings], ensure_ascii=False, default=str).encode(errors="replace")
@@ -34,7 +37,7 @@ def most_cost_of(price: Price | None, prompt: Any, settings: Settings) -> float:
 
 
 def listed_price(backend: str, name: str, base_url: str | None) -> Price | None:
-    """None for a server that the table does not know, whatever its model is called."""
+    """Looks up a model's public price. Gives None for a server that the table lacks, whatever the model's name."""
     provider = _PROVIDERS.get(backend.partition("-")[0])
     if backend.startswith("litellm") and "/" in name:
         provider, _, name = name.partition("/")

@@ -19,7 +19,7 @@ class CapReached(CocogenError):
 
 
 class Dispatcher:
-    """Each server has as many worker threads as it may have requests in flight."""
+    """Sends the requests of all hosted models, with one worker thread for each request that may be in flight."""
 
     def __init__(self, most_cost: float | None = None) -> None:
         self._most_cost = most_cost
@@ -49,7 +49,7 @@ class Dispatcher:
             self._workers[queue.server] = max(queue.most, self._workers.get(queue.server, 0))
 
     def wait_for_room(self, queue: ModelQueue) -> None:
-        """So that only a few jobs are open at a time, however many there are."""
+        """Waits until a queue wants more work, so that only a few jobs are open at a time."""
         with self._changed:
             self._changed.wait_for(lambda: queue.wants_more() or self.is_closed)
 
@@ -82,7 +82,7 @@ class Dispatcher:
                 self._changed.notify_all()
 
     def _take(self, queues: deque[ModelQueue]) -> tuple[ModelQueue, SamePrefix, Any, float] | None:
-        """The models of a server take turns."""
+        """Waits for the next request to send. The models of a server take turns."""
         with self._changed:
             while not self.is_closed:
                 for _ in range(len(queues)):
@@ -193,7 +193,7 @@ class Dispatcher:
         self._count_off(job, 1)
 
     def _cancel(self, queue: ModelQueue, error: Exception, only: PendingJob | None = None) -> None:
-        """What is on its way is still taken, since it is paid for."""
+        """Drops the requests that are not yet sent. Answers on their way are still kept, since they are paid for."""
         if only is None:
             queue.error = queue.error or error
         for group in [group for group in queue.groups if only in (None, group.job)]:

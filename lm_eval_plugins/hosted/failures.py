@@ -127,7 +127,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        """Of an error of `requests` or of LiteLLM, or of any other."""
+        """Describes an error from `requests`, from LiteLLM or from any other client."""
         response = getattr(error, "response", None)
         was_sent = not any(
             isinstance(cause, _NOT_CONNECTED) or type(cause).__name__ in _NOT_CONNECTED_NAMES
@@ -158,7 +158,7 @@ class Failure:
         return is_busy and not is_spent
 
     def as_answer(self) -> tuple[str, Reply] | None:
-        """A malformed call or a blocked prompt is that row's own, whatever status it comes with."""
+        """Turns a malformed call or a blocked prompt into that example's answer. Gives None for other failures."""
         if _MALFORMED.search(self.body):
             quoted = re.search(r'"failed_generation": ?("(?:[^"\\]|\\.)*")', self.body)
             return json.loads(quoted[1], strict=False) if quoted else "", Reply(finish_reason=MALFORMED)
@@ -171,7 +171,7 @@ class Failure:
         return self.status is None or self.status >= 500 or self.status in (408, 409, 425)
 
     def refused_setting(self, sent: dict[str, Any]) -> tuple[str, str | None] | None:
-        """The setting that it refuses by name, and that setting's other name if it has one."""
+        """Finds the setting that the server refuses by name, with that setting's other name if it has one."""
         if self.status not in (400, 404, 422) or re.search(f"{_BAD_FUNCTION}|{_BAD_SCHEMA}", self.message, re.I):
             return None
         if "tools" in sent and _NO_THINKING.search(self.message) and sent.get("reasoning_effort") != "none":
@@ -193,7 +193,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _body_behind(error: BaseException) -> str:
-    """LiteLLM's error has the server's words alone. The one that it was raised from has their code and `param`."""
+    """Finds the server's whole error, with its code and `param`, behind LiteLLM's shortened one."""
     cause = next((one for one in _causes(error) if isinstance(getattr(one, "body", None), dict)), None)
     return json.dumps(vars(cause)["body"], default=str) if cause else str(error)
 
@@ -209,7 +209,7 @@ def _retry_after(headers: Any) -> float | None:
 
 
 def message_in(body: Any) -> str:
-    """The explanation in an error's body, however deep it is."""
+    """Extracts the explanation in an error's body, however deep it is."""
     if isinstance(body, str):
         try:
             return message_in(json.loads(body)) if body.lstrip().startswith("{") else _shortened(body)

@@ -48,7 +48,7 @@ class KeyNames:
         return own
 
     def _member(self, name: str, schema: Any) -> Any:
-        """The description of a renamed member starts with its real name, so that the model still reads that."""
+        """Starts a renamed member's description with its real name, so that the model still reads that name."""
         schema = self._in_schema(schema)
         if name not in self._stand_ins or not isinstance(schema, dict):
             return schema

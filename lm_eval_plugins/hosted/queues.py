@@ -34,7 +34,7 @@ class PendingJob:
 
 @dataclass(eq=False)
 class SamePrefix:
-    """A provider's cache has a prefix once one request with it has been answered, so that one goes ahead."""
+    """Requests that share a prefix. One goes ahead, so that the provider has cached the prefix for the rest."""
 
     job: PendingJob
     batches: deque[Any]
@@ -44,7 +44,7 @@ class SamePrefix:
 
 @dataclass(eq=False)
 class ModelQueue:
-    """It has up to `most` requests in flight, and fewer after its server has named a limit."""
+    """One model's waiting requests. Up to `most` are in flight, and fewer after the server has named a limit."""
 
     client: Any
     most: int
@@ -81,7 +81,10 @@ class ModelQueue:
         return max(self._paused_until - time.monotonic(), 0)
 
     def next_group(self) -> SamePrefix | None:
-        """A warm prefix, or a new one. One whose first answer is on its way is only worth sending if it is free."""
+        """Picks the group to send from: one whose prefix is cached, or else a new one.
+
+        A group whose first answer is still on its way is picked only if requests are free.
+        """
         if self.pause() or self.flying >= int(self._limit):
             return None
         ready = [group for group in self.groups if group.is_warm] or [one for one in self.groups if not one.is_led]
@@ -92,13 +95,16 @@ class ModelQueue:
         return bool(self.error) or (ready < 2 * self.most and len(self.groups) <= 2 * self.most)
 
     def succeeded(self) -> None:
-        """The limit grows by one for each round of answers."""
+        """Notes an answer, and lets the limit grow by one for each round of answers."""
         self._limit = self.most if self.is_careful else min(self._limit + 1 / self._limit, self.most)
         self._limited_since, self._pauses, self.is_careful = None, 0, False
         self.has_answered = True
 
     def slow_down(self, failure: Failure) -> bool:
-        """False if waiting has been, or would be, of no use. Requests that met the same limit count as one."""
+        """Halves the limit and pauses. Returns False if waiting is of no use.
+
+        Requests that met the same limit count as one.
+        """
         now, told = time.monotonic(), failure.retry_after
         if not self.pause():
             self._limit, self._pauses = max(min(self._limit, self.flying) / 2, 1), self._pauses + 1

@@ -13,7 +13,7 @@ _FAILED = ("error", "abort", "insufficient_system_resource")
 
 
 def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[tuple[str, Reply]]:
-    """The answers to `count` prompts. `Outage` if there are none."""
+    """Reads the answers to `count` prompts from a response's body. Raises `Outage` if there are none."""
     found: list[tuple[str, Reply]] = []
     try:
         for part in body if isinstance(body, list) else [body]:
@@ -40,14 +40,14 @@ def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[t
 
 
 def _choices(part: dict[str, Any]) -> list[dict[str, Any]]:
-    """OpenAI's protocol has a list of them, and the others have one answer in a body."""
+    """Lists a body's answers. OpenAI's protocol has a list of them, and the others have one in each body."""
     if part.get("choices") is not None:
         return sorted(part["choices"], key=lambda choice: choice.get("index") or 0)
     return [part]
 
 
 def _content(client: Any, choice: dict[str, Any], said: Said, settings: Settings) -> Any:
-    """The arguments of its function calls, one on each line, or else its text."""
+    """Gives the arguments of an answer's function calls, one on each line, or else its text."""
     message = _message(choice)
     if not message.keys() & {"content", "text", "tool_calls", "refusal", "role"} and not finish_reason(choice):
         return client.parse_generations(outputs=choice)[0]  # a protocol that only its own client knows

@@ -4,7 +4,10 @@ NAME = "hf-shared-prefix"
 
 
 def register() -> None:
-    """By name, so that torch is not imported yet. The built-in back ends go first: an empty registry loads them."""
+    """Registers the `cocogen` back end by name, so that torch is not imported yet.
+
+    The harness's own back ends are loaded first, because it loads them only while its registry is empty.
+    """
     import lm_eval.models  # noqa: F401
     from lm_eval.api.registry import model_registry
 

@@ -23,7 +23,7 @@ class _KeysStored(Exception):
 
 
 def sights_of(model: Any) -> list[Sight]:
-    """By layer. They come from the configuration, since some models tell only their masks of a window."""
+    """Reads each layer's window and cap from the configuration, since some models tell only their masks."""
     config = model.config.get_text_config()
     window, cap = getattr(config, "sliding_window", None), getattr(config, "attn_logit_softcapping", None)
     kinds = getattr(config, "layer_types", None) or ["sliding_attention"] * config.num_hidden_layers
@@ -48,7 +48,7 @@ def _attention(
 
 @contextmanager
 def shared_attention(model: Any, copies: Copies | None) -> Iterator[None]:
-    """The model is as it was afterwards, for the requests that take the stock path."""
+    """Switches a model to our attention, and back afterwards for the requests that take the stock path."""
     transformers.AttentionInterface.register(_NAME, _attention)
     config = model.config.get_text_config()
     stock, config._attn_implementation = config._attn_implementation, _NAME
@@ -60,7 +60,7 @@ def shared_attention(model: Any, copies: Copies | None) -> Iterator[None]:
 
 
 def forward(model: Any, slots: Slots, spans: Sequence[Span], decoding: int, new: Sequence[NewPrefix]) -> Tensor:
-    """The logits that follow each token of the first `decoding` spans, and the last token of each other."""
+    """Runs one pass. It gives the logits after each token of the first `decoding` spans, and after each other span."""
     return _run(model, Pass(slots, spans, decoding, model.device, new), wants_logits=True)
 
 

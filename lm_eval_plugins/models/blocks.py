@@ -17,16 +17,16 @@ _SUMS = (1e-30, 1e-3)
 
 
 def _gains_by_onednn(keys: Tensor) -> bool:
-    """With only AVX2, its products are no faster than the fused kernel's, and each call costs nine times as much."""
+    """Tells whether oneDNN is faster here. With only AVX2 it is not, and each call costs nine times as much."""
     is_large = keys[0].numel() >= _LEAST_NUMBERS
     return is_large and products.uses_onednn(keys) and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class Block:
-    """Keys and values, (heads, positions, width), that many queries read."""
+    """A block of keys and values, each (heads, positions, width), that many queries read."""
 
     def __init__(self, keys: Tensor, values: Tensor, packed: bool = False) -> None:
-        """`packed` puts them in oneDNN's own layout instead, which pays when they are read at every step."""
+        """Holds the tensors. `packed` puts them in oneDNN's layout, which pays when they are read at every step."""
         self.length, self._gains = keys.shape[1], _gains_by_onednn(keys)
         self.packed = packed and self._gains
         sides = (keys, values.transpose(1, 2))
@@ -34,7 +34,7 @@ class Block:
         self._plain = None if self.packed else (keys, values)
 
     def attend(self, query: Tensor, mask: Tensor | None = None, cap: float | None = None) -> Partial:
-        """`query` is (heads, rows, width), and `mask` is (rows, positions). All rows go through one product."""
+        """Attends to the block in one product. `query` is (heads, rows, width), and `mask` is (rows, positions)."""
         is_worth_it = self.packed or (self._gains and query.shape[1] >= _LEAST_ROWS)
         if self._plain and (mask is not None or cap or not is_worth_it):
             output, total = attend(query[None], self._plain[0][None], self._plain[1][None], mask, cap=cap)
@@ -50,7 +50,7 @@ class Block:
         return output, total
 
     def _weighted(self, query: Tensor) -> Partial:
-        """Values weighted by the exponentials of the shifted scores, and the weights' sums.
+        """Weights the values by the exponentials of the shifted scores, and sums the weights.
 
         A softmax subtracts each row's peak only to stay in range, and one shift does that for nearly all rows. oneDNN
         can't take an exponential inside a product, where the scores are still in float32, but it can take a sigmoid.

@@ -15,12 +15,12 @@ _LEAST_CHANCE = 0.4
 
 
 def longest_draft(rows: int) -> int:
-    """A pass of few tokens mostly waits for the weights to be read, so few rows may draft further."""
+    """Limits a draft's length. A pass of few tokens mostly waits for the weights, so few rows may draft further."""
     return max(_LONGEST_DRAFT, _DRAFTED_BY_FEW_ROWS // max(rows, 1))
 
 
 class Drafter:
-    """It holds tokens as characters, so that `str.rfind` does the search."""
+    """Guesses a row's next tokens from its own text. It holds tokens as characters, so that `str.rfind` can search."""
 
     def __init__(self, tokens: Iterable[int]) -> None:
         self._seen = "".join(map(chr, tokens))
@@ -39,7 +39,7 @@ class Drafter:
 
 
 def _guess(seen: str) -> tuple[str, float]:
-    """The token that most often followed the longest ending that occurred before, and its chance."""
+    """Finds the token that most often followed the longest ending that occurred before, and its chance."""
     for length, trust in _TRUST.items():
         followers: list[str] = []
         ending, end = seen[-length:], len(seen) - 1

@@ -10,10 +10,9 @@ from torch import Tensor
 from lm_eval_plugins.models.attention import fill, forward, shared_attention, sights_of
 from lm_eval_plugins.models.drafts import Drafter, longest_draft
 from lm_eval_plugins.models.grouping import Prefix, Tokens
-from lm_eval_plugins.models.pages import reusing_freed_memory
 from lm_eval_plugins.models.passes import NewPrefix, Span
 from lm_eval_plugins.models.products import Copies
-from lm_eval_plugins.models.slots import Slots, Stored
+from lm_eval_plugins.models.slots import Slots, Stored, reusing_freed_memory
 
 CHUNK = 512  # prompt tokens in one pass, which bounds the memory for activations
 
@@ -40,7 +39,7 @@ class Row:
 
 
 def tokens_held(rows: Sequence[Row], batch: int) -> int:
-    """The most tokens whose keys and values can be in memory at once."""
+    """Counts the most tokens whose keys and values can be in memory at once."""
     prefixes = sorted((prefix.end for prefix in {row.prefix for row in rows} if prefix), reverse=True)
     distinct = sum(len(prefix.tokens) for prefix in {prefix for row in rows for prefix in row.chain})
     return min(distinct, sum(prefixes[: batch + 1])) + batch * max(len(row.own) + row.budget for row in rows)
@@ -48,7 +47,7 @@ def tokens_held(rows: Sequence[Row], batch: int) -> int:
 
 class Engine:
     def __init__(self, model: Any, rows: Sequence[Row], batch: int, copies: Copies | None = None) -> None:
-        """`copies` spends the memory of a second set of weights on faster products."""
+        """Queues the rows. `copies` spends the memory of a second set of weights on faster products."""
         self.model, self.copies = model, copies
         self.waiting = deque(rows)
         self.active: list[Row] = []
@@ -126,7 +125,7 @@ class Engine:
         return Span(tokens, slot, start, prefix.end if prefix else 0, [self.prefixes[link] for link in chain])
 
     def _all_but_last_chunk(self, slots: Slots, prefix: Prefix | None, tokens: Tokens, slot: int) -> Span:
-        """Runs those, and returns the last."""
+        """Runs all chunks of some tokens but the last, and returns the last."""
         slots.reserve(len(tokens))
         *early, last = (
             self._span(prefix, tokens[start : start + CHUNK].tolist(), slot, start)
@@ -148,7 +147,7 @@ class Engine:
             slot.hand_over(self._begin(prefix).stored)
 
     def _retire(self, slot: int) -> Row:
-        """The last row moves into the gap, so that the active rows are always the first slots."""
+        """Removes a finished row. The last row moves into its slot, so that active rows always have the first slots."""
         row, last = self.active[slot], self.active.pop()
         if last is not row:
             self.active[slot] = last

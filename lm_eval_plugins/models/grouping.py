@@ -16,7 +16,7 @@ _LEAST_SAVED, _LEAST_SAVED_A_ROW = 128, 4
 
 @dataclass(frozen=True, eq=False)
 class Prefix:
-    """Tokens that several prompts have in common, following on those of `parent`."""
+    """A stretch of tokens that several prompts have in common, following those of `parent`."""
 
     tokens: Tokens
     parent: "Prefix | None" = None
@@ -31,14 +31,14 @@ class Prefix:
 
 
 def _common(a: Tokens, b: Tokens) -> int:
-    """A prompt's last token is never shared: its row needs the logits that follow it."""
+    """Counts the tokens that two prompts share. The last is never shared, since its row needs the logits after it."""
     length = min(len(a), len(b)) - 1
     different = np.flatnonzero(a[:length] != b[:length])
     return int(different[0]) if len(different) else length
 
 
 def share(prompts: Sequence[Tokens]) -> list[tuple[int, Prefix | None]]:
-    """Each prompt's index and prefix, in an order in which prompts with the same prefix stand together.
+    """Finds each prompt's shared prefix, and orders the prompts so that those with one prefix stand together.
 
     Prefixes form a tree: instructions that all prompts have, then each choice of shots, then a query that has votes.
     """

@@ -28,14 +28,14 @@ def attend(
     causal: bool = False,
     cap: float | None = None,
 ) -> Partial:
-    """Each tensor is (batch, heads, positions, width). Scores are squashed to within `cap`, and `mask` is added."""
+    """Computes attention over tensors of (batch, heads, positions, width). `cap` limits scores, and `mask` is added."""
     if not cap and (kernel := fused_kernel(query.device, query.dtype, query.shape[-1])):
         return kernel(query, keys, values, mask, causal)
     return _unfused(query, keys, values, mask, causal, cap)
 
 
 def merge(a: Partial, b: Partial) -> Partial:
-    """The attention over both sets of keys."""
+    """Merges the attention over two sets of keys into the attention over both."""
     weight = torch.sigmoid(b[1] - a[1])[..., None]
     return torch.lerp(a[0].float(), b[0].float(), weight), torch.logaddexp(a[1], b[1])
 
@@ -60,7 +60,7 @@ def _on_cpu(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, ca
 
 
 def _on_cuda(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, causal: bool) -> Partial:
-    """The memory-efficient kernel, since FlashAttention takes neither a mask nor float32."""
+    """Attends with the memory-efficient kernel, since FlashAttention takes neither a mask nor float32."""
     if mask is not None:
         length = mask.shape[-1]
         padded = torch.nn.functional.pad(mask.to(query.dtype), (0, -length % _ALIGNMENT))
@@ -76,9 +76,9 @@ _FUSED: dict[str, Kernel] = {"cpu": _on_cpu, "cuda": _on_cuda}
 
 @cache
 def fused_kernel(device: Any, dtype: Any, width: int) -> Kernel | None:
-    """One that never holds all the scores, if torch has one for such heads.
+    """Finds a kernel of torch's that never holds all the scores at once, if there is one for such heads.
 
-    These operators are torch's own affair, and differ by build and by card. So each is tried before it is trusted.
+    These operators are private to torch, and differ by build and by card, so each is tried before it is trusted.
     """
     if (kernel := _FUSED.get(device.type)) is None:
         return None
@@ -91,7 +91,7 @@ def fused_kernel(device: Any, dtype: Any, width: int) -> Kernel | None:
 
 
 def _check(kernel: Kernel, device: Any, dtype: Any, width: int) -> None:
-    """With heads that share their keys, a length that is not round, and a first query that sees no key."""
+    """Compares a kernel with plain attention on shared keys, an odd length, and a query that sees no key."""
     dice, length = torch.Generator().manual_seed(0), 37
     query, keys, values = (torch.randn(3, 2, 3, length, width, generator=dice) * width**-0.25).to(device, dtype)
     keys, values = keys[:, :1].expand_as(query), values[:, :1].expand_as(query)

@@ -14,7 +14,6 @@ from torch import Tensor
 
 from lm_eval_plugins.models.blocks import Block
 from lm_eval_plugins.models.kernels import HIDDEN, Partial, attend, merge
-from lm_eval_plugins.models.padding import padding_worth_a_call, runs
 from lm_eval_plugins.models.slots import Slots, Stored
 
 
@@ -39,7 +38,7 @@ class Span:
 
 @dataclass(frozen=True)
 class NewPrefix:
-    """All the tokens of `stored`, which follow those of `prefixes`. Other spans of the same pass may read it."""
+    """A prefix that this pass computes, following `prefixes`. Other spans of the same pass may read it."""
 
     tokens: Sequence[int]
     stored: Stored
@@ -57,7 +56,7 @@ class _Level:
 
 @dataclass(frozen=True)
 class _Call:
-    """Decoding spans that attend together, each `padded` with copies of its last token. `real` are the others."""
+    """A group of decoding spans that attend together. Each is padded with its last token, and `real` marks the rest."""
 
     slots: slice
     padded: Tensor
@@ -94,7 +93,7 @@ class Pass:
         self._levels = list(_levels([part.prefixes for part in parts], bounds, device))
 
     def store(self, layer: int, keys: Tensor, values: Tensor) -> None:
-        """Each is (heads, tokens, width)."""
+        """Stores a layer's keys and values, each (heads, tokens, width)."""
         self.layers_seen += 1
         cache, of_rows = self.slots.layer(layer, keys), slice(len(self.slot))
         cache[0, self.slot, :, self.place] = keys[:, of_rows].transpose(0, 1)
@@ -103,7 +102,7 @@ class Pass:
             prefix.stored.keep(layer, *torch.stack([keys[:, tokens], values[:, tokens]]))
 
     def attend(self, layer: int, query: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Partial:
-        """`keys` and `values` are those of this pass, and must be stored."""
+        """Computes one layer's attention. `keys` and `values` are this pass's, and must have been stored."""
         if sight.window and sight.window >= self._longest:
             sight = Sight(None, sight.cap)
         cache = self.slots.layers[layer]
@@ -126,7 +125,7 @@ class Pass:
         group = query.shape[1]
         if (key := (group, sight.window)) not in self._calls:
             sizes = [(len(span.tokens), span.start + len(span.tokens)) for span in self.spans[: self.decoding]]
-            self._calls[key] = [self._call(slots, *key) for slots in runs(sizes, padding_worth_a_call(query))]
+            self._calls[key] = [self._call(slots, *key) for slots in padded_groups(sizes, padding_worth_a_call(query))]
         for call in self._calls[key]:
             keys, values = cache[:, call.slots, :, : call.mask.shape[-1]]
             padded = query.index_select(0, call.padded).view(len(keys), -1, *query.shape[2:])
@@ -146,7 +145,7 @@ class Pass:
 
 
 def _levels(chains: Sequence[Sequence[Stored]], bounds: Sequence[int], device: Any) -> Iterator[_Level]:
-    """No token reads two prefixes of one level, so all their results are merged at once."""
+    """Groups prefixes by depth. No token reads two prefixes of one depth, so their results are merged at once."""
     for at_depth in zip_longest(*chains):
         readers: dict[Stored, list[int]] = {}
         for prefix, ends in zip(at_depth, pairwise(bounds), strict=True):
@@ -166,14 +165,14 @@ def _joined(parts: Sequence[Partial]) -> Partial:
 
 
 def _mask(places: Tensor, length: int, window: int | None) -> Tensor:
-    """For queries at these places, over keys at the first `length`."""
+    """Builds the causal mask for queries at these places, over the first `length` keys."""
     behind = places[..., None] - torch.arange(length, device=places.device)
     is_hidden = (behind < 0) | (behind >= window) if window else behind < 0
     return is_hidden * HIDDEN
 
 
 def _among_themselves(query: Tensor, keys: Tensor, values: Tensor, sight: Sight) -> Partial:
-    """Each token of a run attends to those up to itself."""
+    """Lets each token of a run attend to the tokens up to itself."""
     length, by_head = len(query), query.movedim(0, 2)
     mask = _mask(torch.arange(length, device=query.device), length, sight.window) if sight.window else None
     output, total = attend(by_head, keys.expand_as(by_head), values.expand_as(by_head), mask, mask is None, sight.cap)
@@ -181,8 +180,31 @@ def _among_themselves(query: Tensor, keys: Tensor, values: Tensor, sight: Sight)
 
 
 def _read(block: Block, query: Tensor, positions: Tensor, start: int, sight: Sight) -> Partial:
-    """The block's first key is at position `start`."""
+    """Attends to a block whose first key is at position `start`."""
     group = query.shape[1]
     mask = _mask(positions.repeat_interleave(group) - start, block.length, sight.window) if sight.window else None
     output, total = block.attend(query.flatten(0, 1).transpose(0, 1), mask, sight.cap)
     return output.transpose(0, 1).reshape(query.shape), total.T.reshape(query.shape[:3])
+
+
+#: On a CPU, a thread does about this many multiplications of a query with a key in the time that a call costs.
+_PRODUCTS_OF_A_CALL = 1_000_000
+
+
+def padding_worth_a_call(query: Tensor) -> float:
+    """Estimates how many wasted pairs of a token and a key cost as much as one more call. A GPU makes one call."""
+    if query.device.type != "cpu":
+        return torch.inf
+    return _PRODUCTS_OF_A_CALL * torch.get_num_threads() / query[0].numel()
+
+
+def padded_groups(sizes: Sequence[tuple[int, int]], most_padding: float) -> Iterator[slice]:
+    """Cuts rows, given by their numbers of tokens and keys, into runs that have at most so many padded pairs."""
+    first = most_tokens = most_keys = needed = 0
+    for row, (tokens, keys) in enumerate(sizes):
+        most_tokens, most_keys, needed = max(most_tokens, tokens), max(most_keys, keys), needed + tokens * keys
+        if (row + 1 - first) * most_tokens * most_keys - needed > most_padding:
+            yield slice(first, row)
+            first, most_tokens, most_keys, needed = row, tokens, keys, tokens * keys
+    if sizes:
+        yield slice(first, len(sizes))

@@ -20,7 +20,7 @@ def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None, then: str =
 
 
 def widened(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """A bfloat16 product taken in float32, which is several times as fast where bfloat16 has no instructions.
+    """Takes a bfloat16 product in float32, which is several times as fast on a CPU without bfloat16.
 
     oneDNN copies its second factor into a layout of its own. So the rows, which are the smaller, take that place.
     """
@@ -35,7 +35,7 @@ def widened(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def pack(weight: Tensor) -> Tensor:
-    """A copy in oneDNN's own layout, to which it would else convert the weight in every product."""
+    """Copies a weight into oneDNN's layout, to which it would otherwise be converted in every product."""
     return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), _USUAL_ROWS)
 
 
@@ -60,7 +60,7 @@ def _gains_by_widening(weight: Tensor) -> bool:
 
 @contextmanager
 def fast_linear_layers(model: Any, copies: Copies | None = None) -> Iterator[None]:
-    """While it lasts, plain linear layers multiply through oneDNN: by packed weights, if `copies` may hold them."""
+    """Makes plain linear layers multiply through oneDNN for a while, with packed weights if `copies` allows."""
     changed = []
     try:
         for layer in model.modules():

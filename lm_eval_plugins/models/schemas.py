@@ -17,7 +17,7 @@ _SPACES = r"[ \t\n]{1,20}"
 
 
 class Schemas:
-    """Those of one model. Each is compiled once."""
+    """The JSON Schemas that constrain one model's answers. Each is compiled once."""
 
     def __init__(self, tokenizer: Any, vocabulary: int, end_token: int) -> None:
         import llguidance.hf

@@ -51,7 +51,7 @@ class SharedPrefixLM(HFLM):
         return cls.create_from_arg_obj(simple_parse_args_string(arg_string), additional_config)
 
     def obstacle(self) -> str | None:
-        """Why every request must take the stock path, if it must."""
+        """The reason why every request must take the stock path, or None."""
         return "it runs in mixed precision" if self.mixed_precision_dtype else support.obstacle(self.model)
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
@@ -75,7 +75,7 @@ class SharedPrefixLM(HFLM):
         return handle_stop_sequences(settings.pop("until"), eos=end), settings.pop("max_gen_toks"), settings
 
     def _row(self, index: int, context: str, requested: dict[str, Any]) -> Row | str:
-        """The request as a row, or the reason why it can't be one."""
+        """Turns a request into a row, or gives the reason why it can't be one."""
         stops, budget, settings = self._settings(requested)
         decoding = Decoding(self.model, settings)
         if obstacle := decoding.obstacle():

@@ -1,12 +1,48 @@
-"""Where keys and values are kept: each row's own in a slot, and each prefix's once."""
+"""The memory that holds the rows' keys and values.
 
-from collections.abc import Sequence
+On a CPU it avoids fresh pages. The first touch of each is a fault, which is slow in a virtual machine.
+"""
+
+import ctypes
+import math
+import mmap
+import platform
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import torch
 from torch import Tensor
 
 from lm_eval_plugins.models.blocks import Block
-from lm_eval_plugins.models.pages import untouched_zeros
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's parameters
+_MEGABYTE = 2**20
+
+
+def untouched_zeros(like: Tensor, shape: Sequence[int]) -> Tensor:
+    """Makes a tensor of zeros that, on a CPU, takes memory only for the pages that are written to."""
+    if like.device.type != "cpu":
+        return like.new_zeros(shape)
+    pages = mmap.mmap(-1, math.prod(shape) * like.element_size(), access=mmap.ACCESS_COPY)
+    return torch.frombuffer(pages, dtype=like.dtype).view(shape)
+
+
+@contextmanager
+def reusing_freed_memory() -> Iterator[None]:
+    """Stops glibc from handing each layer's memory back to the system, only for the next layer to claim it."""
+    if platform.libc_ver()[0] != "glibc":
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_MMAP_THRESHOLD, 32 * _MEGABYTE)
+    libc.mallopt(_TRIM_THRESHOLD, 1024 * _MEGABYTE)
+    try:
+        yield
+    finally:
+        libc.mallopt(_TRIM_THRESHOLD, 64 * _MEGABYTE)  # the pair at which glibc's own tuning ends
+        libc.malloc_trim(0)
+
 
 _GROWTH = 1.25
 

@@ -31,7 +31,7 @@ _BYTES_OF_A_MASK = 16  # a distance in int64, a few booleans, and the mask in fl
 
 
 def obstacle(model: Any) -> str | None:
-    """Why this model must take the stock path, if it must."""
+    """Gives the reason why a model must take the stock path, or None."""
     if not isinstance(model, transformers.PreTrainedModel) or not type(model).__module__.startswith("transformers."):
         return "the model is wrapped or has code of its own"
     config = model.config
@@ -48,7 +48,7 @@ def obstacle(model: Any) -> str | None:
 
 
 def longest_sequence(config: Any) -> float:
-    """Past this, positions are rescaled by the sequence's length, or attention is cut into chunks."""
+    """Finds the length past which a model rescales its positions or cuts its attention into chunks."""
     config = config.get_text_config()
     rope = getattr(config, "rope_parameters", None) or getattr(config, "rope_scaling", None) or {}  # transformers 5, 4
     rescaled_from = {
@@ -63,7 +63,7 @@ def longest_sequence(config: Any) -> float:
 
 
 def _heads(model: Any) -> tuple[int, int, int]:
-    """How many heads have queries and how many have keys, and their width."""
+    """Counts the heads with queries and the heads with keys, and gives their width."""
     config = model.config.get_text_config()
     heads = config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // heads
@@ -76,7 +76,7 @@ def bytes_per_token(model: Any) -> int:
 
 
 def bytes_of_attention(model: Any, rows: Sequence[Row], batch: int) -> int:
-    """What one layer's pass holds for its pairs of a query and a key."""
+    """Estimates the memory that one layer's pass needs for its pairs of a query and a key."""
     (heads, with_keys, width), sights = _heads(model), sights_of(model)
     decoding, keys = batch * (longest_draft(batch) + 1), max(len(row.prompt) + row.budget for row in rows)
     pairs = (2 * CHUNK + decoding) * keys
@@ -109,6 +109,6 @@ def largest_batch(model: Any, rows: Sequence[Row], at_most: int) -> int:
 
 
 def has_room_to_pack(model: Any, rows: Sequence[Row], batch: int) -> bool:
-    """For a second copy of the weights, beside the keys and values of a full batch."""
+    """Tells whether a second copy of the weights fits beside the keys and values of a full batch."""
     needed = model.get_memory_footprint() + _bytes_needed(model, rows, batch)
     return bool(needed < _SHARE_OF_FREE_MEMORY * free_memory(model.device))

@@ -108,7 +108,7 @@ class Progress:
         is_logged = not self._console.is_terminal and not self._heading
         if is_logged and status != "stopped" and (status != "failed" or model.failed == 1):
             number, left = self._total - len(self._left), self._time_left()
-            ending = ". It failed, and the reason is given at the end" * (status == "failed")
+            ending = ". It failed, and the reason is given at the end" if status == "failed" else ""
             draw = "" if job.shots is None else f", {job.shots}-shot-seed-{job.seed}"
             counter = f"[{number}/{self._total}{left and ', '}{left}]"
             line = f"{counter} {model.name}: {job.task}{draw} ({model.state}){ending}"

@@ -24,7 +24,7 @@ from lm_eval_plugins.running.jobs import AnyJob, Job
 from lm_eval_plugins.running.runner import Runner
 
 #: A contestant, by its name and its version.
-Key = tuple[str, str]
+ContestantKey = tuple[str, str]
 
 
 def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
@@ -45,7 +45,7 @@ def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
     runner.run([job for job in jobs if job not in raced])
 
 
-def _contestant(run: Run) -> Key:
+def _contestant(run: Run) -> ContestantKey:
     return run.called, run.version_key
 
 
@@ -74,7 +74,9 @@ def _contest(runner: Runner, jobs: Sequence[Job], logs: Sequence[Run], course: R
             job.status = "ended early"
 
 
-def _wanted(runs: Sequence[Run], reached: Mapping[Key, int], course: Race, question: Question) -> set[Key]:
+def _wanted(
+    runs: Sequence[Run], reached: Mapping[ContestantKey, int], course: Race, question: Question
+) -> set[ContestantKey]:
     """Gives the contestants that are to answer one more round. A log has answered them all."""
     found = []
     for series in group_by_seed(with_labels(runs)):

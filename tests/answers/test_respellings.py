@@ -1,7 +1,7 @@
 import pytest
 
 from cocogen_tasks import Argument, Goal, Paragraph
-from cocogen_tasks.formats.reading.repetition import ends_in_a_loop
+from cocogen_tasks.formats.reading.texts import ends_in_a_loop
 from tests.support.tasks import setup
 
 GOAL, PARAGRAPH = Goal("c", 3, ("a", "b", "c")), Paragraph(("It melts.",), ("ice",))

@@ -7,7 +7,7 @@ from cocogen_tasks.core.metric import Metric, Statistic, harmonic_mean, overlap
 from cocogen_tasks.core.words import content_words
 
 #: A step as it is compared: its sorted premises, and its conclusion.
-Key = tuple[tuple[str, ...], str]
+StepKey = tuple[tuple[str, ...], str]
 _NO_MATCH = "(no match)"
 
 METRICS = (
@@ -45,7 +45,7 @@ def gold_names(predicted: Proof, gold: Proof) -> dict[str, str]:
     return names
 
 
-def keys(proof: Proof, names: dict[str, str]) -> list[Key]:
+def keys(proof: Proof, names: dict[str, str]) -> list[StepKey]:
     return [
         (tuple(sorted(names.get(name, name) for name in step.premises)), names.get(step.conclusion, step.conclusion))
         for step in proof.steps

@@ -63,19 +63,19 @@ VERDICTS = ("support", "counter", "incorrect")
 _INFERENCES = ("entailment", "contradiction", "neutral")
 
 #: From (belief, evidence) pairs to probabilities in the order of VERDICTS.
-Judge = Callable[[Sequence[TextPair]], list[Vector]]
-Answers = Sequence[tuple[Example[Argument, Explanation], Explanation]]
-Triple = tuple[str, ...]
+PairClassifier = Callable[[Sequence[TextPair]], list[Vector]]
+AnsweredExamples = Sequence[tuple[Example[Argument, Explanation], Explanation]]
+EdgeTexts = tuple[str, ...]
 
 
-def official_judge(name: str, labels: Sequence[str]) -> Judge:
+def official_judge(name: str, labels: Sequence[str]) -> PairClassifier:
     classifier = load_classifier(name, 128)
     if (found := classifier.model.config.num_labels) != len(labels):
         raise CocogenError(f"it has {found} labels, and this metric needs {len(labels)}: {', '.join(labels)}.")
     return lambda pairs: [softmax(logits) for logits in classifier.logits(pairs)]
 
 
-def inference_judge(name: str) -> Judge:
+def inference_judge(name: str) -> PairClassifier:
     """Loads a model of natural language inference. The evidence is its premise, and the belief its hypothesis."""
     classifier = load_classifier(name, 256)
     labels = {label.lower(): int(index) for index, label in classifier.model.config.id2label.items()}
@@ -85,8 +85,8 @@ def inference_judge(name: str) -> Judge:
     return lambda pairs: [softmax(logits)[order] for logits in classifier.logits([(b, a) for a, b in pairs])]
 
 
-def correctness(judge: Judge, as_sentences: bool) -> LearnedMetric:
-    def score(answers: Answers) -> list[float]:
+def correctness(judge: PairClassifier, as_sentences: bool) -> LearnedMetric:
+    def score(answers: AnsweredExamples) -> list[float]:
         pairs = []
         for example, predicted in answers:
             edges = _depth_first(predicted)
@@ -102,8 +102,8 @@ def correctness(judge: Judge, as_sentences: bool) -> LearnedMetric:
     return score
 
 
-def importance(judge: Judge) -> LearnedMetric:
-    def score(answers: Answers) -> list[float]:
+def importance(judge: PairClassifier) -> LearnedMetric:
+    def score(answers: AnsweredExamples) -> list[float]:
         ablations = [_ablations(example.input, _depth_first(predicted)) for example, predicted in answers]
         judged = iter(judge([pair for pairs in ablations for pair in pairs]))
         values = []
@@ -115,18 +115,18 @@ def importance(judge: Judge) -> LearnedMetric:
     return score
 
 
-def _ablations(given: Argument, edges: list[Triple]) -> list[TextPair]:
+def _ablations(given: Argument, edges: list[EdgeTexts]) -> list[TextPair]:
     """Gives the whole explanation, and then the explanation without each edge in turn."""
     variants = [edges, *(edges[:index] + edges[index + 1 :] for index in range(len(edges)))]
     # As in the official script, the belief and the argument keep their case.
     return [(given.belief, f"{given.argument} {_sentences(kept)}") for kept in variants]
 
 
-def _depth_first(explanation: Explanation) -> list[Triple]:
+def _depth_first(explanation: Explanation) -> list[EdgeTexts]:
     graph = explanation.lowered().to_networkx()
     roots = [concept for concept, degree in graph.in_degree if degree == 0]
     return [(a, graph.edges[a, b]["label"], b) for a, b in nx.edge_dfs(graph, roots)]
 
 
-def _sentences(edges: list[Triple]) -> str:
+def _sentences(edges: list[EdgeTexts]) -> str:
     return "".join(f"{' '.join(edge)}. " for edge in edges)

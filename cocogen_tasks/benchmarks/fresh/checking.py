@@ -48,7 +48,7 @@ def required_order(steps: Sequence[str]) -> Pairs:
         return products[user]
 
     def describes(own: list[tuple[str, str]], thing: str, depth: int) -> bool:
-        """Whether a step needs the thing under a description, which names something that went into it."""
+        """Tells whether a step needs the thing under a description, which names something that went into it."""
         went_in = (
             {meant(*mention, depth=depth + 1) for mention in mentions[makers[thing]]} if thing in makers else set()
         )

@@ -101,7 +101,7 @@ class ScriptGeneration(ProScript):
         goal, size = given.text, given.size
 
         def framed(middle: Iterable[str]) -> Script:
-            """As many gold scripts begin and end."""
+            """Begins and ends a script in the way that many gold scripts do."""
             return chain([f"decided to {goal}", *islice(middle, max(size - 2, 0)), goal][-size:])
 
         return {

@@ -53,7 +53,8 @@ def likely_names(shape: Shape) -> set[str]:
 def columns_in(records: Sequence[Record], shape: Shape, inputs: list[str], answers: list[str]) -> Columns:
     """Sorts a file's fields into inputs, answers and tags. `inputs` and `answers` are those that the user has named."""
     names = list(dict.fromkeys(name for record in records for name in record))
-    inputs, answers = inputs or [INPUT] * (INPUT in names), answers or [OUTPUT] * (OUTPUT in names)
+    inputs = inputs or ([INPUT] if INPUT in names else [])
+    answers = answers or ([OUTPUT] if OUTPUT in names else [])
     if unknown := [name for name in (*inputs, *answers) if name not in names]:
         raise CocogenError(f"it has no field {unknown[0]}. Its fields are: {', '.join(names)}.")
 

@@ -116,7 +116,7 @@ def _matching(gold: list[Any], answer: list[Any], place: DocumentPlace) -> dict[
     known = np.zeros(rights.shape, dtype=bool)
 
     def settle(row: int, column: int) -> bool:
-        """Whether its bound was too high."""
+        """Scores a pair exactly, and tells whether its bound was too high."""
         bound, known[row, column] = rights[row, column], True
         leaves = compared(gold[row], answer[column], place)
         rights[row, column] = sum(leaf.in_gold for leaf in leaves if leaf.outcome == "right")

@@ -42,7 +42,7 @@ def described(shape: Shape) -> str:
         if path and path.isprintable():
             objects = [option for parent in parents for option in parent.objects if key in option.get("properties", ())]
             is_optional = "null" in own[0].types or any(key not in one.get("required", ()) for one in objects)
-            kind = _kind(own[0]) + ", optional" * is_optional
+            kind = _kind(own[0]) + (", optional" if is_optional else "")
             if (default := own[0].note("default")) not in (None, [], {}) and BRIEF_KEY not in shape.root:
                 kind += f", by default {json.dumps(default, ensure_ascii=False)}"
             lines.append(f"- {path} ({kind}){_remarks(key, own)}")

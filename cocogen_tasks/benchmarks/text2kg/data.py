@@ -29,7 +29,7 @@ def sources_of(corpus: str) -> dict[str, Source]:
 
 FOLDERS = {"test": "ground_truth", "train": "train"}
 _ONE_TRIPLE = ("sub_label", "rel_label", "obj_label")
-Examples = list[Example[Sentence, Graph]]
+Sentences = list[Example[Sentence, Graph]]
 
 
 class OntologyFolder(LocalFolder):
@@ -117,7 +117,7 @@ def read_row(record: Record, ontology: Ontology) -> tuple[Sentence, Graph]:
     return Sentence(_as_given("sent", record["sent"]), ontology), graph_of(named)
 
 
-def read_examples(ontology_files: Sequence[Path], files: Sequence[Path]) -> Examples:
+def read_examples(ontology_files: Sequence[Path], files: Sequence[Path]) -> Sentences:
     """Reads the sentences. A file's name starts with the id of its ontology, unless there is only one."""
     problems, ontologies, examples = Problems(), dict[str, Ontology](), dict[str, Example[Sentence, Graph]]()
     for path in ontology_files:
@@ -144,7 +144,7 @@ def _ontology_for(path: Path, ontologies: dict[str, Ontology]) -> Ontology:
     return ontologies[max(names, key=len)]
 
 
-def _read_file(path: Path, ontology: Ontology) -> Examples:
+def _read_file(path: Path, ontology: Ontology) -> Sentences:
     problems = Problems()
     records = (
         (line, record | {"id": record.get("id") or f"{path.stem}_{number}", "ontology": ontology.id})
@@ -153,7 +153,7 @@ def _read_file(path: Path, ontology: Ontology) -> Examples:
     return gather_examples(path, records, lambda record: read_row(record, ontology), problems, ["ontology"])
 
 
-def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Examples:
+def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Sentences:
     """Joins the rows that repeat a sentence, so that a shot shows all of its triples."""
     merged: dict[tuple[str, str], Example[Sentence, Graph]] = {}
     for one in examples:

@@ -72,7 +72,7 @@ class Code(Notation):
         return f"{_NAME} = {_written(document, shape, classes, 0)}"
 
     def load(self, text: str, shape: Shape) -> Any:
-        """The value of the last statement. Before it may be imports, classes, and values that it uses."""
+        """Reads the value of the last statement. Imports, classes and values that it uses may come before it."""
         classes, names = classes_of(shape), dict[str, Any]()
 
         def named(name: str) -> Any:
@@ -104,7 +104,7 @@ class Code(Notation):
         return names.popitem()[1]
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
-        """A value that is assigned, a call of one of the classes, brackets that open a line, or a run of calls."""
+        """Finds assigned values, calls of the classes, brackets that open a line, and runs of calls."""
         classes = classes_of(shape)
         members = "|".join(map(re.escape, shape.keys)) or "(?!)"
         known, any_name = "|".join(classes.names) or "(?!)", rf"[^\W\d]\w{{0,80}}\((?=\s*(?:{members}) ?=)"
@@ -131,7 +131,7 @@ def classes_of(shape: Shape) -> Classes:
 
 
 def _calls(values: list[Any]) -> list[Any]:
-    """A list of them, or one on each line."""
+    """Gathers calls that were written as a list or one on each line."""
     calls = [item for value in values for item in (value if isinstance(value, list) else [value])]
     if not values or not all(isinstance(call, dict) for call in calls):
         raise ValueError("not calls")
@@ -145,7 +145,7 @@ def _call(call: dict[str, Any], functions: Functions) -> str:
 
 
 def _members_by_name(value: Any) -> Any:
-    """`Colour.RED` is `RED`."""
+    """Replaces members of an enum, such as `Colour.RED`, by their names."""
     if isinstance(value, dict):
         return type(value)({key: _members_by_name(member) for key, member in value.items()})
     if isinstance(value, list):

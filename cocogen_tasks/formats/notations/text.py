@@ -43,7 +43,7 @@ class Text(Notation):
         return self.write(document, Shape.of({"properties": members}))
 
     def load(self, text: str, shape: Shape) -> Any:
-        """Text has no standard parser, so this takes what is one whole document with nothing around it."""
+        """Accepts a text that is one whole document with nothing around it. Flat text has no standard parser."""
         found = list(islice(self.find(text, shape), 2))
         if text.rstrip().endswith(STOP):
             raise ValueError("the stop is no part of a value")
@@ -65,7 +65,7 @@ class Text(Notation):
 
 
 def _plain(value: Any, shape: Shape) -> Any:
-    """With the schema's names for the labels, and null for `none`."""
+    """Replaces the labels by the schema's names, and `none` by null."""
     if isinstance(value, dict):
         shape = shape.narrowed(value)
         keys = [(None if shape.is_map else shape.key_for(label)) or label for label in value]

@@ -56,7 +56,7 @@ def _unwrapped(value: Any, shape: Shape) -> Any:
 
 
 def call_settings(schema: Schema, dialect: Dialect) -> dict[str, Any]:
-    """In OpenAI's layout. One call is forced, unless the answer is calls of the example's own functions."""
+    """Builds a request's `tools` in OpenAI's layout. It forces one call, unless the example has its own functions."""
 
     def tool(name: str, description: str, parameters: Schema) -> dict[str, Any]:
         function = {
@@ -76,7 +76,10 @@ def call_settings(schema: Schema, dialect: Dialect) -> dict[str, Any]:
 
 
 def call_messages(written: str, number: int) -> list[Message]:
-    """Servers refuse a call that has no result. Mistral's also want an id of nine signs, and a reply to the result."""
+    """Writes a shot's answer as chat messages: the calls, a result for each, and a reply to the results.
+
+    Servers refuse a call that has no result. Mistral's also want an id of nine characters, and the reply.
+    """
     own = json.loads(written) if written.startswith("[") else None
     functions = [{"name": as_tool_name(one["name"]), "arguments": as_json(one["arguments"])} for one in own or ()]
     calls = [
@@ -84,7 +87,8 @@ def call_messages(written: str, number: int) -> list[Message]:
         for at, function in enumerate([{"name": FUNCTION, "arguments": written}] if own is None else functions)
     ]
     results = [{"role": "tool", "tool_call_id": call["id"], "content": "Recorded."} for call in calls]
-    return [*[{"role": "assistant", "content": None, "tool_calls": calls}] * bool(calls), *results, dict(AFTER_RESULT)]
+    calling = [{"role": "assistant", "content": None, "tool_calls": calls}] if calls else []
+    return [*calling, *results, dict(AFTER_RESULT)]
 
 
 NOTATION = Tool()

@@ -65,7 +65,7 @@ class Xml(Notation):
         return _document(_Element("", children=[root]) if is_member else root, shape)
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
-        """An element that holds the schema's members, whatever its name, or those members side by side."""
+        """Finds an element of any name that holds the schema's members, or those members side by side."""
         position, has_root = 0, f"<{_ROOT}>" in text
         while tag := _TAG.search(text, position):
             position, reader = tag.end(), _XmlReader(text, tag.end())
@@ -138,7 +138,7 @@ class _XmlReader:
         return element
 
     def _text(self, name: str) -> str:
-        """Up to its closing tag. Without one before the next element of its name, up to the next tag."""
+        """Reads an element's text up to its closing tag, or up to the next tag if it is never closed."""
         start, closing = self.position, re.compile(rf"(</?){re.escape(name)}\s*>", re.IGNORECASE)
         if (end := closing.search(self.text, start, start + 200_000)) and end[1] == "</":
             self.position = end.end()
@@ -220,7 +220,7 @@ def _value(element: _Element, shape: Shape) -> Any:
 
 
 def _is_item(element: _Element, shape: Shape) -> bool:
-    """Whether an element that has a list's name is one of its items, as when it is repeated for each."""
+    """Tells whether an element with a list's name is one item of it, as when the element is repeated for each."""
     if element.children:
         return all(shape.item().key_for(child.name) is not None for child in element.children) and element.children[
             0

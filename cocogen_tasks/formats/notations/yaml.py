@@ -63,7 +63,7 @@ class Yaml(Notation):
 
 
 def _value(events: Iterator[Any]) -> Any:
-    """From the parser's events, so that no tag builds an object and aliases can't multiply the text without bound."""
+    """Builds a value from the parser's events, so that no tag makes an object and aliases can't multiply the text."""
     stack: list[list[Any]] = [[]]
     anchors: dict[str | None, Any] = {}
     opened: list[str | None] = []
@@ -112,7 +112,7 @@ def _scalar(event: Any) -> str:
 
 
 def _is_plain(text: str) -> bool:
-    """Whether every YAML parser takes it for text without quotes, and not only ours."""
+    """Tells whether every YAML parser, not only ours, reads this as text when it has no quotes."""
     is_text = _RESOLVER.resolve(yaml.ScalarNode, text, (True, False)) == _RESOLVER.DEFAULT_SCALAR_TAG
     return (
         bool(_PLAIN.fullmatch(text))
@@ -131,7 +131,7 @@ def _label(key: str, shape: Shape) -> str:
 
 
 def _inline(value: Any, shape: Shape, in_brackets: bool = False) -> str | None:
-    """A short list of plain values takes one line."""
+    """Writes a value on one line, or gives None if it needs several. A short list of plain values takes one."""
     if isinstance(value, str):
         is_plain = (
             _is_plain(value) and reads_back(value, value, shape) and not (in_brackets and re.search("[,?]", value))

@@ -72,5 +72,5 @@ def _readings(digits: str) -> list[Decimal]:
 
 
 def is_a_word_for_nothing(text: str) -> bool:
-    """Whether it is something like `n/a`."""
+    """Tells whether a text says that there is no value, as `n/a` does."""
     return len(text) < 30 and fold(text).removesuffix(".") in _NO_VALUE

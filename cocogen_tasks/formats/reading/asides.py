@@ -34,7 +34,7 @@ class Section:
 
 
 def sections(text: str, opening: str, subject: str) -> Iterator[Section]:
-    """No candidate reaches across the start of an example or a stop."""
+    """Splits a text at each stop and each start of an example. No candidate answer reaches across a split."""
     # A format's own groups are closed before ours, so `lastgroup` is always ours.
     pattern = rf"(?P<stop>{_STOP})|{_LINE_START}(?P<subject>{subject})|{_LINE_START}(?P<opening>{opening})"
     start = 0
@@ -46,7 +46,7 @@ def sections(text: str, opening: str, subject: str) -> Iterator[Section]:
 
 
 def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Section, list[CandidateSpan]]]) -> Sorted:
-    """From each section with its candidates."""
+    """Sorts each section's candidates into answers to our input, late ones, and answers to other inputs."""
     asked, found, is_foreign = _subject(query, subject), Sorted(), False
     for section, candidates in searched:
         start, end, mark = section.start, section.end, section.mark
@@ -69,7 +69,11 @@ def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Secti
 
 
 def _ends_the_answer(text: str, mark: re.Match[str], last: CandidateSpan) -> bool:
-    """A stop inside a fence or a tag ends that alone: a chat model that corrects itself ends each try with one."""
+    """Tells whether a mark ends the whole answer.
+
+    A stop inside a fence or a tag ends only that part, because a chat model that corrects itself ends each try with
+    one.
+    """
     is_next = not text[last.end : mark.start()].strip()
     if mark.lastgroup != "stop":
         return is_next and last.reading.complete  # a base model that runs on

@@ -10,7 +10,7 @@ _KEY = re.compile(r'"[^"]{1,80}": |\b(?:null|true|false)\b')
 
 
 def choose(candidates: Sequence[CandidateSpan], query: str = "") -> CandidateSpan:
-    """The last complete one that is no mere remark on another. Two candidates are never merged."""
+    """Picks the last complete candidate that is not a mere remark on another. Two candidates are never merged."""
     chosen = candidates[0]
     for later in candidates[1:]:
         is_unfinished = chosen.reading.complete and not later.reading.complete and not _is_remark(chosen, later)
@@ -20,7 +20,7 @@ def choose(candidates: Sequence[CandidateSpan], query: str = "") -> CandidateSpa
 
 
 def _is_remark(one: CandidateSpan, answer: CandidateSpan) -> bool:
-    """It quotes the answer, or states little and does not open as an answer does, or is a list of notes on it."""
+    """Tells whether a candidate only comments on the answer: it quotes it, says little, or lists notes on it."""
     is_quoted, is_small = one.parts < answer.parts, 2 * len(one.parts) <= len(answer.parts)
     if one.is_headed:
         return is_quoted and is_small
@@ -28,7 +28,7 @@ def _is_remark(one: CandidateSpan, answer: CandidateSpan) -> bool:
 
 
 def _is_of_another_input(one: CandidateSpan, answer: CandidateSpan, query: str) -> bool:
-    """As a shot's answer is that is quoted afterwards: it says other things, in words that the input lacks."""
+    """Tells whether a candidate answers another input, as a quoted shot does: its words are not in the query."""
     if not query or not answer.reading.complete or one.cue == "correction":
         return False
     ours, theirs = (telling_words(_KEY.sub("", _text(part)) for part in own.parts) for own in (answer, one))
@@ -51,7 +51,7 @@ def _text(part: Hashable) -> str:
 
 
 def doubts(chosen: CandidateSpan, candidates: Sequence[CandidateSpan]) -> set[str]:
-    """The flags for what was passed over. To quote the answer, or to say it twice, is no second answer."""
+    """Gives the flags for the candidates that were passed over. A quote or a repeat of the answer raises none."""
     flags = set()
     for other in candidates:
         if other.reading.structure == chosen.reading.structure:

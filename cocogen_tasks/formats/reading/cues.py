@@ -25,7 +25,7 @@ _LONGEST_LEAD = 300
 
 
 def corrects(lead: str) -> bool:
-    """Whether the words before something call it a correction."""
+    """Tells whether the words before something call it a correction."""
     return bool(_CORRECTS.search(lead[-_LONGEST_LEAD:]))
 
 

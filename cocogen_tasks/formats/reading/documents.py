@@ -169,7 +169,7 @@ def _scalar(text: str, shape: Shape) -> Any:
 
 
 def reads_back(written: str, value: Any, shape: Shape) -> bool:
-    """Whether a value is itself again when it is written bare."""
+    """Tells whether a value that is written without quotes is read as the same value."""
     again = _scalar(written, shape)
     return type_of(again) == type_of(value) and bool(again == value)
 
@@ -178,7 +178,7 @@ def reads_back(written: str, value: Any, shape: Shape) -> bool:
 
 
 def member(value: Any, *names: str) -> Any:
-    """What an object holds under the first of these names, in any case. None if it has none, or is no object."""
+    """Looks up the first of these names in an object, ignoring case. Gives None if there is none."""
     members = {str(key).lower(): item for key, item in value.items()} if isinstance(value, dict) else {}
     return next((members[name] for name in names if name in members), None)
 
@@ -188,5 +188,5 @@ def items(value: Any) -> list[Any]:
 
 
 def is_word(value: Any) -> bool:
-    """Text, or a number that stands for a name."""
+    """Tells whether a value is a text, or a whole number that stands for a name."""
     return isinstance(value, str | int) and not isinstance(value, bool)

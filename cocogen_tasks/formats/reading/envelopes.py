@@ -27,7 +27,7 @@ class Inside:
 
 
 def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
-    """The value itself, or those inside it that fit better."""
+    """Finds the answers in a value: the value itself, or values inside it that fit the schema better."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):  # as the arguments of a call are
         with suppress(ValueError):
             value = json.loads(value, parse_float=Spelled)
@@ -57,7 +57,7 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
 
 
 def _is_valid_as_it_stands(value: Any, shape: Shape) -> bool:
-    """Whether the schema allows it with its strange members. One that requires nothing allows a call's envelope too."""
+    """Tells whether the schema allows a value with its extra members, and the value is no wrapper of a call."""
     if not isinstance(value, dict) or not shape.keys or not shape.has_required(value):
         return False
     is_named = bool(value.keys() & {"name", "type"} and value.keys() & set(_ENVELOPES))
@@ -89,14 +89,14 @@ def _as_it_is(value: dict[Any, Any] | list[Any], shape: Shape, depth: int) -> In
 
 
 def sole_list(shape: Shape) -> tuple[str | None, Any]:
-    """The name and the shape of the list that is all of an answer, if it is one. A list at the top has no name."""
+    """Gives the name and shape of the list that makes up a whole answer, if one does. A top-level list has no name."""
     if len(shape.keys) == 1 and "array" in shape.member(shape.keys[0]).types:
         return shape.keys[0], shape.member(shape.keys[0])
     return None, shape if shape.types <= {"array", "null"} else None
 
 
 def _is_list(items: list[Any], shape: Shape) -> bool:
-    """One that stands alone is the schema's one member, unless it is something like the `[1]` of a citation."""
+    """Tells whether a lone list is the schema's one member, and not something like the `[1]` of a citation."""
     has_parts = any(isinstance(item, list | dict) or (isinstance(item, str) and not item.isdecimal()) for item in items)
     return bool(items) and (has_parts or shape.item().is_scalar)
 
@@ -119,7 +119,7 @@ def _fit(value: Any, shape: Shape) -> int:
 
 
 def _may_be(item: Any, shape: Shape) -> bool:
-    """Whether an item could have its place's type. A number is no object, and none of the texts that are wanted."""
+    """Tells whether an item could have the type of its place. A number can't be an object or a text."""
     if isinstance(item, dict | list) or "integer" in shape.types:
         return True
     is_number = isinstance(item, int | float) or (isinstance(item, Bare) and item.isdecimal())
@@ -127,7 +127,7 @@ def _may_be(item: Any, shape: Shape) -> bool:
 
 
 def joined(answers: Sequence[Inside], shape: Shape, from_tools: bool) -> Inside | None:
-    """Several in a row are one list, if each has one item of it or is a call, and no two have the same."""
+    """Joins several answers in a row into one list, if each holds one item or call and none repeats another."""
     key, whole = sole_list(shape)
     if key is None and whole is None:
         lists = [name for name in shape.keys if "array" in shape.member(name).types]

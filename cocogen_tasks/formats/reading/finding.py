@@ -22,15 +22,16 @@ _MOST_TRIES = 6
 
 
 def whole_texts(completion: str, opening: str, own_tags: Collection[str]) -> Iterator[tuple[str, bool]]:
-    """Each way in which all of a completion could be one document, and whether nothing then follows it.
+    """Yields each way to take a whole completion as one document, with whether nothing follows it.
 
-    Only thinking before it, one fence around it, and a stop or an end token after it are taken off.
+    Only three things are taken off: thinking before it, one fence around it, and a stop or an end token after it.
     """
     if (last := _LAST_END.search(completion[-40:])) and marks.is_mark(last, own_tags, completion):
         completion = completion.removesuffix(last[0])
     is_thinking = (opened := _OPENS.match(completion)) and marks.is_mark(opened, own_tags)
     closings = [one for one in islice(_CLOSES.finditer(completion), 100) if marks.is_mark(one, own_tags)]
-    for start in dict.fromkeys([0] * (not is_thinking) + [one.end() for one in (*closings[:2], *closings[-1:])]):
+    starts = [mark.end() for mark in (*closings[:2], *closings[-1:])]
+    for start in dict.fromkeys(starts if is_thinking else [0, *starts]):
         text = completion[start:]
         stops = islice(re.finditer(rf"(?m)^(?:{marks.STOP}\b|{opening})", text), _MOST_TRIES)
         tokens = islice(re.finditer(_END_TOKEN, text), _MOST_TRIES)
@@ -49,7 +50,7 @@ def without_fence(text: str) -> str:
 
 
 def within_limits(text: str, longest: int, opening: str) -> str:
-    """A text that is too long is read up to the last stop or example within the limit, if it has one."""
+    """Cuts a text that is too long at its last stop or example within the limit. Raises `OverLimit` if it can't."""
     if len(text) > longest:
         ends = [found.start() for found in re.finditer(f"{marks.STOP}|\n(?:{opening})", text[:longest])]
         if not ends:
@@ -69,7 +70,7 @@ def in_answer_tags(text: str, candidates: list[CandidateSpan]) -> list[Candidate
 
 
 def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequence[CandidateSpan]) -> set[str]:
-    """The lines of these spans that are in no candidate."""
+    """Collects the lines of these spans that are in no candidate."""
     lines = set()
     for start, end in spans:
         for one in candidates:
@@ -81,7 +82,7 @@ def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequenc
 
 
 def looks_cut(text: str) -> bool:
-    """Of a text with no answer in it. A refusal has nothing left open, however it ends."""
+    """Tells whether a text that holds no answer was cut off. A refusal leaves nothing open, however it ends."""
     last = text.rstrip().rpartition("\n")[2]
     is_open = (
         sum(map(text.count, "([{<")) > sum(map(text.count, ")]}>")) or text.count("```") % 2 or last.count('"') % 2

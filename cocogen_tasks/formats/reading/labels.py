@@ -1,4 +1,4 @@
-"""A label that stands alone, such as `card_lost`, as the answer to a schema of one field."""
+"""Reads a label that stands alone, such as `card_lost`, as the answer to a schema of one field."""
 
 import re
 from typing import Any

@@ -146,18 +146,18 @@ class _Joining:
         return cues.share_in(self.query, cues.telling_words(map(str, self._values(item).values())))
 
     def _is_given(self, item: dict[str, Any]) -> bool:
-        """Whether the input has half of an item, or anything of a call, whose arguments are often worked out."""
+        """Tells whether the input has half of an item, or any part of a call, whose arguments are often computed."""
         return self._share(item) > 0 if self.are_calls else self._share(item) >= 0.5
 
     def _is_alike(self, old: dict[str, Any], new: dict[str, Any]) -> bool:
-        """Whether two items have half of their values in common, or are calls of one function."""
+        """Tells whether two items have half of their values in common, or are calls of one function."""
         if self.are_calls:
             return old.get("name") == new.get("name")
         ours, theirs = self._values(old), self._values(new)
         return 2 * sum(str(theirs.get(path)) == str(value) for path, value in ours.items()) >= len(ours)
 
     def _revises(self, old: dict[str, Any], new: dict[str, Any], is_expected: bool) -> bool:
-        """Whether an item is another try at an earlier one.
+        """Tells whether an item is another try at an earlier one.
 
         Unless that `is_expected`, it must have the same texts, and the input must not show both to be meant.
         """

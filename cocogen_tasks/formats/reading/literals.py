@@ -80,7 +80,7 @@ class _Open:
 def literals(
     text: str, start: re.Pattern[str], call: Caller | None = None, within: tuple[int, int] | None = None
 ) -> Iterator[Found]:
-    """Each value that opens at a match of `start`. With `call`, a name stands for what it was last assigned."""
+    """Yields each value that opens at a match of `start`. With `call`, a name stands for its last assigned value."""
     (position, end), names = within or (0, len(text)), dict[str, Any]()
     starts: dict[str, int] = {}
     while found := start.search(text, position, end):
@@ -94,7 +94,7 @@ def literals(
 
 
 def read_literal(text: str, start: int, call: Caller | None = None, names: dict[str, Any] | None = None) -> Found:
-    """It keeps what came before a cut, and forgives quotes, commas and comments."""
+    """Reads a JSON or Python literal. It forgives wrong quotes, commas and comments, and keeps what precedes a cut."""
     stack: list[_Open] = []
     position, has_gaps = start, False
     while True:
@@ -164,7 +164,7 @@ def _expression(text: str, position: int, token: re.Match[str] | None, stack: li
 
 
 def string_of(written: str) -> str:
-    """The value of a match of `STRING`."""
+    """Gives the value of a match of `STRING`."""
     if written[0].isalpha() or written[0] in written[1:-1]:
         text = unquote(written.removeprefix("f"))
         if text is not None or (len(written) >= 6 and written.startswith('"""')):

@@ -63,13 +63,13 @@ _IN_QUOTES = regex.compile(r"""(?:"(?:[^"\\]|\\.)*+"|[^"])*(?:[:=\[(,]|return|^)
 
 
 def is_mark(found: re.Match[str], own_tags: Container[str], text: str | None = None) -> bool:
-    """Not if it is an element of the answer, or HTML's, whose `</s>` is also an end token. `text` is the whole one."""
+    """Tells whether a match is a model's special token, and not an element of the answer or HTML's `</s>`."""
     name = found[0].strip().strip("</>")
     return name not in own_tags and not (name == "s" and "<s>" in (text or found.string).lstrip()[1:])
 
 
 def is_quoted(text: str, start: int, end: int) -> bool:
-    """Whether a span is inside a string that opens and closes on its line."""
+    """Tells whether a span is inside a string that opens and closes on its line."""
     before, after = text[max(start - 2000, 0) : start].rpartition("\n")[2], text[end : end + 2000].partition("\n")[0]
     return bool('"' in before and re.search(r'"\s*(?:[,)\]}]|$)', after) and _IN_QUOTES.fullmatch(before))
 
@@ -99,6 +99,6 @@ def without_stop_mark(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Text for a place without escapes, such as a comment: line breaks become spaces, and marks are broken up."""
+    """Makes a text safe for a place without escapes, such as a comment. Line breaks and marks are taken apart."""
     line = re.sub(r"\s*[\r\n]\s*", " ", text).strip()
     return KNOWN.sub(lambda mark: f"{mark[0][0]} {mark[0][1:]}", line.replace(STOP, "#END"))

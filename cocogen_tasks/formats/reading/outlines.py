@@ -34,14 +34,14 @@ class _Line:
 
     @property
     def label(self) -> tuple[str, str] | None:
-        """Its name, and what follows it."""
+        """The line's label and the text after it, if it has a label."""
         if self.bullet or not (found := _LABEL.match(self.text)):
             return None
         return string_of(found[1]) if found[1][0] in "\"'" else found[1], self.text[found.end() :]
 
 
 def outlines(text: str, shape: Shape) -> Iterator[Found]:
-    """One starts at a label that the schema names, or at a list, and takes the lines that belong with that."""
+    """Finds documents written as outlines. Each starts at a list, or at a label that the schema names."""
     lines, index = _lines(text), 0
     while index < len(lines):
         if (first := _opening(lines[index], shape)) is None:
@@ -58,7 +58,7 @@ def outlines(text: str, shape: Shape) -> Iterator[Found]:
 
 
 def _lines(text: str) -> list[_Line]:
-    """A closing tag or fence at the end of a line is none of it."""
+    """Splits a text into lines, leaving out a closing tag or fence at a line's end."""
     lines: list[_Line] = []
     for found in re.finditer(r"(?m)^([ \t]*)(\S.*)", text):
         written = re.sub(r"(?<=[^\s`])```$|(?<=.)</[\w:-]+>$", "", found[2].rstrip())
@@ -68,7 +68,7 @@ def _lines(text: str) -> list[_Line]:
 
 
 def _opening(line: _Line, shape: Shape) -> _Line | None:
-    """The line from where a document starts on it."""
+    """Gives a line from the point where a document starts on it, or None."""
     for skipped in (0, line.bullet, *(lead_in.end() for lead_in in _LEAD_IN.finditer(line.text[:300]))):
         rest = line.after(skipped) if skipped else line
         if (label := rest.label) and "object" in shape.types and shape.key_for(label[0]) is not None:
@@ -81,7 +81,7 @@ def _opening(line: _Line, shape: Shape) -> _Line | None:
 
 
 def _extent(lines: list[_Line], whole_first: _Line, shape: Shape) -> list[_Line]:
-    """Indented lines belong to it. So do labels beside its first, up to one that is prose or that it already has."""
+    """Picks the lines of one outline: indented lines, and labels beside the first until prose or a repeat."""
     first, own, seen = lines[0], [lines[0]], {shape.key_for(name) or name for name, _ in filter(None, [lines[0].label])}
     margin, has_bullets = whole_first.indent, bool(whole_first.bullet and first.label)
     own[0] = replace(first, indent=margin)
@@ -125,7 +125,7 @@ class _Reader:
         self.is_cut = self.has_gaps = False
 
     def value(self, floor: int, shape: Shape) -> Any:
-        """That which starts on the next line, and has the lines that are indented more than `floor`."""
+        """Reads the value that starts on the next line and has the lines indented more than `floor`."""
         line = self.lines[-1]
         if line.bullet and "array" in shape.types | ({"array"} if floor < 0 else set()):
             return self._list(line.indent, shape if "array" in shape.types else shape.member(shape.keys[0]))
@@ -164,7 +164,7 @@ class _Reader:
         return found
 
     def _inline(self, text: str, floor: int) -> Any:
-        """A value that goes on in the deeper lines, unless they are labels or items."""
+        """Reads a value that goes on in the deeper lines, unless those are labels or items."""
         parts, is_bracketed = [text], text.startswith(("[", "{"))
         while self.lines and (line := self.lines[-1]).indent + line.text.startswith(("]", "}")) > floor:
             if (line.label or line.bullet) and text not in ("|", ">", "[", "{"):
@@ -187,7 +187,7 @@ def _has_lists(item: Any) -> bool:
 
 
 def _lacks_its_end(value: Any, shape: Shape) -> bool:
-    """Whether an object that the text ends in lacks a member which would have come later."""
+    """Tells whether the object that the text ends in lacks a member that would have come later."""
     if isinstance(value, list):
         return bool(value) and _lacks_its_end(value[-1], shape.item(len(value) - 1))
     if not isinstance(value, dict) or not value:
@@ -203,7 +203,10 @@ def _lacks_its_end(value: Any, shape: Shape) -> bool:
 def outline(
     value: Any, shape: Shape, label: Callable[[str, Shape], str], inline: Callable[[Any, Shape], str | None]
 ) -> list[str]:
-    """A document's lines. `label(key, shape)` writes a name, and `inline(value, shape)` a value or else None."""
+    """Writes a document as indented lines.
+
+    `label(key, shape)` writes a name. `inline(value, shape)` writes a value on one line, or gives None.
+    """
     lines = []
     if isinstance(value, dict):
         shape = shape.narrowed(value)

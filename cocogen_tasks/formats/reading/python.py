@@ -31,7 +31,7 @@ def parsed(code: str) -> list[ast.stmt] | None:
 
 
 def keep_spellings(body: list[ast.stmt], code: str) -> None:
-    """Has each number with decimals in a parsed text keep the way in which it is written."""
+    """Makes each decimal number in parsed code remember how it was written."""
     lines = code.encode(errors="replace").splitlines()
     for node in (node for statement in body for node in ast.walk(statement)):
         if isinstance(node, ast.Constant) and type(node.value) is float:
@@ -41,7 +41,7 @@ def keep_spellings(body: list[ast.stmt], code: str) -> None:
 
 
 def text_of(node: ast.AST | None) -> str | None:
-    """A string literal's value. An escape such as `\\ud800`, which no file could hold, becomes `?`."""
+    """Gives a string literal's value. An escape such as `\\ud800`, which no file could hold, becomes `?`."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value.encode(errors="replace").decode()
     return None
@@ -55,12 +55,15 @@ def unquote(literal: str) -> str | None:
 
 
 def name_of(node: ast.AST) -> str | None:
-    """`x` for both `x` and `anything.x`."""
+    """Gives `x` for both `x` and `anything.x`."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
 
 
 def value_of(node: ast.expr | None, call: Caller, named: Callable[[str], Any]) -> Any:
-    """`named` is given the source of a name, and of all else that is no literal or call. `Colour.RED` is `RED`."""
+    """Reads a syntax tree as a value, without executing it. `Colour.RED` is read as `RED`.
+
+    `named` is given the source of each name, and of anything else that is neither a literal nor a call.
+    """
 
     def value(part: ast.expr | None) -> Any:
         return value_of(part, call, named)
@@ -93,7 +96,7 @@ def value_of(node: ast.expr | None, call: Caller, named: Callable[[str], Any]) -
 
 
 def _reckoned(left: Any, operation: Callable[[Any, Any], Any], right: Any) -> Any:
-    """Of two numbers, as in `1 / 6`, or of two texts that are joined. None for anything else, or a vast result."""
+    """Computes a sum such as `1 / 6`, or joins two texts. Gives None for anything else, or for a vast result."""
     if type(left) is str and type(right) is str and operation is operator.add:
         return left + right
     if type(left) in (int, float, Spelled) and type(right) in (int, float, Spelled):

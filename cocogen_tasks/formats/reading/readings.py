@@ -9,7 +9,10 @@ from cocogen_tasks.core.structures import Structure
 
 @dataclass(frozen=True)
 class Reading(Generic[Structure]):
-    """`structure` is None when nothing in the text is readable. A format's `parse` gives the first two fields."""
+    """What was read from a completion.
+
+    `structure` is None when nothing was readable. A format's `parse` sets only `structure` and `complete`.
+    """
 
     structure: Structure | None
     complete: bool

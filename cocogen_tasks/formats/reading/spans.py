@@ -14,7 +14,10 @@ _MOST_CHARACTERS = 1_000_000  # that the parser is handed for one text
 def readable_spans(
     text: str, read: Callable[[str], Any], write: Callable[[Any], str]
 ) -> Iterator[tuple[int, int, Any]]:
-    """`read` gives None for a text that holds no answer. `write` shows which words belong to an answer."""
+    """Finds the largest spans of a text that `read` accepts.
+
+    `read` gives None for a text that holds no answer. `write` shows which words belong to an answer.
+    """
     search = _SpanSearch(text, read)
     edges = [0, *(at for fence in _FENCE.finditer(text) for at in fence.span()), len(text)]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
@@ -35,7 +38,7 @@ class _SpanSearch:
         return self._read(self._text[start:end])
 
     def largest(self, start: int, end: int) -> tuple[int, int, Any] | None:
-        """The longest that begins first. It begins at a line or after its lead-in, and ends at a line or a tag."""
+        """Finds the longest readable span that begins first. It begins and ends at a line, a lead-in or a tag."""
         lines = list(re.compile(r".*\n|.+").finditer(self._text, start, end))
         ends = {line.end() for line in lines} | {tag.start() for tag in _CLOSING_TAGS.finditer(self._text, start, end)}
         last_first = sorted(ends, reverse=True)
@@ -53,7 +56,7 @@ class _SpanSearch:
 def _between_prose(
     text: str, start: int, end: int, own: set[str], search: _SpanSearch
 ) -> Iterator[tuple[int, int, Any]]:
-    """A lenient parser passes over prose, and would merge the answers on either side of it."""
+    """Splits a span at its prose. A lenient parser skips prose, and would merge the answers around it."""
     for line in re.compile(r".*\n|.+").finditer(text, start, end):
         words = _WORD.findall(line[0].casefold())
         is_sentence = len(words) >= 4 or line[0].rstrip().endswith((".", ":", "!", "?")) or "<" in line[0]

@@ -16,7 +16,7 @@ _MOST_IN_VALUES = 500
 
 
 def opened_by(prompt: object) -> str | None:
-    """The mark at the end of a prompt whose chat template leaves the model thinking."""
+    """Finds the mark with which a chat template leaves the model thinking at the end of a prompt."""
     found = _OPEN_AT_END.search(f" {prompt[-100:]}") if isinstance(prompt, str) else None
     return found[1] if found else None
 
@@ -27,14 +27,14 @@ def closes_unopened(completion: str) -> bool:
 
 
 def in_known_marks(completion: str, opened: str | None, end_token: str | None) -> str:
-    """The completion with the opening that its prompt held, and with a closing mark of the user's own respelled."""
+    """Rewrites a completion with the opening mark from its prompt, and our spelling of the user's closing mark."""
     if end_token and not re.search(marks.CLOSES_THINKING, end_token) and end_token in completion:
         return f"</think>{completion.rpartition(end_token)[2]}"
     return (opened or "") + completion
 
 
 def has_thinking(completion: str, reply: Reply, end_token: str | None = None) -> bool:
-    """Whether the model thought before it answered, by the server's word or by the marks at the text's start."""
+    """Tells whether the model thought before it answered, by the server's word or by the marks at the text's start."""
     if reply.thought or reply.reasoning_tokens or (reply.finish_reason == "length" and not completion.strip()):
         return True
     if end_token and not re.search(marks.CLOSES_THINKING, end_token) and end_token in completion:
@@ -49,9 +49,9 @@ def has_thinking(completion: str, reply: Reply, end_token: str | None = None) ->
 
 
 def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, bool]:
-    """What is outside thinking and before any end token, and whether thinking was left open.
+    """Removes thinking and all that follows an end token. It also tells whether the thinking was left open.
 
-    `own_tags` are the names of elements that the answer may have, and are no marks.
+    `own_tags` are names of elements that the answer may have. They are never taken for marks.
     """
     kept: list[str] = []
     position = 0
@@ -80,7 +80,7 @@ def _first(pattern: re.Pattern[str], text: str, position: int, own_tags: Contain
 
 
 def unknown_tags(text: str, written: str) -> tuple[bool, bool]:
-    """Whether it has a tag that is neither a known mark nor in the format's `written` text, and one never closed."""
+    """Tells whether a text has a tag that is neither a known mark nor the format's, and whether one is unclosed."""
     tags = [tag for tag in _ANY_TAG.finditer(text) if not marks.KNOWN.fullmatch(tag[0])]
     unknown = {tag[0]: tag for tag in tags}
     unknown = {name: tag for name, tag in unknown.items() if name not in written}

@@ -166,7 +166,7 @@ def _story(dice: Dice, level: StoryLevel) -> tuple[Paragraph, StateTable]:
     world.within = {thing: dice.pick(world.rooms) for thing in dice.shuffled([*things, *boxes])}
     everything, people = [*world.within, *world.unmade], [_person(dice) for _ in range(1 + (len(kinds) > 2))]
     start = listed([f"the {thing} is in the {room}" for thing, room in world.within.items()])
-    sentences = [f"{dice.pick(_OPENINGS)}, {start}{'. Only rooms count as places' * bool(boxes)}."]
+    sentences = [f"{dice.pick(_OPENINGS)}, {start}{'. Only rooms count as places' if boxes else ''}."]
     states = [{thing: world.room_of(thing) for thing in everything}] * 2
     for kind in kinds:
         parts = {name: f"{_article(name, text)} {text}" for name, text in world.happen(kind).items()}

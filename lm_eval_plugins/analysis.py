@@ -83,13 +83,13 @@ class Results:
         for alike in grouped(self._series, key).values():
             for series in alike:
                 setting = described[series].copy()
-                if len({one.signature.shots for one in alike}) > 1:
+                if len({entry.signature.shots for entry in alike}) > 1:
                     setting.insert(0, as_shots(series.signature.shots))
-                if len({one.first.data_key for one in alike}) > 1 and series.first.test_set:
+                if len({entry.first.data_key for entry in alike}) > 1 and series.first.test_set:
                     setting.insert(0, series.first.test_set.name or series.signature.options.get("data", ""))
                 if series.is_stopped:
                     setting = [*setting * (len(alike) > 1), stopped_at(series.first.size)]
-                elif len({one.first.test_ids for one in alike}) > 1:
+                elif len({entry.first.test_ids for entry in alike}) > 1:
                     setting.append(f"{series.first.size} examples")
                 is_needed = setting and (len(alike) > 1 or series.is_stopped)
                 names[series] = f"{series.model} ({', '.join(setting)})" if is_needed else series.model
@@ -100,11 +100,11 @@ class Results:
         rows = []
         for series, name in self._names("task", "shots").items():
             for run in series.runs:
-                own = run.signature
-                about = (name, own.task, own.benchmark, own.format, own.shots, own.seed)
+                signature = run.signature
+                about = (name, signature.task, signature.benchmark, signature.format, signature.shots, signature.seed)
                 rows += [
-                    (*about, one.name, run.values[one.name], run.stderr(one), run.size, series.name)
-                    for one in run.metrics
+                    (*about, metric.name, run.values[metric.name], run.stderr(metric), run.size, series.name)
+                    for metric in run.metrics
                 ]
         frame = pd.DataFrame(rows, columns=list(_SCORE_COLUMNS))
         return frame.astype({"value": float, "stderr": float})
@@ -115,9 +115,9 @@ class Results:
         for series, name in self._names("task").items():
             series.require_samples()
             for run in series.runs:
-                own = run.signature
+                signature = run.signature
                 rows += [
-                    (name, own.task, own.format, own.seed, path, *counts, series.name)
+                    (name, signature.task, signature.format, signature.seed, path, *counts, series.name)
                     for path, counts in field_totals([run]).items()
                 ]
         return pd.DataFrame(rows, columns=["model", "task", "format", "seed", "field", *OUTCOMES, "contestant"])
@@ -127,14 +127,14 @@ class Results:
         for series in self._series:
             series.require_samples()
         classes = {series: fields_in(series.first).classes for series in self._series if has_values(series)}
-        if not (known := dict.fromkeys(name for own in classes.values() for name in own)):
+        if not (known := dict.fromkeys(name for names in classes.values() for name in names)):
             raise CocogenError("None of these runs has a schema with a field of choices or truth values.")
         refuse_unknown("field of classes:", [field], known)
         rows = [
-            {"model": name, "format": series.signature.format, **vars(one), "contestant": series.name}
+            {"model": name, "format": series.signature.format, **vars(class_score), "contestant": series.name}
             for series, name in self._names("task").items()
             if field in classes.get(series, ())
-            for one in class_scores(series, [field])[field]
+            for class_score in class_scores(series, [field])[field]
         ]
         columns = ["model", "format", "value", "precision", "recall", "f1", "n", "answers", "contestant"]
         frame = pd.DataFrame(rows, columns=columns, dtype=object)  # so that None and 1 stay what they are
@@ -153,17 +153,17 @@ class Results:
             if tag not in tags_of(series):
                 continue
             series = with_parts(series, named := [metric] if metric else [])
-            known = {one.name: one for one in series.first.metrics}
+            known = {metric.name: metric for metric in series.first.metrics}
             refuse_unknown_metrics(named, known, [series.benchmark], f"metric of {series.signature.task}:")
-            own = known[metric] if metric else main_metric(series.benchmark)
-            parts = breakdown(series, tag, own)
-            floors = floors_by(series, tag) if own == main_metric(series.benchmark) else {}
-            below = first_below_half(parts, own) if tag == series.benchmark.difficulty else None
+            its_metric = known[metric] if metric else main_metric(series.benchmark)
+            parts = breakdown(series, tag, its_metric)
+            floors = floors_by(series, tag) if its_metric == main_metric(series.benchmark) else {}
+            below = first_below_half(parts, its_metric) if tag == series.benchmark.difficulty else None
             about = (name, series.signature.task, series.signature.format)
             for part in parts:
                 score = (part.score.value, *(part.score.interval or (None, None)))
                 rows.append(
-                    (*about, part.value, own.name, *score, part.size, floors.get(part.value), below, series.name)
+                    (*about, part.value, its_metric.name, *score, part.size, floors.get(part.value), below, series.name)
                 )
         if not rows:
             raise CocogenError(f"None of these runs has examples with the tag {tag!r}.")
@@ -177,13 +177,18 @@ class Results:
         for series, name in self._names("task").items():
             series.require_samples()
             for run in series.runs:
-                own = run.signature
+                signature = run.signature
                 for sample in run.samples:
-                    row: dict[str, Any] = {"model": name, "task": own.task, "format": own.format, "seed": own.seed}
+                    row: dict[str, Any] = {
+                        "model": name,
+                        "task": signature.task,
+                        "format": signature.format,
+                        "seed": signature.seed,
+                    }
                     row |= {"id": sample.example.id, "completion": next(iter(sample.completions), None)}
                     row |= {"prediction": sample.prediction, "gold": run.gold(sample), "flags": list(sample.flags)}
                     row |= {f"{kind}_tokens": sample.tokens(kind) for kind in ("prompt", "answer")}
-                    row |= {one.name: one.own_value(sample.statistics[one.name]) for one in run.metrics}
+                    row |= {metric.name: metric.own_value(sample.statistics[metric.name]) for metric in run.metrics}
                     row |= {"cost": run.cost(sample), "seconds": run.seconds(sample)}
                     row |= {"contestant": series.name, "prompt": sample.draw, "input": _input_of(run, sample)}
                     rows.append(
@@ -226,7 +231,9 @@ def compare(a: Results | str | Path, b: Results | str | Path, metric: str | None
 
     Its columns are those of `cocogen compare --json`.
     """
-    return pd.DataFrame([one.to_json() for one in named_pairs.compare(_pairs(a, b), [metric] if metric else [])[0]])
+    return pd.DataFrame(
+        [comparison.to_json() for comparison in named_pairs.compare(_pairs(a, b), [metric] if metric else [])[0]]
+    )
 
 
 def changes(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
@@ -236,7 +243,7 @@ def changes(a: Results | str | Path, b: Results | str | Path) -> pd.DataFrame:
         shared_metrics(*pair)  # which refuses two that are not on the same rows
     if not any(has_values(series) for series, _ in pairs):
         raise CocogenError("Only the answers to your own schema have values that could change. Use `compare`.")
-    rows = [one.to_json() for pair in pairs for one in changes_between(*pair)]
+    rows = [change.to_json() for pair in pairs for change in changes_between(*pair)]
     return pd.DataFrame(rows, columns=list(CHANGE_COLUMNS), dtype=object)
 
 
@@ -272,7 +279,9 @@ def verdict(
     frame.attrs = {
         "summary": [note.text for note in notes],
         "notes": list(map(vars, notes)),
-        "method": " ".join(dict.fromkeys(method(one) for _, findings in found for one in findings.asked.values())),
+        "method": " ".join(
+            dict.fromkeys(method(verdict) for _, findings in found for verdict in findings.asked.values())
+        ),
     }
     return frame
 
@@ -306,5 +315,7 @@ def _findings(results: Results, question: Question) -> list[_Found]:
     leaderboard = Leaderboard.of(results._series, (), question)
     several = leaderboard.over_several_tasks
     if question.metric == SKILL and several and question.by in (None, "format", "model"):
-        return [({"benchmark": ", ".join(benchmarks_of(one))}, one) for one in several]
-    return [({"benchmark": one.run.benchmark.name}, one.findings) for one in leaderboard.main_boards if one.findings]
+        return [({"benchmark": ", ".join(benchmarks_of(findings))}, findings) for findings in several]
+    return [
+        ({"benchmark": board.run.benchmark.name}, board.findings) for board in leaderboard.main_boards if board.findings
+    ]

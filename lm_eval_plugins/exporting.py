@@ -38,7 +38,9 @@ def best_series(found: list[Series], form: str | None, metric: str | None) -> Se
     if form and form not in formats:
         raise not_one_of("format of these runs:", form, formats)
     found = [series for series in found if form in (None, series.signature.format)]
-    prompts = [one for one in found if one.signature.shots is not None and one.first.model.backend != FUNCTION]
+    prompts = [
+        series for series in found if series.signature.shots is not None and series.first.model.backend != FUNCTION
+    ]
     boards = make_boards(prompts or found, Question(metric))
     first, *others = [board for board in boards if metric or board.metric == main_metric(board.run.benchmark)]
     # A contest on fewer of the same rows, such as that of a short log, is no rival of the whole.
@@ -46,7 +48,7 @@ def best_series(found: list[Series], form: str | None, metric: str | None) -> Se
         raise several_test_sets("A prompt is the best on one test set", [board.run for board in (first, *others)])
     if first.results:
         return next(iter(first.results))
-    return max(first.series, key=lambda one: first.metric.merit(one.value(first.metric.name)))
+    return max(first.series, key=lambda series: first.metric.merit(series.value(first.metric.name)))
 
 
 def measured_prompt(series: Series, stored: StoredRuns, task: Task | None = None) -> Measured:
@@ -159,7 +161,7 @@ def reading_only(run: Run, stored: StoredRuns) -> Measured:
 
 def _own_options(run: Run) -> dict[str, Any]:
     options = run.signature.options
-    return {one.name: options[one.name] for one in run.benchmark.options if one.name in options}
+    return {option.name: options[option.name] for option in run.benchmark.options if option.name in options}
 
 
 def _notation(run: Run) -> str:

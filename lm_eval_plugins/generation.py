@@ -136,7 +136,7 @@ def generate(
     is_one = isinstance(inputs, str | Mapping) or not isinstance(inputs, Iterable)
     metadata = {PREFIX + name: value for name, value in options.items()}
     among = benchmarks_for(catalog, task, metadata)
-    queries = [as_query(one, among) for one in ([inputs] if is_one else inputs)]
+    queries = [as_query(given_input, among) for given_input in ([inputs] if is_one else inputs)]
     spec = ModelSpec(model if isinstance(model, str) else "hf", parse_arguments(model_args, "model_args"))
     spec = replace(spec, given_price=None if price is None else Price.of(price))
     if max_cost is not None and not (spec.is_hosted and spec.price):
@@ -157,8 +157,8 @@ def generate(
     with Dispatcher(max_cost) as dispatcher:
         for name, indices in kinds.items():
             prompter = replace(prompters[name], template=template_of(loaded) if layout.chat else None)
-            own = _ask(loaded, spec, prompter, [queries[index].input for index in indices], dispatcher)
-            results.update(zip(indices, own, strict=True))
+            generateds = _ask(loaded, spec, prompter, [queries[index].input for index in indices], dispatcher)
+            results.update(zip(indices, generateds, strict=True))
     return [replace(results[index], id=query.id) for index, query in enumerate(queries)]
 
 
@@ -180,7 +180,7 @@ def _ask(
     from lm_eval_plugins.running.requests import answers_of, requests_of
 
     setup = prompter.setup
-    queries = [Example(f"input-{index}", one, setup.benchmark.nothing(one)) for index, one in enumerate(given)]
+    queries = [Example(f"input-{index}", query, setup.benchmark.nothing(query)) for index, query in enumerate(given)]
     asker = Asker(model, dispatcher, price=spec.price)
     backend = describe(model, spec.arguments)
     with suppress(CapReached):  # which the real requests meet too
@@ -200,16 +200,19 @@ def _ask(
     except Exception as error:  # back ends raise anything
         raise CocogenError(f"The model failed: {spec.explain(error)}") from None
     answers, results = (
-        {one.example.id: one for one in answers_of([own for own in requests if own.text is not None])},
+        {
+            answer.example.id: answer
+            for answer in answers_of([request for request in requests if request.text is not None])
+        },
         [],
     )
     for query in queries:
         if (answer := answers.get(query.id)) is None:
             results.append(Generated(query.input, None, ("",), False, (NOT_ASKED,)))
             continue
-        one, reading = answer.example.input, read_answer(setup, answer, fitted.backend.think_end_token)
+        asked, reading = answer.example.input, read_answer(setup, answer, fitted.backend.think_end_token)
         faults = flags_of(reading)
         if reading.structure is not None:
-            faults += setup.benchmark.faults(one, reading.structure, setup.split.rules)
-        results.append(Generated(one, reading.structure, answer.completions, not reading.complete, tuple(faults)))
+            faults += setup.benchmark.faults(asked, reading.structure, setup.split.rules)
+        results.append(Generated(asked, reading.structure, answer.completions, not reading.complete, tuple(faults)))
     return results

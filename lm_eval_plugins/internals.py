@@ -103,9 +103,9 @@ def as_subclass(model: Any, ours: type) -> Any:
 
     The copy shares all that the model holds, and leaves it as it is.
     """
-    own: Any = object.__new__(_subclass(ours, model.__class__))
-    vars(own).update(vars(model))
-    return own
+    copied: Any = object.__new__(_subclass(ours, model.__class__))
+    vars(copied).update(vars(model))
+    return copied
 
 
 @cache

@@ -49,13 +49,13 @@ class Triaged:
         named = _named(found, contestant) if contestant else {series: series.runs for series in found}
         first = of_one_test_set(named, "A triage is of one test set")
         choice = Leaderboard.of(first, (), question).main_boards[0].recommended
-        found = [one for one in found if one.signature.test_set == first[0].signature.test_set]
-        found.sort(key=lambda one: -one.first.size)  # of two parts of one run, the larger counts
-        own = next(one for one in found if one in named and choice and one.name == choice.name)
-        start = named[own][0]
-        own = Series((start, *(run for run in own.runs if run is not start)))
+        found = [entry for entry in found if entry.signature.test_set == first[0].signature.test_set]
+        found.sort(key=lambda entry: -entry.first.size)  # of two parts of one run, the larger counts
+        its_series = next(entry for entry in found if entry in named and choice and entry.name == choice.name)
+        start = named[its_series][0]
+        its_series = Series((start, *(run for run in its_series.runs if run is not start)))
         only = [run for name in checkers for runs in _named(found, name).values() for run in runs]
-        return cls(Sorting.of(own, found, stored.task_of, precision, only), found, stored, question)
+        return cls(Sorting.of(its_series, found, stored.task_of, precision, only), found, stored, question)
 
     @cached_property
     def values(self) -> list[views.SortedValue]:
@@ -76,7 +76,7 @@ class Triaged:
         """Gives all but the values."""
         sorting, cascade = self.sorting, self.cascade
         return {
-            "contestant": sorting.own.name,
+            "contestant": sorting.answerer.name,
             "precision": sorting.precision,
             "attainable": sorting.attainable,
             "threshold": sorting.rule.threshold,
@@ -90,16 +90,16 @@ class Triaged:
         sorting = self.sorting
         if sorting.series.benchmark.name not in BENCHMARKS:
             raise CocogenError("A benchmark of your own is code, which an exported triage never loads.")
-        asked = {one.name: self._asked(one) for one in (sorting.own, *sorting.checkers)}
+        asked = {source.name: self._asked(source) for source in (sorting.answerer, *sorting.checkers)}
         return MeasuredTriage(
-            sorting.own.name, asked, sorting.rule, sorting.precision, views.advice(sorting, self.values)
+            sorting.answerer.name, asked, sorting.rule, sorting.precision, views.advice(sorting, self.values)
         )
 
     def _asked(self, source: AnswerSource) -> Asked:
         run, options = source.run, source.run.signature.options
         has_requests = run.signature.shots is not None and run.model.backend != FUNCTION
         prompts = every_prompt(run, self.stored) if has_requests else [reading_only(run, self.stored)]
-        prompts = [replace(one, template=None) for one in prompts]
+        prompts = [replace(measured, template=None) for measured in prompts]
         return Asked(prompts, has_requests, options.get("votes", 1), options.get("vote_share", 1.0))
 
 
@@ -109,7 +109,7 @@ def _named(found: Sequence[Series], given: str) -> dict[Series, tuple[Run, ...]]
     firsts = [series.first for series in found if series.name == name]
     firsts = firsts or (versions.named([series.first for series in found], name) or ([], False))[0]
     meant = (series for series in found if any(series.first is run for run in firsts))
-    runs = {one: tuple(run for run in one.runs if seed in ("", str(run.signature.seed))) for one in meant}
+    runs = {series: tuple(run for run in series.runs if seed in ("", str(run.signature.seed))) for series in meant}
     if not any(runs.values()):
-        raise not_one_of("contestant", given, (one.name for one in sources_of(found, lambda run: None)))
-    return {series: own for series, own in runs.items() if own}
+        raise not_one_of("contestant", given, (source.name for source in sources_of(found, lambda run: None)))
+    return {series: its_runs for series, its_runs in runs.items() if its_runs}

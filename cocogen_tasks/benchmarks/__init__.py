@@ -45,12 +45,14 @@ def every_option() -> dict[str, Option]:
 
 def implied_tasks(metadata: Mapping[str, Any]) -> list[str]:
     """Lists the tasks that the given options stand for, as `--schema` stands for `cocogen_schema`."""
-    return [one.task for one in built_in_options() if one.task and metadata.get(PREFIX + one.name) is not None]
+    return [
+        option.task for option in built_in_options() if option.task and metadata.get(PREFIX + option.name) is not None
+    ]
 
 
 @cache
 def _built_in() -> "dict[str, Benchmark[Any, Any]]":
-    found = [one for folder in _folders() for one in import_module(f"{folder}.benchmark").BENCHMARKS]
+    found = [benchmark for folder in _folders() for benchmark in import_module(f"{folder}.benchmark").BENCHMARKS]
     return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda benchmark: benchmark.origin.position)}
 
 

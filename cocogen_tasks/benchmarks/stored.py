@@ -32,7 +32,7 @@ def example_to_json(benchmark: AnyBenchmark, example: Example[Any, Any]) -> Reco
     record = benchmark.to_record(example.input, example.gold)
     if not type(benchmark).__module__.startswith("cocogen_tasks."):
         record = record | {"gold": structure_to_json(benchmark, example.gold)}
-    beside = {name: dict(own) for name, own in (("tags", example.tags), ("marks", example.marks)) if own}
+    beside = {name: dict(labels) for name, labels in (("tags", example.tags), ("marks", example.marks)) if labels}
     return {"id": example.id, "record": record, **beside}
 
 
@@ -54,14 +54,14 @@ def content_of(benchmark: AnyBenchmark, example: Example[Any, Any]) -> tuple[str
 
 def checksums_by_field(example: Example[Any, Any]) -> dict[str, str]:
     """Gives a checksum of each field's gold values. The input is mixed in, so that no label can be guessed from it."""
-    values = (one for one in values_of(example.gold) if one[1] not in (None, [], {}))
-    fields = grouped(values, lambda one: field_of(one[0]))
-    return {name: digest(example.input, [value for _, value in own])[:6] for name, own in fields.items()}
+    values = (pair for pair in values_of(example.gold) if pair[1] not in (None, [], {}))
+    fields = grouped(values, lambda pair: field_of(pair[0]))
+    return {name: digest(example.input, [value for _, value in pairs])[:6] for name, pairs in fields.items()}
 
 
 def restored(benchmark: AnyBenchmark, options: Chosen) -> AnyBenchmark:
     """Configures a benchmark as a stored run had it, with no data. An option that names code is never followed."""
-    own = {one.name: options.get(one.name, one.default) for one in benchmark.options}
-    if not all(one.is_inert(own[one.name]) for one in benchmark.options):
+    chosen = {option.name: options.get(option.name, option.default) for option in benchmark.options}
+    if not all(option.is_inert(chosen[option.name]) for option in benchmark.options):
         return benchmark
-    return benchmark.configured(own | {"data": None, "split": None})
+    return benchmark.configured(chosen | {"data": None, "split": None})

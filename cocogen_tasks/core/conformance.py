@@ -24,20 +24,20 @@ def validator(shape: Shape, format_checker: Any = None) -> Any:
 
     base = validators.validator_for(shape.root)
 
-    def pattern_properties(own: Any, patterns: Schema, value: Any, _: Any) -> Iterator[Any]:
+    def pattern_properties(checker: Any, patterns: Schema, value: Any, _: Any) -> Iterator[Any]:
         for expected, schema in patterns.items() if isinstance(value, dict) else ():
             for key in (key for key in value if regex.search(expected, key)):
-                yield from own.descend(value[key], schema, path=key, schema_path=expected)
+                yield from checker.descend(value[key], schema, path=key, schema_path=expected)
 
-    def additional_properties(own: Any, allowed: Any, value: Any, schema: Schema) -> Iterator[Any]:
+    def additional_properties(checker: Any, allowed: Any, value: Any, schema: Schema) -> Iterator[Any]:
         if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
             matching = [key for key in value if any(regex.search(expected, key) for expected in patterns)]
             schema = {"properties": [*schema.get("properties", ()), *matching]}
-        yield from base.VALIDATORS["additionalProperties"](own, allowed, value, schema)
+        yield from base.VALIDATORS["additionalProperties"](checker, allowed, value, schema)
 
-    def multiple_of(own: Any, step: float, value: Any, _: Any) -> Iterator[Any]:
+    def multiple_of(checker: Any, step: float, value: Any, _: Any) -> Iterator[Any]:
         """Checks a multiple by its decimals, since 19.99 / 0.01 is no whole number among floats."""
-        if own.is_type(value, "number") and (abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))):
+        if checker.is_type(value, "number") and (abs(value) == math.inf or Fraction(str(value)) % Fraction(str(step))):
             yield ValidationError(f"{value!r} is not a multiple of {step}")
 
     keywords = {
@@ -65,5 +65,5 @@ def instance_of(kind: Any, document: Any) -> Any:
     try:
         return adapter(kind).validate_json(json.dumps(document), by_name=True)
     except ValidationError as error:
-        places = ((".".join(map(str, one["loc"])) or "the answer", one["msg"]) for one in error.errors())
+        places = ((".".join(map(str, problem["loc"])) or "the answer", problem["msg"]) for problem in error.errors())
         raise CocogenError("\n".join(f"{place}: {message}." for place, message in places)) from None

@@ -112,7 +112,7 @@ CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out be
 def in_group(value: float, group: str, groups: Sequence[str]) -> Statistic:
     """Makes an example's statistic for `mean_over_groups`, which is a sum for each group and then a count for each."""
     is_own = [int(name == group) for name in groups or [group]]
-    return [*(value if own else 0 for own in is_own), *is_own]
+    return [*(value if counts else 0 for counts in is_own), *is_own]
 
 
 def mean_over_groups(totals: Vector, _count: int) -> float:

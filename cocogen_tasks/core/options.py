@@ -57,7 +57,9 @@ def _words(value: Any) -> list[str]:
 def model_option(metric: str, usual: str | None) -> Option:
     """Declares the option that names a learned metric's model."""
     text = f"The model of {metric}: a name or a folder."
-    return Option(f"{metric}_model", Name | None, usual, "scores", text, applies=lambda own: metric in own.learned)
+    return Option(
+        f"{metric}_model", Name | None, usual, "scores", text, applies=lambda options: metric in options.learned
+    )
 
 
 def _retriever(value: Any) -> Any:
@@ -81,17 +83,17 @@ class Options:
         "random", "answers", "Where the shots come from: random, released or retrieved.", word
     )
     prompts: Count = _option(
-        1, "answers", "Deal the examples out among this many draws of shots.", word, lambda own: own.prompts > 1
+        1, "answers", "Deal the examples out among this many draws of shots.", word, lambda options: options.prompts > 1
     )
     instructions: Literal["brief", "full"] | None = _option(
         None,
         "answers",
         "brief, or full: the task's rules and the format's shape. Full is the default with no shots.",
         word,
-        lambda own: own.instructions == "full",
+        lambda options: options.instructions == "full",
     )
     constrained: bool = _option(
-        False, "answers", "Hold a JSON answer to its schema.", applies=lambda own: own.constrained
+        False, "answers", "Hold a JSON answer to its schema.", applies=lambda options: options.constrained
     )
     context: Count | None = _option(None, "answers", "The most tokens for a prompt and its answer.", word)
     retriever: Name = _option(
@@ -109,7 +111,7 @@ class Options:
     )
     learned: tuple[str, ...] = _option((), "scores", "Learned metrics, separated by commas, or all.", _words)
     #: The values of the options that benchmarks declare.
-    own: Mapping[str, Any] = field(default_factory=dict)
+    of_benchmark: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, Any], declared: Iterable[Option] = ()) -> "Options":
@@ -122,18 +124,20 @@ class Options:
         if "retriever" in cleaned:
             cleaned.setdefault("examples", "retrieved")
         options = validated(cls, cleaned, lambda name: PREFIX + name)
-        own = {name: option.default for name, option in theirs.items()}
+        values = {name: option.default for name, option in theirs.items()}
         if chosen := [(name, theirs[name].kind) for name in cleaned if name in theirs]:
-            own |= vars(validated(make_dataclass("Own", chosen), cleaned, lambda name: PREFIX + name))
+            values |= vars(validated(make_dataclass("Own", chosen), cleaned, lambda name: PREFIX + name))
         learned = [name.removesuffix("_model") for name in theirs if name.endswith("_model")]
         refuse_unknown(f"{PREFIX}learned value", options.learned, (*learned, "all", "none"))
         asked = [
-            name for name in learned if name in options.learned or ("all" in options.learned and own[f"{name}_model"])
+            name
+            for name in learned
+            if name in options.learned or ("all" in options.learned and values[f"{name}_model"])
         ]
-        return replace(options, learned=tuple(asked), own=own)
+        return replace(options, learned=tuple(asked), of_benchmark=values)
 
     def model_of(self, metric: str) -> str:
-        if model := self.own[f"{metric}_model"]:
+        if model := self.of_benchmark[f"{metric}_model"]:
             return str(model)
         raise CocogenError(
             f"{metric} needs its official classifier, which its authors share by a link in the README at the top of "
@@ -144,10 +148,12 @@ class Options:
         """Picks the shared and `declared` options that affect this run. The signature records them."""
         values = {name: getattr(self, name) for name, option in SHARED.items() if option.applies(self)}
         values |= {
-            option.name: self.own.get(option.name, option.default) for option in declared if option.applies(self)
+            option.name: self.of_benchmark.get(option.name, option.default)
+            for option in declared
+            if option.applies(self)
         }
         return {name: value for name, value in values.items() if value is not None} | {"learned": list(self.learned)}
 
 
 #: The options that every task has.
-SHARED = {one.name: replace(one.metadata["option"], name=one.name) for one in fields(Options) if one.metadata}
+SHARED = {field.name: replace(field.metadata["option"], name=field.name) for field in fields(Options) if field.metadata}

@@ -33,7 +33,7 @@ def steps_of(path: str) -> list[str | int]:
     found = list(_STEP.finditer(path))
     if "".join(step[0] for step in found) != path:
         raise CocogenError(f"{path} is no field. Write one as customer, or as items[0].price.")
-    return [int(one["index"]) if one["index"] else one["name"] or json.loads(one["quoted"]) for one in found]
+    return [int(match["index"]) if match["index"] else match["name"] or json.loads(match["quoted"]) for match in found]
 
 
 def value_at(value: Any, path: str) -> Any:

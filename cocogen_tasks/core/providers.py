@@ -43,14 +43,14 @@ class Said:
         if self.calls and with_names:
             return completion_text(json.dumps(calls_in(list(self.calls)), ensure_ascii=False))
         each = [call["arguments"] for call in self.calls]
-        lines = [one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in each]
+        lines = [answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False) for answer in each]
         return completion_text("\n".join(lines)) if lines else self.text
 
 
 def read_reply(value: Any) -> Said | None:
     """Reads a whole reply, a message or a list of its parts. It gives None for anything else."""
     if isinstance(value, list) and value:
-        if any(map(_is_a_part, value)) and all(isinstance(one, dict) and "type" in one for one in value):
+        if any(map(_is_a_part, value)) and all(isinstance(item, dict) and "type" in item for item in value):
             return read_message({"content": value})
         last = value[-1]  # of a conversation
         return read_reply(last) if isinstance(last, dict) and _is_a_message(_unwrapped(last)) else None
@@ -139,8 +139,8 @@ def read_message(message: Any) -> Said:
     parts = list(_parts(message.get("content", message.get("parts", message.get("text")))))
     calls = _calls_of(message) or _calls_of(message.get("additional_kwargs")) or list(filter(None, map(_call, parts)))
     texts = [part for part in parts if not part.get("thought") and part.get("phase") != "commentary"]
-    refusals = [value_at(one, "refusal") for one in (message, message.get("additional_kwargs"), *parts)]
-    refusal = completion_text([one for one in refusals if isinstance(one, str)][:1])
+    refusals = [value_at(holder, "refusal") for holder in (message, message.get("additional_kwargs"), *parts)]
+    refusal = completion_text([refusal for refusal in refusals if isinstance(refusal, str)][:1])
     if any(value_at(part, "refusal") is True for part in parts):  # inspect_ai marks the text
         refusal = completion_text(texts)
     reply = Reply(refusal=refusal or None, thought=_has_thinking(message, parts) or None)
@@ -149,10 +149,14 @@ def read_message(message: Any) -> Said:
 
 def _has_thinking(message: JsonObject, parts: list[JsonObject]) -> bool:
     """Tells whether the server has set the model's thinking apart, beside the message's content or among its parts."""
-    beside = (value_at(one, name) for one in (message, message.get("additional_kwargs")) for name in _THINKING_BESIDE)
+    beside = (
+        value_at(holder, name) for holder in (message, message.get("additional_kwargs")) for name in _THINKING_BESIDE
+    )
     if any(completion_text(text).strip() for text in beside):
         return True
-    return any(one.get("type") in _THINKING_PARTS or one.get("thought") or "reasoningContent" in one for one in parts)
+    return any(
+        part.get("type") in _THINKING_PARTS or part.get("thought") or "reasoningContent" in part for part in parts
+    )
 
 
 def _parts(content: Any) -> Iterator[JsonObject]:
@@ -186,9 +190,9 @@ def _described(said: Said, *holders: JsonObject) -> Said:
     """Adds why it ended, its model and its tokens, from the objects around a message. The innermost counts."""
     reply = said.reply
     for holder in holders:
-        for own in (holder, holder.get("response_metadata"), holder.get("generation_info")):
-            if isinstance(own, dict):
-                reply = described(reply, own)
+        for place in (holder, holder.get("response_metadata"), holder.get("generation_info")):
+            if isinstance(place, dict):
+                reply = described(reply, place)
     return replace(said, reply=reply)
 
 
@@ -196,7 +200,7 @@ def described(reply: Reply, holder: JsonObject) -> Reply:
     """Fills in what a reply lacks from one object's own members."""
     reason = reply.finish_reason or finish_reason(holder)
     models = (value_at(holder, name) for name in ("model", "model_version", "model_name"))
-    model = reply.model or completion_text([one for one in models if isinstance(one, str)][:1])
+    model = reply.model or completion_text([model for model in models if isinstance(model, str)][:1])
     refusal = reply.refusal or (reason if reason in _REFUSED else None)
     reply = replace(reply, finish_reason=reason, model=model or None, refusal=refusal)
     usage = next(filter(None, (value_at(holder, name) for name in _USAGES)), holder if "eval_count" in holder else None)

@@ -95,7 +95,7 @@ class Reply:
         return price.cost(self.prompt_tokens, self.answer_tokens, self.cached_tokens or 0, self.cache_write_tokens or 0)
 
     def to_json(self) -> dict[str, Any]:
-        return {one.name: value for one in fields(self) if (value := getattr(self, one.name)) is not None}
+        return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
 
 def completion_text(content: Any) -> str:
@@ -116,12 +116,14 @@ def completion_text(content: Any) -> str:
 
 def last_question(messages: Sequence[Mapping[str, Any]]) -> int:
     """Finds the position of the user's last message in a chat, or -1."""
-    return max((at for at, one in enumerate(messages) if one["role"] == "user"), default=-1)
+    return max((at for at, message in enumerate(messages) if message["role"] == "user"), default=-1)
 
 
 def last_answer(messages: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
     """Finds the assistant's answer to the user's last message."""
-    return next((one for one in messages[last_question(messages) + 1 :] if one["role"] == "assistant"), None)
+    return next(
+        (message for message in messages[last_question(messages) + 1 :] if message["role"] == "assistant"), None
+    )
 
 
 #: These counts of the prompt include its cached tokens: OpenAI's chat, Gemini, promptfoo and Ollama.

@@ -107,7 +107,7 @@ def names_a_field(value: Any, shape: Shape) -> int:
     """Counts the members of an object, or of a list's first item, that the schema names at its top or in its list."""
     first = value[0] if isinstance(value, list) and value else value
     places = [shape, shape.item(), *(shape.member(key).item() for key in shape.keys if len(shape.keys) == 1)]
-    return max(sum(one.has_name(str(key)) for key in first) for one in places) if isinstance(first, dict) else 0
+    return max(sum(shape.has_name(str(key)) for key in first) for shape in places) if isinstance(first, dict) else 0
 
 
 def is_document(value: Any, shape: Shape) -> bool:

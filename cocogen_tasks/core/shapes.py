@@ -100,8 +100,8 @@ class Shape:
         """Gives the choices that a value could mean: itself, or else those like it but for case and spacing."""
         if written in self.choices:
             return [written]
-        same_letters = [one for one in self.choices if fold(str(one)) == fold(str(written))]
-        alike = same_letters or [one for one in self.choices if _as_words(one) == _as_words(written)]
+        same_letters = [choice for choice in self.choices if fold(str(choice)) == fold(str(written))]
+        alike = same_letters or [choice for choice in self.choices if _as_words(choice) == _as_words(written)]
         return alike if len(set(map(str, alike))) == 1 else []
 
     def option_of(self, document: dict[str, Any]) -> "Shape":
@@ -155,7 +155,7 @@ class Shape:
             with suppress(LookupError, TypeError):
                 found.setdefault(key, reduce(_step, path, document))
         starts = {path[0] for key, path in self._paths if key in found} - self._exact_keys
-        return {key: one for key, one in document.items() if key not in starts} | found if found else document
+        return {key: member for key, member in document.items() if key not in starts} | found if found else document
 
     def without_computed(self, document: dict[str, Any]) -> dict[str, Any]:
         """Drops the members that a class computes, which `model_dump()` writes and no answer is asked for."""
@@ -182,7 +182,9 @@ class Shape:
         if name not in self._below:
             owners = self.objects
             if key in self._exact_keys:  # an option that does not name it has no say, unless it is a map
-                owners = [one for one in owners if key in one.get("properties", ()) or Shape([one], self.root).is_map]
+                owners = [
+                    owner for owner in owners if key in owner.get("properties", ()) or Shape([owner], self.root).is_map
+                ]
             self._below[name] = Shape([_member(option, key) for option in owners], self.root)
         return self._below[name]
 
@@ -216,11 +218,11 @@ class Shape:
     def _walk(self, path: str, seen: set[int], once: bool) -> Iterator[tuple[str, "Shape"]]:
         yield path, self
         inner = (option.get(key) for option in self.options for key in _BELOW)
-        own = {id(part) for part in inner if isinstance(part, dict | list) and part}
-        if own <= seen or path.count(".") > _DEEPEST:
+        inner_ids = {id(part) for part in inner if isinstance(part, dict | list) and part}
+        if inner_ids <= seen or path.count(".") > _DEEPEST:
             return
         seen = seen if once else set(seen)
-        seen |= own
+        seen |= inner_ids
         for key in self.keys:
             yield from self.member(key)._walk(f"{path}.{key}" if path else key, seen, once)
         if any(isinstance(option.get("additionalProperties"), dict) for option in self.objects):
@@ -242,8 +244,12 @@ def _shape_of(written: str) -> Shape:
 
 def _has_constants_of(document: dict[str, Any], option: Schema) -> bool:
     members = {key.lower(): value for key, value in document.items() if isinstance(key, str)}
-    choices = {key: own.get("enum", ()) for key, own in option.get("properties", {}).items() if isinstance(own, dict)}
-    constants = {key.lower(): own[0] for key, own in choices.items() if len(own) == 1 and isinstance(own[0], str)}
+    choices = {
+        key: member.get("enum", ()) for key, member in option.get("properties", {}).items() if isinstance(member, dict)
+    }
+    constants = {
+        key.lower(): allowed[0] for key, allowed in choices.items() if len(allowed) == 1 and isinstance(allowed[0], str)
+    }
     return bool(constants) and all(members.get(key) == value for key, value in constants.items())
 
 
@@ -265,7 +271,7 @@ def _loosely(key: str) -> str:
 def _member(option: Schema, key: str) -> Any:
     if key in option.get("properties", ()):
         return option["properties"][key]
-    matching = (own for pattern, own in option.get("patternProperties", {}).items() if regex.search(pattern, key))
+    matching = (member for pattern, member in option.get("patternProperties", {}).items() if regex.search(pattern, key))
     return next(matching, option.get("additionalProperties", True))
 
 

@@ -74,7 +74,7 @@ def are_within_limits(schemas: list[Schema], dialect: Dialect) -> bool:
     if not dialect.limits:
         return True
     sent = [for_servers(schema, dialect) for schema in schemas]
-    places = [place for one in sent for _, place, _ in _places(one, one, "", (), set())]
+    places = [place for schema in sent for _, place, _ in _places(schema, schema, "", (), set())]
     optional = sum(len(place.get("properties", {}).keys() - set(place.get("required", ()))) for place in places)
     unions = sum("anyOf" in place or len(_types(place)) > 1 for place in places)
     return all(count <= most for count, most in zip((len(sent), optional, unions), dialect.limits, strict=True))
@@ -103,18 +103,18 @@ def _types(schema: Schema) -> list[str]:
 
 def _with_items(array: Schema, keeps_positions: bool) -> Schema:
     """Gives an array the `items` that all of its items fit, also if it is a tuple or says nothing of them."""
-    own = dict(array)
-    if isinstance(own.get("items"), list):
-        own["prefixItems"] = own.pop("items")
-    positions, rest = own.get("prefixItems", []), own.get("items")
+    schema = dict(array)
+    if isinstance(schema.get("items"), list):
+        schema["prefixItems"] = schema.pop("items")
+    positions, rest = schema.get("prefixItems", []), schema.get("items")
     if keeps_positions and isinstance(rest, dict):
-        return own
+        return schema
     if rest is False:
-        own["maxItems"] = len(positions)
+        schema["maxItems"] = len(positions)
     each = [*positions, *([rest] if isinstance(rest, dict) else ())]
-    each = [one for at, one in enumerate(each) if one not in each[:at]]
-    may_go_on = keeps_positions and own.get("maxItems") != len(positions)
-    return own | {"items": {} if may_go_on or not each else each[0] if len(each) == 1 else {"anyOf": each}}
+    each = [option for at, option in enumerate(each) if option not in each[:at]]
+    may_go_on = keeps_positions and schema.get("maxItems") != len(positions)
+    return schema | {"items": {} if may_go_on or not each else each[0] if len(each) == 1 else {"anyOf": each}}
 
 
 def without_forced_nulls(value: Any, shape: Shape) -> Any:
@@ -126,7 +126,7 @@ def without_forced_nulls(value: Any, shape: Shape) -> Any:
     option = shape.option_of(value)
     optional = [key for key in option.keys if key not in (option.note("required") or ())]
     forced = {key for key in optional if "null" not in option.member(key).types and value.get(key) is None}
-    return {key: without_forced_nulls(one, option.member(key)) for key, one in value.items() if key not in forced}
+    return {key: without_forced_nulls(member, option.member(key)) for key, member in value.items() if key not in forced}
 
 
 def for_servers(schema: Schema, dialect: Dialect) -> Schema:
@@ -147,17 +147,19 @@ class _Rewriter:
             return list(map(self.rewritten, schema))
         if not isinstance(schema, dict):
             return schema
-        own = {key: value for key, value in schema.items() if key not in _DEFINITIONS and not key.startswith(RULES_KEY)}
-        if self._dialect.keywords and self._is_layered(own):
-            return self._flattened(own)
-        if self._dialect.needs_items and ("array" in _types(own) or "prefixItems" in own):
-            own = _with_items(own, keeps_positions=not self._dialect.keywords)
+        kept = {
+            key: value for key, value in schema.items() if key not in _DEFINITIONS and not key.startswith(RULES_KEY)
+        }
+        if self._dialect.keywords and self._is_layered(kept):
+            return self._flattened(kept)
+        if self._dialect.needs_items and ("array" in _types(kept) or "prefixItems" in kept):
+            kept = _with_items(kept, keeps_positions=not self._dialect.keywords)
         if self._dialect.keywords:
-            own = self._strict(own, self._dialect.keywords)
-        own |= {key: self.rewritten(own[key]) for key in _BELOW if key in own}
-        for key in own.keys() & {"properties", "patternProperties"}:
-            own[key] = {name: self.rewritten(part) for name, part in own[key].items()}
-        return own | ({"$ref": self._reference(own["$ref"])} if "$ref" in own else {})
+            kept = self._strict(kept, self._dialect.keywords)
+        kept |= {key: self.rewritten(kept[key]) for key in _BELOW if key in kept}
+        for key in kept.keys() & {"properties", "patternProperties"}:
+            kept[key] = {name: self.rewritten(part) for name, part in kept[key].items()}
+        return kept | ({"$ref": self._reference(kept["$ref"])} if "$ref" in kept else {})
 
     def _reference(self, written: str) -> str:
         if written not in self._references:
@@ -176,7 +178,7 @@ class _Rewriter:
 
     def _flattened(self, schema: Schema) -> Schema:
         references = [part["$ref"] for part in (schema, *schema.get("allOf", ())) if "$ref" in part]
-        if again := [one for one in references if one in self._inlining]:
+        if again := [reference for reference in references if reference in self._inlining]:
             return {"$ref": self._reference(again[0])}
         self._inlining += references
         options = self.rewritten(Shape([schema], self._root).options)
@@ -186,36 +188,40 @@ class _Rewriter:
     def _strict(self, schema: Schema, keywords: tuple[str, ...]) -> Schema:
         if "$ref" in schema:
             return {"$ref": schema["$ref"]}
-        own = {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
-        if (kind := own.pop("format", None)) in _FORMATS or kind in _WITHOUT_ZONE:
-            own |= {"format": kind} if kind in _FORMATS else {"pattern": _WITHOUT_ZONE[kind]}
-        is_too_large = not self._dialect.takes_large_grammars and _LONG_REPEAT.search(own.get("pattern", ""))
-        if is_too_large or _BEYOND_AUTOMATA.search(own.get("pattern", "")):
-            del own["pattern"]
-        choices = [own["const"]] if "const" in own else own.get("enum", ())
+        rewritten = {"anyOf" if key == "oneOf" else key: value for key, value in schema.items()}
+        if (kind := rewritten.pop("format", None)) in _FORMATS or kind in _WITHOUT_ZONE:
+            rewritten |= {"format": kind} if kind in _FORMATS else {"pattern": _WITHOUT_ZONE[kind]}
+        is_too_large = not self._dialect.takes_large_grammars and _LONG_REPEAT.search(rewritten.get("pattern", ""))
+        if is_too_large or _BEYOND_AUTOMATA.search(rewritten.get("pattern", "")):
+            del rewritten["pattern"]
+        choices = [rewritten["const"]] if "const" in rewritten else rewritten.get("enum", ())
         types = list(dict.fromkeys(_TYPE_NAMES.get(type(choice)) for choice in choices))
-        if "type" not in own and types and None not in types:
-            own["type"] = types[0] if len(types) == 1 else types
-        if isinstance(own.get("items"), list):
-            own["prefixItems"] = own.pop("items")
-        if "minItems" in own and "maxItems" not in keywords:
-            own["minItems"] = min(own["minItems"], 1)
-        if "patternProperties" in own:
-            own["additionalProperties"] = True
-        if own.get("properties"):
-            own = {"type": "object"} | own | {"additionalProperties": own.get("additionalProperties", False)}
-            own |= self._all_required(own) if self._dialect.requires_all else {}
-        return {key: value for key, value in own.items() if key in keywords}
+        if "type" not in rewritten and types and None not in types:
+            rewritten["type"] = types[0] if len(types) == 1 else types
+        if isinstance(rewritten.get("items"), list):
+            rewritten["prefixItems"] = rewritten.pop("items")
+        if "minItems" in rewritten and "maxItems" not in keywords:
+            rewritten["minItems"] = min(rewritten["minItems"], 1)
+        if "patternProperties" in rewritten:
+            rewritten["additionalProperties"] = True
+        if rewritten.get("properties"):
+            rewritten = (
+                {"type": "object"} | rewritten | {"additionalProperties": rewritten.get("additionalProperties", False)}
+            )
+            rewritten |= self._all_required(rewritten) if self._dialect.requires_all else {}
+        return {key: value for key, value in rewritten.items() if key in keywords}
 
     def _all_required(self, schema: Schema) -> Schema:
         """Makes every member required. An optional one with no default or empty value may then be null."""
 
-        def member(name: str, own: Any) -> Any:
-            shape = Shape([own], self._root)
+        def member(name: str, part: Any) -> Any:
+            shape = Shape([part], self._root)
             if name in schema.get("required", ()) or "null" in shape.types:
-                return own
+                return part
             has_a_value = ("array" in shape.types and not shape.note("minItems")) or shape.note("default") is not None
-            return own if has_a_value and not self._dialect.nulls_every_optional else {"anyOf": [own, {"type": "null"}]}
+            return (
+                part if has_a_value and not self._dialect.nulls_every_optional else {"anyOf": [part, {"type": "null"}]}
+            )
 
-        members = {name: member(name, own) for name, own in schema["properties"].items()}
+        members = {name: member(name, part) for name, part in schema["properties"].items()}
         return {"properties": members, "required": list(members)}

@@ -91,7 +91,7 @@ class Graph(Drawable):
         labels: dict[tuple[str, str], list[str]] = {}
         for a, label, b in self.edges:
             labels.setdefault((a, b), []).append(label)
-        edges = ((a, b, ", ".join(sorted(own))) for (a, b), own in labels.items())
+        edges = ((a, b, ", ".join(sorted(edge_labels))) for (a, b), edge_labels in labels.items())
         return digraph(((node, node) for node in self.nodes), edges)
 
 

@@ -19,7 +19,7 @@ def options_of(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Sc
     """Gives the schemas of which a value must fit one. Each has one `type`, or none if it allows anything."""
     if not isinstance(schema, dict):
         return [{}] if schema else []
-    own = {key: value for key, value in schema.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
+    base = {key: value for key, value in schema.items() if key not in ("$ref", "allOf", "anyOf", "oneOf")}
     layers = [options_of(part, root, seen) for part in schema.get("allOf", ())]
     if reference := schema.get("$ref"):
         name = {} if reference == "#" else {"$name": reference.rpartition("/")[2].lstrip("#")}
@@ -27,7 +27,7 @@ def options_of(schema: Any, root: Schema, seen: tuple[str, ...] = ()) -> list[Sc
         layers.append([name | option for option in target])
     for union in (schema[key] for key in ("anyOf", "oneOf") if key in schema):
         layers.append([option for part in union for option in options_of(part, root, seen)])
-    return [one for parts in product(*layers, [own]) for one in _by_type(_merged(parts))]
+    return [option for parts in product(*layers, [base]) for option in _by_type(_merged(parts))]
 
 
 def resolved(reference: str, root: Schema) -> Any:

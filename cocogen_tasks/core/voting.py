@@ -28,7 +28,7 @@ def most_typical(structures: Sequence[Any]) -> Any:
         graph = structure.to_networkx()
         names = {node: label.lower() for node, label in graph.nodes(data="label")}
         parts.append({*names.values(), *((names[a], names[b]) for a, b in graph.edges)})
-    overlaps = [sum(Fraction(len(own & other), len(own | other) or 1) for other in parts) for own in parts]
+    overlaps = [sum(Fraction(len(vote & other), len(vote | other) or 1) for other in parts) for vote in parts]
     return max(zip(overlaps, structures, strict=True), key=lambda pair: (pair[0], repr(pair[1])))[1]
 
 

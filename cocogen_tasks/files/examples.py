@@ -57,8 +57,8 @@ def gather_examples(
 
 
 def _tags(record: Record, names: Sequence[str]) -> dict[str, Any]:
-    own = {name: record.get(name) for name in names} | (record["tags"] if isinstance(record.get("tags"), dict) else {})
-    return {name: value for name, value in own.items() if isinstance(value, str | int | float) and value != ""}
+    tags = {name: record.get(name) for name in names} | (record["tags"] if isinstance(record.get("tags"), dict) else {})
+    return {name: value for name, value in tags.items() if isinstance(value, str | int | float) and value != ""}
 
 
 def require(record: Record, *names: str, may_be_empty: bool = False) -> None:

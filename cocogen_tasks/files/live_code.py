@@ -44,14 +44,14 @@ class LiveCode:
         if isinstance(value, Mapping):
             value = [pair for pair in list(value.items()) if not is_secret(pair[0])]
         if isinstance(value, list | tuple):
-            return [self._described(f"{name}[{at}]", one, depth + 1) for at, one in enumerate(value)]
+            return [self._described(f"{name}[{at}]", item, depth + 1) for at, item in enumerate(value)]
         if isinstance(value, set | frozenset):
-            return sorted(digest(self._described(name, one, depth + 1)) for one in value)
+            return sorted(digest(self._described(name, item, depth + 1)) for item in value)
         if id(value) not in self._seen:
             self._seen[id(value)] = value
-            for member, own in self._members(value):
-                if not is_secret(member) or callable(own):
-                    self._add(f"{name}.{member}", own, depth + 1)
+            for member, held in self._members(value):
+                if not is_secret(member) or callable(held):
+                    self._add(f"{name}.{member}", held, depth + 1)
         return str(value.__qualname__) if isinstance(value, type | FunctionType) else type(value).__qualname__
 
     def _members(self, value: Any) -> Iterator[tuple[str, Any]]:
@@ -64,8 +64,8 @@ class LiveCode:
         elif isinstance(value, classmethod | staticmethod | property):
             yield "function", value.fget if isinstance(value, property) else value.__func__
         elif isinstance(value, type):
-            for kind in (one for one in value.__mro__ if self._is_users(one.__module__)):
-                yield from ((name, own) for name, own in vars(kind).items() if _is_written(name, own))
+            for kind in (base for base in value.__mro__ if self._is_users(base.__module__)):
+                yield from ((name, member) for name, member in vars(kind).items() if _is_written(name, member))
                 yield "annotations", repr(vars(kind).get("__annotations__"))
         elif not isinstance(value, ModuleType):
             yield from self._of_an_object(value)
@@ -83,8 +83,12 @@ class LiveCode:
         for name, value in ((name, function.__globals__[name]) for name in names if name in function.__globals__):
             yield name, value
             if isinstance(value, ModuleType) and self._is_users(value.__name__):
-                yield from ((f"{name}.{own}", vars(value)[own]) for own in names if own in vars(value))
-        imported = (one.argval for one in dis.get_instructions(code) if one.opname == "IMPORT_NAME")
+                yield from (
+                    (f"{name}.{attribute}", vars(value)[attribute]) for attribute in names if attribute in vars(value)
+                )
+        imported = (
+            instruction.argval for instruction in dis.get_instructions(code) if instruction.opname == "IMPORT_NAME"
+        )
         self.files.update(file for name in imported for file in files_of_module(name))
 
     def _of_an_object(self, value: Any) -> Iterator[tuple[str, Any]]:
@@ -94,9 +98,9 @@ class LiveCode:
         """
         is_data = self._is_users(type(value).__module__) or is_dataclass(value) or hasattr(type(value), "model_fields")
         yield "class", type(value)
-        for name, own in list(getattr(value, "__dict__", {}).items()):
-            if is_data or name == "__wrapped__" or (isinstance(own, _PLAIN) and not str(name).startswith("_")):
-                yield name, own
+        for name, attribute in list(getattr(value, "__dict__", {}).items()):
+            if is_data or name == "__wrapped__" or (isinstance(attribute, _PLAIN) and not str(name).startswith("_")):
+                yield name, attribute
 
     def _is_users(self, module: object) -> bool:
         """Tells whether a module is the user's, and notes its file if so. A notebook or script is `__main__`."""
@@ -109,7 +113,7 @@ class LiveCode:
 
 
 def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(one) for one in code.co_consts if isinstance(one, CodeType))
+    inner = (_names_in(co_const) for co_const in code.co_consts if isinstance(co_const, CodeType))
     return set(code.co_names).union(*inner)
 
 

@@ -50,9 +50,9 @@ def running(file: Path) -> Iterator[None]:
 def note_loaded(file: Path, before: set[str]) -> None:
     """Notes the user's modules that a file's code has loaded, which are those that were not there `before`."""
     files = {name: getattr(sys.modules.get(name), "__file__", None) for name in set(sys.modules) - before}
-    if new := {name: Path(str(own)).resolve() for name, own in files.items() if is_users(name, own)}:
+    if new := {name: Path(str(path)).resolve() for name, path in files.items() if is_users(name, path)}:
         named = imported_files([file])
-        folders = {place_of(one)[0] for one in named}
+        folders = {place_of(path)[0] for path in named}
         for name, path in new.items():
             if path.is_file() and any(map(path.is_relative_to, folders)):
                 _LOADED.setdefault(name, (path, path.read_bytes()))
@@ -72,12 +72,12 @@ def _forget_stale(root: Path, named: set[Path]) -> None:
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
         if file in recent and name not in (*_LOADED, "__main__"):  # a notebook may have imported it before an edit
             _LOADED[name] = Path(str(file)), b""
-    own = {name: one for name, one in _LOADED.items() if one[0].is_relative_to(root) or one[0] in named}
-    is_edited = any(not path.is_file() or path.read_bytes() != content for path, content in own.values())
+    loaded = {name: entry for name, entry in _LOADED.items() if entry[0].is_relative_to(root) or entry[0] in named}
+    is_edited = any(not path.is_file() or path.read_bytes() != content for path, content in loaded.values())
     for name in list(_LOADED):
         top = name.partition(".")[0]
-        is_hidden = name not in own and ((root / f"{top}.py").is_file() or (root / top).is_dir())
-        if is_hidden or (is_edited and name in own):
+        is_hidden = name not in loaded and ((root / f"{top}.py").is_file() or (root / top).is_dir())
+        if is_hidden or (is_edited and name in loaded):
             sys.modules.pop(name, None)
             del _LOADED[name]
 

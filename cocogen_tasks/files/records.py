@@ -132,8 +132,12 @@ def _shallow(value: Any, where: str) -> Any:
     """Refuses a value that is nested too deeply, so that all later code can safely recurse into it."""
     level = [value]
     for _ in range(limits.NESTING):
-        members = (one.values() if isinstance(one, dict) else one for one in level if isinstance(one, dict | list))
-        if not (level := [member for own in members for member in own]):
+        members = (
+            holder.values() if isinstance(holder, dict) else holder
+            for holder in level
+            if isinstance(holder, dict | list)
+        )
+        if not (level := [member for inner in members for member in inner]):
             return value
     raise CocogenError(f"{where}: it is nested too deeply. The limit is {limits.NESTING} levels.")
 

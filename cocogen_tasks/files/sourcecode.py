@@ -84,7 +84,7 @@ def _files_of(parts: list[str], folders: list[Path] | None, roots: list[str]) ->
 
 def checksum_of_code(objects: Sequence[object]) -> str | None:
     """Gives a checksum of the files that define these objects' classes, and of what those import. None if ours."""
-    kinds = [kind for one in objects for kind in (one if isinstance(one, type) else type(one)).__mro__]
+    kinds = [kind for thing in objects for kind in (thing if isinstance(thing, type) else type(thing)).__mro__]
     theirs = [kind for kind in kinds if kind.__module__.partition(".")[0] not in (*_OURS, "abc", "typing", "pydantic")]
     return checksum_of_files(sorted(imported_files(file for kind in theirs for file in _defining_files(kind))))
 
@@ -94,7 +94,7 @@ def _defining_files(kind: type) -> Iterator[Path]:
 
     It looks at the class's functions too, because the harness runs a task's file without registering it as a module.
     """
-    methods = [one.__globals__ for one in vars(kind).values() if inspect.isfunction(one)]
+    methods = [var.__globals__ for var in vars(kind).values() if inspect.isfunction(var)]
     for namespace in [getattr(inspect.getmodule(kind), "__dict__", {}), *methods]:
         if namespace.get("__name__") == kind.__module__ and isinstance(namespace.get("__file__"), str):
             yield Path(namespace["__file__"])

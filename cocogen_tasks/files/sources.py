@@ -40,8 +40,8 @@ class Source:
 
 def folder() -> Path:
     """Gives the data folder: `COCOGEN_DATA_DIR`, or else the user's cache."""
-    if own := os.environ.get("COCOGEN_DATA_DIR"):
-        return Path(own).expanduser()
+    if given := os.environ.get("COCOGEN_DATA_DIR"):
+        return Path(given).expanduser()
     return cache_folder()
 
 

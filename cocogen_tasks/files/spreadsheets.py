@@ -66,8 +66,8 @@ def joined(cells: Mapping[str, str]) -> dict[str, str]:
     """Puts the cells of a row that were too long for one column together again."""
     pieces = sorted((found[1], int(found[2]), cells[name]) for name in cells if (found := _CONTINUED.fullmatch(name)))
     whole = {name: cell for name, cell in cells.items() if not _CONTINUED.fullmatch(name)}
-    for name, own in grouped((one for one in pieces if one[2]), lambda one: one[0]).items():
-        whole[name] = "".join(str(from_cell(cell)[0]) for cell in (whole[name], *(cell for _, _, cell in own)))
+    for name, its_pieces in grouped((piece for piece in pieces if piece[2]), lambda piece: piece[0]).items():
+        whole[name] = "".join(str(from_cell(cell)[0]) for cell in (whole[name], *(cell for _, _, cell in its_pieces)))
     return whole
 
 
@@ -97,7 +97,7 @@ def write_table(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
     sheet = (book := Workbook()).worksheets[0]
     for row in table:
         sheet.append(row)
-    for cell in (one for row in sheet.iter_rows() for one in row):
+    for cell in (cell for row in sheet.iter_rows() for cell in row):
         cell.number_format, cell.data_type = "@", "s"
     for at, longest in enumerate(max(map(len, column)) for column in zip(*table, strict=True)):
         sheet.column_dimensions[get_column_letter(at + 1)].width = min(max(longest + 2, 12), _WIDEST_COLUMN)

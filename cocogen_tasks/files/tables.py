@@ -99,7 +99,7 @@ def _check_quotes(path: Path, line: int, lines: list[str], delimiter: str, width
     except csv.Error:
         is_sound = False
     else:  # a second stray quote may have closed it
-        is_sound = width < 3 or not all(one.count(delimiter) == width - 1 and one[0].strip() for one in lines)
+        is_sound = width < 3 or not all(line.count(delimiter) == width - 1 and line[0].strip() for line in lines)
     if not is_sound:
         raise CocogenError(
             f"{path}, line {line}: a quote opens a cell, which then swallows the lines up to {line + len(lines) - 1}. "

@@ -42,7 +42,7 @@ def write_text(path: Path, text: str) -> None:
 
 def write_lines(path: Path, records: Iterable[Any]) -> None:
     """Writes JSON Lines."""
-    write_text(path, "".join(f"{json.dumps(one, ensure_ascii=False, default=str)}\n" for one in records))
+    write_text(path, "".join(f"{json.dumps(record, ensure_ascii=False, default=str)}\n" for record in records))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

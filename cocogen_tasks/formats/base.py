@@ -137,19 +137,19 @@ class Format(ABC, Generic[Input, Structure]):
     def _choose(self, given: Input, text: str) -> Reading[Structure]:
         query, searched = self.query(given), []
         for section in asides.sections(text, self.opening, self.subject):
-            own = text[section.start : section.end]
-            candidates = list(islice(self.candidates(given, own), limits.CANDIDATES + 1)) if own.strip() else []
+            part = text[section.start : section.end]
+            candidates = list(islice(self.candidates(given, part), limits.CANDIDATES + 1)) if part.strip() else []
             if len(candidates) > limits.CANDIDATES:
                 raise OverLimit
-            searched.append((section, [one.moved(section.start) for one in candidates]))
+            searched.append((section, [candidate.moved(section.start) for candidate in candidates]))
         found = asides.sort_out(text, query, self.subject, searched)
-        if not found.own:
+        if not found.answers:
             has_unknown_tag, _ = thinking.unknown_tags(text, query)
             return Reading(None, not finding.looks_cut(text), flags=("unknown_mark",) if has_unknown_tag else ())
-        chosen = choose(cues.with_cues(text, finding.in_answer_tags(text, found.own) or found.own), query)
-        reading, unread = chosen.reading, finding.passed_over(text, found.spans, found.own)
+        chosen = choose(cues.with_cues(text, finding.in_answer_tags(text, found.answers) or found.answers), query)
+        reading, unread = chosen.reading, finding.passed_over(text, found.spans, found.answers)
         structure: Any = reading.structure
-        flags = {*reading.flags, *doubts(chosen, found.own + found.late)}
+        flags = {*reading.flags, *doubts(chosen, found.answers + found.late)}
         if self.answer_like and any(re.search(self.answer_like, line) and line.strip() not in query for line in unread):
             flags.add("unread_parts")
         around, written = text[: chosen.start] + text[chosen.end : found.stop], query

@@ -24,7 +24,7 @@ def lists_of_calls(text: str, shape: Shape, classes: Classes) -> Iterator[Found]
         return
     for run in _RUN.finditer(text):
         calls = [_called(line["name"], line["inner"], item, classes) for line in re.finditer(f"(?m)^{_CALL}", run[0])]
-        if items := [one for one in calls if one]:
+        if items := [call for call in calls if call]:
             yield Found(*run.span(), {key: items} if key else items, has_gaps=len(items) < len(calls), is_loose=True)
 
 
@@ -45,6 +45,6 @@ def _called(name: str, inner: str, item: Shape, classes: Classes) -> Any:
         )
         arguments = [part[1:-1] if re.fullmatch(r'"[^"]*"', part) else Bare(part) for part in parts]
         value = classes.called(name, arguments, {})
-        if all(arguments) and is_item(value) and all(one in value.values() for one in arguments):
+        if all(arguments) and is_item(value) and all(argument in value.values() for argument in arguments):
             return value
     return None

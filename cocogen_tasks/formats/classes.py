@@ -57,7 +57,7 @@ class Classes:
 
     @property
     def names(self) -> list[str]:
-        return [own.name for own in self._by_schema.values()]
+        return [known_class.name for known_class in self._by_schema.values()]
 
     def _free(self, name: str) -> str:
         while name in (*self.names, *self._kinds.values(), *_TAKEN):
@@ -70,9 +70,9 @@ class Classes:
         members = option["properties"]
         choices = {key: Shape([member], self._root).options for key, member in members.items()}
         constants = {
-            key: own[0]["enum"][0]
-            for key, own in choices.items()
-            if key in option.get("required", ()) and len(own) == 1 and len(own[0].get("enum", ())) == 1
+            key: options[0]["enum"][0]
+            for key, options in choices.items()
+            if key in option.get("required", ()) and len(options) == 1 and len(options[0].get("enum", ())) == 1
         }
         from_path = identifier(path.rpartition(".")[2].removesuffix("s") or "answer").title().replace("_", "")
         name = self._free(_name(option.get("$name") or option.get("title") or from_path))
@@ -82,28 +82,39 @@ class Classes:
         """Finds the class that can hold an object. Gives None for a map, or if no class has the object's members."""
         if shape not in self._by_shape:
             self._by_shape[shape] = [(option, self._by_schema.get(_key(option))) for option in shape.objects]
-        for option, own in self._by_shape[shape]:
-            has_fields = own and own.fields.keys() >= document.keys() >= set(option.get("required", ()))
-            if own and has_fields and all(document[key] == value for key, value in own.constants.items()):
-                return own
+        for option, known_class in self._by_shape[shape]:
+            has_fields = known_class and known_class.fields.keys() >= document.keys() >= set(option.get("required", ()))
+            if (
+                known_class
+                and has_fields
+                and all(document[key] == value for key, value in known_class.constants.items())
+            ):
+                return known_class
         return None
 
     def called(self, name: str, arguments: list[Any], named: dict[str, Any]) -> Any:
         """Gives the value that a call stands for. An unknown class is read as the known one that has its fields."""
         name = name.rpartition(".")[2]
-        own = next((one for one in self._by_schema.values() if one.name == name), None)
-        if own is None and name in _TIMES:
+        known_class = next((other for other in self._by_schema.values() if other.name == name), None)
+        if known_class is None and name in _TIMES:
             with suppress(TypeError, ValueError, OverflowError):
-                numbers = {key: float(str(one)) if name == "timedelta" else int(str(one)) for key, one in named.items()}
-                return to_jsonable_python(_TIMES[name](*(int(str(one)) for one in arguments), **numbers))
-        if own is None and len(arguments) == 1 and not named:
+                numbers = {
+                    key: float(str(number)) if name == "timedelta" else int(str(number))
+                    for key, number in named.items()
+                }
+                return to_jsonable_python(_TIMES[name](*(int(str(argument)) for argument in arguments), **numbers))
+        if known_class is None and len(arguments) == 1 and not named:
             return arguments[0]  # such as Decimal("1.5")
-        like = own or next((one for one in self._by_schema.values() if _could_be(one, arguments, named)), None)
+        like = known_class or next(
+            (other for other in self._by_schema.values() if _could_be(other, arguments, named)), None
+        )
         if like is None:
             return named or arguments
         keys = {field: key for key, field in like.fields.items() if key not in like.constants}
-        given = dict(zip(keys.values(), arguments, strict=False)) | {keys.get(at, at): one for at, one in named.items()}
-        constants = like.constants if own else dict.fromkeys(like.constants, name)
+        given = dict(zip(keys.values(), arguments, strict=False)) | {
+            keys.get(at, at): value for at, value in named.items()
+        }
+        constants = like.constants if known_class else dict.fromkeys(like.constants, name)
         return constants | given
 
     @cached_property
@@ -111,23 +122,23 @@ class Classes:
         kinds = "\n".join(f"class {name}(str): ..." for name in self._kinds.values())
         return "\n\n".join(filter(None, [kinds, *map(self._definition, reversed(self._by_schema.values()))]))
 
-    def _definition(self, own: Class) -> str:
+    def _definition(self, known_class: Class) -> str:
         lines, are_optional = [], []
-        for key, field in own.fields.items():
-            if key not in own.constants:
-                shape = Shape([own.schema["properties"][key]], self._root)
-                are_optional.append(key not in own.schema.get("required", ()))
+        for key, field in known_class.fields.items():
+            if key not in known_class.constants:
+                shape = Shape([known_class.schema["properties"][key]], self._root)
+                are_optional.append(key not in known_class.schema.get("required", ()))
                 default = f" = {self._default(shape)}" if are_optional[-1] else ""
                 lines.append(
                     f"    {field}: {self._hint(shape, 0)}{default}" + ("" if field == key else f"  # {one_line(key)}")
                 )
-        self._defined.add(own.name)
+        self._defined.add(known_class.name)
         # Python wants the fields that have a default last, unless all are given by name.
         is_in_order = self._is_brief or are_optional == sorted(are_optional)
         return "\n".join(
             [
                 "@dataclass" if is_in_order else "@dataclass(kw_only=True)",
-                f"class {own.name}:",
+                f"class {known_class.name}:",
                 *(lines or ["    pass"]),
             ]
         )
@@ -150,17 +161,16 @@ class Classes:
     def _option_hint(self, option: Schema, depth: int) -> str:
         kind, alone = option.get("type"), Shape([option], self._root)
         if "enum" in option and kind != "null":
-            return (
-                f"Literal[{', '.join(literal(one) if isinstance(one, str) else repr(one) for one in option['enum'])}]"
-            )
+            written = (literal(choice) if isinstance(choice, str) else repr(choice) for choice in option["enum"])
+            return f"Literal[{', '.join(written)}]"
         if kind == "array":
             hints = [self._hint(alone.item(index), depth + 1) for index in range(len(option.get("prefixItems", [0])))]
             if "prefixItems" in option and not self._is_brief:
                 return f"tuple[{', '.join(hints)}]"
             return f"list[{' | '.join(dict.fromkeys(hints))}]"
         if kind == "object":
-            own = self._by_schema.get(_key(option))
-            return own.name if own else f"dict[str, {self._hint(alone.member(''), depth + 1)}]"
+            known_class = self._by_schema.get(_key(option))
+            return known_class.name if known_class else f"dict[str, {self._hint(alone.member(''), depth + 1)}]"
         return self._kinds.get(option.get("$name", "")) or _HINTS.get(str(kind), "Any")
 
 
@@ -173,9 +183,9 @@ def _key(option: Schema) -> str:
     return json.dumps([option.get("title"), option.get("properties"), option.get("required")])
 
 
-def _could_be(own: Class, arguments: list[Any], named: dict[str, Any]) -> bool:
-    fields = [field for key, field in own.fields.items() if key not in own.constants]
-    return bool(own.constants) and len(arguments) + len(named) == len(fields) and named.keys() <= set(fields)
+def _could_be(known_class: Class, arguments: list[Any], named: dict[str, Any]) -> bool:
+    fields = [field for key, field in known_class.fields.items() if key not in known_class.constants]
+    return bool(known_class.constants) and len(arguments) + len(named) == len(fields) and named.keys() <= set(fields)
 
 
 def _is_name(text: str) -> bool:

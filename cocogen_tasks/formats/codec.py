@@ -98,7 +98,10 @@ def _values(document: Any, kept: Any) -> int:
         return sum(map(count, parts)) if isinstance(value, dict | list | tuple) else 1
 
     members = [document[key] for key in kept if key in document] if isinstance(document, dict) else [document]
-    distinct = [list({repr(item): item for item in one}.values()) if isinstance(one, list) else one for one in members]
+    distinct = [
+        list({repr(item): item for item in member}.values()) if isinstance(member, list) else member
+        for member in members
+    ]
     return count(distinct)
 
 
@@ -172,7 +175,7 @@ class Notation(ABC):
 
     def query_with_functions(self, question: str, shape: Shape) -> str:
         """Writes the query of an example that brings its own functions and is answered by calls to them."""
-        functions = (json.dumps(one, ensure_ascii=False) for one in functions_of(shape.root))
+        functions = (json.dumps(function, ensure_ascii=False) for function in functions_of(shape.root))
         return self.query("\n".join(["Functions:", *functions, f"Question: {question}"]))
 
     def write_input(self, document: Any) -> str:

@@ -74,7 +74,7 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
             if depth_of(value) > limits.NESTING or _holds_prose(value, shape, text):
                 return None
             # A schema that requires nothing allows a call's envelope too.
-            if [one.value for one in answers_in(value, shape)] != [value]:
+            if [answer.value for answer in answers_in(value, shape)] != [value]:
                 return None
             document = typing.typed(value, shape)
             structure = (
@@ -101,7 +101,9 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         # An echoed schema has the right names, and none of its values has a place under them.
         has_fit = any(answer.fit for block in blocks for answer in block.answers)
         for block in across_prose(text, list(side_by_side(text, blocks, shape, self.is_call)), shape, query):
-            for answer in (own for own in block.answers if own.fit or not (has_fit and own.value)):
+            for answer in (
+                its_answer for its_answer in block.answers if its_answer.fit or not (has_fit and its_answer.value)
+            ):
                 if candidate := self._candidate(given, block, answer, Typing(query, set(block.flags))):
                     yield candidate
 
@@ -111,14 +113,17 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
             found = self._found(text, whole.item())  # items without their list
         if not found and (label := label_in(without_fence(text), shape)):
             found = [(Found(0, len(text), label), False)]
-        values = [with_quoted_calls(one.value, shape) if are_calls(shape.root) else one.value for one, _ in found]
-        return [ListBlock(*one, answers_in(value, shape)) for one, value in zip(found, values, strict=True)]
+        values = [
+            with_quoted_calls(document.value, shape) if are_calls(shape.root) else document.value
+            for document, _ in found
+        ]
+        return [ListBlock(*block, answers_in(value, shape)) for block, value in zip(found, values, strict=True)]
 
     def _found(self, text: str, shape: Shape) -> list[tuple[Found, bool]]:
         """Finds the documents in a text, each with whether the standard parser accepts it."""
         with suppress(ValueError):
             whole = self.notation.load(without_fence(text), shape)
-            is_envelope = any(one.value is not whole and not one.is_part for one in answers_in(whole, shape))
+            is_envelope = any(answer.value is not whole and not answer.is_part for answer in answers_in(whole, shape))
             if (
                 (is_envelope or are_calls(shape.root))
                 and not KNOWN.match(text.lstrip())
@@ -129,14 +134,14 @@ class DocumentFormat(SearchingFormat[Input, Structure]):
         if len(found) > limits.CANDIDATES:
             raise OverLimit
         results = []
-        for one in found:
+        for document in found:
             try:
-                value = self.notation.load(text[one.start : one.end], shape)
+                value = self.notation.load(text[document.start : document.end], shape)
             except ValueError:
-                results.append((one, False))
+                results.append((document, False))
                 continue
-            is_alike = one.is_closed and type(value) is type(one.value)
-            results.append((replace(one, value=value, has_gaps=False) if is_alike else one, True))
+            is_alike = document.is_closed and type(value) is type(document.value)
+            results.append((replace(document, value=value, has_gaps=False) if is_alike else document, True))
         return results
 
     def _candidate(self, given: Input, block: ListBlock, answer: Inside, typing: Typing) -> CandidateSpan | None:
@@ -172,7 +177,7 @@ def _is_whole(value: Any) -> bool:
     return (
         isinstance(value, dict)
         and not isinstance(value, Unclosed)
-        and not any(isinstance(one, Unclosed) for one in value.values())
+        and not any(isinstance(member, Unclosed) for member in value.values())
     )
 
 

@@ -102,16 +102,19 @@ class ItemFormat(SearchingFormat[Input, Structure]):
         found = list(islice(_compiled(tuple(patterns.items())).finditer(text), limits.ITEMS + 1))
         if len(found) > limits.ITEMS:
             raise OverLimit
-        kinds = (next(kind for kind in patterns if one[kind] is not None) for one in found)
+        kinds = (next(kind for kind in patterns if match[kind] is not None) for match in found)
         return [
-            Item(kind, text, one.start(), one.end(), one.capturesdict()) for kind, one in zip(kinds, found, strict=True)
+            Item(kind, text, match.start(), match.end(), match.capturesdict())
+            for kind, match in zip(kinds, found, strict=True)
         ]
 
     def _goes_on(self, given: Input, run: list[Item], more: list[Item]) -> bool:
         """Tells whether the items after some prose continue an unfinished answer, and neither restart nor repeat it."""
         if more[0].has("head") or len(run) > limits.NODES or _keys(run) & _keys(more):
             return False
-        before, after = ([self.order.index(one.kind) for one in own if one.kind in self.order] for own in (run, more))
+        before, after = (
+            [self.order.index(item.kind) for item in items if item.kind in self.order] for items in (run, more)
+        )
         is_anew = (before and after and after[0] < before[-1]) or (
             more[0].kind == run[0].kind and self.is_complete(given, more) and not _counts_on(run, more[0])
         )
@@ -138,7 +141,7 @@ def _keys(items: Sequence[Item]) -> set[Hashable]:
 
 def _counts_on(run: Sequence[Item], item: Item) -> bool:
     """Tells whether an item's key is a higher number than that of the run's last item of its kind."""
-    keys = [one["key"] for one in (*of_kind(run, item.kind), item) if one.has("key")][-2:]
+    keys = [other["key"] for other in (*of_kind(run, item.kind), item) if other.has("key")][-2:]
     return len(keys) == 2 and all(key.isdecimal() for key in keys) and int(keys[1]) > int(keys[0])
 
 
@@ -158,8 +161,8 @@ def _runs(items: list[Item]) -> Iterator[list[Item]]:
         runs[-1] += group
         keys |= _keys(group)
     for run in runs:
-        if own := [item for item in run if item.kind != "comment"]:
-            yield run[run.index(own[0]) : run.index(own[-1]) + 1]
+        if its_items := [item for item in run if item.kind != "comment"]:
+            yield run[run.index(its_items[0]) : run.index(its_items[-1]) + 1]
 
 
 def _break_before(items: list[Item], index: int) -> str:
@@ -191,7 +194,7 @@ def _lead(item: Item) -> str:
 
 def _is_python(code: str) -> bool:
     """Tells whether code parses, also as the rest of a block whose first line a server has trimmed."""
-    heads = (f"if 1:\n{one}{more}" for one in (" " * 4, " " * 8, "\t") for more in ("", f"if 1:\n{one * 2}"))
+    heads = (f"if 1:\n{indent}{more}" for indent in (" " * 4, " " * 8, "\t") for more in ("", f"if 1:\n{indent * 2}"))
     return any(parsed(text) is not None for text in (textwrap.dedent(code), *(head + code.lstrip() for head in heads)))
 
 

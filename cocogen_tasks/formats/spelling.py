@@ -30,7 +30,9 @@ def identifier(text: str) -> str:
 def capitalized_words(text: str) -> str:
     """Makes a class's name, such as `FemmeÂgée` of `femme âgée`. Whatever a name can't hold parts the words."""
     normal = unicodedata.normalize("NFKC", text)
-    words = "".join(one if one.isalnum() and f"a{one}".isidentifier() else " " for one in normal).split()
+    words = "".join(
+        character if character.isalnum() and f"a{character}".isidentifier() else " " for character in normal
+    ).split()
     return "".join(word[:1].upper() + word[1:] for word in words)
 
 

@@ -50,7 +50,9 @@ def claims_of(benchmark: AnyBenchmark, given: Any, answer: Any, checks: Checks) 
     if isinstance(benchmark, WithFields):
         claims = list(_by_value(benchmark, text, answer, checks))
     elif answer is not None:
-        support = {name: fmean(are_the_same(benchmark, answer, one) for one in own) for name, own in checks.items()}
+        support = {
+            name: fmean(are_the_same(benchmark, answer, other) for other in checked) for name, checked in checks.items()
+        }
         claims = [Claim("", "", answer, support, _facts(answer, text))]
     if answer is None and not claims:  # so that an unreadable answer is always listed
         return [Claim("", "", None, dict.fromkeys(checks, 0.0), {})]
@@ -58,20 +60,21 @@ def claims_of(benchmark: AnyBenchmark, given: Any, answer: Any, checks: Checks) 
 
 
 def _by_value(benchmark: WithFields, text: str, answer: Any, checks: Checks) -> Iterator[Claim]:
-    own = _leaves_of(benchmark, answer)
-    tables = {name: [_beside(benchmark, answer, one, own) for one in votes] for name, votes in checks.items()}
+    leaves = _leaves_of(benchmark, answer)
+    tables = {name: [_beside(benchmark, answer, vote, leaves) for vote in votes] for name, votes in checks.items()}
     backed = {
-        name: [{leaf.path for leaf in one if leaf.outcome == "right"} for one in own] for name, own in tables.items()
+        name: [{leaf.path for leaf in other if leaf.outcome == "right"} for other in compared]
+        for name, compared in tables.items()
     }
-    for leaf in own:
+    for leaf in leaves:
         facts = _facts(leaf.answer, text) | {f"field: {leaf.field}": 1.0}
         if leaf.field in benchmark.classes:
             facts[f"class: {leaf.field}={as_written(leaf.answer)}"] = 1.0
         support = {name: fmean(leaf.path in paths for paths in votes) for name, votes in backed.items()}
         yield Claim(leaf.path, leaf.field, leaf.answer, support, facts)
-    extras = {name: [_extras(one, own) for one in votes] for name, votes in tables.items()}
+    extras = {name: [_extras(other, leaves) for other in votes] for name, votes in tables.items()}
     firsts = {key: leaf for votes in reversed(extras.values()) for vote in votes for key, leaf in vote.items()}
-    readable = [name for name, votes in checks.items() if any(one is not None for one in votes)]
+    readable = [name for name, votes in checks.items() if any(vote is not None for vote in votes)]
     for key, leaf in sorted(firsts.items()):
         support = {name: fmean(key not in vote for vote in votes) for name, votes in extras.items()}
         if fmean(support[name] for name in readable) < 0.5:
@@ -88,25 +91,25 @@ def _leaves_of(benchmark: WithFields, answer: Any) -> list[Leaf]:
     return [leaf for leaf in leaves if leaf.answer is not None and frozen(leaf.field, leaf.answer) in counted]
 
 
-def _beside(benchmark: WithFields, answer: Any, other: Any, own: list[Leaf]) -> list[Leaf]:
+def _beside(benchmark: WithFields, answer: Any, other: Any, leaves: list[Leaf]) -> list[Leaf]:
     if other is None:
         return []
     if frozen(other) == frozen(answer):
-        return own
+        return leaves
     return benchmark.beside(benchmark.nothing(None) if answer is None else answer, other)
 
 
-def _extras(table: Sequence[Leaf], own: Sequence[Leaf]) -> dict[str, Leaf]:
+def _extras(table: Sequence[Leaf], leaves: Sequence[Leaf]) -> dict[str, Leaf]:
     """Gives the values that only the checker has. One in a list is known by what it says, since its place may vary."""
-    paths = {leaf.path for leaf in own}  # a word for no value has none
+    paths = {leaf.path for leaf in leaves}  # a word for no value has none
     extras = (leaf for leaf in table if leaf.outcome == "extra" or (leaf.outcome == "wrong" and leaf.path not in paths))
     return {frozen(leaf.field, fold(str(leaf.answer))) if "[" in leaf.path else leaf.path: leaf for leaf in extras}
 
 
 def _facts(value: Any, text: str) -> Features:
-    plain = [fold(as_written(one)) for _, one in values_of(value)]
-    stands = fmean(bool(one) and one in text and has_word(text, one) for one in plain)
-    return {"in the input": stands, "length": math.log(1 + sum(len(one.split()) for one in plain))}
+    plain = [fold(as_written(member)) for _, member in values_of(value)]
+    stands = fmean(bool(written) and written in text and has_word(text, written) for written in plain)
+    return {"in the input": stands, "length": math.log(1 + sum(len(written.split()) for written in plain))}
 
 
 def are_the_same(benchmark: AnyBenchmark, a: Any, b: Any) -> bool:
@@ -135,9 +138,11 @@ def features_of(claims: Sequence[Claim], checkers: Sequence[str]) -> list[Featur
     agreements, found = [claim.agreement(checkers) for claim in claims], []
     of_the_row = {"its row's agreement": fmean(agreements)} if claims else {}
     for claim, agreement in zip(claims, agreements, strict=True):
-        own = {"any": 1.0, "all agree": float(agreement == 1), **of_the_row, **claim.facts}
-        own |= {f"checker: {name}": claim.support[name] for name in checkers}
-        found.append(own if claim.value is not None else {f"lacks, {name}": number for name, number in own.items()})
+        features = {"any": 1.0, "all agree": float(agreement == 1), **of_the_row, **claim.facts}
+        features |= {f"checker: {name}": claim.support[name] for name in checkers}
+        found.append(
+            features if claim.value is not None else {f"lacks, {name}": number for name, number in features.items()}
+        )
     return found
 
 

@@ -37,7 +37,7 @@ def fit(
         draws.setdefault(prefix_of(query), []).append(query)
     if holds_answer:
         # Our own default is capped outright, which keeps it equal across formats. A user's is cut no more than needed.
-        spare = limit - max(size(own[-1], shots) for own in draws.values()) if budget_was_chosen else 0
+        spare = limit - max(size(drawn[-1], shots) for drawn in draws.values()) if budget_was_chosen else 0
         budget = min(budget, max(limit // 2, spare))
     room = limit - (budget if holds_answer else 0)
 
@@ -49,10 +49,10 @@ def fit(
     @cache
     def shared_shots(draw: Hashable) -> int:
         # A query so long that it can't take half the usual shots gets its own number, and leaves the others theirs.
-        own = draws[draw]
-        least = max((most(own[len(own) // 2], shots) + 1) // 2, 0)
-        usual = bisect_left(own, True, key=lambda query: size(query, least) > room)
-        return max(most(own[max(usual - 1, 0)], shots), 0)
+        drawn = draws[draw]
+        least = max((most(drawn[len(drawn) // 2], shots) + 1) // 2, 0)
+        usual = bisect_left(drawn, True, key=lambda query: size(query, least) > room)
+        return max(most(drawn[max(usual - 1, 0)], shots), 0)
 
     fitted = {query: most(query, shared_shots(prefix_of(query)) if shared else shots) for query in asked}
     for query, count in fitted.items():
@@ -76,8 +76,8 @@ def text_of(prompt: Any) -> str:
     if isinstance(prompt, str):
         return prompt
     messages = json.loads(prompt[0]) if isinstance(prompt[0], str) else prompt
-    calls = (call["function"]["arguments"] for one in messages for call in one.get("tool_calls", ()))
-    return "\n".join([*(one["content"] or "" for one in messages), *calls])
+    calls = (call["function"]["arguments"] for message in messages for call in message.get("tool_calls", ()))
+    return "\n".join([*(message["content"] or "" for message in messages), *calls])
 
 
 def guess_tokens(text: str) -> int:

@@ -155,14 +155,16 @@ class Prompt:
         if not measured.chat:
             return {"prompt": frame.text(query, preamble)}
         messages = frame.messages(query, preamble)
-        return {"messages": [one for one in messages if one != AFTER_RESULT or not measured.is_first_wording]}
+        return {
+            "messages": [message for message in messages if message != AFTER_RESULT or not measured.is_first_wording]
+        }
 
-    def _own(self, own: dict[str, Any], given: Any) -> dict[str, Any]:
+    def _own(self, settings: dict[str, Any], given: Any) -> dict[str, Any]:
         from cocogen_tasks.prompting.own import OwnPrompt, as_one_text
 
-        codec, prompt = self.benchmark.codec, OwnPrompt(own["name"], self._measured.format, own["messages"])
+        codec, prompt = self.benchmark.codec, OwnPrompt(settings["name"], self._measured.format, settings["messages"])
         document, schema = codec.input_document(given), for_servers(codec.schema(given), AS_WRITTEN)
-        shots = self._shots(given, own["shots"], lambda shot: _gist_of(shot["input"]) == _gist_of(document))
+        shots = self._shots(given, settings["shots"], lambda shot: _gist_of(shot["input"]) == _gist_of(document))
         messages = prompt.messages(given, document, shots, schema)
         return {"messages": messages} if self._measured.chat else {"prompt": as_one_text(messages)}
 
@@ -215,10 +217,10 @@ def _gist_of(document: Any) -> str:
 
 
 def built_in_format(benchmark: AnyBenchmark, name: str, by_hand: bool = True) -> Format[Any, Any]:
-    own = {form.name: form for form in (kind() for kind in benchmark.formats if by_hand)}
-    if name not in own and name not in notations.built_in():
+    by_name = {form.name: form for form in (kind() for kind in benchmark.formats if by_hand)}
+    if name not in by_name and name not in notations.built_in():
         raise CocogenError(f"This release has no format {name} of {benchmark.name}. If a later one has, upgrade.")
-    return own.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])
+    return by_name.get(name) or DocumentFormat(benchmark.codec, notations.built_in()[name])
 
 
 #: How a text is written into its gap.

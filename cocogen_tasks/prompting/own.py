@@ -24,7 +24,7 @@ _INSTRUCTING = ("system", "developer")
 
 class _Shots(list[OwnShot]):
     def __str__(self) -> str:
-        return "\n\n".join(f"Input: {_as_text(one['input'])}\nOutput: {one['output']}" for one in self)
+        return "\n\n".join(f"Input: {_as_text(shot['input'])}\nOutput: {shot['output']}" for shot in self)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -56,7 +56,7 @@ class OwnPrompt:
 
     @cached_property
     def variables(self) -> set[str]:
-        parsed = (_JINJA.parse(one["content"]) for one in self.templates)
+        parsed = (_JINJA.parse(template["content"]) for template in self.templates)
         return {name for tree in parsed for name in meta.find_undeclared_variables(tree)}
 
     def check(self, documents: Sequence[Any], fields: Sequence[str]) -> None:
@@ -72,7 +72,7 @@ class OwnPrompt:
             return
         different = list({frozen(document): document for document in documents}.values())[:_MOST_TRIED]
         with suppress(_Unfilled):  # which is reported for the row that it happens in
-            asked = {frozen(self.messages(None, one, (), {})) for one in different}
+            asked = {frozen(self.messages(None, given, (), {})) for given in different}
             if len(asked) == 1 and len(different) > 1:
                 raise CocogenError(f"The prompt {self.name} would ask every row the same. Call the input's gap input.")
 
@@ -81,7 +81,9 @@ class OwnPrompt:
         values = {name: _field(document, name) for name in self.variables}
         values |= {"input": document, "shots": _Shots(shots), "schema": schema}
         try:
-            return [one | {"content": _compiled(one["content"]).render(values)} for one in self.templates]
+            return [
+                template | {"content": _compiled(template["content"]).render(values)} for template in self.templates
+            ]
         except Exception as error:  # a template can divide by zero too
             raise _Unfilled(f"The prompt {self.name} can't be filled in: {error}.") from None
 
@@ -105,11 +107,11 @@ def _compiled(source: str) -> Template:
 
 def with_one_system_message(messages: Sequence[Message]) -> list[Message]:
     """Joins the system's and the developer's messages, in their order, into one at the start."""
-    instructions = [one["content"] for one in messages if one["role"] in _INSTRUCTING]
+    instructions = [message["content"] for message in messages if message["role"] in _INSTRUCTING]
     system = [{"role": "system", "content": "\n\n".join(instructions)}] if instructions else []
-    return [*system, *(one for one in messages if one["role"] not in _INSTRUCTING)]
+    return [*system, *(message for message in messages if message["role"] not in _INSTRUCTING)]
 
 
 def as_one_text(messages: Sequence[Message]) -> str:
     """Joins messages into one text, for a model that is asked with no chat template."""
-    return "\n\n".join(one["content"] or "" for one in messages)
+    return "\n\n".join(message["content"] or "" for message in messages)

@@ -141,9 +141,11 @@ class Prompter:
 
     def prompt(self, query: Shot, shots: int) -> Any:
         drawn, codec = self.setup.shots(query, shots, self.seed), self.setup.benchmark.codec
-        if own := self.setup.prompt:
+        if its_prompt := self.setup.prompt:
             schema = for_servers(codec.schema(query.input), AS_WRITTEN)
-            messages = own.messages(query.input, codec.input_document(query.input), self.for_own_prompt(drawn), schema)
+            messages = its_prompt.messages(
+                query.input, codec.input_document(query.input), self.for_own_prompt(drawn), schema
+            )
             if self.backend.takes_one_system_message:
                 messages = with_one_system_message(messages)
             return as_one_text(messages) if self.template is None else self.template(messages)
@@ -156,12 +158,12 @@ class Prompter:
         setup, has_shots = self.setup, shots and self.options.examples != "retrieved"
         first, *others = dict.fromkeys(map(setup.shots_group_of, setup.examples))
         drawn = setup.drawn(self.seed, min(map(setup.draw_of, queries), default=0), first, shots) if has_shots else []
-        own = setup.prompt.kept(self.for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
-        frame = Frame() if own else self._frame(drawn[: shots + 1])
+        kept = setup.prompt.kept(self.for_own_prompt(drawn[: shots + 1])) if setup.prompt else {}
+        frame = Frame() if kept else self._frame(drawn[: shots + 1])
         is_one = not (others and shots)
         # A pool would put all labelled rows into every results file, so it is made again when it is exported.
         of_pool = {"flawed_ids": setup.flawed_ids} if shots and has_fields(setup.benchmark) else {}
-        return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | own | of_pool
+        return {"shots": shots, "frame": asdict(frame), "is_one": is_one, "tool_choice": TOOL_CHOICE} | kept | of_pool
 
     def prefix_of(self, query: Shot) -> tuple[str, int]:
         """Gives a key that is equal for the queries whose prompts start with the same shots."""
@@ -218,7 +220,7 @@ class Prompter:
 
     def equal_to(self, others: Sequence["Prompter"]) -> "Prompter":
         """Gives no query more shots than any of the others gives it."""
-        shots = {name: min(one.shots_of[name] for one in (self, *others)) for name in self.shots_of}
+        shots = {name: min(prompter.shots_of[name] for prompter in (self, *others)) for name in self.shots_of}
         if shots == self.shots_of:
             return self
         caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
@@ -288,4 +290,4 @@ class Prompter:
             return votes
         row = digest(query.input) if self.setup.has_own_data else query.id  # a user's ids may be mere positions
         first = zlib.crc32(f"{seed}:{row if backend.seeds == 'request' else ''}".encode()) >> 2
-        return [own | {"seed": first + vote} for vote, own in enumerate(votes)]
+        return [settings | {"seed": first + vote} for vote, settings in enumerate(votes)]

@@ -53,15 +53,15 @@ def read_prompty(path: Path) -> Prompty:
     turns = [("system", first), *zip(map(str.lower, rest[::2]), rest[1::2], strict=True)]
     messages = [{"role": role, "content": text.strip("\n")} for role, text in turns if text.strip()]
     values = {name: [value_at(front, place) for place in places] for name, places in _SETTINGS.items()}
-    settings = {name: one for name, own in values.items() for one in own if isinstance(one, int | float)}
+    settings = {name: value for name, found in values.items() for value in found if isinstance(value, int | float)}
     return Prompty(messages, _defaults(value_at(front, "inputs"), path), settings)
 
 
 def _defaults(inputs: Any, path: Path) -> dict[str, Any]:
     if isinstance(inputs, list):
-        inputs = {one.get("name"): one for one in inputs if isinstance(one, dict)}
+        inputs = {entry.get("name"): entry for entry in inputs if isinstance(entry, dict)}
     declared = inputs.items() if isinstance(inputs, dict) else ()
-    defaults = {str(name): own.get("default") if isinstance(own, dict) else own for name, own in declared}
+    defaults = {str(name): entry.get("default") if isinstance(entry, dict) else entry for name, entry in declared}
     if outside := [name for name, default in defaults.items() if str(default).startswith("${")]:
         raise CocogenError(f"{path}: the default of {outside[0]} is kept elsewhere. Write it into the file.")
     return {name: default for name, default in defaults.items() if default is not None}
@@ -121,8 +121,8 @@ def _checksum(measured: Measured) -> str:
 
 def read_prompt(path: Path) -> OwnPrompt:
     if path.suffix.lower() == ".prompty":
-        own = read_prompty(path)
-        return _checked(path, "json", own.messages, own.defaults, own.settings)
+        prompty = read_prompty(path)
+        return _checked(path, "json", prompty.messages, prompty.defaults, prompty.settings)
     content = _content_of(path)
     if content.get("kind") == KIND:
         measured = measured_in(content, path)
@@ -133,9 +133,9 @@ def read_prompt(path: Path) -> OwnPrompt:
     written = validated(_Written, content, lambda name: f"In {path}, {named.get(name, name)}")
     refuse_unknown(f"format in {path}:", [written.format], notations.built_in())
     messages = list(map(asdict, written.messages))
-    if not gaps.has_single_braces([one["content"] for one in messages]):
+    if not gaps.has_single_braces([message["content"] for message in messages]):
         return _checked(path, written.format, messages, None, {})
-    templates = [one | {"content": gaps.from_single_braces(one["content"])} for one in messages]
+    templates = [message | {"content": gaps.from_single_braces(message["content"])} for message in messages]
     return _checked(path, written.format, templates, {}, {})
 
 
@@ -175,13 +175,13 @@ def _checked(
     except CocogenError as error:
         raise CocogenError(f"{path}: {error}") from None
     others = sorted(names - set(gaps.OURS))
-    tags = {name: gaps.with_default(name, own) for name, own in (defaults or {}).items() if name in others}
+    tags = {name: gaps.with_default(name, default) for name, default in (defaults or {}).items() if name in others}
     unfilled = [name for name in others if name not in tags] or [name for name in others if name in gaps.USUAL_INPUTS]
     unfilled = unfilled or others
     if "input" not in names and len(unfilled) == 1 and (defaults is not None or unfilled[0] in gaps.USUAL_INPUTS):
         tags[unfilled[0]] = gaps.as_the_input(unfilled[0])
     if not names - {"shots", "schema"}:
         raise CocogenError(f"{path} has no gap {{input}} or {{{{ input }}}}, so every row would be asked the same.")
-    templates = [one | {"content": "".join(tags.values()) + one["content"]} for one in templates]
+    templates = [template | {"content": "".join(tags.values()) + template["content"]} for template in templates]
     checksum = digest({"messages": templates, "format": notation} | ({"settings": settings} if settings else {}))
     return OwnPrompt(path.stem, notation, templates, checksum, settings)

@@ -68,5 +68,5 @@ def _inputs(path: Path, among: Benchmarks, problems: Problems) -> Iterable[tuple
     for benchmark in sorted(among, key=lambda benchmark: -len(benchmark.input_fields)):
         if has_columns(path, benchmark.input_fields):
             return read_records(path, benchmark.input_fields, problems)
-    own = (benchmark.origin.input_records(path) for benchmark in among)
-    return next(filter(None, own), []) or read_records(path, among[0].input_fields, problems)
+    records = (benchmark.origin.input_records(path) for benchmark in among)
+    return next(filter(None, records), []) or read_records(path, among[0].input_fields, problems)

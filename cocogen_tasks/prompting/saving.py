@@ -24,12 +24,12 @@ def save_examples(setups: Iterable[Task], folder: Path) -> list[tuple[Path, int]
             raise CocogenError(f"{setup.name} reads its examples from files, so there is nothing to save.")
         for split, examples in (("test", setup.examples), ("train", setup.pool)):
             records = (
-                {"format_version": FORMAT_VERSION, "id": one.id, **one.tags}
-                | setup.benchmark.to_record(one.input, one.gold)
-                for one in examples
+                {"format_version": FORMAT_VERSION, "id": example.id, **example.tags}
+                | setup.benchmark.to_record(example.input, example.gold)
+                for example in examples
             )
             texts[folder / family_of(setup.benchmark) / f"{split}.jsonl"] = "".join(
-                f"{json.dumps(one)}\n" for one in records
+                f"{json.dumps(record)}\n" for record in records
             )
     if other := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
         raise CocogenError(f"{other} holds other examples. Give another folder.")

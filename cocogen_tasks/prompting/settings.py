@@ -52,14 +52,14 @@ def schema_settings(form: Format[Any, Any], given: Any, dialect: Dialect | None)
     """Gives the settings that send a schema or a function. With a `dialect`, the answer is held to it."""
     if not (form.is_call or dialect) or (schema := form.schema(given)) is None:
         return {}
-    own = dialect
+    its_dialect = dialect
     if dialect and are_calls(schema):
-        schema, own = held_calls(schema, dialect) or (schema, None)
+        schema, its_dialect = held_calls(schema, dialect) or (schema, None)
     if form.is_call:
-        return call_settings(schema, own or SHOWN)
-    if own is None:
+        return call_settings(schema, its_dialect or SHOWN)
+    if its_dialect is None:
         return {}
-    sent = for_servers(schema, own)
+    sent = for_servers(schema, its_dialect)
     if dialect == LOCAL:
         return {"structured_outputs": {"json": sent}}
     # Always strict, so that a server which can't hold an answer to this schema says so.
@@ -73,11 +73,13 @@ def held_calls(schema: Schema, dialect: Dialect) -> tuple[Schema, Dialect] | Non
 
     To write an optional argument is another call than to leave it out. So where all are required, null stands for that.
     """
-    functions = [one | {"parameters": _closed_if_empty(one["parameters"])} for one in functions_of(schema)]
+    functions = [
+        function | {"parameters": _closed_if_empty(function["parameters"])} for function in functions_of(schema)
+    ]
     if dialect == LOCAL:
         return schema_of_calls(functions), replace(dialect, requires_all=False)
-    parameters = [one["parameters"] for one in functions]
-    if any(why_not_held(one, dialect) for one in parameters) or not are_within_limits(parameters, dialect):
+    parameters = [function["parameters"] for function in functions]
+    if any(why_not_held(parameter, dialect) for parameter in parameters) or not are_within_limits(parameters, dialect):
         return None
     return schema_of_calls(functions), replace(dialect, nulls_every_optional=True)
 

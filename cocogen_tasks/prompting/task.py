@@ -75,12 +75,14 @@ class Task:
         if self.sample:
             examples = "random" if options.examples == "released" else options.examples
             options = replace(options, data=None, split=None, examples=examples)
-        own = {option.name: options.own.get(option.name, option.default) for option in self.benchmark.options}
-        benchmark = self.benchmark.configured(own | {"data": options.data, "split": options.split})
+        chosen = {
+            option.name: options.of_benchmark.get(option.name, option.default) for option in self.benchmark.options
+        }
+        benchmark = self.benchmark.configured(chosen | {"data": options.data, "split": options.split})
         learned = benchmark.specifics.learned.names if benchmark.specifics.learned else ()
         options = replace(
             options,
-            own=own,
+            of_benchmark=chosen,
             learned=tuple(name for name in options.learned if name in learned),
             vote_share=options.vote_share or benchmark.specifics.vote_share,
             prompts=options.prompts if options.examples == "random" else 1,
@@ -132,8 +134,8 @@ class Task:
     @cached_property
     def folder(self) -> Folder:
         origin = self.benchmark.origin
-        if own := origin.sample if self.sample else self.options.data or self.benchmark.data:
-            return origin.own_folder(Path(own).expanduser(), family_of(self.benchmark))
+        if users_data := origin.sample if self.sample else self.options.data or self.benchmark.data:
+            return origin.own_folder(Path(users_data).expanduser(), family_of(self.benchmark))
         if origin.sources is None:
             return NoFiles()
         if self.sample or not origin.sources:
@@ -156,7 +158,7 @@ class Task:
 
     @cached_property
     def split(self) -> Split[Any, Any]:
-        return self.benchmark.load(self.folder, self.split_name, self.options.own)
+        return self.benchmark.load(self.folder, self.split_name, self.options.of_benchmark)
 
     @cached_property
     def _ranks(self) -> dict[str, int]:
@@ -222,7 +224,7 @@ class Task:
     def check_prompt(self) -> None:
         """Refuses a prompt of the user's own that these rows can't fill in."""
         if self.prompt:
-            documents = [self.benchmark.codec.input_document(one.input) for one in self.split.examples]
+            documents = [self.benchmark.codec.input_document(example.input) for example in self.split.examples]
             self.prompt.check(documents, self.benchmark.input_fields)
 
     @cached_property
@@ -286,8 +288,8 @@ class Task:
         return min(usual, len(self.pool)) if is_own else usual
 
     def usual_shots(self, is_chat: bool) -> int:
-        own = self.benchmark.specifics.shots_in_chat if is_chat and self.num_fewshot is None else None
-        return self.default_shots if own is None else own
+        usual_in_chat = self.benchmark.specifics.shots_in_chat if is_chat and self.num_fewshot is None else None
+        return self.default_shots if usual_in_chat is None else usual_in_chat
 
     def shape_of(self, given: Any) -> Shape:
         """Gives the shape of the answer to an input, as a document."""
@@ -354,12 +356,12 @@ class Task:
         draw = f"{seed}/{number}" if number else str(seed)
         if draw not in self._orders:
             # The ids of a user's file may be mere positions, which move when a row is deleted.
-            by_input = bool(self.options.data) and all(one.id.isdecimal() for one in self.pool)
+            by_input = bool(self.options.data) and all(example.id.isdecimal() for example in self.pool)
             is_released = self.options.examples == "released"
             self._orders[draw] = self.pool if is_released else shuffled(self.pool, draw, by_input)
         if (key := (draw, group, count)) not in self._orders:
             self._orders[key] = chosen = []
-            for shot in (one for one in self._orders[draw] if self.shots_group_of(one) == group):
+            for shot in (example for example in self._orders[draw] if self.shots_group_of(example) == group):
                 if not self.has_own_data:
                     chosen.append(shot)
                 elif len(chosen) == count + SPARE_SHOTS:
@@ -394,4 +396,6 @@ def _takes(setup: Task, name: str) -> bool:
     if name == "prompts":
         return options.examples == "random"
     # These two are not in a signature at their usual values, and may still be given so.
-    return name in ("votes", "instructions") or ((name in SHARED or name in options.own) and option.applies(options))
+    return name in ("votes", "instructions") or (
+        (name in SHARED or name in options.of_benchmark) and option.applies(options)
+    )

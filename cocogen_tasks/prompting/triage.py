@@ -68,7 +68,7 @@ class Triage:
 
     def __init__(self, measured: MeasuredTriage) -> None:
         self._measured = measured
-        self._prompts = {name: list(map(Prompt, own.prompts)) for name, own in measured.asked.items()}
+        self._prompts = {name: list(map(Prompt, asked.prompts)) for name, asked in measured.asked.items()}
         self._first = self._prompts[measured.contestant][0]
 
     @classmethod
@@ -80,7 +80,7 @@ class Triage:
         content = upgraded("triage", content, path)
         for asked in content.get("asked", {}).values():
             version = {"format_version": content.get("prompt_version")}
-            asked["prompts"] = [upgraded("prompt", one | version, path) for one in asked["prompts"]]
+            asked["prompts"] = [upgraded("prompt", prompt | version, path) for prompt in asked["prompts"]]
         return cls(validated(MeasuredTriage, content, lambda name: f"In {path}, {name}"))
 
     @property
@@ -110,12 +110,19 @@ class Triage:
             name: [None if replies[key] is None else prompts[0].parse(replies[key], input) for key in self._keys(name)]
             for name, prompts in self._prompts.items()
         }
-        answer = self._merged(given, [one for one in votes[self._measured.contestant] if one is not None])
+        answer = self._merged(given, [vote for vote in votes[self._measured.contestant] if vote is not None])
         claims = claims_of(benchmark, given, answer, {name: votes[name] for name in rule.checkers})
         confidences = rule.confidences(claims, fold_of(benchmark, given))
         return [
-            Value(one.path, one.value, own, rule.accepts(one, own), one.agreement(rule.checkers), one.suggested)
-            for one, own in zip(claims, confidences, strict=True)
+            Value(
+                claim.path,
+                claim.value,
+                confidence,
+                rule.accepts(claim, confidence),
+                claim.agreement(rule.checkers),
+                claim.suggested,
+            )
+            for claim, confidence in zip(claims, confidences, strict=True)
         ]
 
     def _merged(self, given: Any, votes: list[Any]) -> Any:

@@ -218,16 +218,20 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
     require_some_gold(found := [with_parts(series, asked) for series in found], asked)
     in_order = sorted(found, key=lambda series: series.benchmark.origin.position)
     boards, names = list[Board](), list[str]()
-    for own in contests(in_order):
-        shared = {one.name: one for one in own[0].first.metrics if all(one.name in it.first.values for it in own)}
-        benchmark, names = own[0].benchmark, [*names, *shared]
+    for its_series in contests(in_order):
+        shared = {
+            metric.name: metric
+            for metric in its_series[0].first.metrics
+            if all(metric.name in it.first.values for it in its_series)
+        }
+        benchmark, names = its_series[0].benchmark, [*names, *shared]
         if question.metric:
-            boards += [_board(own, shared[question.metric], question)] if question.metric in shared else []
+            boards += [_board(its_series, shared[question.metric], question)] if question.metric in shared else []
             continue
-        main = _board(own, main_metric(benchmark), question)
+        main = _board(its_series, main_metric(benchmark), question)
         may_differ = bool(main.findings and main.findings.finds_a_difference)
         for metric in (shared[name] for name in benchmark.headline):
-            boards.append(main if metric == main.metric else _board(own, metric, question, may_differ))
+            boards.append(main if metric == main.metric else _board(its_series, metric, question, may_differ))
     refuse_unknown_metrics(asked if found else [], names, (series.benchmark for series in found))
     return boards
 
@@ -235,7 +239,7 @@ def make_boards(found: Sequence[Series], question: Question) -> list[Board]:
 def _board(found: list[Series], metric: Metric, question: Question, may_differ: bool = True) -> Board:
     if metric.is_of_a_part:
         floors = floors_of_a_part(run := _with_floors(found, found), metric.name)
-        found = [one.changed(floors=floors if one.first.test_ids == run.test_ids else {}) for one in found]
+        found = [series.changed(floors=floors if series.first.test_ids == run.test_ids else {}) for series in found]
     rows, race, described = _rows(found), race_of(found), describe_settings(found)
     key = digest(found[0].signature.test_set, race.rows if race else found[0].first.test_ids)
     settings = {series: _setting(row, described) for row in rows for series in row.values()}
@@ -273,7 +277,9 @@ def _board(found: list[Series], metric: Metric, question: Question, may_differ: 
 
 def _with_floors(among: Sequence[Series], uncut: Sequence[Series]) -> Run:
     """Chooses the run whose floors a board shows: the latest with the most examples that was not cut short here."""
-    return max(among, key=lambda one: (one in uncut, bool(one.first.floors), one.first.size, one.date)).first
+    return max(
+        among, key=lambda series: (series in uncut, bool(series.first.floors), series.first.size, series.date)
+    ).first
 
 
 def _floors_of(run: Run, metric: Metric) -> dict[str, float]:
@@ -283,9 +289,11 @@ def _floors_of(run: Run, metric: Metric) -> dict[str, float]:
 
 def _rows(found: list[Series]) -> list[Formats]:
     rows = []
-    for own in grouped(found, lambda one: (one.model, frozen(one.signature.settings, one.signature.contents))).values():
+    for group in grouped(
+        found, lambda series: (series.model, frozen(series.signature.settings, series.signature.contents))
+    ).values():
         # Two tasks or versions may have one format's name, and then each gets a row. The newest share the first.
-        alike = grouped(sorted(own, key=lambda series: -series.date), lambda series: series.signature.format)
+        alike = grouped(sorted(group, key=lambda series: -series.date), lambda series: series.signature.format)
         for depth in range(max(map(len, alike.values()))):
             rows.append({name: alike[name][depth] for name in sorted(alike, key=format_order) if alike[name][depth:]})
     return rows

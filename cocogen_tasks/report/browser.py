@@ -75,7 +75,7 @@ class ShownRuns:
             if len(self.columns) < 2 or not has_values(column.series):
                 return []
             keys = (fault_keys(column.run, sample) for sample in column.run.samples)
-            return [[faults.setdefault(key, len(faults)) for key in own] for own in keys]
+            return [[faults.setdefault(key, len(faults)) for key in row_keys] for row_keys in keys]
 
         columns = [
             {
@@ -93,7 +93,10 @@ class ShownRuns:
             for column in self.columns
         ]
         fields = {
-            kind: "A value of this field is faulty." for own in combinations for kind in own if kind.startswith(FIELD)
+            kind: "A value of this field is faulty."
+            for kinds in combinations
+            for kind in kinds
+            if kind.startswith(FIELD)
         }
         return {
             "key": self.key,
@@ -104,11 +107,13 @@ class ShownRuns:
             "columns": columns,
             "drawn": [*benchmark.glossary, OTHER, UNSCORED, *fields],
             "causes": sorted({WRONG, UNSCORED, *fields}.union(*(column.outcomes.lost for column in self.columns))),
-            "mistakes": sorted({name for own in self.columns for one in own.run.samples for name in one.mistakes}),
+            "mistakes": sorted(
+                {name for column in self.columns for sample in column.run.samples for name in sample.mistakes}
+            ),
             "kinds": list(combinations),
             "fields": [field for field, _ in faults],
             "extras": [int(key.startswith(EXTRA)) for _, key in faults],
-            "about": {one.name: one.about for own in self.columns for one in own.run.metrics}
+            "about": {metric.name: metric.about for column in self.columns for metric in column.run.metrics}
             | glossary(benchmark)
             | fields,
             "details": self.details,
@@ -123,37 +128,37 @@ def _shown_metrics(run: Run) -> list[Any]:
 class Browser:
     def __init__(self, sets: Sequence[ShownRuns], reader: Reader) -> None:
         self.sets, self._drawings, self._size = sets, Drawings(), 0
-        one_of_each = {column.run.signature.task: column.run for one in sets for column in one.columns}
+        one_of_each = {column.run.signature.task: column.run for shown in sets for column in shown.columns}
         self._formats = {name: task.format if (task := reader(run)) else None for name, run in one_of_each.items()}
 
     def fill(self, most_bytes: float) -> None:
         """Adds answers until the page is full: those that links lead to, and then those of random examples."""
         turns = []
-        for number, one in enumerate(self.sets):
-            examples = [sample.example for sample in one.columns[0].run.samples]
+        for number, shown in enumerate(self.sets):
+            examples = [sample.example for sample in shown.columns[0].run.samples]
             places = {example.id: place for place, example in enumerate(examples)}
             for rank, example in enumerate(shuffled(examples, "report")):
                 turns += [(is_later, rank / len(examples), number, places[example.id]) for is_later in (False, True)]
-        for one in self.sets:
-            for index, place in _examples_of_each_kind(one):
+        for shown in self.sets:
+            for index, place in _examples_of_each_kind(shown):
                 if self._size + self._drawings.size < most_bytes / 2:
-                    self._add(one, place, index)
+                    self._add(shown, place, index)
         for is_later, _, number, place in sorted(turns):
             if self._size + self._drawings.size > most_bytes:
                 return
-            one = self.sets[number]
-            for index, column in enumerate(one.columns):
+            shown = self.sets[number]
+            for index, column in enumerate(shown.columns):
                 if column.is_first_seed != is_later:
-                    self._add(one, place, index)
+                    self._add(shown, place, index)
 
-    def _add(self, one: ShownRuns, place: int, index: int) -> None:
-        run, drawings = one.columns[index].run, self._drawings
+    def _add(self, column: ShownRuns, place: int, index: int) -> None:
+        run, drawings = column.columns[index].run, self._drawings
         sample, benchmark = run.samples[place], run.benchmark
         given, structure = sample.example.input, run.structure(sample)
-        if index in one.details.get(place, {}).get("answers", ()):
+        if index in column.details.get(place, {}).get("answers", ()):
             return
-        if place not in one.details:
-            one.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
+        if place not in column.details:
+            column.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
         gold, answer = view_of(run, sample)
         form = self._formats[run.signature.task]
         shown = {
@@ -164,32 +169,32 @@ class Browser:
             "texts": [drawings.text(_shortened(text)) for text in (*sample.completions, *_messages(sample))],
             "scores": [round(metric.own_value(sample.statistics[metric.name]), 3) for metric in _shown_metrics(run)],
         }
-        one.details[place]["answers"][index] = shown
+        column.details[place]["answers"][index] = shown
         self._size += size_in_page(shown) + 6
 
     def left_out(self) -> list[str]:
         """Says which answers are in the page with their score and their faults alone."""
         notes = []
-        for one in self.sets:
-            size = len(one.columns[0].run.samples)
-            whole = sum(len(detail["answers"]) == len(one.columns) for detail in one.details.values())
-            if len(one.details) < size:
-                which = f"only the first seed of each run, on {len(one.details):,} random examples of {size:,}"
+        for shown in self.sets:
+            size = len(shown.columns[0].run.samples)
+            whole = sum(len(detail["answers"]) == len(shown.columns) for detail in shown.details.values())
+            if len(shown.details) < size:
+                which = f"only the first seed of each run, on {len(shown.details):,} random examples of {size:,}"
             else:
                 which = f"the first seed of each run, and the other seeds on {whole:,} random examples of {size:,}"
             if whole < size:
-                notes.append(f"{one.board.name}: {which}")
+                notes.append(f"{shown.board.name}: {which}")
         return notes
 
     def to_json(self) -> dict[str, Any]:
-        sets = [one.to_json(self._drawings) for one in self.sets]
+        sets = [shown.to_json(self._drawings) for shown in self.sets]
         return {"sets": sets, **self._drawings.to_json()}
 
 
-def _examples_of_each_kind(one: ShownRuns) -> Iterator[tuple[int, int]]:
+def _examples_of_each_kind(shown: ShownRuns) -> Iterator[tuple[int, int]]:
     """Yields the column and the position of each series' first answer with each kind of failure."""
     seen: set[tuple[Series, str]] = set()
-    for index, column in enumerate(one.columns):
+    for index, column in enumerate(shown.columns):
         for place, kinds in enumerate(column.outcomes.kinds):
             if new := {(column.series, kind) for kind in kinds} - seen:
                 seen |= new

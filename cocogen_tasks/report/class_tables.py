@@ -32,7 +32,7 @@ def class_tables(series: Series, most_rows: int | None = None) -> list[Table]:
     if not has_values(series):
         return []
     scores = class_scores(series, list(fields_in(series.first).classes))
-    return [_table(series, field, own, most_rows) for field, own in scores.items() if own]
+    return [_table(series, field, its_scores, most_rows) for field, its_scores in scores.items() if its_scores]
 
 
 def classes_of_the_choices(leaderboard: Leaderboard) -> list[Table]:
@@ -43,17 +43,29 @@ def classes_of_the_choices(leaderboard: Leaderboard) -> list[Table]:
 def _table(series: Series, field: str, scores: Sequence[ClassScore], most_rows: int | None) -> Table:
     notes = ["With several seeds, each figure is their mean."] if len(series.runs) > 1 else []
     if len(scores) <= _WIDEST:
-        answers = list(dict.fromkeys([*(one.value for one in scores), *(key for one in scores for key in one.answers)]))
+        answers = list(
+            dict.fromkeys(
+                [
+                    *(class_score.value for class_score in scores),
+                    *(key for class_score in scores for key in class_score.answers),
+                ]
+            )
+        )
         headers = [f"as {class_name(answer)}" for answer in answers]
-        confusions = [[_count(one.answers.get(answer, 0)) for answer in answers] for one in scores]
+        confusions = [[_count(class_score.answers.get(answer, 0)) for answer in answers] for class_score in scores]
     else:
         if most_rows and len(scores) > most_rows:
             notes.append(f"These are the {most_rows} of {len(scores)} classes with the lowest F1. The report has all.")
-        scores = sorted(scores, key=lambda one: (one.f1, -one.n))[:most_rows]
-        headers, confusions = ["taken for"], [[_taken_for(one)] for one in scores]
+        scores = sorted(scores, key=lambda class_score: (class_score.f1, -class_score.n))[:most_rows]
+        headers, confusions = ["taken for"], [[_taken_for(class_score)] for class_score in scores]
     rows = [
-        [class_name(one.value), f"{one.n:,}", *map(score, (one.precision, one.recall, one.f1)), *own]
-        for one, own in zip(scores, confusions, strict=True)
+        [
+            class_name(class_score.value),
+            f"{class_score.n:,}",
+            *map(score, (class_score.precision, class_score.recall, class_score.f1)),
+            *confused,
+        ]
+        for class_score, confused in zip(scores, confusions, strict=True)
     ]
     meanings = _MEANINGS | dict.fromkeys(headers, "What the gold values of each class were answered with.")
     title = f"The classes of {field}, as {series.name} answered them"
@@ -64,7 +76,11 @@ def _count(mean: float) -> str:
     return f"{mean:,.1f}".removesuffix(".0")
 
 
-def _taken_for(one: ClassScore) -> str:
-    others = [f"{class_name(answer)} ({_count(count)})" for answer, count in one.answers.items() if answer != one.value]
+def _taken_for(class_score: ClassScore) -> str:
+    others = [
+        f"{class_name(answer)} ({_count(count)})"
+        for answer, count in class_score.answers.items()
+        if answer != class_score.value
+    ]
     rest = [f"{len(others) - _MOST_CONFUSIONS} more"] if len(others) > _MOST_CONFUSIONS else []
     return ", ".join(others[:_MOST_CONFUSIONS] + rest)

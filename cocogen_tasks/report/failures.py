@@ -18,13 +18,13 @@ FIELD = "field: "
 
 
 def glossary(benchmark: AnyBenchmark) -> dict[str, str]:
-    own = {
+    kinds = {
         RIGHT: f"The answer has a perfect {main_metric(benchmark).name}, and no part of it is marked as faulty.",
         WRONG: "The answer is not wholly right.",
         UNSCORED: f"The answer has a perfect {main_metric(benchmark).name}, and a fault that this metric does not see.",
         OTHER: "The answer differs from the gold one in a way that has no name here.",
     }
-    return faults.GLOSSARY | own | dict(benchmark.glossary)
+    return faults.GLOSSARY | kinds | dict(benchmark.glossary)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _has_marks(run: Run, sample: Sample) -> bool:
     if isinstance(run.benchmark, WithoutCode) or sample.prediction in (None, run.gold(sample)):
         return False
     figures = run.benchmark.view(sample.example, run.structure(sample))
-    return any(map(has_faults, figures)) and any(has_lost(one, sample) for one in run.benchmark.metrics)
+    return any(map(has_faults, figures)) and any(has_lost(metric, sample) for metric in run.benchmark.metrics)
 
 
 def has_lost(metric: Metric, sample: Sample) -> bool:
@@ -77,8 +77,8 @@ def has_lost(metric: Metric, sample: Sample) -> bool:
 def _blamed(run: Run, sample: Sample) -> dict[str, int]:
     """Counts the kinds that an answer's loss is put down to. One that failed outright has only that cause."""
     if sample.flags:
-        own = [flag for flag in run.benchmark.specifics.forfeits if flag in sample.flags]
-        if cause := next(iter(own), None) or faults.cause_of(sample.flags):
+        forfeited = [flag for flag in run.benchmark.specifics.forfeits if flag in sample.flags]
+        if cause := next(iter(forfeited), None) or faults.cause_of(sample.flags):
             return {cause: 1}
     return sample.mistakes or {OTHER: 1}
 

@@ -28,21 +28,21 @@ def gate_summary(gate: Gate) -> str:
         test = f"{change.value:+.3f}", interval(change.interval), p_value(together.p_adjusted)
         said = "REGRESSION" if gate.has_fallen(together) else "ok"
         rows.append(["", "all checks together", "mean", "", "", *test, "", said])
-    rows += [_row_of_a_part(gate, fall) for _, own in gate.parts for fall in own if gate.checks_parts]
-    for one in gate.collapses:
-        task = one.task if one.seed is None else f"{one.task}, seed {one.seed}"
-        values = score(one.before), score(one.after), f"{one.after - one.before:+.3f}"
-        rows.append([one.contestant, task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
+    rows += [_row_of_a_part(gate, fall) for _, falls in gate.parts for fall in falls if gate.checks_parts]
+    for collapse in gate.collapses:
+        task = collapse.task if collapse.seed is None else f"{collapse.task}, seed {collapse.seed}"
+        values = score(collapse.before), score(collapse.after), f"{collapse.after - collapse.before:+.3f}"
+        rows.append([collapse.contestant, task, "parsed", *values, "", "", "", "REGRESSION (collapse)"])
     for held in gate.minimums:
         said = f"{'ok' if held.passed else 'FAILED'} (--min {held.least:g})"
         rows.append([held.contestant, held.task, held.metric, "", score(held.score), "", "", "", "", said])
-    lead = [text for pair, own in gate.parts for text in _what_fell_most(pair, own, len(gate.parts) > 1)]
+    lead = [text for pair, falls in gate.parts for text in _what_fell_most(pair, falls, len(gate.parts) > 1)]
     title = f"CoCoGen gate: {'passed' if gate.passed else 'failed'}"
     table = Table(title, [*_HEADERS, "verdict"], rows, _notes(gate), lead=lead)
     changes = [
-        change_table(own, None if old.first.is_baseline else "baseline", "run", "the baseline")
-        for old, own in gate.changes
-        if own
+        change_table(its_changes, None if old.first.is_baseline else "baseline", "run", "the baseline")
+        for old, its_changes in gate.changes
+        if its_changes
     ]
     worse = (_worse(check, examples) for check, _ in gate.checks if (examples := got_worse(check)))
     return "\n".join(map(markdown, [table, *changes, *worse]))
@@ -79,7 +79,7 @@ def _what_fell_most(pair: Pair, falls: Sequence[Fall], has_others: bool) -> Iter
     whose, has_classes = f" for {new.name}" if has_others else "", bool(fields_in(new.first).classes)
     named = ""
     for kind in ("field", "class") if has_classes and has_values(old) else ("field",):
-        if not (fall := next((one for one in falls if one.is_largest and one.kind == kind), None)):
+        if not (fall := next((fall for fall in falls if fall.is_largest and fall.kind == kind), None)):
             yield f"No {kind} fell{whose}."
             continue
         before, after = score(fall.before), score(fall.after)
@@ -101,9 +101,9 @@ def _recalls(new: Series, old: Series) -> dict[str, tuple[ClassScore, ClassScore
     """Gives each class's scores in the baseline and in the run, by its name as a metric."""
     ours, theirs = (
         {
-            f"{field}={as_written(one.value)}": one
-            for field, own in class_scores(side, list(fields_in(side.first).classes)).items()
-            for one in own
+            f"{field}={as_written(class_score.value)}": class_score
+            for field, scores in class_scores(side, list(fields_in(side.first).classes)).items()
+            for class_score in scores
         }
         for side in (new, old)
     )
@@ -111,7 +111,7 @@ def _recalls(new: Series, old: Series) -> dict[str, tuple[ClassScore, ClassScore
 
 
 def _found(before: ClassScore, after: ClassScore) -> str:
-    counts = [f"{round(one.recall * one.n, 1):g}" for one in (before, after)]
+    counts = [f"{round(class_score.recall * class_score.n, 1):g}" for class_score in (before, after)]
     return f"Of its {counted(after.n, 'gold value')}, the baseline found {counts[0]} and the run {counts[1]}."
 
 
@@ -165,9 +165,9 @@ def unchanged_note(contestant: str) -> str:
 
 def _worse(check: Comparison, examples: list[Worse]) -> Table:
     run, id_of, rows = check.a.first, own_ids(check.a.first), []
-    for one in examples[:MOST_LISTED]:
-        example = run.by_id[one.id].example
-        rows.append([id_of(example), run.benchmark.title(example.input)[:80], score(one.before), score(one.after)])
+    for worse in examples[:MOST_LISTED]:
+        example = run.by_id[worse.id].example
+        rows.append([id_of(example), run.benchmark.title(example.input)[:80], score(worse.before), score(worse.after)])
     what = f"{len(examples)} of {run.size} examples got worse in {check.metric.name}"
     notes = [f"These are the {MOST_LISTED} largest falls, and --json has all."] if len(examples) > len(rows) else []
     return Table(f"{check.a.name} on {run.signature.task}: {what}", ["id", "input", "baseline", "run"], rows, notes)

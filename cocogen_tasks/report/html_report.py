@@ -39,7 +39,7 @@ _MOST_FIELDS, _MOST_LABELS, _MOST_SORTED = 15, 30, 1000
 
 def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = False) -> str:
     boards = leaderboard.main_boards
-    sets = [one for board in boards if (one := ShownRuns.of(board)).columns]
+    sets = [shown for board in boards if (shown := ShownRuns.of(board)).columns]
     browser = Browser(sets, reader)
     browser.fill(math.inf if all_answers else MOST_BYTES)
     tables, plots = leaderboard_tables(leaderboard), make_plots(leaderboard)
@@ -50,9 +50,14 @@ def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = Fa
         meaning=meaning,
         decisions=decisions(leaderboard),
         overview=overview(leaderboard),
-        labels=[table for one in sets if (table := _labels(one))],
-        classes=[(series.name, own) for one in sets for series in one.board.logged if (own := class_tables(series))],
-        changes=[table for one in sets for table in _changes(one)],
+        labels=[table for column in sets if (table := _labels(column))],
+        classes=[
+            (series.name, its_tables)
+            for column in sets
+            for series in column.board.logged
+            if (its_tables := class_tables(series))
+        ],
+        changes=[table for column in sets for table in _changes(column)],
         triages=[triage for board in boards if (triage := _triage(board, reader))],
         tables=tables,
         legend=dict.fromkeys(text for table in tables for text in table.legend),
@@ -65,22 +70,22 @@ def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = Fa
         plots=[(plot, page_images(plot)) for plot in plots],
         failures=failures,
         kinds=dict.fromkeys(
-            (kind, one["about"][kind])
-            for one in failures
-            for kind in (*one["causes"], *one["flags"])
-            if kind in one["about"]
+            (kind, failure["about"][kind])
+            for failure in failures
+            for kind in (*failure["causes"], *failure["flags"])
+            if kind in failure["about"]
         ),
         unlogged=[str(series) for board in boards for series in board.series if not series.has_samples],
-        read_again=any(run.is_read_again for board in boards for one in board.series for run in one.runs),
+        read_again=any(run.is_read_again for board in boards for series in board.series for run in series.runs),
         left_out=browser.left_out(),
         data=browser.to_json(),
     )
 
 
-def _fields(one: ShownRuns) -> Table | None:
+def _fields(shown: ShownRuns) -> Table | None:
     """Makes the table of the fields that fail most, with each run's share of faulty values."""
-    found = list(dict.fromkeys(column.series for column in one.columns))
-    totals = field_totals(column.run for column in one.columns)
+    found = list(dict.fromkeys(column.series for column in shown.columns))
+    totals = field_totals(column.run for column in shown.columns)
     shares = {name: sum(counts[1:]) / sum(counts) for name, counts in totals.items() if any(counts[1:])}
     if not (names := sorted(shares, key=lambda name: -shares[name])[:_MOST_FIELDS]):
         return None
@@ -90,56 +95,57 @@ def _fields(one: ShownRuns) -> Table | None:
             name,
             f"{shares[name]:.0%}",
             *map(str, totals[name]),
-            *(f"{sum(own[name][1:]) / sum(own[name]):.0%}" if name in own else "" for own in each),
+            *(f"{sum(counts[name][1:]) / sum(counts[name]):.0%}" if name in counts else "" for counts in each),
         ]
         for name in names
     ]
     headers = [series.name for series in found]
     note = "The counts are of all runs together. Each run has its share of values that are wrong, missing or extra."
     firsts = {
-        kind: column for column in reversed(one.columns) for kinds in set(column.outcomes.kinds) for kind in kinds
+        kind: column for column in reversed(shown.columns) for kinds in set(column.outcomes.kinds) for kind in kinds
     }
     links = {
-        (at, 0): _link(one, runs=firsts[kind].key, show=kind)
+        (at, 0): _link(shown, runs=firsts[kind].key, show=kind)
         for at, name in enumerate(names)
         if (kind := FIELD + name) in firsts
     }
-    first = one.columns[0].run
+    first = shown.columns[0].run
     whose = first.benchmark.codec.schema(first.samples[0].example.input).get("title", "the schema")
     return Table(
         f"The fields of {whose} that fail most", ["field", "fails", *OUTCOMES, *headers], rows, [note], links=links
     )
 
 
-def _link(one: ShownRuns, **place: str) -> str:
-    return "#" + urlencode({"at": "examples", "set": one.key, **place})
+def _link(shown: ShownRuns, **place: str) -> str:
+    return "#" + urlencode({"at": "examples", "set": shown.key, **place})
 
 
-def _changes(one: ShownRuns) -> Iterator[Table]:
+def _changes(shown: ShownRuns) -> Iterator[Table]:
     """Tells what each version of a contestant has changed, or the later of only two contestants."""
-    firsts = sorted((column for column in one.columns if column.is_first_seed), key=lambda column: column.run.made)
+    firsts = sorted((column for column in shown.columns if column.is_first_seed), key=lambda column: column.run.made)
     versions = grouped(firsts, lambda column: column.run.contestant).values() if len(firsts) != 2 else [firsts]
-    for a, b in (pair for own in versions for pair in pairwise(own)):
+    for a, b in (pair for columns in versions for pair in pairwise(columns)):
         if changes := changes_between(a.series, b.series):
             rest = "the examples below can be filtered to all"
             table = change_table(changes, a.series.name, b.series.name, a.series.name, rest)
             keys = [
-                {own.run.signature.seed: own.key for own in one.columns if own.series is it.series} for it in (a, b)
+                {column.run.signature.seed: column.key for column in shown.columns if column.series is it.series}
+                for it in (a, b)
             ]
             links = {}
             for at, change in enumerate(listed_changes(changes)):
                 runs = f"{keys[0].get(change.seed, a.key)},{keys[1][change.seed]}"
-                links[at, 2] = _link(one, runs=runs, show=f"{change.change}: {change.field}", id=change.row)
+                links[at, 2] = _link(shown, runs=runs, show=f"{change.change}: {change.field}", id=change.row)
             yield replace(table, links=links)
 
 
-def _labels(one: ShownRuns) -> Table | None:
-    lines = [line for line in one.board.review if line.note][:_MOST_LABELS]
+def _labels(shown: ShownRuns) -> Table | None:
+    lines = [line for line in shown.board.review if line.note][:_MOST_LABELS]
     headers = ["id", "field", "gold", "suggested", "agreement", "note", "input"]
-    rows = [[cells[name][:200] for name in headers] for cells in shown_cells(lines, one.columns[0].run.benchmark)]
-    links = {(at, 0): _link(one, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
+    rows = [[cells[name][:200] for name in headers] for cells in shown_cells(lines, shown.columns[0].run.benchmark)]
+    links = {(at, 0): _link(shown, id=line.example.id) for at, line in enumerate(lines) if line.has_gold}
     notes = ["These are the first. cocogen review writes all of them to a file that you can edit."]
-    return Table(one.board.heading, headers, rows, notes, links=links) if rows else None
+    return Table(shown.board.heading, headers, rows, notes, links=links) if rows else None
 
 
 def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
@@ -164,37 +170,37 @@ def _triage(board: Board, reader: Reader) -> dict[str, Any] | None:
     return {"title": title, **sentences, **curve(sorting)}
 
 
-def _failures(one: ShownRuns) -> dict[str, Any]:
+def _failures(shown: ShownRuns) -> dict[str, Any]:
     """Gives each series' share of right answers, each kind's share of its lost score, and its other flags."""
     rows, totals = [], defaultdict[str, float](float)
     seen: set[str] = set()
-    for series, own in grouped(one.columns, lambda column: column.series).items():
+    for series, columns in grouped(shown.columns, lambda column: column.series).items():
         lost, counts, links = defaultdict[str, float](float), Counter[str](), dict[str, str]()
-        for column in own:
+        for column in columns:
             for kind, amount in column.outcomes.lost.items():
                 lost[kind] += amount
                 totals[kind] += amount
             for kinds, count in Counter(column.outcomes.kinds).items():
                 counts.update(dict.fromkeys(kinds, count))
                 for kind in kinds:  # to the first seed that has it
-                    links.setdefault(kind, _link(one, runs=column.key, show=kind))
+                    links.setdefault(kind, _link(shown, runs=column.key, show=kind))
         seen |= {kind for kind in counts if not kind.startswith(FIELD)}
-        size, total = len(own) * series.first.size, sum(lost.values())
+        size, total = len(columns) * series.first.size, sum(lost.values())
         rows.append(
             {
-                "names": (series.name, own[0].setting),
+                "names": (series.name, columns[0].setting),
                 "links": links,
                 "often": {kind: count / size for kind, count in counts.items()},
                 "lost": {kind: amount / total for kind, amount in lost.items()},
             }
         )
-    benchmark = one.board.run.benchmark
+    benchmark = shown.board.run.benchmark
     return {
-        "title": one.board.heading,
+        "title": shown.board.heading,
         "metric": main_metric(benchmark).name,
         "causes": sorted(totals, key=lambda kind: -totals[kind]),
         "flags": sorted(seen - totals.keys() - {RIGHT, WRONG}),
         "about": glossary(benchmark),
         "rows": rows,
-        "fields": _fields(one),
+        "fields": _fields(shown),
     }

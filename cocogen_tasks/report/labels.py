@@ -58,4 +58,7 @@ def label_notes(board: Board) -> Iterator[Note]:
 
 
 def _outcome(verdict: Verdict) -> set[tuple[Any, ...]]:
-    return {(one.contestant.name, one.standing, one.good_enough is True, one.recommended) for one in verdict.results}
+    return {
+        (result.contestant.name, result.standing, result.good_enough is True, result.recommended)
+        for result in verdict.results
+    }

@@ -36,7 +36,7 @@ class Leaderboard:
 
     @property
     def over_several_tasks(self) -> list[Findings]:
-        return [one for one in self.overall if len(benchmarks_of(one)) > 1]
+        return [findings for findings in self.overall if len(benchmarks_of(findings)) > 1]
 
     @property
     def main_boards(self) -> list[Board]:
@@ -46,29 +46,36 @@ class Leaderboard:
 
 def _main(boards: Sequence[Board]) -> list[Board]:
     by_test_set = grouped(boards, lambda board: board.key).values()
-    return [next((one for one in own if one.metric == main_metric(one.run.benchmark)), own[0]) for own in by_test_set]
+    return [
+        next((board for board in its_boards if board.metric == main_metric(board.run.benchmark)), its_boards[0])
+        for its_boards in by_test_set
+    ]
 
 
 def _overall(boards: Sequence[Board], question: Question) -> list[Findings]:
     """Decides the contests over several tasks. Races take no part, nor do runs with no sample log or no `skill`."""
-    board_of = {one: board for board in boards if not board.is_race for one in board.logged if skill_metric_of(one)}
+    board_of = {
+        series: board for board in boards if not board.is_race for series in board.logged if skill_metric_of(series)
+    }
     described, entrants = describe_settings(list(board_of)), []
     for suite in suites(sorted(board_of, key=lambda series: series.benchmark.origin.position)):
         shots = span([count for series in suite for count in series.shots_used])
         setting = [as_shots(shots)] if shots else []
         setting += dict.fromkeys(text for series in suite for text in described[series])
         entrants.append((suite, ", ".join(setting)))
-    by_tests = grouped(entrants, lambda entrant: frozenset(board_of[one].key for one in entrant[0]))
+    by_tests = grouped(entrants, lambda entrant: frozenset(board_of[series].key for series in entrant[0]))
     found = []
-    for tests, own in sorted(by_tests.items(), key=lambda item: -len(item[0])):
+    for tests, group in sorted(by_tests.items(), key=lambda item: -len(item[0])):
         if any(tests < other for other in by_tests):
             continue
         # One task has its verdict already, and a second one could only disagree.
-        if len(tests) > 1 or not (findings := board_of[own[0][0][0]].findings):
+        if len(tests) > 1 or not (findings := board_of[group[0][0][0]].findings):
             by = question.by if question.by in ("format", "model") else None  # a tag is one task's
-            findings = findings_of(contest_of_suites(own, question), by)
+            findings = findings_of(contest_of_suites(group, question), by)
         lacking = (contest_of_suites(some, question) for other, some in by_tests.items() if other < tests)
-        found.append(replace(findings, unranked=[one for contest in lacking for one in contest.contestants]))
+        found.append(
+            replace(findings, unranked=[contestant for contest in lacking for contestant in contest.contestants])
+        )
     return found
 
 

@@ -76,7 +76,7 @@ def reference_rows(board: Board) -> Iterator[tuple[str, str, str, dict[str, floa
 def _board_json(board: Board) -> Record:
     signature = board.run.signature
     named = {name: getattr(signature, name) for name in ("benchmark", "split", "data_checksum")}
-    named |= {one.name: signature.protocol.get(one.name) for one in built_in_options() if one.is_protocol}
+    named |= {option.name: signature.protocol.get(option.name) for option in built_in_options() if option.is_protocol}
     rows = [_row_json(board, row) for row in board.rows]
     for kind, model, setting, values in reference_rows(board):
         formats = {name: {"value": value} for name, value in values.items()}

@@ -68,22 +68,26 @@ def _overall_table(overall: Findings, is_narrow: bool) -> Table:
     runs = [series for contestant in every for series in contestant.suite]
     headers = ["rank", "contestant", "setting", "skill [95% interval]", "standing"]
     rows: list[list[str]] = []
-    for one in every:
-        if result := results.get(one):
-            skill = skill_of(one)
+    for row_series in every:
+        if result := results.get(row_series):
+            skill = skill_of(row_series)
             cell = Cell(with_interval(skill), is_best=result.standing != "beaten", is_below_floor=skill.value < 0)
-            rows.append([str(result.rank), one.name, one.setting, cell, result.standing])
+            rows.append([str(result.rank), row_series.name, row_series.setting, cell, result.standing])
         else:
-            rows.append(["", one.name, one.setting, "", "lacks tasks"])
+            rows.append(["", row_series.name, row_series.setting, "", "lacks tasks"])
     legend, columns = [_SKILL, BELOW_FLOOR], dict[str, list[str]]()
     if not is_narrow and any(series.tokens("answer") is not None for series in runs):
-        columns["tokens"] = [tokens(tokens_of(one, "prompt"), tokens_of(one, "answer")) for one in every]
+        columns["tokens"] = [
+            tokens(tokens_of(contestant, "prompt"), tokens_of(contestant, "answer")) for contestant in every
+        ]
         legend.append(_TOKENS)
     if not is_narrow and any(series.cost is not None for series in runs):
-        columns["cost"] = [_cost(one.expenses.get("dollars")) for one in every]
+        columns["cost"] = [_cost(contestant.expenses.get("dollars")) for contestant in every]
         legend.append(_COST)
     for name, shown in zip(benchmarks, task_names(overall), strict=True) if benchmarks[1:] and not is_narrow else ():
-        skills = (next((s.value(SKILL) for s in one.suite if s.benchmark.name == name), None) for one in every)
+        skills = (
+            next((s.value(SKILL) for s in contestant.suite if s.benchmark.name == name), None) for contestant in every
+        )
         columns[shown] = [Cell(score(value), is_below_floor=(value or 0) < 0) for value in skills]
     rows = [row + [column[at] for column in columns.values()] for at, row in enumerate(rows)]
     has_verdict = len(benchmarks) > 1 and len(results) > 1
@@ -132,7 +136,7 @@ def _gain_headers(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
 
 def _board_table(board: Board, is_narrow: bool) -> Table:
     pairs, name = _format_pairs(board), board.metric.name
-    extras: dict[str, Callable[[Series], str]] = {"parsed": lambda one: f"{one.value('parsed'):.0%}"}
+    extras: dict[str, Callable[[Series], str]] = {"parsed": lambda series: f"{series.value('parsed'):.0%}"}
     legend, notes = [_RANKS], [board.metric.about]
     if board.fails_from:
         extras = {board.fails_from_heading: lambda series: board.fails_from.get(series.name, "-"), **extras}
@@ -144,12 +148,14 @@ def _board_table(board: Board, is_narrow: bool) -> Table:
         legend.append(READING)
     legend += [BELOW_FLOOR, "Parsed is the share of readable answers, format by format."]
     if not is_narrow and any(series.tokens("answer") is not None for series in board.series):
-        extras["tokens"] = lambda one: tokens(one.tokens("prompt"), one.tokens("answer"))
+        extras["tokens"] = lambda series: tokens(series.tokens("prompt"), series.tokens("answer"))
         legend.append(_TOKENS)
     if not is_narrow and any(series.cost is not None for series in board.series):
-        extras["cost"] = lambda one: _cost(one.cost)
+        extras["cost"] = lambda series: _cost(series.cost)
         legend.append(_COST)
-        if prices := dict.fromkeys(f"{one.model} {one.first.price}" for one in board.series if one.first.price):
+        if prices := dict.fromkeys(
+            f"{series.model} {series.first.price}" for series in board.series if series.first.price
+        ):
             notes.append(f"Prices for a million tokens: {'; '.join(prices)}.")
     rows = []
     for row in board.rows:
@@ -205,9 +211,9 @@ def gap_notes(board: Board, *kinds: Kind) -> list[str]:
 
 def _loss_table(losses: Sequence[LossRun]) -> Table:
     rows = [
-        [one["task"], f"{one['n']} ({one['data_checksum'][:6]})", one["model"]]
-        + [score(one[name]) for name in ("loss_per_token", "bits_per_byte")]
-        for one in loss_records(losses)
+        [loss_record["task"], f"{loss_record['n']} ({loss_record['data_checksum'][:6]})", loss_record["model"]]
+        + [score(loss_record[name]) for name in ("loss_per_token", "bits_per_byte")]
+        for loss_record in loss_records(losses)
     ]
     note = "Lower is better. Only bits per byte compare models with different tokenizers, and only on equal documents."
     return Table("Loss", ["task", "documents", "model", "loss per token", "bits per byte"], rows, [note], "loss")

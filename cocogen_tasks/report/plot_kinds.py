@@ -106,7 +106,7 @@ def _losses(board: Board) -> Iterator[Panel]:
 
 def _row_name(board: Board, series: Series) -> str:
     """Names a series' row by its model, and by its setting too where the model has several rows."""
-    rows = sum(any(one.model == series.model for one in row.values()) for row in board.rows)
+    rows = sum(any(entry.model == series.model for entry in row.values()) for row in board.rows)
     return f"{series.model}, {board.settings[series]}" if rows > 1 else series.model
 
 
@@ -116,8 +116,8 @@ def _by_level(board: Board, tag: str) -> Panel:
     for at, series in enumerate(sorted(found, key=lambda series: series.name)):
         shift, line = 0.4 * ((at + 0.5) / len(found) - 0.5), _row_name(board, series)
         points += [
-            Point(line, float(one.value) + shift, one.score.value, one.score.interval, series.signature.format)
-            for one in found[series]
+            Point(line, float(score.value) + shift, score.score.value, score.score.interval, series.signature.format)
+            for score in found[series]
         ]
     floors = {float(value): floor for value, floor in board.floors_by_tag[tag].items()}
     return replace(_panel(board, tag, points), floor=None, floors=floors)
@@ -140,7 +140,8 @@ def _format_against_format(board: Board) -> list[Panel]:
         for formats, (a, b) in board.format_pairs(row).items():
             points.setdefault(formats, []).append(_point(_row_name(board, a), b.value(metric), a, board))
     return [
-        replace(_panel(board, f"{metric} as {b}", own), y_label=f"{metric} as {a}") for (a, b), own in points.items()
+        replace(_panel(board, f"{metric} as {b}", its_points), y_label=f"{metric} as {a}")
+        for (a, b), its_points in points.items()
     ]
 
 
@@ -155,9 +156,9 @@ def _by_tokens(board: Board) -> list[Point]:
 
 def _by_cost(board: Board) -> list[Point]:
     return [
-        _point(_row_name(board, one), 1000 * one.cost, one, board, one.signature.format)
-        for one in board.series
-        if one.cost
+        _point(_row_name(board, series), 1000 * series.cost, series, board, series.signature.format)
+        for series in board.series
+        if series.cost
     ]
 
 
@@ -179,8 +180,8 @@ def _by_shots(board: Board) -> list[Point]:
 
 def _best_of_each_model(board: Board, x_of: Callable[[Series], float | None]) -> list[Point]:
     points = []
-    for (_, form), own in grouped(board.series, lambda series: (series.model, series.signature.format)).items():
-        best = max(own, key=lambda series: board.metric.merit(series.value(board.metric.name)))
+    for (_, form), group in grouped(board.series, lambda series: (series.model, series.signature.format)).items():
+        best = max(group, key=lambda series: board.metric.merit(series.value(board.metric.name)))
         if (x := x_of(best)) is not None:
             points.append(_point(form, x, best, board))
     return points
@@ -194,7 +195,7 @@ def _by_size(board: Board) -> list[Point]:
 def _by_loss(losses: Sequence[LossRun]) -> Callable[[Board], list[Point]]:
     """Plots each format's score against the loss in that format, on the documents that most models have."""
     known: dict[tuple[str, str], float] = {}
-    for own in grouped(losses, lambda run: run.kind).values():
-        alike = max(grouped(own, lambda run: run.checksum).values(), key=len)
+    for loss_runs in grouped(losses, lambda run: run.kind).values():
+        alike = max(grouped(loss_runs, lambda run: run.checksum).values(), key=len)
         known |= {(run.label, run.kind): run.values["loss_per_token"] for run in alike}
-    return lambda board: _best_of_each_model(board, lambda one: known.get((one.model, one.signature.format)))
+    return lambda board: _best_of_each_model(board, lambda series: known.get((series.model, series.signature.format)))

@@ -46,12 +46,15 @@ def _every_line(
     if labels and has_fields(found.benchmark):
         (split, training), shown = labels.rows, {line.example.id for line in lines}
         tested = [*split.examples, *split.unlabelled]
-        lines = [*lines, *(line for one in tested if one.id not in shown for line in _unasked(one, NOT_ASKED))]
-        shots = [line for one in training or () for line in _unasked(one, TRAINING)]
+        lines = [
+            *lines,
+            *(line for example in tested if example.id not in shown for line in _unasked(example, NOT_ASKED)),
+        ]
+        shots = [line for example in training or () for line in _unasked(example, TRAINING)]
     else:
         examples = {line.example.id: line.example for line in lines}.values()
-        tested = sorted(examples, key=lambda one: (len(one.id), one.id))
-    return list(lines), shots, {one.id: at for at, one in enumerate(tested)}
+        tested = sorted(examples, key=lambda example: (len(example.id), example.id))
+    return list(lines), shots, {example.id: at for at, example in enumerate(tested)}
 
 
 def _unasked(example: Example[Any, Any], note: str) -> list[ReviewLine]:
@@ -127,14 +130,17 @@ def cells_by_row(lines: Sequence[ReviewLine], found: Series) -> list[dict[str, s
     if not has_fields(found.benchmark):
         raise CocogenError(f"--by-row is for your own schema, and {found.benchmark.name} has one line a row anyway.")
     lines, shots, order = _every_line(lines, found)
-    rows = [own for part in (lines, shots) for own in grouped(part, lambda line: line.example.id).values()]
-    layout, shape = _layout_of(found, [own[0].example for own in rows]), Shape.of(found.benchmark.codec.schema(None))
+    rows = [group for part in (lines, shots) for group in grouped(part, lambda line: line.example.id).values()]
+    layout, shape = (
+        _layout_of(found, [its_lines[0].example for its_lines in rows]),
+        Shape.of(found.benchmark.codec.schema(None)),
+    )
     table = []
-    for at, own in enumerate(rows):
-        example, note = own[0].example, own[0].note
+    for at, row_cells in enumerate(rows):
+        example, note = row_cells[0].example, row_cells[0].note
         inputs = example.input if len(layout.inputs) > 1 else {layout.inputs[0]: example.input}
         cells = {name: as_cell(value) for name, value in (*example.tags.items(), *inputs.items())}
-        cells |= _gold_cells(example.gold, layout, shape) | _suggested_cells(own, layout, shape)
+        cells |= _gold_cells(example.gold, layout, shape) | _suggested_cells(row_cells, layout, shape)
         ours = {
             "note": note,
             CHECKED: _marked(example, CHECKED, _TICK),
@@ -156,10 +162,10 @@ def _layout_of(found: Series, examples: Sequence[Example[Any, Any]]) -> Layout:
     labels, inputs = found.first.test_set, found.signature.options.get("input_field", "input").split(",")
     kept = labels.layout if labels and labels.layout and labels.layout.inputs == inputs else None
     answers = kept.answers if kept else {"output": ""}
-    members = {key for one in examples if isinstance(one.gold, dict) for key in one.gold}
+    members = {key for example in examples if isinstance(example.gold, dict) for key in example.gold}
     if "" not in answers.values() and not members <= set(answers.values()):
         answers = {"output": ""}
-    tags = dict.fromkeys(tag for one in examples for tag in one.tags)
+    tags = dict.fromkeys(tag for example in examples for tag in example.tags)
     columns = dict.fromkeys([*(kept.columns if kept else ()), *inputs, *answers, *tags])
     return Layout(inputs, answers, [name for name in columns if name in (*inputs, *answers, *tags)])
 
@@ -186,7 +192,7 @@ def _gold_cells(gold: Any, layout: Layout, shape: Shape) -> dict[str, str]:
 def _member(value: Any, shape: Shape) -> str:
     """Writes a list of plain texts with `|` between them, as a person would."""
     is_plain = isinstance(value, list) and shape.types <= {"array", "null"} and shape.item().types == {"string"}
-    if is_plain and value and all(as_cell(one) == one and not re.search(r"[|,;\n]", one) for one in value):
+    if is_plain and value and all(as_cell(item) == item and not re.search(r"[|,;\n]", item) for item in value):
         return "|".join(value)
     if isinstance(value, list) and len(value) == 1 and "integer" in shape.types:
         return f"[ {as_cell(value)[1:]}"  # without the space it would be a number in brackets

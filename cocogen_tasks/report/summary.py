@@ -59,8 +59,8 @@ def _unmatched_texts(board: Board) -> Iterator[str]:
     """Tells of each field of text that every contestant answers, and none matches often, if a rule could help."""
     found = [series for series in board.logged if has_values(series)]
     totals = [field_totals(series.runs) for series in found]
-    for field in sorted({field for own in totals for field in own} & fields_of(board.run.benchmark)):
-        counts = [own[field][:2] for own in totals if sum(own.get(field, ())[:2]) >= _FEWEST_ANSWERED]
+    for field in sorted({field for counts in totals for field in counts} & fields_of(board.run.benchmark)):
+        counts = [counts[field][:2] for counts in totals if sum(counts.get(field, ())[:2]) >= _FEWEST_ANSWERED]
         if not counts or (best := max(right / (right + wrong) for right, wrong in counts)) >= _SELDOM:
             continue
         runs = [series.first for series in found]
@@ -82,7 +82,7 @@ def _failures(choice: Series, has_rivals: bool) -> Iterator[str]:
     else:
         yield f"Nothing fails{whose}: all of its answers are right."
     fields = [(name, counts) for name, counts in field_totals(choice.runs).items() if any(counts[1:])]
-    if worst := [f"{name} ({sum(own[1:]):,} of {sum(own):,} values)" for name, own in fields[:_MOST_NAMED]]:
+    if worst := [f"{name} ({sum(counts[1:]):,} of {sum(counts):,} values)" for name, counts in fields[:_MOST_NAMED]]:
         yield f"The {'fields that fail' if worst[1:] else 'field that fails'} most: {listed(worst)}."
     words = {"exact": "wholly right", "valid": "valid for your program"}
     if shares := [
@@ -94,14 +94,18 @@ def _failures(choice: Series, has_rivals: bool) -> Iterator[str]:
 def _cautions(board: Board, choice: Series) -> Iterator[Note]:
     """Warns of what may mislead in the gaps to the choice's other formats, and to each other model at its best."""
     ranked = [series for series in board.results if board.score(series) is not None]
-    best = {one.model: one for one in reversed(ranked)}
-    rivals = [one for one in ranked if one is not choice and (one.model == choice.model or best[one.model] is one)]
-    comparisons = filter(None, (board.comparison(choice, one) for one in rivals))
-    if doubtful := [name_of(one.sides[1]) for one in comparisons if one.depends_on_reading]:
+    best = {series.model: series for series in reversed(ranked)}
+    rivals = [
+        series
+        for series in ranked
+        if series is not choice and (series.model == choice.model or best[series.model] is series)
+    ]
+    comparisons = filter(None, (board.comparison(choice, series) for series in rivals))
+    if doubtful := [name_of(comparison.sides[1]) for comparison in comparisons if comparison.depends_on_reading]:
         text = f"The gap to {listed(doubtful)} depends on reading: it changes without unreadable or repaired answers."
         yield Note("reading", text)
-    notes = [note for one in rivals for note in gap_cautions(choice, one) if note.kind == "omission"]
-    notes += [note for one in board.results for note in series_cautions(one) if note.kind == "answers"]
+    notes = [note for series in rivals for note in gap_cautions(choice, series) if note.kind == "omission"]
+    notes += [note for series in board.results for note in series_cautions(series) if note.kind == "answers"]
     yield from (Note(note.kind, f"Note that {note.text}.") for note in dict.fromkeys(notes))
     if len(board.results) > 1 and choice.prompts == 1:
         yield Note("one_prompt", "All of this holds for this one prompt only.")
@@ -119,9 +123,11 @@ def thinking_sentence(found: Sequence[Series]) -> str:
     if not any(series.with_thinking for series in found):
         return f"No thinking was seen in {counted(sum(series.answers for series in found), 'answer')}."
     parts = []
-    for model, own in grouped(found, lambda series: series.model).items():
-        are_alike = all(one.with_thinking == one.answers for one in own) or not any(one.with_thinking for one in own)
-        for name, some in ({model: own} if are_alike else {one.name: [one] for one in own}).items():
-            count, size = sum(one.with_thinking for one in some), sum(one.answers for one in some)
+    for model, group in grouped(found, lambda series: series.model).items():
+        are_alike = all(series.with_thinking == series.answers for series in group) or not any(
+            series.with_thinking for series in group
+        )
+        for name, some in ({model: group} if are_alike else {series.name: [series] for series in group}).items():
+            count, size = sum(series.with_thinking for series in some), sum(series.answers for series in some)
             parts.append(f"{count:,} of {counted(size, 'answer')} of {name}")
     return f"There was thinking in {listed(parts)}."

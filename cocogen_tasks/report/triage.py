@@ -45,22 +45,22 @@ def sorted_values(sorting: Sorting) -> list[SortedValue]:
         for at, (claim, confidence) in enumerate(zip(row.claims, rule.confidences(row.claims, row.fold), strict=True)):
             scored = row.scored[at] if row.scored else None
             found.append(SortedValue(row, claim, confidence, rule.accepts(claim, confidence), scored))
-    return sorted(found, key=lambda one: (one.accepted, one.confidence))
+    return sorted(found, key=lambda value: (value.accepted, value.confidence))
 
 
 def value_records(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[str, Any]]:
     return [
-        {"id": one.row.example.id, "field": one.claim.path, "value": one.claim.value}
-        | {"confidence": one.confidence, "accepted": one.accepted}
-        | {"agreement": one.claim.agreement(sorting.rule.checkers), "suggested": one.claim.suggested}
-        | {"right": one.scored and one.scored.outcome == "right"}
-        for one in values
+        {"id": value.row.example.id, "field": value.claim.path, "value": value.claim.value}
+        | {"confidence": value.confidence, "accepted": value.accepted}
+        | {"agreement": value.claim.agreement(sorting.rule.checkers), "suggested": value.claim.suggested}
+        | {"right": value.scored and value.scored.outcome == "right"}
+        for value in values
     ]
 
 
 def to_act_on(values: Sequence[SortedValue]) -> list[SortedValue]:
     """Gives the values of the rows with no gold, or all if every row has gold."""
-    return [one for one in values if one.row.scored is None] or list(values)
+    return [value for value in values if value.row.scored is None] or list(values)
 
 
 # Sentences
@@ -69,18 +69,22 @@ def to_act_on(values: Sequence[SortedValue]) -> list[SortedValue]:
 def advice(sorting: Sorting, values: Sequence[SortedValue]) -> list[str]:
     """Says what to accept and what to check, and then what is promised."""
     values, noun = to_act_on(values), "values" if has_fields(sorting.series.benchmark) else "answers"
-    given, rows = [one for one in values if one.claim.value is not None], {one.row.example.id for one in values}
+    given, rows = (
+        [value for value in values if value.claim.value is not None],
+        {value.row.example.id for value in values},
+    )
     labelled, target = counted(len(sorting.evidence), "labelled row"), f"{100 * sorting.precision:g}%"
     if not (step := sorting.step):
         return [f"Check all {noun}: {labelled} can't promise that {target} of any part are right.", *_instead(sorting)]
-    to_check = {one.row.example.id for one in values if not one.accepted}
-    share = sum(one.accepted for one in given) / max(len(given), 1)
+    to_check = {value.row.example.id for value in values if not value.accepted}
+    share = sum(value.accepted for value in given) / max(len(given), 1)
     percent = min(round(100 * share), 99 if share < 1 else 100)
     rest = f", and check the rest, in {counted(len(to_check), 'row')}" if to_check else ""
     whose = f"{counted(len(rows), 'row')} with no gold" if values and values[0].row.scored is None else ""
     sentences = [
         f"Accept {percent}% of the {noun} as they are{rest}.",
-        f"That is of the {len(given):,} {noun} that {sorting.own.name} gives in {whose or counted(len(rows), 'row')}.",
+        f"That is of the {len(given):,} {noun} that {sorting.answerer.name} "
+        f"gives in {whose or counted(len(rows), 'row')}.",
         f"On rows like the {labelled}, at least {target} of the accepted {noun} are right, 95 times in 100.",
         f"On those rows, {step.precision:.1%} of them are right, against {sorting.fit.steps[-1].precision:.1%} of all.",
     ]
@@ -93,7 +97,7 @@ def _instead(sorting: Sorting) -> Iterator[str]:
     steps, attainable = sorting.fit.steps, sorting.attainable
     if attainable and (step := step_for(steps, attainable)):
         yield f"They can promise --precision {attainable:g}, which accepts {step.share:.0%} of them."
-    best = max(steps, key=lambda one: one.promised, default=None)
+    best = max(steps, key=lambda threshold: threshold.promised, default=None)
     if best and best.precision > sorting.precision:
         growth = (best.precision - best.promised) / (best.precision - sorting.precision)
         # With no wrong value in sight the limit closes in as fast as rows are added, and else as their square root.
@@ -107,24 +111,28 @@ def checker_records(sorting: Sorting) -> list[dict[str, Any]]:
     """Gives each checker's price, whether it is worth that, and if so the share that is accepted up to it."""
     chosen = dict(sorting.worthwhile())
     return [
-        {"name": one.name, "cost": 0.0 if one is sorting.own else one.dollars}
-        | {"worth_it": one in chosen, "share": chosen.get(one)}
-        for one in dict.fromkeys([*chosen, *sorting.checkers])
+        {"name": source.name, "cost": 0.0 if source is sorting.answerer else source.dollars}
+        | {"worth_it": source in chosen, "share": chosen.get(source)}
+        for source in dict.fromkeys([*chosen, *sorting.checkers])
     ]
 
 
 def on_checkers(sorting: Sorting, checkers: Sequence[dict[str, Any]]) -> Iterator[str]:
     def priced(some: Sequence[dict[str, Any]]) -> str:
-        costs = [one["cost"] for one in some]
+        costs = [checker["cost"] for checker in some]
         return "" if None in costs else f", for {dollars(1000 * sum(costs))} per 1,000 examples"
 
-    kept, dropped = ([one for one in checkers if one["worth_it"] == is_so] for is_so in (True, False))
-    names = ["its own votes" if one["name"] == sorting.own.name else one["name"] for one in kept]
+    kept, dropped = ([checker for checker in checkers if checker["worth_it"] == is_so] for is_so in (True, False))
+    names = ["its own votes" if checker["name"] == sorting.answerer.name else checker["name"] for checker in kept]
     at = "" if sorting.step else f"At a precision of {sorting.attainable:g}, "
     if not dropped:
         yield f"It is checked by {listed(names)}{priced(kept)}.{' Each is needed.' if kept[1:] else ''}"
     else:
-        others = listed([one["name"] for one in dropped]) if len(dropped) <= _MOST_NAMED else f"{len(dropped)} others"
+        others = (
+            listed([checker["name"] for checker in dropped])
+            if len(dropped) <= _MOST_NAMED
+            else f"{len(dropped)} others"
+        )
         yield f"Keep as checkers only {listed(names)}{priced(kept)}, and drop {others}{priced(dropped)}."
         yield (
             f"{at}{'t' if at else 'T'}hose that you keep accept {kept[-1]['share']:.0%} on the labelled rows, and all "
@@ -146,9 +154,9 @@ def _absent(sorting: Sorting) -> Iterator[str]:
 
 
 def on_cascade(judged: JudgedCascade) -> list[str]:
-    cascade, verdict, own, rival = judged.cascade, judged.verdict, judged.contestant, judged.rival
-    result, gap, margin = verdict.result_of(own), verdict.advantage(own, rival), verdict.contest.margin
-    ours, theirs = (one.expenses["dollars"] for one in (own, rival))
+    cascade, verdict, contestant, rival = judged.cascade, judged.verdict, judged.contestant, judged.rival
+    result, gap, margin = verdict.result_of(contestant), verdict.advantage(contestant, rival), verdict.contest.margin
+    ours, theirs = (other.expenses["dollars"] for other in (contestant, rival))
     standing = {
         True: f"It is good enough: at worst {score(result.loss_at_most)} behind the best.",
         False: f"It is not good enough: at least {score(result.loss_at_least)} behind the best.",
@@ -192,26 +200,36 @@ def sheet_cells(sorting: Sorting, values: Sequence[SortedValue]) -> list[dict[st
 
 def _answered(values: Sequence[SortedValue]) -> Iterator[ReviewLine]:
     """Yields a line for each value. Of two with one path, as a missing item of a list may have, the second moves on."""
-    by_row = grouped(values, lambda one: one.row.example.id)
-    paths = {id(one): path for own in by_row.values() for one, path in _free_paths(own)}
-    for one in values:
-        shown = one.claim.suggested if one.claim.value is None else one.claim.value
-        note = ACCEPTED if one.accepted else TO_CHECK if one.claim.value is not None else MAY_BE_MISSING
-        if one.scored:
-            note = "" if one.accepted else "doubtful"
-        yield ReviewLine(one.row.example, paths[id(one)], False, None, shown, max(one.confidence, 1e-9), note)
+    by_row = grouped(values, lambda value: value.row.example.id)
+    paths = {id(value): path for its_values in by_row.values() for value, path in _free_paths(its_values)}
+    for sorted_value in values:
+        shown = sorted_value.claim.suggested if sorted_value.claim.value is None else sorted_value.claim.value
+        note = (
+            ACCEPTED if sorted_value.accepted else TO_CHECK if sorted_value.claim.value is not None else MAY_BE_MISSING
+        )
+        if sorted_value.scored:
+            note = "" if sorted_value.accepted else "doubtful"
+        yield ReviewLine(
+            sorted_value.row.example,
+            paths[id(sorted_value)],
+            False,
+            None,
+            shown,
+            max(sorted_value.confidence, 1e-9),
+            note,
+        )
 
 
 def _free_paths(values: Sequence[SortedValue]) -> Iterator[tuple[SortedValue, str]]:
     taken = set[str]()
-    for one in sorted(values, key=lambda one: one.claim.value is None):
-        path = one.scored.path if one.scored else one.claim.path
+    for value in sorted(values, key=lambda sorted_value: sorted_value.claim.value is None):
+        path = value.scored.path if value.scored else value.claim.path
         while path in taken and "[" in path:
             before, _, rest = path.rpartition("[")
             index, _, after = rest.partition("]")
             path = f"{before}[{int(index) + 1}]{after}" if index.isdecimal() else f"{path}[0]"
         taken.add(path)
-        yield one, path
+        yield value, path
 
 
 # The curve

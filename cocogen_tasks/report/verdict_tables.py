@@ -19,41 +19,46 @@ def verdict_tables(board: Board, label: str) -> list[Table]:
     """Gives a table for the question that was asked, and then for those that follow it up."""
     findings = board.findings
     assert findings
-    parts = {f"for {findings.by} {value}": one for value, one in findings.asked.items() if value is not None}
+    parts = {f"for {findings.by} {value}": verdict for value, verdict in findings.asked.items() if value is not None}
     if findings.by in OVER:
         parts[f"by {findings.by}"] = findings.asked[None]
     parts[""] = findings.whole
     if findings.finds_a_difference:
-        parts |= {f"by {by}": one for by, one in findings.narrower.items()}
+        parts |= {f"by {by}": verdict for by, verdict in findings.narrower.items()}
     return [
-        _table(one, board, f"Verdict {part}".strip(), f"{label}-verdict {part}".strip())
-        for part, one in parts.items()
-        if len(one.results) > 1
+        _table(verdict, board, f"Verdict {part}".strip(), f"{label}-verdict {part}".strip())
+        for part, verdict in parts.items()
+        if len(verdict.results) > 1
     ]
 
 
 def _table(verdict: Verdict, board: Board, title: str, label: str) -> Table:
     contest, results = verdict.contest, verdict.results
-    scores = [Cell(score_or_stop(one), is_best=one.standing != "beaten" and one.score is not None) for one in results]
-    columns: list[tuple[str, Sequence[str]]] = [
-        ("rank", [str(one.rank) for one in results]),
-        ("contestant", [one.contestant.name for one in results]),
+    scores = [
+        Cell(score_or_stop(result), is_best=result.standing != "beaten" and result.score is not None)
+        for result in results
     ]
-    if len({one.setting for one in contest.contestants}) > 1:
-        columns.append(("setting", [one.contestant.setting for one in results]))
+    columns: list[tuple[str, Sequence[str]]] = [
+        ("rank", [str(result.rank) for result in results]),
+        ("contestant", [result.contestant.name for result in results]),
+    ]
+    if len({contestant.setting for contestant in contest.contestants}) > 1:
+        columns.append(("setting", [result.contestant.setting for result in results]))
     columns.append((contest.metric.name, scores))
     if any(levels := [board.fails_from.get(result.contestant.name, "") for result in results]):
         columns.append((board.fails_from_heading, levels))
     columns += [
-        ("standing", [one.standing for one in results]),
-        ("loses at most", [score(bounded_loss(one, contest)) or "not known" for one in results]),
-        ("good enough", [_GOOD_ENOUGH[one.good_enough] for one in results]),
-        ("recommended", ["yes" if one.recommended else "" for one in results]),
+        ("standing", [result.standing for result in results]),
+        ("loses at most", [score(bounded_loss(result, contest)) or "not known" for result in results]),
+        ("good enough", [_GOOD_ENOUGH[result.good_enough] for result in results]),
+        ("recommended", ["yes" if result.recommended else "" for result in results]),
     ]
     if contest.unit:
-        columns.append((UNITS[contest.unit], [expense_of(one, verdict) for one in results]))
-    if any(one.stopped for one in results):
-        columns.append(("stopped because", [WHY_STOPPED[one.stopped] if one.stopped else "" for one in results]))
+        columns.append((UNITS[contest.unit], [expense_of(result, verdict) for result in results]))
+    if any(result.stopped for result in results):
+        columns.append(
+            ("stopped because", [WHY_STOPPED[result.stopped] if result.stopped else "" for result in results])
+        )
     headers, cells = zip(*columns, strict=True)
     return Table(f"{title}: {board.title}", headers, list(zip(*cells, strict=True)), [method(verdict)], label)
 
@@ -104,7 +109,7 @@ def findings_json(findings: Findings) -> dict[str, Any]:
         "notes": list(map(vars, in_sentences(findings))),
         "method": method(first),
         "contestants": records(findings.whole),
-        **{f"by_{by}": records(one) for by, one in findings.narrower.items()},
+        **{f"by_{by}": records(verdict) for by, verdict in findings.narrower.items()},
         **({"asked": asked_records(findings)} if findings.by else {}),
         "format_depends_on_model": findings.format_depends_on_model,
     }
@@ -113,6 +118,6 @@ def findings_json(findings: Findings) -> dict[str, Any]:
 def asked_records(findings: Findings) -> list[dict[str, Any]]:
     return [
         record if value is None else record | {str(findings.by): value}
-        for value, one in findings.asked.items()
-        for record in records(one)
+        for value, verdict in findings.asked.items()
+        for record in records(verdict)
     ]

@@ -58,7 +58,7 @@ def decision(findings: Findings) -> list[Note]:
         choice = _choice(verdict, f"{OVER[findings.by]}, choose" if findings.by else "Choose")
         notes = [choice, *_beside_the_choice(verdict)]
     else:
-        notes = [_choice(one, f"For {findings.by} {value}, choose") for value, one in findings.asked.items()]
+        notes = [_choice(verdict, f"For {findings.by} {value}, choose") for value, verdict in findings.asked.items()]
     return [*notes, *_stops(findings.whole), *_repeats(findings.whole.contest), *findings.whole.contest.notes]
 
 
@@ -113,9 +113,9 @@ def _beside_the_choice(verdict: Verdict) -> Iterator[Note]:
     within = f"within the margin of {contest.margin:g} of the best"
     if not choice.good_enough:
         yield Note("standing", f"No contestant is known to be {within}, so the choice is the one with the least risk.")
-    elif contest.unit and any(one.good_enough for one in verdict.results if one is not choice):
+    elif contest.unit and any(result.good_enough for result in verdict.results if result is not choice):
         yield Note("standing", f"The choice is the cheapest contestant that is known to be {within}.")
-    if in_doubt := next((one for one in (cheaper, choice) if one and one.more_examples), None):
+    if in_doubt := next((result for result in (cheaper, choice) if result and result.more_examples), None):
         more, name = counted(in_doubt.more_examples or 0, "more example"), name_of(in_doubt.contestant)
         prompts = f", with --prompts {ENOUGH_PROMPTS}," if _has_few_prompts(in_doubt.contestant) else ""
         yield Note("advice", f"About {more}{prompts} would show whether {name} is within the margin.")
@@ -124,11 +124,13 @@ def _beside_the_choice(verdict: Verdict) -> Iterator[Note]:
 def _cheaper_rival(verdict: Verdict) -> Result | None:
     """Finds the cheapest contender. With none, any contestant will do that seems to be within the margin."""
     cheaper = [
-        one for one in verdict.results if one.good_enough is None and one.expense < 0.995 * verdict.recommended.expense
+        result
+        for result in verdict.results
+        if result.good_enough is None and result.expense < 0.995 * verdict.recommended.expense
     ]
-    contenders = [one for one in cheaper if one.standing != "beaten" and one.stopped != "no_better"]
-    near = [one for one in cheaper if one.loss < verdict.contest.margin]
-    return min(contenders or near, key=lambda one: one.expense, default=None)
+    contenders = [result for result in cheaper if result.standing != "beaten" and result.stopped != "no_better"]
+    near = [result for result in cheaper if result.loss < verdict.contest.margin]
+    return min(contenders or near, key=lambda result: result.expense, default=None)
 
 
 def _saving(rival: Result, verdict: Verdict) -> Note:
@@ -156,12 +158,13 @@ def _rivals(verdict: Verdict) -> str | None:
     """Says how the others stand to the recommended contestant. Those that a race has ruled out have their own notes."""
     choice, leader = verdict.recommended, verdict.unbeaten[0]
     if choice.standing == "best":
-        return (
-            f"{name_of(choice.contestant)} beats {_with_scores([one for one in verdict.results if one is not choice])}."
-        )
+        beaten = [result for result in verdict.results if result is not choice]
+        return f"{name_of(choice.contestant)} beats {_with_scores(beaten)}."
     if leader.standing == "best":
         return f"{_with_scores([leader])} is the best, by more than chance."
-    if not (others := [one for one in verdict.unbeaten if one is not choice and one.stopped != "no_better"]):
+    if not (
+        others := [result for result in verdict.unbeaten if result is not choice and result.stopped != "no_better"]
+    ):
         return None
     return f"{_with_scores(others)} could be the best{' too' if choice.standing != 'beaten' else ''}{_beaten(verdict)}."
 
@@ -179,14 +182,17 @@ def _with_scores(results: Sequence[Result]) -> str:
 
 def _stops(verdict: Verdict) -> Iterator[Note]:
     for reason, why in WHY_STOPPED.items():
-        stopped = [one.contestant for one in verdict.results if one.stopped == reason]
-        by_size = grouped(stopped, lambda one: one.merits[-1].size)
-        if parts := [f"{listed(list(map(name_of, own)))} after {size:,} examples" for size, own in by_size.items()]:
+        stopped = [result.contestant for result in verdict.results if result.stopped == reason]
+        by_size = grouped(stopped, lambda contestant: contestant.merits[-1].size)
+        if parts := [
+            f"{listed(list(map(name_of, contestants)))} after {size:,} examples"
+            for size, contestants in by_size.items()
+        ]:
             yield Note("race", f"The race stopped {'; '.join(parts)}{', each' if stopped[1:] else ','} because {why}.")
 
 
 def _repeats(contest: Contest) -> Iterator[Note]:
-    merit = max((one.merits[-1] for one in contest.contestants), key=lambda merit: merit.size)
+    merit = max((contestant.merits[-1] for contestant in contest.contestants), key=lambda merit: merit.size)
     if 10 * (repeats := merit.size - merit.distinct_size) >= merit.size:
         text = f"{repeats:,} of the {merit.size:,} examples repeat the input of another, so they add no certainty."
         yield Note("rows", text)
@@ -213,7 +219,7 @@ def _standing(verdict: Verdict) -> str:
     leader, *contenders = verdict.unbeaten
     name, scored = name_of(leader.contestant), f"{verdict.contest.metric.name} {score_or_stop(leader)}"
     if not contenders:
-        others = [one for one in verdict.results if one is not leader]
+        others = [result for result in verdict.results if result is not leader]
         return f"{name} is the best, with {scored}: it beats {_with_scores(others)}."
     return f"{name} is ahead with {scored}, but {_with_scores(contenders)} could be as good{_beaten(verdict)}."
 
@@ -235,11 +241,11 @@ def in_sentences(findings: Findings) -> list[Note]:
 def method(verdict: Verdict) -> str:
     """Describes the procedure, for a paper."""
     contest = verdict.contest
-    merits = [one.merits[-1] for one in contest.contestants]
+    merits = [contestant.merits[-1] for contestant in contest.contestants]
     noise = ["with an allowance for unseen losses"]
-    if any(one.clusterings for one in merits):
+    if any(estimate.clusterings for estimate in merits):
         noise.append("clustered by prompt")
-    if any(one.seeds for one in merits):
+    if any(estimate.seeds for estimate in merits):
         noise.append("with a moderated variance over seeds added")
     pairs = f"All {math.comb(len(merits), 2):,} pairs of {len(merits)}" if len(merits) > 2 else "The"
     race = f", in up to {len(contest.rounds)} rounds with Pocock's boundary" if contest.is_race else ""

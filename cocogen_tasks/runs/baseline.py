@@ -36,7 +36,9 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
     for series in found:
         series.require_samples()
         kept = [
-            one for one in series.first.metrics if one.name in (*series.benchmark.headline, "parsed", *USABLE, *metrics)
+            metric
+            for metric in series.first.metrics
+            if metric.name in (*series.benchmark.headline, "parsed", *USABLE, *metrics)
         ]
         for run in series.runs:
             record = {
@@ -50,11 +52,13 @@ def write_baseline(path: Path, found: Sequence[Series], metrics: Sequence[str]) 
                 "signature": run.signature.to_json(),
                 "ids": list(run.by_id),
                 "draws": [sample.draw for sample in run.samples] if series.prompt_of_each else None,
-                "contents": [_content(run, one) for one in run.samples]
+                "contents": [_content(run, sample) for sample in run.samples]
                 if run.signature.is_own_data or run.benchmark.data
                 else None,
-                "fields": [one.fields for one in run.samples] if any(one.fields for one in run.samples) else None,
-                "faults": [masked_faults(run, one) for one in run.samples] if has_fields(run.benchmark) else None,
+                "fields": [sample.fields for sample in run.samples]
+                if any(sample.fields for sample in run.samples)
+                else None,
+                "faults": [masked_faults(run, sample) for sample in run.samples] if has_fields(run.benchmark) else None,
                 "statistics": {metric.name: np.round(run.statistics(metric), 8).tolist() for metric in kept},
             }
             lines.append(json.dumps(record, separators=(",", ":")))

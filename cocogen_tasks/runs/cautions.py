@@ -32,13 +32,13 @@ READING_GAP = 0.1
 
 def other_settings(a: Series, b: Series) -> list[Note]:
     def facts(side: Series) -> Facts:
-        own, used = side.signature, side.signature.generation or {}
-        settings = own.settings | {name: value for name, value in used.items() if name != "until"}
+        signature, used = side.signature, side.signature.generation or {}
+        settings = signature.settings | {name: value for name, value in used.items() if name != "until"}
         if side.signature.room > 1 and used.get("max_gen_toks") == (side.signature.requested or {}).get("max_gen_toks"):
-            settings["max_gen_toks"] = own.settings["max_gen_toks"]  # the same budget, for a wordier format
-        if own.one_message_for:
+            settings["max_gen_toks"] = signature.settings["max_gen_toks"]  # the same budget, for a wordier format
+        if signature.one_message_for:
             settings["examples as turns"] = False
-        return {**settings, **own.contents, **side.first.model.arguments}
+        return {**settings, **signature.contents, **side.first.model.arguments}
 
     notes = differences(facts(a), facts(b))
     if a.signature.task == b.signature.task:
@@ -112,27 +112,29 @@ def tuning_cautions(found: Iterable[Series]) -> list[Note]:
 def describe_settings(found: Sequence[Series]) -> dict[Series, list[str]]:
     """Lists each series' unusual settings, and any other fact in which it differs from a similar one."""
     described = {series: _unusual(series) for series in found}
-    kinds = grouped(found, lambda one: (one.model, one.benchmark.name, one.signature.shots, *described[one]))
+    kinds = grouped(found, lambda entry: (entry.model, entry.benchmark.name, entry.signature.shots, *described[entry]))
     for alike in kinds.values():
-        for series, facts in _varied(alike, lambda one: one.signature.settings | one.signature.contents).items():
+        for series, facts in _varied(alike, lambda entry: entry.signature.settings | entry.signature.contents).items():
             described[series] += [f"{name}={value}" for name, value in facts.items()]
-        for same in grouped(alike, lambda one: (one.signature.task, one.setting)).values():
-            for series, facts in _varied(same, lambda one: one.signature.wording | one.signature.revision).items():
+        for same in grouped(alike, lambda entry: (entry.signature.task, entry.setting)).values():
+            for series, facts in _varied(
+                same, lambda entry: entry.signature.wording | entry.signature.revision
+            ).items():
                 shown = {"task version": facts["task version"]} if "task version" in facts else facts
                 described[series] += [f"{name} {value}" for name, value in shown.items()]
     return described
 
 
 def _unusual(series: Series) -> list[str]:
-    own, used = series.signature.settings, series.signature.generation or {}
+    asked, used = series.signature.settings, series.signature.generation or {}
     holds = {
-        f"{own.get('examples')} examples": own.get("examples", "random") != "random",
-        f"{own.get('prompts')} prompts": "prompts" in own,
-        "full instructions": "instructions" in own,
-        "constrained": "constrained" in own,
-        f"{own.get('votes')} votes": "votes" in own,
-        "sampled": used.get("do_sample") and "votes" not in own,
-        "chat": own["chat template"],
+        f"{asked.get('examples')} examples": asked.get("examples", "random") != "random",
+        f"{asked.get('prompts')} prompts": "prompts" in asked,
+        "full instructions": "instructions" in asked,
+        "constrained": "constrained" in asked,
+        f"{asked.get('votes')} votes": "votes" in asked,
+        "sampled": used.get("do_sample") and "votes" not in asked,
+        "chat": asked["chat template"],
     }
     return [text for text, is_so in holds.items() if is_so]
 
@@ -141,4 +143,6 @@ def _varied(alike: Sequence[Series], facts_of: Callable[[Series], Facts]) -> dic
     every = {series: facts_of(series) for series in alike}
     names = dict.fromkeys(name for facts in every.values() for name in facts)
     varied = [name for name in names if len({frozen(facts.get(name)) for facts in every.values()}) > 1]
-    return {one: {name: facts[name] for name in varied if facts.get(name) is not None} for one, facts in every.items()}
+    return {
+        series: {name: facts[name] for name in varied if facts.get(name) is not None} for series, facts in every.items()
+    }

@@ -68,17 +68,19 @@ def changes_between(a: Series, b: Series) -> list[Change]:
         for name in b.ids
         for change in _changes(x, y, name, id_of(y.by_id[name].example))
     ]
-    kinds = sorted(grouped(found, lambda one: (one.field, one.kind)).values(), key=lambda own: -len(own))
-    by_field = grouped((one for own in kinds for one in own), lambda one: one.field)
-    return [one for own in by_field.values() for one in own]
+    kinds = sorted(
+        grouped(found, lambda change: (change.field, change.kind)).values(), key=lambda changes: -len(changes)
+    )
+    by_field = grouped((change for changes in kinds for change in changes), lambda change: change.field)
+    return [change for changes in by_field.values() for change in changes]
 
 
 def own_ids(run: Run) -> Callable[[Example[Any, Any]], str]:
     """Finds the user's id of each example. Where the ids are positions, it may be in a column such as `ticket_id`."""
     examples = [sample.example for sample in run.samples]
     tags = (tag for tag in examples[0].tags if tag.endswith(("_id", "_no", "_number", "_key", "uuid")))
-    for tag in tags if all(one.id.isdecimal() for one in examples) else ():
-        if len({one.tags[tag] for one in examples if tag in one.tags}) == len(examples):
+    for tag in tags if all(example.id.isdecimal() for example in examples) else ():
+        if len({example.tags[tag] for example in examples if tag in example.tags}) == len(examples):
             return lambda example: str(example.tags[tag])
     return lambda example: example.id
 
@@ -135,6 +137,6 @@ def _surplus(table: Sequence[Leaf], other: Sequence[Leaf]) -> Iterator[Leaf]:
     ours, theirs = (
         grouped((leaf for leaf in side if leaf.outcome == "extra"), lambda leaf: leaf.field) for side in (table, other)
     )
-    for field, own in ours.items():
+    for field, leaves in ours.items():
         shared = {frozen(leaf.answer) for leaf in theirs.get(field, ())}
-        yield from sorted(own, key=lambda leaf: frozen(leaf.answer) not in shared)[len(theirs.get(field, ())) :]
+        yield from sorted(leaves, key=lambda leaf: frozen(leaf.answer) not in shared)[len(theirs.get(field, ())) :]

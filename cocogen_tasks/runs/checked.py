@@ -91,15 +91,17 @@ class CheckedRow:
     is_evidence: bool
 
 
-def checked_rows(own: AnswerSource, checkers: Sequence[AnswerSource], samples: Sequence[Sample]) -> list[CheckedRow]:
+def checked_rows(source: AnswerSource, checkers: Sequence[AnswerSource], samples: Sequence[Sample]) -> list[CheckedRow]:
     """Makes a row of each of these samples of `own`, which is among the `checkers` if it has votes."""
-    benchmark, rows = own.run.benchmark, []
+    benchmark, rows = source.run.benchmark, []
     answered = [{sample.example.id: sample for sample in checker.samples} for checker in checkers]
     for sample in samples:
-        example, answer = sample.example, own.answer(sample)
-        checks = {one.name: one.votes(by_id.get(example.id)) for one, by_id in zip(checkers, answered, strict=True)}
+        example, answer = sample.example, source.answer(sample)
+        checks = {
+            other.name: other.votes(by_id.get(example.id)) for other, by_id in zip(checkers, answered, strict=True)
+        }
         claims = claims_of(benchmark, example.input, answer, checks)
-        scored = None if example.gold is None else _scored(own.run, sample, answer, claims)
+        scored = None if example.gold is None else _scored(source.run, sample, answer, claims)
         is_evidence = scored is not None and all(example.id in by_id for by_id in answered) and not _is_drafted(example)
         rows.append(CheckedRow(example, fold_of(benchmark, example.input), claims, scored, is_evidence))
     return rows
@@ -120,8 +122,11 @@ def _scored(run: Run, sample: Sample, answer: Any, claims: Sequence[Claim]) -> l
     by_value = grouped(table, lambda leaf: frozen(leaf.field, leaf.answer))
     by_path, lacking = {leaf.path: leaf for leaf in table}, Counter[str]()
     backed = set[str]()
-    if any(len({leaf.outcome == "right" for leaf in own}) > 1 for own in by_value.values()) and answer is not None:
-        backed = {one.path for one in fields_in(run).beside(answer, sample.example.gold) if one.outcome == "right"}
+    if (
+        any(len({leaf.outcome == "right" for leaf in leaves}) > 1 for leaves in by_value.values())
+        and answer is not None
+    ):
+        backed = {leaf.path for leaf in fields_in(run).beside(answer, sample.example.gold) if leaf.outcome == "right"}
     found = []
     for claim in claims:
         same = by_value.get(frozen(claim.field, claim.value), [])

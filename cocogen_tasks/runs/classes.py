@@ -45,7 +45,11 @@ def class_pairs(tables: Iterable[Sequence[Leaf]], run: Run) -> Iterator[tuple[in
 
 
 def _position(value: Any, choices: Sequence[Any]) -> int:
-    same = (at for at, one in enumerate(choices) if one == value and isinstance(one, bool) == isinstance(value, bool))
+    same = (
+        at
+        for at, choice in enumerate(choices)
+        if choice == value and isinstance(choice, bool) == isinstance(value, bool)
+    )
     return next(same, NOTHING if value is None else OTHER)
 
 
@@ -57,7 +61,7 @@ def class_scores(series: Series, fields: Collection[str]) -> dict[str, list[Clas
     for at, run in enumerate(series.runs):
         for _, field, pair in class_pairs((table_of(run, sample, fields) for sample in run.samples), run):
             counted[field][at][pair] += 1
-    return {field: list(_scores(own, fields_in(series.first).classes[field])) for field, own in counted.items()}
+    return {field: list(_scores(counts, fields_in(series.first).classes[field])) for field, counts in counted.items()}
 
 
 def _scores(seeds: Sequence[Counter[ClassPair]], choices: Sequence[Any]) -> Iterator[ClassScore]:
@@ -68,9 +72,11 @@ def _scores(seeds: Sequence[Counter[ClassPair]], choices: Sequence[Any]) -> Iter
         # To have no value is a class only where some gold has none.
         if not size and (choice is None or all(answer != at for _, answer in total)):
             continue
-        given = [sum(count for (_, answer), count in one.items() if answer == at) for one in seeds]
-        precisions = [one[at, at] / max(count, 1) for one, count in zip(seeds, given, strict=True)]
-        recalls = [one[at, at] / max(size, 1) for one in seeds]
-        named = {NO_CLASS[one] if one < 0 else choices[one]: float(count) for one, count in answers.most_common()}
+        given = [sum(count for (_, answer), count in seed.items() if answer == at) for seed in seeds]
+        precisions = [seed[at, at] / max(count, 1) for seed, count in zip(seeds, given, strict=True)]
+        recalls = [seed[at, at] / max(size, 1) for seed in seeds]
+        named = {
+            NO_CLASS[choice] if choice < 0 else choices[choice]: float(count) for choice, count in answers.most_common()
+        }
         f1 = fmean(map(harmonic_mean, precisions, recalls))
         yield ClassScore(choice, fmean(precisions), fmean(recalls), f1, size, named)

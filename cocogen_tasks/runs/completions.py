@@ -56,7 +56,9 @@ def answers_in(configure: Configure, entries: list[LogEntry], source: str, parti
         raise CocogenError(f"{source} holds no completions.")
     setup = configure({"cocogen_votes": max(1, *(len(entry.completions) for entry in entries))})
     given = matched(setup, entries, source)
-    answers = [given.get(one.id, Answer(one)) for one in setup.examples if one.id in given or not partial]
+    answers = [
+        given.get(example.id, Answer(example)) for example in setup.examples if example.id in given or not partial
+    ]
     if not answers:
         raise CocogenError(f"{source} has no completion for the subset of {len(setup.examples)} examples.")
     unlabelled = [given[row.id] for row in setup.split.unlabelled if row.id in given]
@@ -67,7 +69,7 @@ def under_leaderboard_protocol(setup: Task) -> Task:
     submission = setup.benchmark.origin.submission
     if not submission or not submission.shown:
         return setup
-    whole = setup.configured(replace(setup.options, own={**setup.options.own, **submission.shown}))
+    whole = setup.configured(replace(setup.options, of_benchmark={**setup.options.of_benchmark, **submission.shown}))
     whole.split = replace(whole.split, rules=replace(whole.split.rules, settled=tuple(submission.scored.items())))
     return whole
 
@@ -76,5 +78,9 @@ def submitted(setup: Task, path: Path, partial: bool) -> Completions:
     setup = under_leaderboard_protocol(setup)
     assert setup.benchmark.origin.submission
     given = setup.benchmark.origin.submission.read(path, setup.split, setup.split_name)
-    answers = [Answer(one, structure=given.get(one.id)) for one in setup.examples if one.id in given or not partial]
+    answers = [
+        Answer(example, structure=given.get(example.id))
+        for example in setup.examples
+        if example.id in given or not partial
+    ]
     return Completions(setup, Signature.of(setup), answers)

@@ -21,7 +21,9 @@ def require_answers(baseline: Sequence[Series]) -> None:
         for run in series.runs:
             if missing := sum("missing" in sample.flags for sample in run.samples):
                 raise CocogenError(f"{series} can't be a baseline: {missing} of its {run.size} answers are missing.")
-            if run.samples and all({"empty", "refused", "still_thinking"} & set(one.flags) for one in run.samples):
+            if run.samples and all(
+                {"empty", "refused", "still_thinking"} & set(sample.flags) for sample in run.samples
+            ):
                 raise CocogenError(f"{series} can't be a baseline: none of its answers has any text.")
     if not any(run.values.get("parsed", 1) for series in baseline for run in series.runs):
         raise CocogenError(f"{baseline[0]} can't be a baseline: none of its answers could be read.")
@@ -52,13 +54,15 @@ def _with_the_latest(pairs: list[Pair], run: Sequence[Series]) -> list[Pair]:
         return series.first.called, series.signature.task, series.first.data_key
 
     matched = {new for new, _ in pairs}
-    for own in grouped(pairs, lambda pair: contestant(pair[0])).values():
-        new, old = max(own, key=lambda pair: pair[0].date)
+    for group in grouped(pairs, lambda pair: contestant(pair[0])).values():
+        new, old = max(group, key=lambda pair: pair[0].date)
         later = [
-            one for one in run if one not in matched and contestant(one) == contestant(new) and one.date > new.date
+            series
+            for series in run
+            if series not in matched and contestant(series) == contestant(new) and series.date > new.date
         ]
-        if last := [one for one in later if one.date == max(other.date for other in later)]:
-            pairs = [*(pair for pair in pairs if pair[0] is not new), *((one, old) for one in last)]
+        if last := [series for series in later if series.date == max(other.date for other in later)]:
+            pairs = [*(pair for pair in pairs if pair[0] is not new), *((series, old) for series in last)]
     return pairs
 
 
@@ -72,9 +76,9 @@ def is_unchanged(new: Series, old: Series) -> bool:
 
 def shots_key(run: Run) -> str:
     """Gives a key that is equal where each example was sent the same shots in the same task, whatever the model."""
-    own = run.signature
-    options = [own.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
-    return frozen(own.task, options, own.examples_checksum, own.prompt_seed)
+    signature = run.signature
+    options = [signature.settings.get(name) for name in ("shots", "examples", "prompts", "retriever")]
+    return frozen(signature.task, options, signature.examples_checksum, signature.prompt_seed)
 
 
 def _prompts(series: Series) -> set[str]:

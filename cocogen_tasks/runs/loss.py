@@ -41,10 +41,10 @@ def gold_documents(setups: Iterable[Task]) -> dict[str, str]:
     written = (
         [
             (
-                f"{setup.benchmark.name}/{one.id}",
-                setup.format.query(one.input) + setup.format.target(one.input, one.gold),
+                f"{setup.benchmark.name}/{example.id}",
+                setup.format.query(example.input) + setup.format.target(example.input, example.gold),
             )
-            for one in setup.benchmark.load(setup.folder, setup.split_name, {}).examples
+            for example in setup.benchmark.load(setup.folder, setup.split_name, {}).examples
         ]
         for setup in setups
     )

@@ -24,15 +24,15 @@ def contests(found: Sequence[Series]) -> list[list[Series]]:
     contest of its own, in which all that have its rows take part too.
     """
     groups = []
-    for own in grouped(found, lambda one: frozen(one.signature.test_set)).values():
-        logged = [one for one in own if one.has_samples]
-        waiting, made = sorted(logged, key=lambda one: -one.whole_size), list[list[Series]]()
+    for series in grouped(found, lambda entry: frozen(entry.signature.test_set)).values():
+        logged = [entry for entry in series if entry.has_samples]
+        waiting, made = sorted(logged, key=lambda entry: -entry.whole_size), list[list[Series]]()
         while waiting:
             members = _members(waiting, logged)
-            waiting = [one for one in waiting if one not in members]
+            waiting = [entry for entry in waiting if entry not in members]
             made.append(list(members.values()))
-        for bare in (one for one in own if not one.has_samples):
-            if not (same := next((one for one in made if one[0].first.test_ids == bare.first.test_ids), None)):
+        for bare in (entry for entry in series if not entry.has_samples):
+            if not (same := next((other for other in made if other[0].first.test_ids == bare.first.test_ids), None)):
                 made.append(same := [])
             same.append(bare)
         groups += made
@@ -41,9 +41,9 @@ def contests(found: Sequence[Series]) -> list[list[Series]]:
 
 def of_one_test_set(found: Iterable[Series], what: str) -> list[Series]:
     """Refuses series of several test sets, with an error that starts with `what`."""
-    first, *others = grouped(found, lambda one: frozen(one.signature.test_set)).values()
+    first, *others = grouped(found, lambda series: frozen(series.signature.test_set)).values()
     if others:
-        raise several_test_sets(what, [own[0].first for own in (first, *others)])
+        raise several_test_sets(what, [series[0].first for series in (first, *others)])
     return first
 
 
@@ -59,33 +59,35 @@ def _members(waiting: Sequence[Series], every: Sequence[Series]) -> dict[Series,
     for other in () if first.first.selection else waiting:
         if not other.first.selection and 2 * len(shared := rows & _rows_of(other)) >= first.whole_size:
             rows = shared
-    joining = [one for one in every if rows <= _rows_of(one) and (one in waiting or not one.is_stopped)]
+    joining = [series for series in every if rows <= _rows_of(series) and (series in waiting or not series.is_stopped)]
     # Those that a race stopped can be judged only by the rounds of that race.
-    raced = [one for one in joining if one.first.race and one in waiting]
-    leading = max(raced, key=lambda one: (one is first and one.is_stopped, one.is_stopped, one.date), default=None)
+    raced = [series for series in joining if series.first.race and series in waiting]
+    leading = max(
+        raced, key=lambda series: (series is first and series.is_stopped, series.is_stopped, series.date), default=None
+    )
     race, members = leading and leading.first.race, {}
-    for one in joining:
-        if one.is_stopped and one.first.race != race:
+    for entry in joining:
+        if entry.is_stopped and entry.first.race != race:
             continue
-        own = one if one.first.race in (None, race) else one.changed(race=None)
-        if one.whole_size < first.whole_size and not (one.first.out_of or one.first.race):
-            own = own.changed(out_of=first.whole_size)
-        if len(rows) < own.whole_size:
-            own = own.among(rows).changed(floors={}, selection=first.first.selection)
-        members[one] = own
-    if not any(one.first.floors for one in members.values()):
+        its_series = entry if entry.first.race in (None, race) else entry.changed(race=None)
+        if entry.whole_size < first.whole_size and not (entry.first.out_of or entry.first.race):
+            its_series = its_series.changed(out_of=first.whole_size)
+        if len(rows) < its_series.whole_size:
+            its_series = its_series.among(rows).changed(floors={}, selection=first.first.selection)
+        members[entry] = its_series
+    if not any(series.first.floors for series in members.values()):
         members[first] = members[first].changed(floors=first.first.floors)
     return members
 
 
 def lacking_rows(members: Sequence[Series]) -> list[str]:
     """Says on which rows a contest is, if some of its members have no answer to the others."""
-    if not (short := [one for one in members if one.first.out_of]):
+    if not (short := [series for series in members if series.first.out_of]):
         return []
-    names = dict.fromkeys(one.first.contestant for one in short)
-    size, whole = max(one.whole_size for one in members), max(one.first.out_of or 0 for one in short)
+    names = dict.fromkeys(series.first.contestant for series in short)
+    size, whole = max(series.whole_size for series in members), max(series.first.out_of or 0 for series in short)
     lacks = f"{', '.join(names)} {'has' if len(names) == 1 else 'have'} no answer to the others"
-    can_be_asked = any(one.signature.shots is not None for one in short)
+    can_be_asked = any(series.signature.shots is not None for series in short)
     advice = " `cocogen run` would ask for those." if can_be_asked else ""
     return [f"This is on {size:,} of the {whole:,} rows, since {lacks}.{advice}"]
 
@@ -105,8 +107,8 @@ class RowsCompared:
 
 
 def _by_input(series: Series) -> dict[tuple[str, int], Sample]:
-    samples = [one for one in series.first.samples if one.content]
-    return dict(zip(row_keys(one.content[0] for one in samples), samples, strict=True))
+    samples = [sample for sample in series.first.samples if sample.content]
+    return dict(zip(row_keys(sample.content[0] for sample in samples), samples, strict=True))
 
 
 def share_their_data(a: Series, b: Series) -> bool:
@@ -167,9 +169,11 @@ def _has_same_label(a: Sample, b: Sample, ignored: frozenset[str]) -> bool:
     if not ignored:
         return a.content[1] == b.content[1]
 
-    def labels(one: Sample) -> dict[str, str] | None:
+    def labels(sample: Sample) -> dict[str, str] | None:
         """Gives the checksums of the labels, since a baseline has no gold itself."""
-        by_field = next(iter(one.content[2:]), None) if one.example.gold is None else checksums_by_field(one.example)
+        by_field = (
+            next(iter(sample.content[2:]), None) if sample.example.gold is None else checksums_by_field(sample.example)
+        )
         return by_field and {name: checksum for name, checksum in by_field.items() if name not in ignored}
 
     return labels(a) == labels(b)
@@ -186,7 +190,8 @@ def _on_unchanged_rows(new: Series, old: Series, ignored: frozenset[str]) -> tup
             "If one is a baseline, save it again."
         )
     only_ours, only_theirs = (
-        {own[key].example.id for key in own if key not in other} for own, other in ((ours, theirs), (theirs, ours))
+        {samples[key].example.id for key in samples if key not in other}
+        for samples, other in ((ours, theirs), (theirs, ours))
     )
     reworded = len(only_ours & only_theirs)
     changed = len(both) - len(same) + reworded

@@ -13,13 +13,17 @@ from cocogen_tasks.runs.signature import Facts, differences
 Pair = tuple[Series, Series]
 #: What two series of one task may share, from the surest sign that they belong together to the weakest.
 _SIGNS: list[Callable[[Series], Hashable]] = [
-    lambda one: (one.first.called, one.first.version_key, one.setting),
-    lambda one: (one.first.called, frozen(one.signature.settings, one.first.model.arguments), one.first.selection),
-    lambda one: (one.first.called, frozen(one.signature.settings, one.first.model.arguments)),
-    lambda one: (one.first.called, frozen(one.signature.settings)),
-    lambda one: (one.first.called, one.signature.shots),
-    lambda one: one.first.called,
-    lambda one: (one.first.model.name, frozen(one.signature.settings)),
+    lambda series: (series.first.called, series.first.version_key, series.setting),
+    lambda series: (
+        series.first.called,
+        frozen(series.signature.settings, series.first.model.arguments),
+        series.first.selection,
+    ),
+    lambda series: (series.first.called, frozen(series.signature.settings, series.first.model.arguments)),
+    lambda series: (series.first.called, frozen(series.signature.settings)),
+    lambda series: (series.first.called, series.signature.shots),
+    lambda series: series.first.called,
+    lambda series: (series.first.model.name, frozen(series.signature.settings)),
 ]
 
 
@@ -37,11 +41,11 @@ def require_comparable(a: Series, b: Series) -> None:
 def pair_up(left: Sequence[Series], right: Sequence[Series], *, same_task: bool) -> list[Pair]:
     """Matches the series of each test set. Those with no match are left out."""
     pairs = []
-    for benchmark, own in grouped(left, lambda one: one.benchmark.name).items():
-        theirs = [one for one in right if one.benchmark.name == benchmark]
-        by_data = list(grouped(own, lambda one: frozen(one.signature.test_set)).values())
+    for benchmark, series in grouped(left, lambda entry: entry.benchmark.name).items():
+        theirs = [entry for entry in right if entry.benchmark.name == benchmark]
+        by_data = list(grouped(series, lambda entry: frozen(entry.signature.test_set)).values())
         for ours in by_data:
-            related = [one for one in theirs if share_their_data(ours[0], one)]
+            related = [entry for entry in theirs if share_their_data(ours[0], entry)]
             # Two test sets that have nothing to do with each other are paired for the error that says so.
             pairs += _matched(ours, related or (theirs if len(by_data) == 1 else []), same_task)
     return sorted(pairs, key=lambda pair: left.index(pair[0]))
@@ -54,9 +58,12 @@ def _matched(ours: list[Series], theirs: list[Series], same_task: bool) -> list[
     pairs: list[Pair] = []
 
     def match(sign: Callable[[Series], Hashable], among_all: bool) -> None:
-        taken = {one for pair in pairs for one in pair}
+        taken = {series for pair in pairs for series in pair}
         a, b = (
-            grouped((one for one in side if among_all or one not in taken), lambda one: (one.signature.task, sign(one)))
+            grouped(
+                (series for series in side if among_all or series not in taken),
+                lambda series: (series.signature.task, sign(series)),
+            )
             for side in (ours, theirs)
         )
         found = [(a[key][0], b[key][0]) for key in a if len(a[key]) == len(b.get(key, ())) == 1]
@@ -64,7 +71,11 @@ def _matched(ours: list[Series], theirs: list[Series], same_task: bool) -> list[
 
     for sign in _SIGNS:
         match(sign, among_all=False)
-    for sign in (lambda one: frozen(one.signature.settings), lambda one: one.signature.shots, lambda one: None):
+    for sign in (
+        lambda series: frozen(series.signature.settings),
+        lambda series: series.signature.shots,
+        lambda _: None,
+    ):
         match(sign, among_all=True)
     return pairs
 
@@ -74,18 +85,18 @@ def formats_of(found: Sequence[Series]) -> dict[Series, str]:
     present = {(series.model, series.setting, series.signature.format) for series in found}
     formats = {}
     for series in found:
-        own = series.signature.format
-        usual = variants_of(series.benchmark).get(own)
-        formats[series] = usual if usual and (series.model, series.setting, usual) not in present else own
+        form = series.signature.format
+        usual = variants_of(series.benchmark).get(form)
+        formats[series] = usual if usual and (series.model, series.setting, usual) not in present else form
     return formats
 
 
 def pair_formats(found: Sequence[Series], first: str, second: str) -> list[Pair]:
     """Pairs two formats for each model and benchmark: under the same settings, or else the only two there are."""
     pairs, formats = [], formats_of(found)
-    for own in grouped(found, lambda series: (series.benchmark.name, series.model)).values():
-        a = [series for series in own if first in (series.signature.format, formats[series])]
-        b = [series for series in own if second in (series.signature.format, formats[series]) and series not in a]
+    for group in grouped(found, lambda series: (series.benchmark.name, series.model)).values():
+        a = [series for series in group if first in (series.signature.format, formats[series])]
+        b = [series for series in group if second in (series.signature.format, formats[series]) and series not in a]
         if len(a) == len(b) == 1:
             pairs.append((a[0], b[0]))
         else:
@@ -116,9 +127,9 @@ def suites(found: Sequence[Series]) -> list[list[Series]]:
     formats = formats_of(found)
 
     def setting(series: Series) -> str:
-        own = series.signature.settings | {"shots": bool(series.signature.shots)}
+        settings = series.signature.settings | {"shots": bool(series.signature.shots)}
         # These have a default for each benchmark.
-        shared = {name: own[name] for name in own if name not in ("max_gen_toks", "vote_share", "learned")}
+        shared = {name: settings[name] for name in settings if name not in ("max_gen_toks", "vote_share", "learned")}
         shared = {name: value for name, value in shared.items() if not name.endswith("_model")}
         return repr((series.model, formats[series], series.signature.is_own_data, sorted(shared.items())))
 
@@ -128,8 +139,8 @@ def suites(found: Sequence[Series]) -> list[list[Series]]:
         return [suite for part in grouped(alike, keys[0]).values() for suite in split(part, keys[1:])]
 
     keys: list[Callable[[Series], Hashable]] = [
-        lambda one: bool(one.first.selection),
-        lambda one: one.signature.shots,
+        lambda series: bool(series.first.selection),
+        lambda series: series.signature.shots,
         id,
     ]
     return [suite for alike in grouped(found, setting).values() for suite in split(alike, keys)]

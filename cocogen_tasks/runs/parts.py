@@ -79,25 +79,25 @@ def refuse_unknown_metrics(
     names: Iterable[str], metrics: Collection[str], benchmarks: Iterable[AnyBenchmark], what: str = "metric"
 ) -> None:
     """Refuses a name that is none of these metrics, and no part of any of these benchmarks."""
-    schemas = [one for one in dict.fromkeys(benchmarks) if isinstance(one, WithFields)]
+    schemas = [fromkey for fromkey in dict.fromkeys(benchmarks) if isinstance(fromkey, WithFields)]
     for name in names:
-        if name in metrics or any(part_named(name, one) for one in schemas):
+        if name in metrics or any(part_named(name, benchmark) for benchmark in schemas):
             continue
         field, is_a_class, value = (piece.strip() for piece in name.partition("="))
-        classes = {field: own for one in schemas for field, own in one.classes.items()}
+        classes = {field: choices for benchmark in schemas for field, choices in benchmark.classes.items()}
         if is_a_class and field in classes:
             raise not_one_of(f"class of {field}:", value, map(as_written, classes[field]))
         if is_a_class and schemas:
             has = f"These have classes: {', '.join(classes)}." if classes else "The schema has none."
             raise CocogenError(f"{name} names no class, since {field} is no field of choices or truth values. {has}")
-        fields = [field for one in schemas for field in field_names(one)]
+        fields = [field for benchmark in schemas for field in field_names(benchmark)]
         raise not_one_of(what, name, dict.fromkeys([*metrics, *fields, *(f"{field}=VALUE" for field in classes)]))
 
 
 def refuse_unknown_to(found: Sequence[Series], names: Iterable[str]) -> None:
     """Refuses a name that is neither `headline`, nor a metric or a part of any of these series."""
-    known = ["headline", *(name for one in found for name in one.first.values)]
-    refuse_unknown_metrics(names, known, (one.benchmark for one in found))
+    known = ["headline", *(name for series in found for name in series.first.values)]
+    refuse_unknown_metrics(names, known, (series.benchmark for series in found))
 
 
 def has_gold(name: str, benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]]) -> bool:
@@ -127,14 +127,14 @@ def _counts(
     tables: Iterable[Sequence[Leaf]],
 ) -> Vector:
     counts = np.zeros((len(by_field), len(parts), len(OUTCOMES)))
-    for field in {field for own in by_field for field in own}:
+    for field in {field for counts in by_field for field in counts}:
         if above := [at for at, part in enumerate(parts) if part.choice is None and is_within(field, part.field)]:
-            counts[:, above] += np.array([own.get(field, [0] * len(OUTCOMES)) for own in by_field])[:, None]
+            counts[:, above] += np.array([counts.get(field, [0] * len(OUTCOMES)) for counts in by_field])[:, None]
     by_class = grouped(range(len(parts)), lambda at: (parts[at].field, parts[at].choice))
     columns = {
-        (field, position): by_class.get((field, as_written(one)), [])
+        (field, position): by_class.get((field, as_written(choice)), [])
         for field, choices in fields_in(run).classes.items()
-        for position, one in enumerate(choices)
+        for position, choice in enumerate(choices)
     }
     for row, field, (gold, answer) in class_pairs(tables, run):
         for choice, outcome in [(gold, _RIGHT)] if gold == answer else [(gold, _MISSING), (answer, _EXTRA)]:
@@ -152,9 +152,9 @@ def with_parts(series: Series, names: Iterable[str]) -> Series:
 def require_some_gold(found: Sequence[Series], names: Iterable[str]) -> None:
     """Refuses a part that none of these series' rows has."""
     for name in names:
-        having = [one for one in found if any(it.name == name for it in one.first.more_metrics)]
+        having = [series for series in found if any(it.name == name for it in series.first.more_metrics)]
         if having and not any(
-            has_gold(name, one.benchmark, (it.example for it in one.first.samples)) for one in having
+            has_gold(name, series.benchmark, (it.example for it in series.first.samples)) for series in having
         ):
             raise no_gold(name)
 
@@ -167,17 +167,17 @@ def with_metrics_of(series: Series, parts: Sequence[FieldOrClass]) -> Series:
     if not parts:
         return series
     series.require_samples()
-    if not has_values(series) and (one := next((part for part in parts if part.choice is not None), None)):
+    if not has_values(series) and (choice_part := next((part for part in parts if part.choice is not None), None)):
         raise CocogenError(
-            f"{series.first.source} is a baseline that has no classes for these rows, so {one.name} can't be checked. "
-            "Save it again."
+            f"{series.first.source} is a baseline that has no classes for these rows, "
+            f"so {choice_part.name} can't be checked. Save it again."
         )
 
     def measured(run: Run) -> Run:
         counts = counts_of(run, parts, list(run.by_id)).tolist()
         samples = [
-            replace(sample, statistics=sample.statistics | {part.name: own[at] for at, part in enumerate(parts)})
-            for sample, own in zip(run.samples, counts, strict=True)
+            replace(sample, statistics=sample.statistics | {part.name: counts[at] for at, part in enumerate(parts)})
+            for sample, counts in zip(run.samples, counts, strict=True)
         ]
         return replace(run, samples=samples, more_metrics=(*run.more_metrics, *(part.metric for part in parts)))
 
@@ -196,8 +196,12 @@ def floors_of_a_part(run: Run, name: str) -> Floors:
     answers = [benchmark.floors(example.input) for example in examples]
     with suppress(NotJudged):
         for floor in answers[0]:
-            pairs = [(example, own[floor]) for example, own in zip(examples, answers, strict=True)]
+            pairs = [(example, by_floor[floor]) for example, by_floor in zip(examples, answers, strict=True)]
             by_field = [benchmark.measure(*pair, Rules()).fields if part.choice is None else {} for pair in pairs]
-            tables = (benchmark.values(one.gold, own, [part.field]) for one, own in pairs if part.choice is not None)
+            tables = (
+                benchmark.values(example.gold, answer, [part.field])
+                for example, answer in pairs
+                if part.choice is not None
+            )
             floors[floor] = {name: field_f1(_counts(run, [part], by_field, tables).sum(axis=0)[0])}
     return floors

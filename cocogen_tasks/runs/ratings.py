@@ -47,7 +47,9 @@ class Sheet:
     @cached_property
     def _contents(self) -> dict[str, str]:
         return {
-            side: _hash(sorted((one.example.id, one.completions, _submitted(run, one)) for one in run.samples))
+            side: _hash(
+                sorted((sample.example.id, sample.completions, _submitted(run, sample)) for sample in run.samples)
+            )
             for side, run in self.runs.items()
         }
 
@@ -162,16 +164,16 @@ def tally(raters: Sequence[Verdicts]) -> dict[str, dict[str, Any]]:
             for (name, asked), verdict in verdicts.items():
                 if asked == criterion:
                     items.setdefault(name, []).append(verdict)
-        counts = Counter(verdict for own in items.values() for verdict in own)
+        counts = Counter(verdict for verdicts in items.values() for verdict in verdicts)
         shares = {side: counts[side] / counts.total() if counts else None for side in ("a", "b", "tie")}
         results[criterion] = {"ratings": counts.total(), **shares, **_agreement(list(items.values()))}
     return results
 
 
 def _agreement(items: list[list[str]]) -> dict[str, float | None]:
-    if not (shared := [own for own in items if len(own) > 1]):
+    if not (shared := [verdicts for verdicts in items if len(verdicts) > 1]):
         return {"agreement": None, "kappa": None}
-    observed = fmean(fmean(a == b for a, b in combinations(own, 2)) for own in shared)
-    counts = Counter(verdict for own in shared for verdict in own)
+    observed = fmean(fmean(a == b for a, b in combinations(verdicts, 2)) for verdicts in shared)
+    counts = Counter(verdict for verdicts in shared for verdict in verdicts)
     chance = sum((count / counts.total()) ** 2 for count in counts.values())
     return {"agreement": observed, "kappa": (observed - chance) / (1 - chance) if chance < 1 else None}

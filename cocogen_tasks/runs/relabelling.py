@@ -25,7 +25,7 @@ def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
     if judgements := judgements_of(task.benchmark):
         judgements.learn_from(judgements_of(run.benchmark))
     rows = [*split.examples, *split.unlabelled]
-    stored = grouped([*run.samples, *run.unlabelled, *run.gone], lambda one: frozen(one.example.input))
+    stored = grouped([*run.samples, *run.unlabelled, *run.gone], lambda sample: frozen(sample.example.input))
     answered = {
         row.id: (row, stored[given][min(before, len(stored[given]) - 1)])
         for row, (given, before) in zip(rows, row_keys(frozen(row.input) for row in rows), strict=True)
@@ -48,7 +48,7 @@ def on_labels(run: Run, labels: TestSet, declared: Task) -> Run:
         unlabelled=[
             replace(answered[row.id][1], example=row, statistics={}) for row in split.unlabelled if row.id in answered
         ],
-        gone=[one for own in stored.values() for one in own if id(one) not in taken],
+        gone=[sample for samples in stored.values() for sample in samples if id(sample) not in taken],
         floors=compute_floors(task, [row for row, _ in pairs]) if pairs and labels.is_complete else {},
         race=race,
         out_of=None if run.selection or race or len(pairs) == len(split.examples) else len(split.examples),
@@ -81,7 +81,8 @@ def _signature_on(labels: TestSet, old: Signature) -> Signature:
         split=now.split,
         data_checksum=now.data_checksum,
         options=options | {name: now.options[name] for name in _OF_THE_ROWS if name in now.options},
-        model_checksums=checksums | {name: own for name, own in now.model_checksums.items() if name in OF_LABELS},
+        model_checksums=checksums
+        | {name: checksum for name, checksum in now.model_checksums.items() if name in OF_LABELS},
     )
 
 
@@ -119,7 +120,9 @@ def _scored(pairs: Sequence[tuple[Shot, Sample]], run: Run, labels: TestSet, tas
 
 def _race_on(race: Race, examples: Sequence[Shot]) -> Race:
     """Gives the race's rows the ids that they have now. One whose input was never stored keeps its place."""
-    now = dict(zip(row_keys(digest(one.input) for one in examples), (one.id for one in examples), strict=True))
+    now = dict(
+        zip(row_keys(digest(example.input) for example in examples), (example.id for example in examples), strict=True)
+    )
     keys = row_keys(given for _, given in race.rows)
     rows = [(now.get(key, "") if key[0] else name, key[0]) for (name, _), key in zip(race.rows, keys, strict=True)]
     return Race(tuple(rows), race.rounds).among({name for name, _ in rows if name})

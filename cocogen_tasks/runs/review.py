@@ -67,11 +67,11 @@ class _Vote:
 
 def review(found: Sequence[Series]) -> list[ReviewLine]:
     """Gives a line for each value of one test set. Suspects come first, then drafts, and the checked labels last."""
-    alike = grouped((run for one in found for run in one.runs), lambda run: run.answers_key)
-    runs = [max(own, key=lambda run: run.size) for own in alike.values()]
+    alike = grouped((run for series in found for run in series.runs), lambda run: run.answers_key)
+    runs = [max(its_runs, key=lambda run: run.size) for its_runs in alike.values()]
     # Formats and seeds of one model err together, so each model has the same say.
     sizes = Counter(map(model_behind, runs))
-    examples = {one.example.id: one.example for run in runs for one in run.samples}
+    examples = {sample.example.id: sample.example for run in runs for sample in run.samples}
     votes: dict[str, list[_Vote]] = defaultdict(list)
     for number, run in enumerate(runs):
         model = model_behind(run)
@@ -79,7 +79,7 @@ def review(found: Sequence[Series]) -> list[ReviewLine]:
             votes[sample.example.id].append(_Vote(number, model, 1 / sizes[model], _differences(run, sample)))
     golds = {name: _Gold(_gold_values(runs[0], example)) for name, example in examples.items()}
     trust = _trust(votes, golds)
-    lines = [line for name, one in examples.items() for line in _lines(one, golds[name], votes[name], trust)]
+    lines = [line for name, example in examples.items() for line in _lines(example, golds[name], votes[name], trust)]
     order = {SUSPECT: 0, DRAFT: 1, "": 2}
     return sorted([*lines, *_drafts(runs)], key=lambda line: (order[line.note], line.is_checked, -line.doubt))
 
@@ -124,8 +124,8 @@ def _kind(path: str, value: Any, gold: _Gold) -> tuple[str, str]:
         return field, "moved" if fold(frozen(value)) in gold.folded else "extra"
     if value is None:
         return field, "missing"
-    own, other = fold(str(gold[path])), fold(str(value))
-    return field, "shorter" if other in own else "longer" if own in other else "wrong"
+    label, other = fold(str(gold[path])), fold(str(value))
+    return field, "shorter" if other in label else "longer" if label in other else "wrong"
 
 
 def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple[int, str, str], float]:
@@ -133,8 +133,8 @@ def _trust(votes: dict[str, list[_Vote]], golds: dict[str, _Gold]) -> dict[tuple
     chances = Counter(_field_of(path) for gold in golds.values() for path in gold if gold[path] is not None)
     counts = Counter(
         (vote.run, *_kind(path, value, golds[name]))
-        for name, own in votes.items()
-        for vote in own
+        for name, its_votes in votes.items()
+        for vote in its_votes
         for path, value in (vote.differences or {}).items()
     )
     return {key: (chances[key[1]] + 1) / (chances[key[1]] + 4 * count) for key, count in counts.items()}
@@ -145,12 +145,12 @@ def _lines(
 ) -> Iterator[ReviewLine]:
     checked = example.marks.get(CHECKED, ())
     read = [(vote, vote.differences) for vote in votes if vote.differences is not None]
-    for path in dict.fromkeys([*gold, *(path for _, own in read for path in own), *filter(None, checked)]):
+    for path in dict.fromkeys([*gold, *(path for _, values in read for path in values), *filter(None, checked)]):
         line, total = ReviewLine(example, path, path in gold, gold.get(path)), sum(vote.weight for vote in votes)
-        differing = [(vote, own[path]) for vote, own in read if path in own]
-        support = sum(vote.weight for vote, own in read if path not in own)
-        alike = grouped(differing, lambda one: fold(frozen(one[1]))).values()
-        if most := max(alike, key=lambda own: sum(vote.weight for vote, _ in own), default=None):
+        differing = [(vote, values[path]) for vote, values in read if path in values]
+        support = sum(vote.weight for vote, values in read if path not in values)
+        alike = grouped(differing, lambda pair: fold(frozen(pair[1]))).values()
+        if most := max(alike, key=lambda group: sum(vote.weight for vote, _ in group), default=None):
             value, weight = most[0][1], sum(vote.weight for vote, _ in most)
             kind = _kind(path, value, gold)
             evidence = sum(vote.weight * trust[(vote.run, *kind)] for vote, _ in most)
@@ -167,22 +167,24 @@ def _drafts(runs: Sequence[Run]) -> Iterator[ReviewLine]:
     if not has_fields(runs[0].benchmark):
         return
     benchmark = fields_in(runs[0])
-    for own in grouped((one for run in runs for one in run.unlabelled), lambda one: one.example.id).values():
-        example, read = own[0].example, [one.prediction for one in own if one.prediction is not None]
+    for samples in grouped(
+        (sample for run in runs for sample in run.unlabelled), lambda sample: sample.example.id
+    ).values():
+        example, read = samples[0].example, [sample.prediction for sample in samples if sample.prediction is not None]
         draft = benchmark.merge(example.input, read, 1) if read else {}
         differences = [benchmark.differences(draft, other) for other in read]
         against, agreeing = Counter(path for each in differences for path in each), differences.count({})
         for path, value in values_of(draft):
-            share = (len(read) - against[path] if path else agreeing) / len(own)
-            yield ReviewLine(example, path, False, None, value, share, DRAFT, 1 - agreeing / len(own))
+            share = (len(read) - against[path] if path else agreeing) / len(samples)
+            yield ReviewLine(example, path, False, None, value, share, DRAFT, 1 - agreeing / len(samples))
 
 
 def as_suggested(series: Series, suspects: Sequence[ReviewLine]) -> Series:
     """Scores a series as if every suggestion were right."""
     benchmark, corrected = fields_in(series.first), {}
-    for name, own in grouped(suspects, lambda line: line.example.id).items():
-        values = dict(values_of(own[0].example.gold)) | {line.field: line.suggested for line in own}
-        corrected[name] = replace(own[0].example, gold=document_of(values))
+    for name, lines in grouped(suspects, lambda line: line.example.id).items():
+        values = dict(values_of(lines[0].example.gold)) | {line.field: line.suggested for line in lines}
+        corrected[name] = replace(lines[0].example, gold=document_of(values))
 
     def scored(sample: Sample) -> Sample:
         if sample.example.id not in corrected or sample.prediction is None:

@@ -153,8 +153,14 @@ class Run:
     @cached_property
     def version_key(self) -> str:
         """A key that is equal for runs that asked one model in one way, whatever their seeds, rows and labels."""
-        own = self.signature
-        return digest(vars(self.model), own.settings, own.contents, own.wording, own.revision)
+        its_signature = self.signature
+        return digest(
+            vars(self.model),
+            its_signature.settings,
+            its_signature.contents,
+            its_signature.wording,
+            its_signature.revision,
+        )
 
     @property
     def answers_key(self) -> tuple[str, int | None]:
@@ -208,13 +214,13 @@ class Run:
         if self.summary:
             return self.summary.errors.get(metric.name)
         is_dealt = "prompts" in self.signature.options
-        return metric.stderr(self.statistics(metric), [one.draw for one in self.samples] if is_dealt else None)
+        return metric.stderr(self.statistics(metric), [sample.draw for sample in self.samples] if is_dealt else None)
 
     @cached_property
     def tokens(self) -> dict[str, float | None]:
         """The mean tokens of an example, by kind. A mean is unknown unless every example's count is known."""
-        counts = {kind: [one.tokens(kind) for one in self.samples] for kind in ("prompt", "answer", "reasoning")}
-        return {kind: known_mean(own) for kind, own in counts.items()}
+        counts = {kind: [sample.tokens(kind) for sample in self.samples] for kind in ("prompt", "answer", "reasoning")}
+        return {kind: known_mean(counted) for kind, counted in counts.items()}
 
     @cached_property
     def with_thinking(self) -> int:
@@ -227,7 +233,8 @@ class Run:
     def cost(self, sample: Sample) -> float | None:
         """Gives the dollars that a sample's votes took, or None without a price or the server's counts."""
         each = (
-            one.dollars if one.dollars is not None or not self.price else one.cost(self.price) for one in sample.replies
+            reply.dollars if reply.dollars is not None or not self.price else reply.cost(self.price)
+            for reply in sample.replies
         )
         return known_sum(list(each))
 
@@ -251,7 +258,7 @@ def selection_of(subset: int | None, size: int, limit: int | None) -> str:
 
 def by_their_ids(samples: Iterable[Sample]) -> list[Sample]:
     """Puts samples in the order that every run has, whichever way it was made."""
-    return sorted(samples, key=lambda one: (len(one.example.id), one.example.id))
+    return sorted(samples, key=lambda sample: (len(sample.example.id), sample.example.id))
 
 
 def known_sum(values: list[Any]) -> float | None:

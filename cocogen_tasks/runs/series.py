@@ -43,8 +43,8 @@ class Series:
     @cached_property
     def setting(self) -> str:
         """A key that is equal for the series of one experiment, whatever their models and formats."""
-        own = self.signature
-        return frozen(own.test_set, self.first.selection, own.settings, own.contents)
+        its_signature = self.signature
+        return frozen(its_signature.test_set, self.first.selection, its_signature.settings, its_signature.contents)
 
     @property
     def signature(self) -> Signature:
@@ -79,7 +79,7 @@ class Series:
     @cached_property
     def served_as(self) -> list[str]:
         """The names that a server gave the model."""
-        names = {reply.model for run in self.runs for one in run.samples for reply in one.replies}
+        names = {reply.model for run in self.runs for sample in run.samples for reply in sample.replies}
         return sorted(filter(None, names))
 
     @property
@@ -172,7 +172,9 @@ class Series:
     def own_scores(self, metric: Metric) -> set[float]:
         """Gives the different scores that its examples have."""
         if metric.name not in self._values:
-            self._values[metric.name] = {metric.own_value(one) for run in self.runs for one in run.statistics(metric)}
+            self._values[metric.name] = {
+                metric.own_value(statistic) for run in self.runs for statistic in run.statistics(metric)
+            }
         return self._values[metric.name]
 
     def on(self, ids: Collection[str]) -> "Series":
@@ -203,8 +205,8 @@ def group_by_seed(runs: Iterable[Run]) -> list[Series]:
     """Groups the runs that differ only in their seed. A trial on some rows gives way to a run that has those too."""
     found = []
     for version in grouped(runs, lambda run: (run.label, run.version_key, frozen(run.signature.test_set))).values():
-        own = [_pooled(newest(alike)) for alike in grouped(version, lambda run: run.selection).values()]
-        found += [one for one in own if not any(_is_a_trial_of(one, other) for other in own)]
+        its_series = [_pooled(newest(alike)) for alike in grouped(version, lambda run: run.selection).values()]
+        found += [series for series in its_series if not any(_is_a_trial_of(series, other) for other in its_series)]
     return sorted(found, key=lambda series: (series.signature.task, series.model, series.signature.shots or 0))
 
 
@@ -227,14 +229,14 @@ def _pooled(runs: Sequence[Run]) -> Series:
     raced = [run for run in runs if run.race and run.race == last.race]
     # A race that was interrupted has asked some seeds further than others.
     shortest = min([last, *raced], key=lambda run: run.size)
-    own = [
+    its_runs = [
         replace(run if run.size == shortest.size else run.on(shortest.by_id), race=last.race)
         for run in runs
         if run.test_ids == shortest.test_ids or (shortest.samples and run.by_id.keys() >= shortest.by_id.keys())
     ]
-    return Series(tuple(sorted(own, key=lambda run: run.signature.seed or 0)))
+    return Series(tuple(sorted(its_runs, key=lambda run: run.signature.seed or 0)))
 
 
-def _is_a_trial_of(one: Series, other: Series) -> bool:
-    is_selected = one.first.selection and one.has_samples and not other.is_stopped
-    return bool(is_selected) and one.first.by_id.keys() < other.first.by_id.keys()
+def _is_a_trial_of(series: Series, other: Series) -> bool:
+    is_selected = series.first.selection and series.has_samples and not other.is_stopped
+    return bool(is_selected) and series.first.by_id.keys() < other.first.by_id.keys()

@@ -81,7 +81,7 @@ class Signature:
 
     @classmethod
     def of(cls, setup: Task) -> "Signature":
-        checksum, own = setup.data_checksum, setup.prompt
+        checksum, prompt = setup.data_checksum, setup.prompt
         return cls(
             task=setup.name,
             task_version=setup.version,
@@ -98,7 +98,7 @@ class Signature:
             omits=[] if setup.prompt else list(setup.format.omits(setup.split.examples[0].input)),
             model_checksums=setup.model_checksums,
             code_checksum=setup.code_checksum,
-            own_prompt={"notation": own.format, "checksum": own.checksum} if own else None,
+            own_prompt={"notation": prompt.format, "checksum": prompt.checksum} if prompt else None,
         )
 
     @classmethod
@@ -169,9 +169,9 @@ class Signature:
     def protocol(self) -> dict[str, Any]:
         """The options that make it another test."""
         return {
-            one.name: self.options[one.name]
-            for one in built_in_options()
-            if one.is_protocol and one.name in self.options
+            option.name: self.options[option.name]
+            for option in built_in_options()
+            if option.is_protocol and option.name in self.options
         }
 
     @property
@@ -216,8 +216,8 @@ class Signature:
     @cached_property
     def wording(self) -> Facts:
         """The facts that set it apart from the other formats."""
-        own = {"prompt checksum": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
-        return {"task": self.task, "until": (self.requested or {}).get("until"), **own}
+        prompt = {"prompt checksum": self.own_prompt["checksum"][:6]} if self.own_prompt else {}
+        return {"task": self.task, "until": (self.requested or {}).get("until"), **prompt}
 
     @cached_property
     def revision(self) -> Facts:
@@ -242,8 +242,10 @@ class Signature:
 
     def metadata(self) -> dict[str, Any]:
         """The options, as they would be given to run the task again."""
-        known, own = every_option(), {"split": self.split, **self.options}
-        return {PREFIX + name: value for name, value in own.items() if name not in known or known[name].is_inert(value)}
+        known, options = every_option(), {"split": self.split, **self.options}
+        return {
+            PREFIX + name: value for name, value in options.items() if name not in known or known[name].is_inert(value)
+        }
 
 
 def differences(a: Facts, b: Facts) -> list[str]:

@@ -54,11 +54,11 @@ class TestSet:
         checksum = digest(
             signature.test_set,
             [signature.model_checksums.get(name) for name in OF_LABELS],
-            [one.tags for one in rows],
+            [example.tags for example in rows],
             training and task.pool_checksum,
-            *((one.id, one.marks) for one in (*rows, *(training or ())) if one.marks),
+            *((example.id, example.marks) for example in (*rows, *(training or ())) if example.marks),
         )
-        inputs = frozenset(digest(one.input) for one in rows)
+        inputs = frozenset(digest(example.input) for example in rows)
         labels = cls(checksum, checksum, signature, task.benchmark, inputs, lambda: (split, training), path, date)
         return replace(labels, layout=task.benchmark.layout) if isinstance(task.benchmark, WithFields) else labels
 
@@ -79,7 +79,7 @@ class TestSet:
         """
         ours, theirs = self.signature, earlier.signature
         is_same_file = self.path == earlier.path or ours.options.get("data") == theirs.options.get("data")
-        columns = {one.options.get("answer_field") for one in (ours, theirs)}
+        columns = {signature.options.get("answer_field") for signature in (ours, theirs)}
         is_same_question = (
             (ours.benchmark, ours.protocol) == (theirs.benchmark, theirs.protocol)
             and (len(columns) == 1 or (None in columns and not is_same_file))
@@ -94,7 +94,7 @@ class TestSet:
         known = list(known)
         if (earlier := max(known, key=self.likeness, default=None)) and self.likeness(earlier):
             return replace(self, key=earlier.key, layout=self.layout or earlier.layout)
-        return replace(self, key=digest(self.checksum, sorted(one.key for one in known)))
+        return replace(self, key=digest(self.checksum, sorted(test_set.key for test_set in known)))
 
     @property
     def names(self) -> list[str]:
@@ -110,11 +110,15 @@ def _endings(path: PurePath) -> list[str]:
 def with_names(sets: Sequence[TestSet]) -> list[TestSet]:
     """Names each by as little of its path as tells it from the others of its benchmark."""
     named = []
-    for one in sets:
-        others = [other for other in sets if other is not one and other.benchmark.name == one.benchmark.name]
+    for test_set in sets:
+        others = [other for other in sets if other is not test_set and other.benchmark.name == test_set.benchmark.name]
         taken = {ending for other in others for ending in _endings(PurePath(other.path))}
-        free = (ending for ending in _endings(PurePath(one.path)) if ending not in taken)
-        named.append(replace(one, name=next(free, f"{PurePath(one.path).name}-{one.key[:4]}")) if others else one)
+        free = (ending for ending in _endings(PurePath(test_set.path)) if ending not in taken)
+        named.append(
+            replace(test_set, name=next(free, f"{PurePath(test_set.path).name}-{test_set.key[:4]}"))
+            if others
+            else test_set
+        )
     return named
 
 

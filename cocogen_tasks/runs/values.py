@@ -78,7 +78,7 @@ def with_values_beside(old: Series, new: Series) -> Series:
         table = list(_unmasked(run, sample, new.first, new.first.by_id[sample.example.id]))
         return replace(sample, values=table if is_read(sample) else list(map(_unreadable, table)))
 
-    return Series(tuple(replace(run, samples=[unmasked(run, one) for one in run.samples]) for run in old.runs))
+    return Series(tuple(replace(run, samples=[unmasked(run, sample) for sample in run.samples]) for run in old.runs))
 
 
 def _unmasked(run: Run, sample: Sample, other_run: Run, other: Sample) -> Iterator[Leaf]:
@@ -95,7 +95,11 @@ def _unmasked(run: Run, sample: Sample, other_run: Run, other: Sample) -> Iterat
             yield leaf._replace(outcome="wrong", answer=answer(leaf.field, faults[path]))
         else:
             yield leaf._replace(outcome="right", answer=leaf.gold)
-    yield from (Leaf(field, field, "extra", None, answer(field, own)) for field, path, own in masked if not path)
+    yield from (
+        Leaf(field, field, "extra", None, answer(field, shape_of_field))
+        for field, path, shape_of_field in masked
+        if not path
+    )
     held = {leaf.field for leaf in golds} | {field for field, _, _ in masked}
     yield from (Leaf(field, field, "right") for field in classes if None in classes[field] and field not in held)
 

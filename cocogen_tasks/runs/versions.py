@@ -26,19 +26,25 @@ def with_versions(runs: Sequence[Run]) -> list[Run]:
     prompts = grouped(runs, lambda run: (run.signature.task, run.data_key))
     for contestant in grouped(runs, lambda run: (run.called, run.signature.task, run.data_key)).values():
         versions = list(grouped(contestant, lambda run: run.version_key).values())
-        finished = [own for own in versions if any(run.is_finished for run in own)]
-        finished.sort(key=lambda own: (min(run.made for run in own), own[0].signature.shots or 0, own[0].version_key))
-        words = [_words_of(own[0]) for own in finished]
-        lasts = [max(own, key=lambda run: run.date) for own in versions]
-        for own, last in zip(versions, lasts, strict=True):
+        finished = [its_runs for its_runs in versions if any(run.is_finished for run in its_runs)]
+        finished.sort(
+            key=lambda its_runs: (
+                min(run.made for run in its_runs),
+                its_runs[0].signature.shots or 0,
+                its_runs[0].version_key,
+            )
+        )
+        words = [_words_of(its_runs[0]) for its_runs in finished]
+        lasts = [max(its_runs, key=lambda run: run.date) for its_runs in versions]
+        for version, last in zip(versions, lasts, strict=True):
             is_replaced = any(_replaces(other, last) for other in lasts)
-            if number := next((at for at, other in enumerate(finished, 1) if other is own), 0):
+            if number := next((at for at, other in enumerate(finished, 1) if other is version), 0):
                 objection = _objection(
                     last, models[_where_a_name_holds(last)], prompts[last.signature.task, last.data_key]
                 )
                 facts = {"version": number, "is_replaced": is_replaced, "objection": objection}
                 facts["wordings"] = len(set(words[:number]))
-                marked += [replace(run, **facts) for run in own if run.is_finished]  # type: ignore[arg-type]
+                marked += [replace(run, **facts) for run in version if run.is_finished]  # type: ignore[arg-type]
             elif not is_replaced and any(_replaces(last, other) and other.is_finished for other in contestant):
                 marked.append(replace(last, version=0, objection=UNFINISHED))
     return _with_longer_names(marked)
@@ -96,13 +102,13 @@ def _replaces(later: Run, run: Run) -> bool:
     return is_same_command or _has_moved(later, run) or _is_reworded(later, run) or _slot(later) == _slot(run)
 
 
-def _is_later(one: Run, other: Run) -> bool:
+def _is_later(candidate: Run, other: Run) -> bool:
     """Says whether a run is later than another. Of two plain `lm_eval` logs, the higher task version is later."""
-    ours, theirs = ((run.signature.task_version, run.signature.reading_version) for run in (one, other))
+    ours, theirs = ((run.signature.task_version, run.signature.reading_version) for run in (candidate, other))
     are_numbers = all(isinstance(part, int | float) for part in (*ours, *theirs))
-    if not (one.command or other.command) and are_numbers and ours != theirs:
+    if not (candidate.command or other.command) and are_numbers and ours != theirs:
         return ours > theirs
-    return one.date > other.date
+    return candidate.date > other.date
 
 
 def _slot(run: Run) -> str:
@@ -122,7 +128,7 @@ def _has_moved(later: Run, run: Run) -> bool:
 
 
 def _is_reworded(later: Run, run: Run) -> bool:
-    ours, theirs = (one.signature.own_prompt or {} for one in (later, run))
+    ours, theirs = (side.signature.own_prompt or {} for side in (later, run))
     return ours.get("checksum") != theirs.get("checksum")
 
 
@@ -130,12 +136,12 @@ def _objection(run: Run, namesakes: Sequence[Run], same_task: Sequence[Run]) -> 
     """Says what has changed since a run was made, if its contestant was not run again."""
 
     def is_overtaken(among: Sequence[Run], differs: Callable[[Run, Run], bool], key: Callable[[Run], Hashable]) -> bool:
-        kept = max(one.date for one in among if key(one) == key(run))
-        return any(one.date > kept and differs(one, run) for one in among)
+        kept = max(other.date for other in among if key(other) == key(run))
+        return any(other.date > kept and differs(other, run) for other in among)
 
-    if is_overtaken(namesakes, _has_moved, lambda one: repr(one.model)):
+    if is_overtaken(namesakes, _has_moved, lambda run: repr(run.model)):
         return f"was run when {run.called} was another model"
-    if is_overtaken(same_task, _is_reworded, lambda one: frozen(one.signature.own_prompt)):
+    if is_overtaken(same_task, _is_reworded, lambda run: frozen(run.signature.own_prompt)):
         return f"was run with an earlier wording of {run.signature.format}"
     was_shown_one = has_fields(run.benchmark) and run.model.backend not in (FUNCTION, LOG)
     if (
@@ -161,27 +167,29 @@ def named(runs: Sequence[Run], name: str) -> tuple[list[Run], bool] | None:
         return found
     for cut in reversed([at for at, sign in enumerate(f"{wanted}/") if sign == "/"]):
         data, rest = wanted[:cut], wanted[cut + 1 :]
-        if own := [run for run in runs if run.test_set and data in map(str.casefold, run.test_set.names)]:
-            return _of_a_contestant(own, rest) if rest else (own, False)
+        if its_runs := [run for run in runs if run.test_set and data in map(str.casefold, run.test_set.names)]:
+            return _of_a_contestant(its_runs, rest) if rest else (its_runs, False)
     return None
 
 
 def _of_a_contestant(runs: Sequence[Run], wanted: str) -> tuple[list[Run], bool] | None:
     def is_meant(run: Run, name: str, by_label: bool) -> bool:
-        own = run.called if by_label else run.model.name
+        called = run.called if by_label else run.model.name
         form = run.signature.format
-        models = {own, own.rpartition("/")[2], own.rpartition(":")[2]}
+        models = {called, called.rpartition("/")[2], called.rpartition(":")[2]}
         both = (f"{model}/{asked}" for model in models for asked in (form, run.signature.task))
-        return name in {one.casefold() for one in (form, *models, *both)}
+        return name in {name.casefold() for name in (form, *models, *both)}
 
     numbered = re.fullmatch(r"(.+)@(\d+)(/[^/]+)?", wanted)
     for by_label in (True, False):
         if found := [run for run in runs if is_meant(run, wanted, by_label)]:
             return found, False
-        if numbered and (own := [run for run in runs if is_meant(run, numbered[1] + (numbered[3] or ""), by_label)]):
-            if found := [run for run in own if run.version == int(numbered[2])]:
+        if numbered and (
+            its_runs := [run for run in runs if is_meant(run, numbered[1] + (numbered[3] or ""), by_label)]
+        ):
+            if found := [run for run in its_runs if run.version == int(numbered[2])]:
                 return found, True
-            most = max(run.version for run in own)
+            most = max(run.version for run in its_runs)
             raise CocogenError(f"There is no {wanted}: the last version of {numbered[1]} is {numbered[1]}@{most}.")
     return None
 

@@ -84,8 +84,8 @@ def count_flags(samples: Iterable[Sample]) -> Counter[str]:
 def cautions(flags: Sequence[Sequence[str]], benchmark: AnyBenchmark) -> list[str]:
     """Words the warnings that the examples' flags call for. Each failed answer counts under one cause."""
     counts: Counter[str] = Counter()
-    for own in flags:
-        counts.update(flag for flag in own if flag not in CAUSES or flag == cause_of(own))
+    for raised in flags:
+        counts.update(flag for flag in raised if flag not in CAUSES or flag == cause_of(raised))
     notes = {flag: note for flag, note in _ALWAYS.items() if counts[flag]}
     if_common = _IF_COMMON | dict(benchmark.specifics.cautions)
     notes |= {flag: note for flag, note in if_common.items() if counts[flag] > COMMON_SHARE * len(flags)}

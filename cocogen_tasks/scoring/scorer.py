@@ -80,7 +80,7 @@ class Sample:
         return any(has_thinking(text, reply, think_end_token) for text, reply in pairs)
 
     def seldom_held(self) -> dict[str, Any]:
-        return {name: own for name in SELDOM_HELD if (own := getattr(self, name)) is not None}
+        return {name: held for name in SELDOM_HELD if (held := getattr(self, name)) is not None}
 
     @property
     def has_failed(self) -> bool:

@@ -39,7 +39,7 @@ class Cascade:
         disputed = self.disputed(ids)
         samples = [(self.dear if name in disputed else self.first).run.by_id[name] for name in ids]
         asked = [(self.first, ids), (self.second, ids), (self.dear, disputed)]
-        dollars = math.fsum(one.run.cost(one.run.by_id[name]) or 0 for one, own in asked for name in own)
+        dollars = math.fsum(source.run.cost(source.run.by_id[name]) or 0 for source, names in asked for name in names)
         run = replace(self.first.run, samples=samples, longer_name=NAME, label=NAME, race=None)
         return Series((run,)), dollars / len(ids), len(disputed) / len(ids)
 
@@ -59,7 +59,7 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
     """Chooses and judges a cascade. None if prices are unknown, or no two are cheaper than the best."""
     size = max(series.first.size for series in found)
     found = [series for series in found if 2 * series.first.size > size]
-    prices = {one: price for one in sources_of(found, lambda run: None) if (price := one.dollars) is not None}
+    prices = {source: price for source in sources_of(found, lambda run: None) if (price := source.dollars) is not None}
     if len(prices) < 3:
         return None
     ids = [name for name in found[0].ids if all(name in series.first.by_id for series in found)]
@@ -75,22 +75,28 @@ def judged_cascade(found: Sequence[Series], question: Question) -> JudgedCascade
         return metric.merit(series.value(metric.name))
 
     chosen_on = set(choosing)
-    merits = {one: merit(owners[id(one.run)].on(chosen_on)) for one in prices}
-    dear = max(prices, key=lambda one: (merits[one], -prices[one]))
+    merits = {source: merit(owners[id(source.run)].on(chosen_on)) for source in prices}
+    dear = max(prices, key=lambda source: (merits[source], -prices[source]))
     tried = {cascade: cascade.on(choosing) for cascade in _cascades(prices, dear)}
-    if not (tried := {cascade: own for cascade, own in tried.items() if own[1] < prices[dear]}):
+    if not (tried := {cascade: outcome for cascade, outcome in tried.items() if outcome[1] < prices[dear]}):
         return None
-    least = min(merits[dear], max(merit(own[0]) for own in tried.values())) - question.margin_on(metric.scale) / 2
-    cascade = min((one for one in tried if merit(tried[one][0]) >= least), key=lambda one: tried[one][1])
+    least = (
+        min(merits[dear], max(merit(outcome[0]) for outcome in tried.values())) - question.margin_on(metric.scale) / 2
+    )
+    cascade = min(
+        (cascade for cascade in tried if merit(tried[cascade][0]) >= least), key=lambda cascade: tried[cascade][1]
+    )
     series, dollars, passed_on = cascade.on(judging)
-    entrants = [one.on(set(judging)).changed(race=None) for one in found]
+    entrants = [entry.on(set(judging)).changed(race=None) for entry in found]
     contest = contest_of(dict.fromkeys([*entrants, series], ""), metric, question)
-    *others, own = contest.contestants
-    own = replace(own, format="", expenses={"dollars": dollars})
+    *others, contestant = contest.contestants
+    contestant = replace(contestant, format="", expenses={"dollars": dollars})
     rival = others[found.index(owners[id(dear.run)])]
-    return JudgedCascade(cascade, decide(replace(contest, contestants=[*others, own])), own, rival, passed_on)
+    return JudgedCascade(
+        cascade, decide(replace(contest, contestants=[*others, contestant])), contestant, rival, passed_on
+    )
 
 
 def _cascades(prices: Mapping[AnswerSource, float], dear: AnswerSource) -> list[Cascade]:
-    cheap = sorted((one for one in prices if one is not dear), key=prices.__getitem__)[:_MOST_CHEAP]
+    cheap = sorted((source for source in prices if source is not dear), key=prices.__getitem__)[:_MOST_CHEAP]
     return [Cascade(a, b, dear) for a, b in permutations(cheap, 2) if prices[a] + prices[b] < prices[dear]]

@@ -64,12 +64,12 @@ class Clean:
         return f"{first}, and {rest}, which are too few to tell" if self.is_too_few else f"{first}, and {rest}"
 
     def to_json(self) -> dict[str, Any]:
-        own = self.advantage
+        difference = self.advantage
         return {
             "n": self.size,
-            "advantage": own and own.value,
-            "interval": own and own.interval,
-            "p_value": own and own.p_value,
+            "advantage": difference and difference.value,
+            "interval": difference and difference.interval,
+            "p_value": difference and difference.p_value,
         }
 
 
@@ -211,20 +211,20 @@ def shared_metrics(a: Series, b: Series) -> list[Metric]:
 def chosen_metrics(pairs: Sequence[Pair], names: Sequence[str]) -> list[list[Metric]]:
     """Gives each pair the metrics that were named, which may include `headline`, or else all that it has."""
     shared = [shared_metrics(*pair) for pair in pairs]
-    known = ["headline", *(one.name for own in shared for one in own)]
+    known = ["headline", *(metric.name for metrics in shared for metric in metrics)]
     refuse_unknown_metrics(names, known, (side.benchmark for pair in pairs for side in pair))
     if lacking := [name for name in names if name not in known]:
         raise CocogenError(
             f"{lacking[0]} can't be compared, since only one side has it, or each has its own rule for it."
         )
     chosen = []
-    for (a, _), own in zip(pairs, shared, strict=True):
+    for (a, _), its_metrics in zip(pairs, shared, strict=True):
         wanted = {*names, *(a.benchmark.headline if "headline" in names else ())}
-        chosen.append([metric for metric in own if metric.name in wanted or not names])
+        chosen.append([metric for metric in its_metrics if metric.name in wanted or not names])
     return chosen
 
 
 def corrected(family: Sequence[Comparison], further: int = 0) -> list[Comparison]:
     """Applies Holm's correction to contests of two that are judged together, and beside so many `further` tests."""
-    adjusted = holm([*(one.advantage.p_value for one in family), *[1.0] * further])[: len(family)]
-    return [replace(one, p_adjusted=p_value) for one, p_value in zip(family, adjusted, strict=True)]
+    adjusted = holm([*(comparison.advantage.p_value for comparison in family), *[1.0] * further])[: len(family)]
+    return [replace(comparison, p_adjusted=p_value) for comparison, p_value in zip(family, adjusted, strict=True)]

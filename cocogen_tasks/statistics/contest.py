@@ -85,9 +85,11 @@ class Contest:
     @property
     def unit(self) -> str | None:
         """The unit in which all contestants' expenses can be compared. Tokens compare only within one model."""
-        unpriced = [one for one in self.contestants if "dollars" not in one.expenses]
-        if len(unpriced) < len(self.contestants) and all(one.is_the_users for one in unpriced):
+        unpriced = [contestant for contestant in self.contestants if "dollars" not in contestant.expenses]
+        if len(unpriced) < len(self.contestants) and all(contestant.is_the_users for contestant in unpriced):
             return "dollars"
-        is_one_model = len({one.model for one in self.contestants}) == 1
+        is_one_model = len({contestant.model for contestant in self.contestants}) == 1
         units = ("dollars", "tokens") if is_one_model else ("dollars", "seconds")
-        return next((unit for unit in units if all(unit in one.expenses for one in self.contestants)), None)
+        return next(
+            (unit for unit in units if all(unit in contestant.expenses for contestant in self.contestants)), None
+        )

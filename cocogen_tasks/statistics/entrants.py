@@ -42,7 +42,9 @@ def contest_of(settings: Mapping[Series, str], metric: Metric, question: Questio
 def contest_of_two(a: Series, b: Series, metric: Metric) -> Contest:
     """Makes a contest of two series on the same rows, as if there had been no race. Only a need hold its examples."""
     gold = gold_values(a, metric)
-    contestants = [_contestant([one], "", [one.value(metric.name)], [merit_of(one, metric, gold)]) for one in (a, b)]
+    contestants = [
+        _contestant([series], "", [series.value(metric.name)], [merit_of(series, metric, gold)]) for series in (a, b)
+    ]
     return _contest(contestants, metric, Question())
 
 
@@ -95,8 +97,11 @@ def _after_each_round(series: Series, race: Race) -> list[Series]:
 def _contest(
     contestants: list[Contestant], metric: Metric, question: Question, rounds: tuple[int, ...] = ()
 ) -> Contest:
-    bounds = [bound for one in contestants for bound in bounds_of(one.suite[0], metric)]
-    widest, left = float(max(bounds) - min(bounds)), min(_examples_left(one.suite[0]) for one in contestants)
+    bounds = [bound for contestant in contestants for bound in bounds_of(contestant.suite[0], metric)]
+    widest, left = (
+        float(max(bounds) - min(bounds)),
+        min(_examples_left(contestant.suite[0]) for contestant in contestants),
+    )
     return Contest(contestants, metric, question.margin_on(metric.scale), widest, rounds=rounds, examples_left=left)
 
 

@@ -43,7 +43,7 @@ def _span_of(series: Series, metric: Metric) -> float:
 def ids_with_gold(series: Series, metric: Metric) -> set[str]:
     """Finds the examples that have a gold value in the field or the class that a metric is of."""
     counts = zip(series.first.by_id, series.first.statistics(metric), strict=True)
-    return {name for name, own in counts if np.any(np.asarray(own)[:3])}
+    return {name for name, counted in counts if np.any(np.asarray(counted)[:3])}
 
 
 def bounds_of(series: Series, metric: Metric) -> tuple[float, float]:
@@ -78,7 +78,7 @@ def merit_of(series: Series, metric: Metric, gold: Vector | None) -> Estimate:
 
 def skill_metric_of(series: Series) -> Metric | None:
     """Finds the metric `skill`. A run with no sample log has none that could be tested, and nor has a very old one."""
-    return next((one for one in series.first.metrics if one.name == SKILL and series.has_samples), None)
+    return next((metric for metric in series.first.metrics if metric.name == SKILL and series.has_samples), None)
 
 
 #: A tag with more values than this names examples, and no groups of them.
@@ -94,12 +94,12 @@ class TagScore:
 
 def ids_by(series: Series, tag: str) -> dict[Any, set[str]]:
     """Gives the ids of the examples for each value of a tag. The values are sorted, with numbers read as numbers."""
-    examples = grouped((one.example for one in series.first.samples), lambda example: example.tags.get(tag))
+    examples = grouped((sample.example for sample in series.first.samples), lambda example: example.tags.get(tag))
 
     def order(value: Any) -> list[Any]:
         return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,18})", str(value)))]
 
-    return {value: {one.id for one in examples[value]} for value in sorted(examples.keys() - {None}, key=order)}
+    return {value: {example.id for example in examples[value]} for value in sorted(examples.keys() - {None}, key=order)}
 
 
 def groups_for(series: Series, tag: str, metric: Metric) -> dict[Any, set[str]]:
@@ -112,7 +112,11 @@ def groups_for(series: Series, tag: str, metric: Metric) -> dict[Any, set[str]]:
 
 
 def tags_of(series: Series) -> list[str]:
-    names = dict.fromkeys(tag for one in series.first.samples for tag in one.example.tags) if series.has_samples else ()
+    names = (
+        dict.fromkeys(tag for sample in series.first.samples for tag in sample.example.tags)
+        if series.has_samples
+        else ()
+    )
     return [tag for tag in names if len(ids_by(series, tag)) <= MOST_VALUES]
 
 

@@ -48,9 +48,10 @@ class Findings:
     def formats_good_for_all(self) -> list[str]:
         """The formats that are good enough for every model."""
         by_format = grouped(
-            (result for verdict in self.within_models for result in verdict.results), lambda one: one.contestant.format
+            (result for verdict in self.within_models for result in verdict.results),
+            lambda result: result.contestant.format,
         )
-        return [name for name, results in by_format.items() if all(one.good_enough for one in results)]
+        return [name for name, results in by_format.items() if all(result.good_enough for result in results)]
 
     @property
     def format_depends_on_model(self) -> bool | None:
@@ -58,8 +59,8 @@ class Findings:
         if self.formats_good_for_all:
             return False
         results = [result for verdict in self.within_models for result in verdict.results]
-        beaten = {one.contestant.format for one in results if one.standing == "beaten"}
-        return True if results and beaten == {one.contestant.format for one in results} else None
+        beaten = {result.contestant.format for result in results if result.standing == "beaten"}
+        return True if results and beaten == {result.contestant.format for result in results} else None
 
 
 def findings_of(contest: Contest, by: str | None = None, by_tag: ByTag = lambda _: {}) -> Findings:
@@ -67,7 +68,11 @@ def findings_of(contest: Contest, by: str | None = None, by_tag: ByTag = lambda 
     is_crossed = len(grid) > 1 and len(grid[0]) > 1
     means = {"format": _by_format(grid), "model": _by_model(grid)}
     questions = {_WHOLE: [contest]}
-    questions |= {name: [replace(contest, contestants=own)] for name, own in means.items() if is_crossed or name == by}
+    questions |= {
+        name: [replace(contest, contestants=contestants)]
+        for name, contestants in means.items()
+        if is_crossed or name == by
+    }
     if is_crossed:
         questions[_WITHIN_MODELS] = [replace(contest, contestants=row) for row in grid]
     values: list[Any] = [None]
@@ -83,8 +88,10 @@ def findings_of(contest: Contest, by: str | None = None, by_tag: ByTag = lambda 
     }
     found[_WHOLE] = [whole := with_stops(found[_WHOLE][0])]
     narrower = {name: found[name][0] for name in means if is_crossed}
-    in_grid = {one for row in grid for one in row}
-    left_out = [one for one in contest.contestants if one not in in_grid and (is_crossed or by in means)]
+    in_grid = {contestant for row in grid for contestant in row}
+    left_out = [
+        contestant for contestant in contest.contestants if contestant not in in_grid and (is_crossed or by in means)
+    ]
     asked = dict(zip(values, found[by or _WHOLE], strict=True))
     return Findings(by, asked, whole, narrower, found.get(_WITHIN_MODELS, []), left_out)
 
@@ -102,7 +109,8 @@ def _levels(contest: Contest, questions: Sequence[str], asked: str) -> dict[str,
 def _grid(contestants: Sequence[Contestant]) -> Grid:
     """Finds the largest grid in which every model has every format. Other means would favour who skipped the hard."""
     rows = [
-        {one.format: one for one in own} for own in grouped(contestants, lambda one: (one.model, one.setting)).values()
+        {contestant.format: contestant for contestant in group}
+        for group in grouped(contestants, lambda contestant: (contestant.model, contestant.setting)).values()
     ]
     shared = [name for name in rows[0] if all(name in row for row in rows)]
     grids = (
@@ -127,8 +135,8 @@ def _by_model(grid: Grid) -> list[Contestant]:
 
 def _mean(alike: Sequence[Contestant], name: str, **blank: Any) -> Contestant:
     """Gives the mean of some contestants. In a race, it is over the rounds that all of them took part in."""
-    scores = tuple(map(fmean, zip(*(one.scores for one in alike), strict=False)))
-    merits = tuple(map(mean_of, zip(*(one.merits for one in alike), strict=False)))
-    units = [unit for unit in alike[0].expenses if all(unit in one.expenses for one in alike)]
-    expenses = {unit: fmean(one.expenses[unit] for one in alike) for unit in units}
+    scores = tuple(map(fmean, zip(*(contestant.scores for contestant in alike), strict=False)))
+    merits = tuple(map(mean_of, zip(*(contestant.merits for contestant in alike), strict=False)))
+    units = [unit for unit in alike[0].expenses if all(unit in contestant.expenses for contestant in alike)]
+    expenses = {unit: fmean(contestant.expenses[unit] for contestant in alike) for unit in units}
     return replace(alike[0], name=name, scores=scores, merits=merits, expenses=expenses, suite=(), **blank)

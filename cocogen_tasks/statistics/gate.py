@@ -105,7 +105,7 @@ class Gate:
     @property
     def passed(self) -> bool:
         fell = self.collapses or any(self.reasons(check) for check, _ in self.checks)
-        fell = fell or any(self.fails_on(fall) for _, own in self.parts for fall in own)
+        fell = fell or any(self.fails_on(fall) for _, its_falls in self.parts for fall in its_falls)
         return not (fell or (self.together and self.has_fallen(self.together))) and all(m.passed for m in self.minimums)
 
     def could_miss(self, check: Comparison, tests: int) -> float | None:
@@ -153,8 +153,12 @@ class Gate:
             "max_drop": self.max_drop,
             "checks": checks,
             "together": together,
-            "parts": [one.to_json() | {"regression": self.fails_on(one)} for _, own in self.parts for one in own],
-            "changes": [one.to_json() for _, own in self.changes for one in own],
+            "parts": [
+                fall.to_json() | {"regression": self.fails_on(fall)}
+                for _, its_falls in self.parts
+                for fall in its_falls
+            ],
+            "changes": [change.to_json() for _, its_changes in self.changes for change in its_changes],
             "collapses": list(map(vars, self.collapses)),
             "rows": list(map(vars, self.rows)),
             "levels": list(map(vars, self.minimums)),
@@ -183,7 +187,7 @@ def check_against(
         together,
         parts=[(pair, falls(*pair, rivals * len(of_schemas))) for pair in of_schemas],
         checks_parts=not metrics,
-        collapses=[one for pair in pairs for one in _collapses(*pair, tolerance)],
+        collapses=[collapse for pair in pairs for collapse in _collapses(*pair, tolerance)],
         rows=list(dict.fromkeys(rows for _, _, rows in both if rows)),
         left_out=[str(series) for series in baseline if all(series is not old for _, old in matched)],
         unchecked=[str(series) for series in run if all(series is not new for new, _ in matched)],
@@ -195,7 +199,7 @@ def _what_to_check(pairs: Sequence[Pair], metrics: Sequence[str]) -> list[tuple[
     """Gives each pair the metrics that were named, or else its headline and those of `USABLE` that it has."""
     usable = [name for name in USABLE if any(name in a.first.values and name in b.first.values for a, b in pairs)]
     chosen = chosen_metrics(pairs, metrics or ["headline", *usable])
-    tests = [(pair, metric) for pair, own in zip(pairs, chosen, strict=True) for metric in own]
+    tests = [(pair, metric) for pair, its_metrics in zip(pairs, chosen, strict=True) for metric in its_metrics]
     if not any(metrics or metric.name not in usable for _, metric in tests):
         raise CocogenError(
             "The gate made no check, since the run and the baseline share none of the metrics that it was to check. "
@@ -216,15 +220,23 @@ def _in_two_families(
     members that can't fail, so the last that this gives is the number of members that they must share the level with.
     """
     mean = [_mean_of(checks)] if len(checks) > 1 else []
-    first = [one for one in checks if one.metric.name in named or one.metric == main_metric(one.a.benchmark)]
-    others = [one for one in checks if all(one is not taken for taken in first)]
+    first = [
+        comparison
+        for comparison in checks
+        if comparison.metric.name in named or comparison.metric == main_metric(comparison.a.benchmark)
+    ]
+    others = [comparison for comparison in checks if all(comparison is not taken for taken in first)]
     size = len(others) + len(mean) + checks_parts
-    judged = {one.sides: (one, len(first)) for one in corrected(first)}
-    judged |= {one.sides: (one, size) for one in corrected([*others, *mean], checks_parts)}
+    judged = {comparison.sides: (comparison, len(first)) for comparison in corrected(first)}
+    judged |= {comparison.sides: (comparison, size) for comparison in corrected([*others, *mean], checks_parts)}
     # No p-value is less than the sign test's. And where only one check moved, the mean fails only if that does.
-    could_fail = sum(2 * 0.5 ** _rows_moved(one) * size < LEVEL for one in others)
-    could_fail += sum(_rows_moved(one) > 0 for one in checks) > 1
-    return [judged[one.sides] for one in checks], judged[mean[0].sides][0] if mean else None, 1 + could_fail
+    could_fail = sum(2 * 0.5 ** _rows_moved(comparison) * size < LEVEL for comparison in others)
+    could_fail += sum(_rows_moved(comparison) > 0 for comparison in checks) > 1
+    return (
+        [judged[comparison.sides] for comparison in checks],
+        judged[mean[0].sides][0] if mean else None,
+        1 + could_fail,
+    )
 
 
 def _rows_moved(check: Comparison) -> int:
@@ -235,7 +247,7 @@ def _rows_moved(check: Comparison) -> int:
 def _mean_of(checks: Sequence[Comparison]) -> Comparison:
     sides = []
     for side, name in enumerate(("run", "baseline")):
-        merit = mean_of([one.sides[side].merits[0] * (1 / one.metric.scale) for one in checks])
+        merit = mean_of([comparison.sides[side].merits[0] * (1 / comparison.metric.scale) for comparison in checks])
         sides.append(Contestant(name, "", "", (merit.value,), (merit,)))
     return Comparison.of(replace(checks[0].verdict.contest, contestants=sides, metric=Metric("mean"), widest=math.inf))
 
@@ -243,12 +255,12 @@ def _mean_of(checks: Sequence[Comparison]) -> Comparison:
 def minimums(run: Sequence[Series], metrics: Sequence[str], least: float) -> list[Minimum]:
     """Holds each metric that was named, or else the main one, to `least`. Where less is better, that is the most."""
     refuse_unknown_to(run, metrics)
-    found, run = [], [with_parts(one, metrics) for one in run]
+    found, run = [], [with_parts(entry, metrics) for entry in run]
     require_some_gold(run, metrics)
     for series in run:
         series.require_whole()
         names = [*metrics, *series.benchmark.headline * ("headline" in metrics)] or [main_metric(series.benchmark).name]
-        for metric in (one for one in series.first.metrics if one.name in names):
+        for metric in (metric for metric in series.first.metrics if metric.name in names):
             score = series.value(metric.name)
             passed = metric.merit(score) >= metric.merit(least) - 1e-9
             found.append(Minimum(series.name, series.signature.task, series.model, metric.name, score, least, passed))

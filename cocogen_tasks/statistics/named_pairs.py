@@ -27,7 +27,11 @@ def compare(pairs: Sequence[Pair], names: Sequence[str] = ()) -> tuple[list[Comp
     """Compares each pair in each metric, and each model's two formats over all tasks."""
     pairs = [(with_parts(a, names), with_parts(b, names)) for a, b in pairs]
     require_some_gold([a for a, _ in pairs], names)
-    shown = [(pair, one.name) for pair, own in zip(pairs, chosen_metrics(pairs, names), strict=True) for one in own]
+    shown = [
+        (pair, metric.name)
+        for pair, metrics in zip(pairs, chosen_metrics(pairs, names), strict=True)
+        for metric in metrics
+    ]
     mains = {pair: main_metric(pair[0].benchmark).name for pair in pairs}
     wanted = {*shown, *mains.items()}
     tests: dict[Any, Comparison] = {
@@ -70,8 +74,8 @@ def _adjusted(tests: dict[Any, Comparison], family: Sequence[Any]) -> dict[Any, 
 def _means_over_tasks(pairs: Sequence[Pair]) -> dict[tuple[Pair, ...], Comparison]:
     """Compares each model's two formats over the benchmarks in which both have `skill`."""
     means = {}
-    for own in grouped(pairs, lambda pair: (pair[1].model, pair[1].signature.format)).values():
-        partner = dict(own)
+    for group in grouped(pairs, lambda pair: (pair[1].model, pair[1].signature.format)).values():
+        partner = dict(group)
         for suite in suites(list(partner)):
             if both := tuple((a, partner[a]) for a in suite if skill_metric_of(a) and skill_metric_of(partner[a])):
                 sides = [(side, "") for side in zip(*both, strict=True)]

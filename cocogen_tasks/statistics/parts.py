@@ -95,7 +95,9 @@ def _parts_of(new: Series, old: Series) -> list[FieldOrClass]:
 
 def _with_a_free_name(part: FieldOrClass, *sides: Series) -> FieldOrClass:
     """Renames a field that is called as a metric is, such as `valid`."""
-    is_taken = any(one.name == part.name and not one.is_of_a_part for side in sides for one in side.first.metrics)
+    is_taken = any(
+        metric.name == part.name and not metric.is_of_a_part for side in sides for metric in side.first.metrics
+    )
     return replace(part, name=f"{part.name} (field)") if is_taken else part
 
 
@@ -126,6 +128,6 @@ def _exact_tests(swapped: Vector) -> tuple[Vector, Vector]:
 
     The first is 0 where no swap gave so large a fall.
     """
-    as_far = np.stack([len(own) - np.searchsorted(np.sort(own), own) for own in swapped.T], axis=1)
+    as_far = np.stack([len(column) - np.searchsorted(np.sort(column), column) for column in swapped.T], axis=1)
     seen, least = as_far[0], np.sort(as_far.min(axis=1))
     return 2 * seen * (seen > 1) / len(swapped), 2 * np.searchsorted(least, seen, side="right") / len(swapped)

@@ -21,7 +21,9 @@ def to_ask_next(verdict: Verdict) -> set[Contestant]:
     """Gives the contestants that are to answer one more round. The race is over when there are none."""
     contest, evidence, choice = verdict.contest, verdict.evidence, verdict.recommended
     if not choice.good_enough:
-        choice = max(verdict.unbeaten, key=lambda one: (one.contestant.rounds, one.contestant.merits[-1].value))
+        choice = max(
+            verdict.unbeaten, key=lambda result: (result.contestant.rounds, result.contestant.merits[-1].value)
+        )
     if cheaper := _cheaper_hope(verdict, choice):
         target, aim = cheaper.contestant, contest.margin
     else:
@@ -30,9 +32,9 @@ def to_ask_next(verdict: Verdict) -> set[Contestant]:
     at, wanted = verdict.position(target), set[Contestant]()
     for rival in evidence.rivals_of(at):
         pair = target, contest.contestants[rival]
-        shared = min(one.rounds for one in pair)
+        shared = min(contestant.rounds for contestant in pair)
         if evidence.most[rival, at] >= aim and shared < len(contest.rounds):
-            wanted |= {one for one in pair if one.rounds == shared}
+            wanted |= {contestant for contestant in pair if contestant.rounds == shared}
     return wanted
 
 
@@ -40,7 +42,7 @@ def _cheaper_hope(verdict: Verdict, choice: Result) -> Result | None:
     """Finds the contestant that costs the fewest dollars, of those that the race may yet show good enough."""
     if verdict.contest.unit != "dollars":
         return None
-    for result in sorted(verdict.results, key=lambda one: one.expense):
+    for result in sorted(verdict.results, key=lambda result: result.expense):
         is_open = result.good_enough is None and result.expense < _WORTHWHILE_PRICE * choice.expense
         if is_open and _bound_at_the_end(verdict, result.contestant, _BENEFIT_OF_THE_DOUBT) < verdict.contest.margin:
             return result
@@ -51,7 +53,9 @@ def _bound_at_the_end(verdict: Verdict, contestant: Contestant, luck: float) -> 
     """Foresees a contestant's bound on all of the race's examples, if it gains `luck` standard errors on each rival."""
     contest, evidence, at = verdict.contest, verdict.evidence, verdict.position(contestant)
     rivals = evidence.rivals_of(at)
-    shared = np.array([contest.rounds[min(contestant.rounds, contest.contestants[one].rounds) - 1] for one in rivals])
+    shared = np.array(
+        [contest.rounds[min(contestant.rounds, contest.contestants[rival].rounds) - 1] for rival in rivals]
+    )
     growth = contest.rounds[-1] / shared
     # The examples that are still to come can move a gap only by their own share of its noise.
     gain = luck * evidence.gaps.wide_error[rivals, at] * np.sqrt(1 - 1 / growth)
@@ -64,7 +68,9 @@ def with_stops(verdict: Verdict) -> Verdict:
     if not verdict.contest.is_race:
         return verdict
     wanted = to_ask_next(verdict)
-    return replace(verdict, results=[replace(one, stopped=_stop(verdict, one, wanted)) for one in verdict.results])
+    return replace(
+        verdict, results=[replace(result, stopped=_stop(verdict, result, wanted)) for result in verdict.results]
+    )
 
 
 def _stop(verdict: Verdict, result: Result, wanted: set[Contestant]) -> Stop | None:

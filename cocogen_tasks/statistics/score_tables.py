@@ -30,7 +30,7 @@ def contest_in(table: pd.DataFrame, question: Question) -> Contest:
 def contests_by_column(table: pd.DataFrame, whole: Contest, question: Question, tag: str) -> dict[Any, Contest]:
     taken = (*_NAMES, whole.metric.name)
     if tag not in table or tag in taken:
-        raise not_one_of("by", tag, ["format", "model", *(one for one in table if one not in taken)])
+        raise not_one_of("by", tag, ["format", "model", *(name for name in table if name not in taken)])
     rows = _checked(table, whole.metric.name)
     parts = rows.groupby(table[tag].to_numpy(), dropna=False)
     return {value: _contest(part, whole.metric, question, rows.score) for value, part in parts}
@@ -79,9 +79,9 @@ def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores:
     rows, ids, contestants = rows.sort_values("id"), set(rows.id), []
     inputs = rows.drop_duplicates("id").input
     copies = tuple(inputs.factorize()[0].tolist())
-    for (model, form), own in rows.groupby(["model", "format"]):
-        merit = _estimate(own, ids, span, copies)
-        expenses = {} if own.cost.isna().any() else {"dollars": float(own.cost.mean())}
+    for (model, form), group in rows.groupby(["model", "format"]):
+        merit = _estimate(group, ids, span, copies)
+        expenses = {} if group.cost.isna().any() else {"dollars": float(group.cost.mean())}
         name = "/".join(filter(None, (model, form)))
         contestants.append(Contestant(name, model, form, (merit.value,), (merit,), expenses=expenses))
     notes: tuple[Note, ...] = ()
@@ -91,18 +91,18 @@ def _contest(rows: pd.DataFrame, metric: Metric, question: Question, all_scores:
     return Contest(contestants, metric, question.margin_on(1), 1.0 if is_a_share else math.inf, notes=notes)
 
 
-def _estimate(own: pd.DataFrame, ids: set[str], span: float, copies: Groups) -> Estimate:
+def _estimate(rows: pd.DataFrame, ids: set[str], span: float, copies: Groups) -> Estimate:
     """Gives one contestant's score with its noise. A prompt that gets every example counts as a seed does."""
-    is_dealt = not own.duplicated(["id", "seed"]).any()
-    passes = dict(list(own.groupby(["seed"] if is_dealt else ["seed", "prompt"])))
-    for one in passes.values():
-        if len(one) < len(ids):
+    is_dealt = not rows.duplicated(["id", "seed"]).any()
+    passes = dict(list(rows.groupby(["seed"] if is_dealt else ["seed", "prompt"])))
+    for one_pass in passes.values():
+        if len(one_pass) < len(ids):
             raise CocogenError(
-                f"{_named(one.iloc[0])} has no score on id {min(ids - set(one.id))}"
+                f"{_named(one_pass.iloc[0])} has no score on id {min(ids - set(one_pass.id))}"
                 f"{' under one of its seeds or prompts' * (len(passes) > 1)}. All contestants need the same ids, "
                 "so give a failed answer the lowest score."
             )
-    scores = np.array([one.score.to_numpy() for one in passes.values()])
-    clusterings = dict.fromkeys(tuple(one.prompt.factorize()[0].tolist()) for one in passes.values())
+    scores = np.array([scores.score.to_numpy() for scores in passes.values()])
+    clusterings = dict.fromkeys(tuple(scores.prompt.factorize()[0].tolist()) for scores in passes.values())
     mean = float(scores.mean())
     return mean_of([Estimate.of(mean, scores, 0, tuple(passes), clusters, span, copies) for clusters in clusterings])

@@ -41,21 +41,25 @@ def best_of(entrants: Sequence[Entrant], track: Track[Entrant], limit: float) ->
     winner, ranked, wanted, reached = holder, list(entrants), set(entrants), dict.fromkeys(entrants, 0)
 
     def can_pay(sizes: Mapping[Entrant, int]) -> bool:
-        return track.spent + sum(track.cost(one, size) for one, size in sizes.items()) <= limit
+        return track.spent + sum(track.cost(entrant, size) for entrant, size in sizes.items()) <= limit
 
     while True:
-        while ranked and not can_pay({one: rounds[reached[one]] for one in ranked if one in wanted}):
+        while ranked and not can_pay({entrant: rounds[reached[entrant]] for entrant in ranked if entrant in wanted}):
             ranked.pop()
         if len(ranked) < 2 or not wanted.intersection(ranked):
             return winner
-        reached |= {one: reached[one] + 1 for one in ranked if one in wanted}
-        ranked, contest = track.contest({one: rounds[reached[one] - 1] for one in ranked})
+        reached |= {entrant: reached[entrant] + 1 for entrant in ranked if entrant in wanted}
+        ranked, contest = track.contest({entrant: rounds[reached[entrant] - 1] for entrant in ranked})
         verdict = decide(contest)
         behind = dict(zip(ranked, verdict.evidence.gaps.value.max(axis=0), strict=True))
-        wanted = {ranked[verdict.position(one)] for one in to_ask_next(verdict)} if ranked[1:] else set()
-        ranked.sort(key=lambda one: (round(behind[one], 9), entrants.index(one)))
+        wanted = {ranked[verdict.position(contestant)] for contestant in to_ask_next(verdict)} if ranked[1:] else set()
+        ranked.sort(key=lambda entrant: (round(behind[entrant], 9), entrants.index(entrant)))
         winner = holder if behind.get(holder, math.inf) < contest.margin else ranked[0]
         if not can_pay(dict.fromkeys(wanted, rounds[-1])):
             used = (track.spent - start) / (limit - start) if limit > start else 1
             del ranked[max(2, math.ceil(len(entrants) ** (1 - used))) :]
-            wanted = wanted if wanted.intersection(ranked) else {one for one in ranked if reached[one] < len(rounds)}
+            wanted = (
+                wanted
+                if wanted.intersection(ranked)
+                else {entrant for entrant in ranked if reached[entrant] < len(rounds)}
+            )

@@ -194,21 +194,23 @@ class _TestSet:
 
     @classmethod
     def of(cls, estimates: Sequence[Estimate], key: Hashable) -> "_TestSet":
-        rows = np.array([one.examples[key] for one in estimates])
+        rows = np.array([estimate.examples[key] for estimate in estimates])
         firsts, means, largest_share = np.arange(rows.shape[1]), rows, 1 / rows.shape[1]
-        if copies := next((one.copies[key] for one in estimates if key in one.copies), None):
+        if copies := next((estimate.copies[key] for estimate in estimates if key in estimate.copies), None):
             _, firsts, members, sizes = np.unique(copies, return_index=True, return_inverse=True, return_counts=True)
             means = np.array([np.bincount(members, row) for row in rows]) / sizes
             # A group moves the score in proportion to its size.
             rows = (means - rows.mean(axis=1, keepdims=True)) * sizes / sizes.mean()
             largest_share = sizes.max() / sizes.sum()
         wins = np.array([(row > means + _NOTHING).sum(axis=1) for row in means])
-        dealings = sorted({groups for one in estimates for test_set, groups in one.clusterings if test_set == key})
+        dealings = sorted(
+            {groups for estimate in estimates for test_set, groups in estimate.clusterings if test_set == key}
+        )
         clusterings = [
-            (np.array(groups)[firsts], np.array([(key, groups) in one.clusterings for one in estimates]))
+            (np.array(groups)[firsts], np.array([(key, groups) in estimate.clusterings for estimate in estimates]))
             for groups in dealings
         ]
-        spans = np.array([one.spans.get(key, 0.0) for one in estimates])
+        spans = np.array([estimate.spans.get(key, 0.0) for estimate in estimates])
         return cls(rows, wins, clusterings, np.maximum(spans[:, None], spans) * largest_share)
 
     @cached_property
@@ -236,22 +238,24 @@ class _TestSet:
 
 def gaps_among(estimates: Sequence[Estimate]) -> Gaps:
     """Tests every pair of scores on the same examples, with Satterthwaite's degrees of freedom."""
-    values = np.array([one.value for one in estimates], dtype=float)
+    values = np.array([estimate.value for estimate in estimates], dtype=float)
     value, zeros = values[:, None] - values, np.zeros((len(values), len(values)))
     test_sets = [_TestSet.of(estimates, key) for key in estimates[0].examples]
-    swing = np.max([one.swing for one in test_sets], axis=0)
-    if any(one.rows.shape[1] < 2 for one in test_sets):
+    swing = np.max([test_set.swing for test_set in test_sets], axis=0)
+    if any(test_set.rows.shape[1] < 2 for test_set in test_sets):
         return Gaps(value, zeros + math.inf, zeros, zeros + 1, zeros, swing, zeros)
-    by_example, by_seed = [term for one in test_sets for term in one.terms()], _by_seed(estimates)
+    by_example, by_seed = [term for test_set in test_sets for term in test_set.terms()], _by_seed(estimates)
     # Every term holds the noise of single answers. To count it more than once errs on the side of caution.
     error = np.sqrt(sum(variance for variance, _ in by_example + by_seed))
-    third_moment = sum((one.third_moment for one in test_sets), zeros)
-    allowance = allowance_for_unseen_losses(sum((one.variance for one in test_sets), zeros), third_moment, swing)
+    third_moment = sum((test_set.third_moment for test_set in test_sets), zeros)
+    allowance = allowance_for_unseen_losses(
+        sum((test_set.variance for test_set in test_sets), zeros), third_moment, swing
+    )
     upper = [*by_example, *((var * df / special.chdtri(df, _CONFIDENCE_IN_SEEDS), df) for var, df in by_seed)]
     # The allowance earns no degrees of freedom, or it would narrow the interval where a few prompts agree by luck.
     total, spread = sum(var for var, _ in upper), sum(var**2 / df for var, df in upper)
     freedom = np.divide(total**2, spread, out=zeros + by_example[-1][1], where=error >= _NOTHING)
-    wins = sum((one.wins for one in test_sets), zeros)
+    wins = sum((test_set.wins for test_set in test_sets), zeros)
     return Gaps(value, error * (error >= _NOTHING), allowance, freedom, wins, swing, third_moment)
 
 
@@ -274,9 +278,9 @@ def _by_seed(estimates: Sequence[Estimate]) -> list[Term]:
     Among many pairs, some would by luck show next to no variance over three seeds, and so a clear gap.
     """
     terms = []
-    for key, some in {key: own for one in estimates for key, own in one.seeds.items()}.items():
-        variance, df = _term([one.seeds.get(key, np.zeros_like(some)) for one in estimates])
-        has_it = np.array([key in one.seeds for one in estimates])
+    for key, some in {key: scores for estimate in estimates for key, scores in estimate.seeds.items()}.items():
+        variance, df = _term([estimate.seeds.get(key, np.zeros_like(some)) for estimate in estimates])
+        has_it = np.array([key in estimate.seeds for estimate in estimates])
         pairs = (has_it[:, None] | has_it) & ~np.eye(len(estimates), dtype=bool)
         borrowed = min(max(int(has_it.sum()) - 2, 0) * df // 2, _MOST_BORROWED)
         moderated = (df * variance + borrowed * variance[pairs].mean()) / (df + borrowed) if borrowed else variance
@@ -287,8 +291,8 @@ def _by_seed(estimates: Sequence[Estimate]) -> list[Term]:
 def _term(rows: Sequence[Vector] | Vector, clusters: ArrayLike = ()) -> Term:
     deviations = jackknife_deviations(np.array(rows), clusters)
     shared = deviations @ deviations.T
-    own = np.diag(shared)
-    return np.maximum(own[:, None] + own - 2 * shared, 0), deviations.shape[1] - 1
+    variances = np.diag(shared)
+    return np.maximum(variances[:, None] + variances - 2 * shared, 0), deviations.shape[1] - 1
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:

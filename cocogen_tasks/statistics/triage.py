@@ -39,7 +39,7 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    features = [own for row in rows for own in features_of(row.claims, checkers)]
+    features = [features for row in rows for features in features_of(row.claims, checkers)]
     are_right = np.array([leaf.outcome == "right" for row in rows for leaf in row.scored or ()], dtype=bool)
     sizes = [len(row.claims) for row in rows]
     folds, clusters = np.repeat([row.fold for row in rows], sizes), np.repeat(groups, sizes)
@@ -52,7 +52,9 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
         named = zip(vectorizer.feature_names_, model.coef_[0].round(6).tolist(), strict=True)
         weights.append({name: weight for name, weight in named if weight})
     rule = ConfidenceRule(list(checkers), weights)
-    confidences: Vector = np.array([rule.confidence(own, fold) for own, fold in zip(features, folds, strict=True)])
+    confidences: Vector = np.array(
+        [rule.confidence(described, fold) for described, fold in zip(features, folds, strict=True)]
+    )
     has_value = np.array([claim.value is not None for row in rows for claim in row.claims], dtype=bool)
     confidences, are_right, clusters = confidences[has_value], are_right[has_value], clusters[has_value]
     loss = -np.log(np.maximum(np.where(are_right, confidences, 1 - confidences), 1e-4)).sum() / max(len(confidences), 1)
@@ -64,7 +66,7 @@ class Sorting:
     """A contestant's rows, with all that it takes to sort their values into the accepted and those to check."""
 
     series: Series
-    own: AnswerSource
+    answerer: AnswerSource
     checkers: list[AnswerSource]
     rows: list[CheckedRow]
     precision: float
@@ -84,23 +86,26 @@ class Sorting:
         """Sorts the first run of `series`. Its votes check it, and its other seeds and `others`, or `only` some."""
         if isinstance(precision, bool) or not isinstance(precision, int | float) or not 0 < precision < 1:
             raise CocogenError(f"The precision must be a number between 0 and 1, such as 0.95, and not {precision!r}.")
-        own, *sources = sources_of([series, *others], reader)
+        source, *sources = sources_of([series, *others], reader)
         wanted = {run.answers_key for run in only}
-        sources = [one for one in sources if not only or one.run.answers_key in wanted]
-        labelled = {sample.example.id for sample in own.samples if sample.example.gold is not None}
-        checkers = [one for one in sources if 2 * len(labelled & {it.example.id for it in one.samples}) > len(labelled)]
-        left_out = [one.name for one in sources if one not in checkers]
-        if own.task and own.task.options.votes > 1:
-            checkers.insert(0, own)
+        sources = [other for other in sources if not only or other.run.answers_key in wanted]
+        labelled = {sample.example.id for sample in source.samples if sample.example.gold is not None}
+        checkers = [
+            other for other in sources if 2 * len(labelled & {it.example.id for it in other.samples}) > len(labelled)
+        ]
+        left_out = [other.name for other in sources if other not in checkers]
+        if source.task and source.task.options.votes > 1:
+            checkers.insert(0, source)
         if not checkers:
             few = f" These have answered at most half of its rows: {'; '.join(left_out)}." if left_out else ""
-            raise CocogenError(f"{own.name} has no second answer to be checked against.{few} {_advice(series)}")
+            raise CocogenError(f"{source.name} has no second answer to be checked against.{few} {_advice(series)}")
         samples = [*series.first.samples, *series.first.unlabelled]
         if most_rows and len(samples) > most_rows:
             samples = [
-                series.first.by_id[row.id] for row in in_random_order([one.example for one in series.first.samples])
+                series.first.by_id[row.id]
+                for row in in_random_order([sample.example for sample in series.first.samples])
             ]
-        return cls(series, own, checkers, checked_rows(own, checkers, samples[:most_rows]), precision, left_out)
+        return cls(series, source, checkers, checked_rows(source, checkers, samples[:most_rows]), precision, left_out)
 
     @cached_property
     def evidence(self) -> list[CheckedRow]:
@@ -114,7 +119,7 @@ class Sorting:
     @cached_property
     def _copies(self) -> list[int]:
         numbers: dict[str, int] = {}
-        texts = (gist_of_input(self.own.run.benchmark, row.example.input) for row in self.evidence)
+        texts = (gist_of_input(self.answerer.run.benchmark, row.example.input) for row in self.evidence)
         return [numbers.setdefault(text, len(numbers)) for text in texts]
 
     def _fit(self, checkers: Sequence[str]) -> FittedRule:
@@ -144,15 +149,18 @@ class Sorting:
 
         It gives those checkers in order, each with the share of the values that is accepted up to it.
         """
-        prices = {one: 0.0 if one is self.own else one.dollars for one in self.checkers}
+        prices = {source: 0.0 if source is self.answerer else source.dollars for source in self.checkers}
         if None in prices.values():
             prices = dict.fromkeys(prices, 1.0)
         chosen: list[tuple[AnswerSource, float]] = []
         fit, enough = self._fit([]), self.fit.share_at(self.attainable) - _NEAR_ENOUGH
         while len(chosen) < len(self.checkers) and (not chosen or chosen[-1][1] < enough):
-            names = [one.name for one, _ in chosen]
-            fits = {one: self._fit([*names, one.name]) for one in self.checkers if one.name not in names}
-            gains = {one: (fit.loss - own.loss) / max(prices[one] or 0, 1e-12) for one, own in fits.items()}
+            names = [source.name for source, _ in chosen]
+            fits = {source: self._fit([*names, source.name]) for source in self.checkers if source.name not in names}
+            gains = {
+                source: (fit.loss - fitted_rule.loss) / max(prices[source] or 0, 1e-12)
+                for source, fitted_rule in fits.items()
+            }
             fit = fits[best := max(gains, key=gains.__getitem__)]
             chosen.append((best, fit.share_at(self.attainable)))
         return chosen

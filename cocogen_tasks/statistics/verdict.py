@@ -70,11 +70,11 @@ class Evidence:
     @classmethod
     def of(cls, contest: Contest) -> "Evidence":
         contestants, count = contest.contestants, len(contest.contestants)
-        gaps = gaps_among([one.merits[0] for one in contestants])
+        gaps = gaps_among([contestant.merits[0] for contestant in contestants])
         least, most = np.full_like(gaps.value, -contest.widest), np.full_like(gaps.value, contest.widest)
         p_values = np.ones((count, count))
-        for number in range(max(one.rounds for one in contestants)):
-            present = [at for at, one in enumerate(contestants) if one.rounds > number]
+        for number in range(max(contestant.rounds for contestant in contestants)):
+            present = [at for at, contestant in enumerate(contestants) if contestant.rounds > number]
             block = np.ix_(present, present)
             now = gaps_among([contestants[at].merits[number] for at in present]) if number else replace(gaps)
             for part in fields(Gaps):
@@ -173,7 +173,9 @@ def decide(contest: Contest) -> Verdict:
         choice = min(good_enough, key=lambda result: result.expense).contestant
     else:
         choice = min(results, key=lambda result: round(result.loss_at_most, 9)).contestant
-    results = [_as_far_as(replace(one, recommended=one.contestant is choice), choice.rounds) for one in results]
+    results = [
+        _as_far_as(replace(result, recommended=result.contestant is choice), choice.rounds) for result in results
+    ]
     results.sort(key=lambda result: _order(result, choice.rounds))
     # A noisy contestant may be beaten by fewer than one with a higher score is, and must not be ranked above it.
     ranks = accumulate((result.rank for result in results), max)

@@ -69,10 +69,10 @@ class Store:
             return None
         path = Path(task.options.data or task.benchmark.data or "").expanduser().resolve()
         labels = TestSet.of(task, str(path), date)
-        if same := next((one for one in beside if one.checksum == labels.checksum), None):
+        if same := next((test_set for test_set in beside if test_set.checksum == labels.checksum), None):
             return same
-        taken = {one.key for one in beside}
-        beside.append(labels.after(one for one in self.test_sets() if one.key not in taken))
+        taken = {test_set.key for test_set in beside}
+        beside.append(labels.after(test_set for test_set in self.test_sets() if test_set.key not in taken))
         return beside[-1]
 
     def keep(self, labels: TestSet) -> None:
@@ -82,10 +82,10 @@ class Store:
     # Runs
 
     def folder_of(self, run: Run) -> Path:
-        own = run.signature
-        kind = "log" if run.model.backend == LOG else f"{own.shots}-shot"
-        seed = "" if own.draw is None else f"-seed-{own.draw}"
-        return self.output / folder_name(run.model.name) / own.task / f"{kind}{seed}-{key_of_run(run)}"
+        signature = run.signature
+        kind = "log" if run.model.backend == LOG else f"{signature.shots}-shot"
+        seed = "" if signature.draw is None else f"-seed-{signature.draw}"
+        return self.output / folder_name(run.model.name) / signature.task / f"{kind}{seed}-{key_of_run(run)}"
 
     def stored(self, folder: Path) -> Run | None:
         """Reads the run in a job's folder, with its samples."""
@@ -154,7 +154,7 @@ class Improvements:
             top = self._output / IMPROVED
             records = {path.parent: _read(path) for path in top.glob(f"*/{self._RECORD}")}
             numbers = [int(path.name) for path in top.glob("*") if path.name.isdecimal()]
-            same = (folder for folder, (own, _) in records.items() if own == key)
+            same = (folder for folder, (its_key, _) in records.items() if its_key == key)
             folder = next(same, top / str(max(numbers, default=0) + 1))
             record = {"format_version": VERSIONS["improvement"], "key": key, "rows": rows}
             write_text(folder / self._RECORD, json.dumps(record) + "\n")
@@ -166,7 +166,7 @@ class Improvements:
             if prompt:
                 write_text(folder / self.PROMPT, prompt.to_text())
         records[folder] = key, rows
-        return folder, sum(not set(rows).isdisjoint(own) for _, own in records.values())
+        return folder, sum(not set(rows).isdisjoint(ids) for _, ids in records.values())
 
 
 def _read(path: Path) -> tuple[str, list[str]]:

@@ -41,7 +41,7 @@ class ModelNames:
         self.path = output / FOLDER / "models.json"
         content = upgraded("models", read_json(self.path), self.path) if self.path.exists() else {}
         #: The latest last.
-        self.sightings = [validated(Sighting, one) for one in content.get("names", ())]
+        self.sightings = [validated(Sighting, entry) for entry in content.get("names", ())]
         self._new: dict[tuple[str, str], str] = {}
 
     def save(self) -> None:
@@ -53,37 +53,47 @@ class ModelNames:
     ) -> Sighting:
         """Notes which model a name stands for now. `beside` has the ports of the command's other models."""
         looks = key_of_model(replace(model, instance=""))
-        alike = [one for one in self.sightings if one.looks == looks]
-        parts = parts_of({part for one in alike for part in one.parts})
-        unchanged = [one for one in alike if all(parts.get(part) == own for part, own in one.parts.items())]
+        alike = [sighting for sighting in self.sightings if sighting.looks == looks]
+        parts = parts_of({part for sighting in alike for part in sighting.parts})
+        unchanged = [
+            sighting
+            for sighting in alike
+            if all(parts.get(part) == checksum for part, checksum in sighting.parts.items())
+        ]
         if not again and (known := _recognised(name, port, unchanged, beside)):
             sighting = replace(known, name=name, port=port)
         else:
-            count = len({one.instance for one in alike})
+            count = len({sighting.instance for sighting in alike})
             unused = str(count + 1) if count else ""
             sighting = Sighting(
                 name, looks, port, self._new.setdefault((looks, port), unused) if again else unused, again, parts
             )
-        self.sightings = [*(one for one in self.sightings if one != sighting), sighting]
+        self.sightings = [*(other for other in self.sightings if other != sighting), sighting]
         return sighting
 
     def revise(self, sighting: Sighting, parts: dict[str, str]) -> None:
         """Sets what a function rests on, under each of its names, now that its calls have shown that."""
         self.sightings = [
-            replace(one, parts=parts) if (one.looks, one.instance) == (sighting.looks, sighting.instance) else one
-            for one in self.sightings
+            replace(other, parts=parts)
+            if (other.looks, other.instance) == (sighting.looks, sighting.instance)
+            else other
+            for other in self.sightings
         ]
 
 
 def _recognised(name: str, port: str, alike: list[Sighting], beside: Collection[str]) -> Sighting | None:
     """Finds the earlier sighting of the same model. In doubt there is none, since to ask again is never wrong."""
     latest = alike[::-1]
-    at_the_port = next((one for one in latest if one.port == port), None)
-    if (own := next((one for one in latest if one.name == name), None)) is None:
+    at_the_port = next((sighting for sighting in latest if sighting.port == port), None)
+    if (its_sighting := next((sighting for sighting in latest if sighting.name == name), None)) is None:
         return at_the_port
-    if own.port == port:
-        return own
-    if own.port in beside or (at_the_port and at_the_port.instance != own.instance):
+    if its_sighting.port == port:
+        return its_sighting
+    if its_sighting.port in beside or (at_the_port and at_the_port.instance != its_sighting.instance):
         # The name may have moved to that other server, or the two servers may have swapped their ports.
-        return None if own.is_again else next((one for one in latest if (one.name, one.port) == (name, port)), None)
-    return own
+        return (
+            None
+            if its_sighting.is_again
+            else next((sighting for sighting in latest if (sighting.name, sighting.port) == (name, port)), None)
+        )
+    return its_sighting

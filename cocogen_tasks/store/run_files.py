@@ -109,7 +109,9 @@ def write_test_set(path: Path, labels: TestSet) -> None:
     head |= {"rules": vars(split.rules), "inputs": sorted(labels.inputs)}
     head |= {"layout": labels.layout and vars(labels.layout)}
     parts = {"test": split.examples, "unlabelled": split.unlabelled, "train": training or ()}
-    lines = [example_to_json(labels.benchmark, one) | {"among": among} for among in parts for one in parts[among]]
+    lines = [
+        example_to_json(labels.benchmark, example) | {"among": among} for among in parts for example in parts[among]
+    ]
     write_lines(path, [head, *lines])
 
 

@@ -52,7 +52,9 @@ def nearness(setup: Task, judge: Encoder, encoders: dict[str, Encoder], seed: in
         chosen[name] = [[pool[at] for at in retriever.nearest(query.input, count)] for query in queries]
     golds = _graphs(setup, judge, queries)
     return {
-        name: float(np.mean([gold @ theirs[shot.id] for gold, own in zip(golds, shots, strict=True) for shot in own]))
+        name: float(
+            np.mean([gold @ theirs[shot.id] for gold, examples in zip(golds, shots, strict=True) for shot in examples])
+        )
         for name, shots in chosen.items()
     }
 

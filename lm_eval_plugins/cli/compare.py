@@ -60,10 +60,10 @@ def compare(
     if len(names) > 1:
         every, pairs = stored.read(paths)[0], []
         for other in dict.fromkeys(names[1:]):
-            if not (own := pair_formats(every, names[0], other)):
+            if not (found := pair_formats(every, names[0], other)):
                 held = "\n".join(f"  {series.signature.format}: {series}" for series in every)
                 raise CocogenError(f"No model has both {names[0]} and {other} under the same settings:\n{held}")
-            pairs += own
+            pairs += found
         paired = {series for pair in pairs for series in pair}
         left_over = [series for series in every if series.signature.format in names and series not in paired]
         pairs = list(map(on_shared_rows, pairs))
@@ -71,15 +71,15 @@ def compare(
         pairs, left_over = stored.pairs(*paths)
     else:
         raise CocogenError("Give two runs, or --formats with two or more formats, as in --formats code text.")
-    output.warn(f"{one} has nothing to be compared with." for one in left_over)
+    output.warn(f"{series} has nothing to be compared with." for series in left_over)
     comparisons, pooled = named_pairs.compare(pairs, flags.comma_separated(metric))
     if as_json:
-        changes = [one.to_json() for pair in pairs for one in changes_between(*pair)]
-        over_tasks = [named_pairs.over_tasks_json(*one) for one in pooled]
-        tests = [one.to_json() for one in comparisons]
+        changes = [change.to_json() for pair in pairs for change in changes_between(*pair)]
+        over_tasks = [named_pairs.over_tasks_json(*group) for group in pooled]
+        tests = [comparison.to_json() for comparison in comparisons]
         output.print_json({"comparisons": tests, "pooled": over_tasks, "changes": changes})
         return
-    for (a, b), rows in grouped(comparisons, lambda one: (one.a, one.b)).items():
+    for (a, b), rows in grouped(comparisons, lambda comparison: (comparison.a, comparison.b)).items():
         _print_pair(rows)
         if changed := changes_between(a, b):
             output.print_titled(change_table(changed, "A", "B", a.name))
@@ -87,36 +87,38 @@ def compare(
         _print_pooled(several)
 
 
-def _print_pair(own: "list[Comparison]") -> None:
+def _print_pair(comparisons: "list[Comparison]") -> None:
     from cocogen_tasks.core.notes import counted, interval, p_value, score
     from cocogen_tasks.report.tables import visible
     from cocogen_tasks.statistics.named_pairs import RULE
 
-    a, b = own[0].a, own[0].b
+    a, b = comparisons[0].a, comparisons[0].b
     for name, side in (("A", a), ("B", b)):
         asked = f"{counted(len(side.runs), 'seed')}, {counted(side.prompts, 'prompt')}"
         print(visible(f"{name}: {side.name}, {side.signature.task}, {counted(side.first.size, 'example')}, {asked}"))
     rows = [
         (
-            one.metric.name,
-            *(score(side.value(one.metric.name), side.deviation(one.metric.name)) for side in (a, b)),
-            f"{one.difference.value:+.3f}",
-            interval(one.difference.interval),
-            p_value(one.difference.p_value),
-            p_value(one.p_adjusted),
-            _verdict(one, one.depends_on_reading),
+            comparison.metric.name,
+            *(score(side.value(comparison.metric.name), side.deviation(comparison.metric.name)) for side in (a, b)),
+            f"{comparison.difference.value:+.3f}",
+            interval(comparison.difference.interval),
+            p_value(comparison.difference.p_value),
+            p_value(comparison.p_adjusted),
+            _verdict(comparison, comparison.depends_on_reading),
         )
-        for one in own
+        for comparison in comparisons
     ]
     output.print_table(("metric", "A", "B", "A - B", "95% interval", "p", "p (Holm)", "better"), rows)
     print(f"± is the standard deviation over seeds. {RULE}")
-    leading = [one for one in own if one.metric.name in a.benchmark.headline] or own
-    notes = [*(note for one in leading for note in one.reading_notes), *own[0].notes]
+    leading = [
+        comparison for comparison in comparisons if comparison.metric.name in a.benchmark.headline
+    ] or comparisons
+    notes = [*(note for comparison in leading for note in comparison.reading_notes), *comparisons[0].notes]
     print("".join(f"Note: {visible(note.text)}.\n" for note in notes))
 
 
-def _verdict(one: "Comparison", depends_on_reading: bool) -> str:
-    said = one.better.upper() if one.better else "within noise"
+def _verdict(comparison: "Comparison", depends_on_reading: bool) -> str:
+    said = comparison.better.upper() if comparison.better else "within noise"
     return f"{said}, depends on reading" if depends_on_reading else said
 
 

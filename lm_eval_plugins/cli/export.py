@@ -57,7 +57,9 @@ def export(
         return
     if metric:
         raise CocogenError("--metric chooses a prompt. Give it with --to prompt.")
-    refuse_unknown("format of these runs:", filter(None, [form]), dict.fromkeys(one.signature.format for one in every))
+    refuse_unknown(
+        "format of these runs:", filter(None, [form]), dict.fromkeys(entry.signature.format for entry in every)
+    )
     found = [
         series
         for series in every
@@ -69,35 +71,37 @@ def export(
         )
     for series in found:
         series.require_samples()
-    runs = [one for series in found for one in series.runs]
+    runs = [run for series in found for run in series.runs]
     if (is_file := target.suffix.lower() in (".tsv", ".jsonl")) and len(runs) > 1:
         raise CocogenError(f"{run} holds {len(runs)} runs. Give a folder as --output, or choose one with --task.")
     files: dict[Path, str] = {}
-    for one in runs:
-        setup = inputs.setup_of(one)
-        if setup.data_checksum != one.signature.data_checksum:
-            raise CocogenError(f"{one.source} was generated from other data than is here. Check COCOGEN_DATA_DIR.")
-        assert one.benchmark.origin.submission
+    for chosen in runs:
+        setup = inputs.setup_of(chosen)
+        if setup.data_checksum != chosen.signature.data_checksum:
+            raise CocogenError(f"{chosen.source} was generated from other data than is here. Check COCOGEN_DATA_DIR.")
+        assert chosen.benchmark.origin.submission
         # An unreadable answer keeps what its query showed.
         answers = {
-            sample.example.id: one.structure(sample) or setup.benchmark.nothing(sample.example.input)
-            for sample in one.samples
-            if sample.prediction is not None or not one.benchmark.origin.submission.may_lack_rows
+            sample.example.id: chosen.structure(sample) or setup.benchmark.nothing(sample.example.input)
+            for sample in chosen.samples
+            if sample.prediction is not None or not chosen.benchmark.origin.submission.may_lack_rows
         }
         whole = under_leaderboard_protocol(setup)
-        seed = "" if one.signature.seed is None else f"-seed-{one.signature.seed}"
-        name = re.sub(r"[^\w.-]+", "_", f"{one.signature.task}-{one.label[-100:]}{seed}")
-        path = target if is_file else target / f"{name}{one.benchmark.origin.submission.suffix}"
+        seed = "" if chosen.signature.seed is None else f"-seed-{chosen.signature.seed}"
+        name = re.sub(r"[^\w.-]+", "_", f"{chosen.signature.task}-{chosen.label[-100:]}{seed}")
+        path = target if is_file else target / f"{name}{chosen.benchmark.origin.submission.suffix}"
         path = path.with_stem(f"{name}-{len(files)}") if any(path in (old, old.parent) for old in files) else path
         if path.resolve() == run.resolve():
             raise CocogenError(f"{path} is the run itself. Choose another --output.")
-        written = one.benchmark.origin.submission.write(whole.split, answers)
+        written = chosen.benchmark.origin.submission.write(whole.split, answers)
         if isinstance(written, dict) and is_file:
-            raise CocogenError(f"The scorer of {one.benchmark.name} takes several files. Give a folder as --output.")
+            raise CocogenError(f"The scorer of {chosen.benchmark.name} takes several files. Give a folder as --output.")
         files |= {path / name: text for name, text in written.items()} if isinstance(written, dict) else {path: written}
-        if absent := len(whole.split.examples) - len(one.samples):
+        if absent := len(whole.split.examples) - len(chosen.samples):
             output.warn([f"{path}: {absent} of {len(whole.split.examples)} examples were not run, and are left empty."])
-        output.warn(f"{path}: {note}." for note in one.benchmark.origin.submission.objections(one.signature.options))
+        output.warn(
+            f"{path}: {note}." for note in chosen.benchmark.origin.submission.objections(chosen.signature.options)
+        )
     for path, text in files.items():
         write_text(path, text)
     _print_paths(list(files), as_json)
@@ -124,7 +128,7 @@ def _export_triage(
         raise CocogenError(" ".join(["This triage would accept nothing.", *measured.summary]))
     write_text(path, measured.to_text())
     output.tell(output.printable(" ".join(measured.summary)))
-    for source in dict.fromkeys([done.sorting.own, *done.sorting.checkers]):
+    for source in dict.fromkeys([done.sorting.answerer, *done.sorting.checkers]):
         if (asked := measured.asked[source.name]).has_requests:
             output.warn(f"{source.name}: {text}" for text in export_cautions(asked.prompts[0], source.run))
         else:

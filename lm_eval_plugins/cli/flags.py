@@ -62,7 +62,7 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
         options = {PREFIX + name: arguments.pop(name) for name in helps}
         command(**arguments, metadata={name: value for name, value in options.items() if value is not None})
 
-    own = [parameter for name, parameter in parameters.items() if name != "metadata"]
+    its_parameters = [parameter for name, parameter in parameters.items() if name != "metadata"]
     added = [
         inspect.Parameter(
             name,
@@ -74,8 +74,8 @@ def with_task_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         for name, text in helps.items()
     ]
-    vars(wrapped)["__signature__"] = inspect.Signature(own + added)
-    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    vars(wrapped)["__signature__"] = inspect.Signature(its_parameters + added)
+    wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in its_parameters + added}
     return wrapped
 
 
@@ -86,13 +86,17 @@ def _option(name: str, **more: Any) -> Any:
 
 def with_flags_of_an_experiment(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command a flag for each field of `Experiment`, in place of its `**` parameter. One not given is None."""
-    own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
+    parameters = [
+        parameter
+        for parameter in inspect.signature(command).parameters.values()
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
     kinds = {name: FLAGS[name]["typed"] | None for name in sorted(FLAGS, key=lambda name: name != "models")}
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, _option(name)])
         for name, kind in kinds.items()
     ]
-    vars(command)["__signature__"] = inspect.Signature(own + added)
+    vars(command)["__signature__"] = inspect.Signature(parameters + added)
     return command
 
 

@@ -59,8 +59,8 @@ def gate(
             raise CocogenError(f"{name} must be a number, not {value}.")
     stored = StoredRuns(Catalog(include_path), flags.comma_separated(task), metadata).among(run, baseline)
     found, metrics = stored.series(run), flags.comma_separated(metric)
-    objected = [one for one in stored.left_out if one.objection and not one.is_replaced]
-    _refuse(one for one in objected if not one.is_finished)
+    objected = [run for run in stored.left_out if run.objection and not run.is_replaced]
+    _refuse(run for run in objected if not run.is_finished)
     if save_baseline:
         require_answers(found)
     outcome = Gate(tolerance, max_drop)

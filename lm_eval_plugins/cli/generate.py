@@ -91,7 +91,7 @@ def generate(
         queries = [
             as_query(
                 {
-                    **(usual if any(not has_fields(one) for one in among) else {}),
+                    **(usual if any(not has_fields(benchmark) for benchmark in among) else {}),
                     **defaults,
                     "num_steps": num_steps,
                     **typed,

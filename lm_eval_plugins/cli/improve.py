@@ -64,10 +64,11 @@ def _in_words(plan: dict[str, Any]) -> str:
 def _print_outcome(outcome: "Improvement") -> None:
     from cocogen_tasks.core.notes import score
 
-    ranked = sorted(outcome.candidates, key=lambda one: (-one["rows"], -one["score"]))
+    ranked = sorted(outcome.candidates, key=lambda tried: (-tried["rows"], -tried["score"]))
     print("\nThe search chose by these scores, so they prove nothing:")
     output.print_table(
-        ("prompt", "rows", outcome.metric), [(one["name"], str(one["rows"]), score(one["score"])) for one in ranked]
+        ("prompt", "rows", outcome.metric),
+        [(tried["name"], str(tried["rows"]), score(tried["score"])) for tried in ranked],
     )
     output.print_paragraph(outcome.summary[0], outcome.summary[1:])
     if outcome.prompt:

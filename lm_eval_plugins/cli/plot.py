@@ -44,15 +44,15 @@ def plot(
     found, losses = stored.read(paths)
     questions = [Question(None if name == "headline" else name, margin, by) for name in metrics or ["headline"]]
     boards = [board for question in questions for board in make_boards(found, question)]
-    plots = {one.name: one for one in make_plots(Leaderboard([], boards, losses))}
+    plots = {plot.name: plot for plot in make_plots(Leaderboard([], boards, losses))}
     refuse_unknown("--kind", kinds, plots)
-    chosen = [plots[name] for name in kinds] or [one for one in plots.values() if one.panels] or [plots["scores"]]
-    if empty := [one for one in chosen if not one.panels]:
+    chosen = [plots[name] for name in kinds] or [plot for plot in plots.values() if plot.panels] or [plots["scores"]]
+    if empty := [plot for plot in chosen if not plot.panels]:
         raise CocogenError(f"The plot of {empty[0].name} needs {empty[0].needs}.")
-    for position, one in enumerate(chosen):
-        path = file.with_stem(f"{file.stem}-{one.name}") if position else file
-        write_bytes(path, paper_figure(one, suffix))
-        output.tell(f"Wrote {path}: {one.title.lower()}")
-        if one.name == "verdict":
+    for position, kind_name in enumerate(chosen):
+        path = file.with_stem(f"{file.stem}-{kind_name.name}") if position else file
+        write_bytes(path, paper_figure(kind_name, suffix))
+        output.tell(f"Wrote {path}: {kind_name.title.lower()}")
+        if kind_name.name == "verdict":
             asked = (verdict for board in boards if board.findings for verdict in board.findings.asked.values())
             output.tell("\n".join(dict.fromkeys(f"For its caption: {method(verdict)}" for verdict in asked)))

@@ -128,8 +128,8 @@ def _print_bill(forecasts: "list[Forecast]") -> None:
     from cocogen_tasks.core.notes import dollars
 
     sentences = ["The first figure is for answers as long as the gold ones, with no thinking and no cache."]
-    for (model, price), own in grouped(forecasts, lambda row: (row.model, row.price)).items():
-        usual, most = (dollars(sum(getattr(row, name) or 0 for row in own)) for name in ("cost", "most_cost"))
+    for (model, price), group in grouped(forecasts, lambda row: (row.model, row.price)).items():
+        usual, most = (dollars(sum(getattr(row, name) or 0 for row in group)) for name in ("cost", "most_cost"))
         sentences.append(
             f"{model}: about {usual}, and at most {most} ({price})." if price else f"{model} has no price."
         )

@@ -55,7 +55,7 @@ def score(
             checksum = hashlib.sha256(file.read_bytes() + (log_field or "").encode()).hexdigest()[:10]
             output.tell(f"Stored {run.model.name} in {store_log(run, answers.setup, checksum, folder, catalog)}")
     run, counts, size = series.first, count_flags(run.samples), len(run.samples)
-    errors = {one.name: run.stderr(one) for one in run.metrics}
+    errors = {metric.name: run.stderr(metric) for metric in run.metrics}
     output.warn([*run.signature.caveats, *cautions([sample.flags for sample in run.samples], run.benchmark)])
     if counts["missing"]:
         output.tell("--partial scores only the ids that the file has.")

@@ -122,7 +122,7 @@ def _counter(model: Any) -> Callable[[Any], int]:
                 # A chat client's own method gives back its input.
                 return len(model.tokenizer.encode(prompt) if is_chat else model.tok_encode(prompt))
             messages = prompt if isinstance(prompt, list) else json.loads(prompt.prompt)
-            texts = (one["content"] or json.dumps(one.get("tool_calls", "")) for one in messages)
+            texts = (message["content"] or json.dumps(message.get("tool_calls", "")) for message in messages)
             return sum(len(model.tokenizer.encode(text)) + _TOKENS_PER_MESSAGE for text in texts)
         finally:
             theirs.setLevel(level)

@@ -51,13 +51,15 @@ class Catalog:
             with suppress(CocogenError):  # it is raised when that task is asked for
                 specs.append(self.spec(task))
         known = notations.built_in() | {
-            one.format_name: one.written_as for one in specs if isinstance(one.written_as, Notation) and not one.prompt
+            task.format_name: task.written_as
+            for task in specs
+            if isinstance(task.written_as, Notation) and not task.prompt
         }
         for of_benchmark in grouped(specs, lambda spec: (spec.benchmark.name, spec.sample)).values():
             formats = known | {spec.written_as.name: self.tasks[spec.name]["format"] for spec in reversed(of_benchmark)}
-            for own in grouped(of_benchmark, lambda spec: self._settings(spec.name)).values():
-                first = min(own, key=lambda spec: len(spec.name))
-                for name in [name for name in formats if all(spec.written_as.name != name for spec in own)]:
+            for tasks in grouped(of_benchmark, lambda spec: self._settings(spec.name)).values():
+                first = min(tasks, key=lambda spec: len(spec.name))
+                for name in [name for name in formats if all(spec.written_as.name != name for spec in tasks)]:
                     task = f"{first.name.removesuffix(f'_{first.written_as.name}')}_{name}"
                     self.tasks.setdefault(task, self.tasks[first.name] | {"task": task, "format": formats[name]})
 
@@ -65,8 +67,8 @@ class Catalog:
         """Gives all that a task's file says but its name, its format and its version."""
         config = self.tasks[task]
         options = {name: value for name, value in config.get("metadata", {}).items() if name != "version"}
-        own = {name: value for name, value in config.items() if name not in _NOT_SETTINGS}
-        return repr((sorted(own.items()), sorted(options.items())))
+        settings = {name: value for name, value in config.items() if name not in _NOT_SETTINGS}
+        return repr((sorted(settings.items()), sorted(options.items())))
 
     def in_formats(self, task: str) -> dict[str, str]:
         """Finds for each format the task of this benchmark that is most like this one."""
@@ -77,8 +79,10 @@ class Catalog:
             if self._benchmark_of(name).name == spec.benchmark.name and (other := self.spec(name)).sample == spec.sample
         ]
         return {
-            form: max(own, key=lambda one: (one.name == task, self._settings(one.name) == self._settings(task))).name
-            for form, own in grouped(alike, lambda one: one.format_name).items()
+            form: max(
+                tasks, key=lambda other: (other.name == task, self._settings(other.name) == self._settings(task))
+            ).name
+            for form, tasks in grouped(alike, lambda task: task.format_name).items()
         }
 
     def with_prompt(self, task: str, prompt: OwnPrompt) -> str:
@@ -99,10 +103,10 @@ class Catalog:
         file.
         """
         stems = [name for name in self.generation_tasks if signature.task.startswith(f"{name}_")]
-        if (own := signature.own_prompt) and signature.task not in self.tasks and stems:
-            stem, notation = max(stems, key=len), own["notation"]
+        if (prompt := signature.own_prompt) and signature.task not in self.tasks and stems:
+            stem, notation = max(stems, key=len), prompt["notation"]
             twin = None if notation in notations.built_in() else self.in_formats(stem).get(notation)
-            self._add_prompt(signature.task, twin, stem, OwnPrompt(signature.format, notation, (), own["checksum"]))
+            self._add_prompt(signature.task, twin, stem, OwnPrompt(signature.format, notation, (), prompt["checksum"]))
 
     def _add_prompt(self, name: str, twin: str | None, stem: str, prompt: OwnPrompt) -> None:
         """Adds a prompt's task, which is read as the task `twin` is, or else in the notation that it names."""
@@ -153,7 +157,9 @@ class Catalog:
     @cached_property
     def benchmarks(self) -> dict[str, AnyBenchmark]:
         """The built-in benchmarks, and those in the include paths."""
-        return BENCHMARKS | {own.name: own for own in map(self._benchmark_of, self.generation_tasks)}
+        return BENCHMARKS | {
+            its_benchmark.name: its_benchmark for its_benchmark in map(self._benchmark_of, self.generation_tasks)
+        }
 
     def benchmark(self, name: str) -> AnyBenchmark | None:
         return BENCHMARKS.get(name) or self.benchmarks.get(name)

@@ -42,15 +42,15 @@ class RunReader:
         """Reads these files of a folder. `newest` are labels that take the place of the stored ones."""
         runs, losses, problems = list[Run](), list[LossRun](), Problems()
         homes = grouped(files, lambda file: _home_of(file, folder))
-        for home, own in homes.items():
+        for home, paths in homes.items():
             store, keyed = Store(home, self._catalog.benchmark), list[tuple[Run, str | None]]()
-            for file in [*own, *store.begun()]:
+            for file in [*paths, *store.begun()]:
                 with problems.at():
                     found = self._read(file)
                     keyed += [(run, key) for run, key in found if isinstance(run, Run)]
                     losses += [run for run, _ in found if isinstance(run, LossRun)]
             with problems.at():
-                sets = {one.key: one for one in (*store.test_sets(), *newest)}
+                sets = {test_set.key: test_set for test_set in (*store.test_sets(), *newest)}
                 versions = with_versions(self._with_races(self._with_test_sets(keyed, sets)))
                 for benchmark in {run.benchmark for run in versions}:
                     JudgementFile(home).lend_to(benchmark)
@@ -99,14 +99,21 @@ class RunReader:
         assigned = {run.source + run.signature.task: (key, run.scored_on) for run, key in keyed if key in sets}
         logs = [run for run, key in keyed if key not in sets and run.signature.options.get("data") and run.is_finished]
         alike = grouped(logs, lambda run: _labels_in(run.signature)).values()
-        for own in sorted(alike, key=lambda own: max(run.date for run in own)):
+        for runs in sorted(alike, key=lambda its_runs: max(run.date for run in its_runs)):
             labels = next(
-                (one for one in sets.values() if _labels_in(one.signature) == _labels_in(own[0].signature)), None
+                (
+                    test_set
+                    for test_set in sets.values()
+                    if _labels_in(test_set.signature) == _labels_in(runs[0].signature)
+                ),
+                None,
             )
-            if labels := labels or self._test_set_in(own, sets):
-                assigned |= {run.source + run.signature.task: (labels.key, labels.checksum) for run in own}
+            if labels := labels or self._test_set_in(runs, sets):
+                assigned |= {run.source + run.signature.task: (labels.key, labels.checksum) for run in runs}
         used = {key for key, _ in assigned.values()}
-        named = {one.key: one for one in with_names([one for one in sets.values() if one.key in used])}
+        named = {
+            other.key: other for other in with_names([test_set for test_set in sets.values() if test_set.key in used])
+        }
         return [
             replace(run, test_set=named[found[0] or ""], scored_on=found[1])
             if (found := assigned.get(run.source + run.signature.task))
@@ -121,25 +128,25 @@ class RunReader:
         loaded = (self.with_samples(run) for run in sorted(logs, key=lambda run: -run.size))
         if (run := next((run for run in loaded if run.samples), None)) is None:
             return None
-        rows, unlabelled = [one.example for one in run.samples], [one.example for one in run.unlabelled]
+        rows, unlabelled = [sample.example for sample in run.samples], [sample.example for sample in run.unlabelled]
         has_all_rows = not (run.selection or run.model.backend == LOG or (run.race and run.size < run.race.size))
         labels = TestSet(
             "",
             digest(_labels_in(run.signature)),
             run.signature,
             run.benchmark,
-            frozenset(digest(one.input) for one in (*rows, *unlabelled)),
+            frozenset(digest(example.input) for example in (*rows, *unlabelled)),
             lambda: (Split(rows, unlabelled=unlabelled), None),
             run.signature.options["data"],
-            max(one.date for one in logs),
+            max(run.date for run in logs),
             has_all_rows and len(run.signature.unpublished_files) == 1,
         ).after(sets.values())
         if (earlier := sets.get(labels.key)) and earlier.date > labels.date:
             return labels
         if earlier and not has_all_rows:  # the rows that it lacks keep their earlier labels
-            kept = [one for one in earlier.rows[0].examples if digest(one.input) not in labels.inputs]
-            ids = {one.id for one in rows}
-            rows += [replace(one, id=f"{one.id}'") if one.id in ids else one for one in kept]
+            kept = [example for example in earlier.rows[0].examples if digest(example.input) not in labels.inputs]
+            ids = {example.id for example in rows}
+            rows += [replace(example, id=f"{example.id}'") if example.id in ids else example for example in kept]
             labels = replace(labels, inputs=labels.inputs | earlier.inputs)
         sets[labels.key] = labels
         return labels
@@ -148,8 +155,8 @@ class RunReader:
         """Fills in the rows of older jobs' races, whose records have only their size."""
         older = [run for run in runs if run.race and not run.race.rows[0][1]]
         races = {
-            key: older_jobs.with_race_rows(key[0], self.with_samples(max(own, key=lambda run: run.size)))
-            for key, own in grouped(older, lambda run: (run.race, run.signature.data_checksum)).items()
+            key: older_jobs.with_race_rows(key[0], self.with_samples(max(group, key=lambda run: run.size)))
+            for key, group in grouped(older, lambda run: (run.race, run.signature.data_checksum)).items()
             if key[0]
         }
         return [
@@ -168,10 +175,10 @@ def _is_of_a_job(file: Path) -> bool:
 
 def _home_of(file: Path, folder: Path) -> Path:
     """Finds the output folder that a run's file is in. `folder` may hold several, and each stands alone."""
-    above = [one for one in file.parents if one.is_relative_to(folder)]
+    above = [path for path in file.parents if path.is_relative_to(folder)]
     if _is_of_a_job(file) and len(above) > 3:
         return above[3]
-    return next((one for one in above if (one / FOLDER).is_dir()), folder)
+    return next((path for path in above if (path / FOLDER).is_dir()), folder)
 
 
 def output_folder_of(path: Path) -> Path:
@@ -191,19 +198,19 @@ def on_given_labels(runs: Sequence[Run], catalog: Catalog, given: Mapping[str, A
     scored = []
     for alike in grouped(runs, lambda run: run.benchmark.name).values():
         problems, candidates = Problems(), []
-        for own in grouped(alike, lambda run: run.data_key).values():
+        for group in grouped(alike, lambda run: run.data_key).values():
             with problems.at():  # the file may fit the schema of only one of them
-                labels = _labels_for(own[0], catalog, given)
-                inputs = {one.content[0] for run in own for one in run.samples}
-                candidates.append((len(inputs & labels.inputs) / len(inputs | labels.inputs), labels, own))
+                labels = _labels_for(group[0], catalog, given)
+                inputs = {sample.content[0] for run in group for sample in run.samples}
+                candidates.append((len(inputs & labels.inputs) / len(inputs | labels.inputs), labels, group))
         if not candidates:
             problems.raise_any()
         most = max(share for share, _, _ in candidates)
         anew = [
             on_labels(run, labels, catalog.spec(run.signature.task))
-            for share, labels, own in candidates
+            for share, labels, its_runs in candidates
             if share == most
-            for run in own
+            for run in its_runs
         ]
         if not any(run.samples for run in anew):
             raise CocogenError(f"None of these rows has an input that {alike[0].source} has answered.")

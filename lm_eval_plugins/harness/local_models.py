@@ -20,11 +20,11 @@ def adapted(model: Any, think_end_token: str | None, is_chat: bool) -> Any:
     takes_thinking_off = is_chat and getattr(model, "think_end_token", None)
     if not (ours or takes_thinking_off):
         return model
-    own = as_subclass(model, ours or LocalModel)
-    own.own_end_of_thinking = think_end_token
+    local = as_subclass(model, ours or LocalModel)
+    local.own_end_of_thinking = think_end_token
     if takes_thinking_off:
-        own.think_end_token = None  # it would leave no sign of whether the thinking ever ended, so we do that instead
-    return own
+        local.think_end_token = None  # it would leave no sign of whether the thinking ever ended, so we do that instead
+    return local
 
 
 class _Transformers(LocalModel):
@@ -41,7 +41,7 @@ class _Transformers(LocalModel):
         }
         if not kept or not skip_special_tokens:
             return decode(tokens, skip_special_tokens=skip_special_tokens)
-        return decode([one for one in tokens if one in kept or one not in special], skip_special_tokens=False)
+        return decode([token for token in tokens if token in kept or token not in special], skip_special_tokens=False)
 
     def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
         """Unsets a generation config's `max_new_tokens`, which would override the budget."""
@@ -52,11 +52,11 @@ class _Transformers(LocalModel):
 class _Vllm(LocalModel):
     def generation_arguments(self, named: dict[str, Any]) -> dict[str, Any]:
         """Turns a request's schema from JSON, which the log and the cache need, into vLLM's object."""
-        for own in each if isinstance(each := named.get("sampling_params"), list) else ():
-            if isinstance(given := getattr(own, "structured_outputs", None), dict):
+        for parameters in each if isinstance(each := named.get("sampling_params"), list) else ():
+            if isinstance(given := getattr(parameters, "structured_outputs", None), dict):
                 from vllm.sampling_params import StructuredOutputsParams
 
-                own.structured_outputs = StructuredOutputsParams(**given)
+                parameters.structured_outputs = StructuredOutputsParams(**given)
         return named
 
 
@@ -73,9 +73,9 @@ def template_of(model: Any) -> Any:
     """Gives the function that turns messages into this model's prompt, the same on every day and every back end."""
     if not re.search("strftime_now|enable_thinking", _source(model)):
         return getattr(model, "apply_chat_template", None)
-    own = copy.copy(model)
-    own.tokenizer = SimpleNamespace(apply_chat_template=partial(rendered, model.tokenizer))
-    return own.apply_chat_template
+    copied = copy.copy(model)
+    copied.tokenizer = SimpleNamespace(apply_chat_template=partial(rendered, model.tokenizer))
+    return copied.apply_chat_template
 
 
 def rendered(tokenizer: Any, messages: Any, **named: Any) -> Any:

@@ -40,10 +40,10 @@ def files_of_runs(folder: Path) -> list[Path]:
     found = []
     for above, below, names in os.walk(folder):
         below[:] = [name for name in below if name[0] != "." and name not in (FOLDER, IMPROVED)]
-        own = (
+        details = (
             [RUN_FILE] if RUN_FILE in names else [name for name in names if name[0] != "." and _RESULTS.fullmatch(name)]
         )
-        found += [Path(above, name) for name in own]
+        found += [Path(above, name) for name in details]
     return sorted(found) if found or not (folder / IMPROVED).is_dir() else files_of_runs(folder / IMPROVED)
 
 

@@ -62,7 +62,10 @@ def _even_rounds(size: int) -> tuple[int, ...]:
 
 def with_race_rows(race: Race, furthest: Run) -> Race:
     """Fills in a race's rows, as far as the run that came furthest in it shows them."""
-    known = [(one.id, digest(one.input)) for one in in_random_order([one.example for one in furthest.samples])]
+    known = [
+        (example.id, digest(example.input))
+        for example in in_random_order([sample.example for sample in furthest.samples])
+    ]
     return replace(race, rows=(*known, *race.rows[len(known) :]))
 
 

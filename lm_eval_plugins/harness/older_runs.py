@@ -27,12 +27,14 @@ def completed(run: Run, catalog: Catalog) -> Run:
     if example is None or example.input is None:
         return run
     if not run.samples[0].content:
-        run = replace(run, samples=[replace(one, content=content_of(benchmark, one.example)) for one in run.samples])
+        run = replace(
+            run, samples=[replace(sample, content=content_of(benchmark, sample.example)) for sample in run.samples]
+        )
     if run.format_version > 1 or run.signature.task not in catalog.generation_tasks:
         return run
     # A folder of the user's own data need not be there any more.
     setup = catalog.setup(
-        run.signature.task, {name: one for name, one in run.signature.metadata().items() if "vote" in name}
+        run.signature.task, {name: value for name, value in run.signature.metadata().items() if "vote" in name}
     )
 
     def read(sample: Sample) -> Sample:
@@ -50,19 +52,21 @@ def completed_baseline(old: Run, newer: Sequence[Run]) -> Run:
     """Adds to an older baseline what newer runs of its task show of its rows' checksums, and of `parsed`."""
     if has_fields(old.benchmark) and len(old.samples[0].content) == 2:
         old = _with_checksums_by_field(old, newer)
-    own = [run for run in newer if run.signature.task == old.signature.task and old.by_id.keys() <= run.by_id.keys()]
-    if not own or isinstance(own[0].benchmark, WithoutCode):
+    runs = [run for run in newer if run.signature.task == old.signature.task and old.by_id.keys() <= run.by_id.keys()]
+    if not runs or isinstance(runs[0].benchmark, WithoutCode):
         return old
-    samples, rows = old.samples, [own[0].by_id[name] for name in old.by_id]
+    samples, rows = old.samples, [runs[0].by_id[name] for name in old.by_id]
     # Its one checksum of all rows shows whether they are all unchanged.
     checksum = (
-        "" if samples[0].content else checksum_of_examples(own[0].benchmark, (one.example for one in rows), Rules())
+        ""
+        if samples[0].content
+        else checksum_of_examples(runs[0].benchmark, (sample.example for sample in rows), Rules())
     )
     if checksum == old.signature.data_checksum:
-        samples = [replace(one, content=now.content) for one, now in zip(samples, rows, strict=True)]
-    if "parsed" not in old.values and any(were_read := [_was_read(one, own) for one in samples]):
+        samples = [replace(sample, content=now.content) for sample, now in zip(samples, rows, strict=True)]
+    if "parsed" not in old.values and any(were_read := [_was_read(sample, runs) for sample in samples]):
         pairs = zip(samples, were_read, strict=True)
-        samples = [replace(one, statistics=one.statistics | {"parsed": parsed}) for one, parsed in pairs]
+        samples = [replace(sample, statistics=sample.statistics | {"parsed": parsed}) for sample, parsed in pairs]
     return replace(old, samples=samples)
 
 
@@ -73,7 +77,10 @@ def _with_checksums_by_field(old: Run, newer: Sequence[Run]) -> Run:
         for example in (sample.example for sample in run.samples):
             before = replace(example, gold=_within(example.gold, "", fields_of(old.benchmark)))
             known[content_of(old.benchmark, before)] = checksums_by_field(before)
-    samples = [replace(one, content=[*one.content, known.get((one.content[0], one.content[1]))]) for one in old.samples]
+    samples = [
+        replace(sample, content=[*sample.content, known.get((sample.content[0], sample.content[1]))])
+        for sample in old.samples
+    ]
     return replace(old, samples=samples)
 
 
@@ -89,9 +96,13 @@ def _within(value: Any, path: str, fields: Collection[str]) -> Any:
 
 def _was_read(old: Sample, newer: Sequence[Run]) -> float:
     """Gives 1 if an answer was surely read, because it scored otherwise than an unreadable one does."""
-    unreadable = [one.statistics for run in newer if not (one := run.by_id[old.example.id]).statistics["parsed"]]
+    unreadable = [sample.statistics for run in newer if not (sample := run.by_id[old.example.id]).statistics["parsed"]]
     return float(
-        any(not np.allclose(kept, own.get(name, kept)) for own in unreadable for name, kept in old.statistics.items())
+        any(
+            not np.allclose(kept, statistics.get(name, kept))
+            for statistics in unreadable
+            for name, kept in old.statistics.items()
+        )
     )
 
 

@@ -127,5 +127,5 @@ def answers_in_log(
         )
     answers = matched(setup, list(_entries(path, model_arguments)), str(path), checks_shifts=False)
     return Completions(
-        setup, logged.scored_again(setup), [one for one in answers.values() if one.example.gold is not None]
+        setup, logged.scored_again(setup), [answer for answer in answers.values() if answer.example.gold is not None]
     )

@@ -92,14 +92,14 @@ def named_benchmark(task: str, given: Any) -> AnyBenchmark:
             known = not_one_of(f"benchmark in task {task}:", given, BENCHMARKS)
             raise CocogenError(f"{known} For your own, write `benchmark: !function module.Class`.")
         return BENCHMARKS[given]
-    own: AnyBenchmark = _instance(
+    benchmark: AnyBenchmark = _instance(
         task, "benchmark", given, Benchmark, ["name", "structure_type", "metrics", "headline"]
     )
-    own.headline = (own.headline,) if isinstance(own.headline, str) else tuple(own.headline)
-    refuse_unknown(f"headline of task {task}:", own.headline, [one.name for one in own.metrics])
-    if type(BENCHMARKS.get(own.name, own)) is not type(own):
-        raise CocogenError(f"The benchmark of task {task} is named {own.name}, as a built-in one is. Rename it.")
-    return own
+    benchmark.headline = (benchmark.headline,) if isinstance(benchmark.headline, str) else tuple(benchmark.headline)
+    refuse_unknown(f"headline of task {task}:", benchmark.headline, [metric.name for metric in benchmark.metrics])
+    if type(BENCHMARKS.get(benchmark.name, benchmark)) is not type(benchmark):
+        raise CocogenError(f"The benchmark of task {task} is named {benchmark.name}, as a built-in one is. Rename it.")
+    return benchmark
 
 
 def _format(task: str, given: Any) -> Format[Any, Any] | Notation:
@@ -107,8 +107,10 @@ def _format(task: str, given: Any) -> Format[Any, Any] | Notation:
         refuse_unknown(f"notation in task {task}:", [given], notations.built_in())
         return notations.built_in()[given]
     is_notation = issubclass(given if isinstance(given, type) else type(given), Notation)
-    own: Format[Any, Any] | Notation = _instance(task, "format", given, Notation if is_notation else Format, ["name"])
-    return own
+    chosen: Format[Any, Any] | Notation = _instance(
+        task, "format", given, Notation if is_notation else Format, ["name"]
+    )
+    return chosen
 
 
 def _instance(task: str, key: str, given: Any, base: type, members: Sequence[str]) -> Any:
@@ -117,10 +119,10 @@ def _instance(task: str, key: str, given: Any, base: type, members: Sequence[str
     if not issubclass(kind, base):
         raise CocogenError(f"Task {task} needs `{key}: !function module.Class`: a subclass of {base.__name__}.")
     lacking = list(getattr(kind, "__abstractmethods__", ()))
-    own = _made(kind) if given is kind and not lacking else given
-    if lacking := lacking + [name for name in members if not hasattr(own, name)]:
+    instance = _made(kind) if given is kind and not lacking else given
+    if lacking := lacking + [name for name in members if not hasattr(instance, name)]:
         raise CocogenError(f"The {key} of task {task} lacks {', '.join(sorted(lacking))}.")
-    return own
+    return instance
 
 
 @cache

@@ -71,18 +71,20 @@ class StoredRuns:
             raise CocogenError(f"--{flag} is for scoring a file of completions, and {paths[0]} is scored already.")
         for path, kind in kinds.items():
             if kind == "answers":
-                own = [self._scored(path, paths)]
+                its_runs = [self._scored(path, paths)]
             elif kind == "results":
-                own, more_losses = self._in_folder(path, reader, selects)
-                own = on_given_labels(own, self.catalog, labels_given) if labels_given and own else own
+                its_runs, more_losses = self._in_folder(path, reader, selects)
+                its_runs = (
+                    on_given_labels(its_runs, self.catalog, labels_given) if labels_given and its_runs else its_runs
+                )
                 losses += more_losses
             elif newer := [run for series in baseline_of for run in series.runs]:
                 kept = self._selected(read_baseline(path, self.catalog.benchmark), path, selects)
-                own = [self._with_its_name(older_runs.completed_baseline(run, newer), newer) for run in kept]
+                its_runs = [self._with_its_name(older_runs.completed_baseline(run, newer), newer) for run in kept]
             else:
                 raise CocogenError(f"{path} is a baseline file, which holds no answers. Give the run's folder.")
             known = {(Path(run.source).resolve(), run.signature.task) for run in runs}  # folders may overlap
-            runs += [run for run in own if (Path(run.source).resolve(), run.signature.task) not in known]
+            runs += [run for run in its_runs if (Path(run.source).resolve(), run.signature.task) not in known]
         found = group_by_seed(versions.with_labels(runs, [run.model for run in losses]))
         for series in found:
             self._warn_if_stale(series)
@@ -118,7 +120,9 @@ class StoredRuns:
     def _latest(self, meant: Sequence[Run], is_exact: bool, reader: RunReader) -> list[Run]:
         """Reads the samples of those that stand for their names, and warns of the contestants that have no such run."""
         if not is_exact and all(run.is_replaced for run in meant):  # a model that its label has left
-            lasts = (max(own, key=lambda run: run.date) for own in grouped(meant, lambda run: run.contestant).values())
+            lasts = (
+                max(runs, key=lambda run: run.date) for runs in grouped(meant, lambda run: run.contestant).values()
+            )
             keys, is_exact = {run.version_key for run in lasts}, True
             meant = [run for run in meant if run.version_key in keys]
         self.left_out += [run for run in meant if not is_exact and not versions.is_current(run)]
@@ -153,8 +157,8 @@ class StoredRuns:
             sides = [replace(sides[0], tasks=[task]) for task in self.tasks]
         left, right = sides[0].series(a), sides[1].series(b)
         pairs = pair_runs(left, right)
-        paired = {one for pair in pairs for one in pair}
-        return list(map(on_shared_rows, pairs)), [one for one in (*left, *right) if one not in paired]
+        paired = {entry for pair in pairs for entry in pair}
+        return list(map(on_shared_rows, pairs)), [entry for entry in (*left, *right) if entry not in paired]
 
     def configure(self, task: str) -> Configure:
         return lambda options: self.catalog.setup(task, {**options, **self.metadata})

@@ -7,7 +7,7 @@ from typing import Any
 def in_anthropics_layout(payload: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, Any]:
     """Converts a request from OpenAI's layout to Anthropic's."""
     turns: list[dict[str, Any]] = []
-    for message in (one for one in messages if one["role"] != "system"):
+    for message in (message for message in messages if message["role"] != "system"):
         role = "assistant" if message["role"] == "assistant" else "user"
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
@@ -31,8 +31,8 @@ def _blocks(message: dict[str, Any]) -> list[dict[str, Any]]:
         return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": message["content"]}]
     calls = [(call["id"], call["function"]) for call in message.get("tool_calls", ())]
     uses = [
-        {"type": "tool_use", "id": name, "name": own["name"], "input": json.loads(own["arguments"])}
-        for name, own in calls
+        {"type": "tool_use", "id": name, "name": function["name"], "input": json.loads(function["arguments"])}
+        for name, function in calls
     ]
     return uses or [{"type": "text", "text": message["content"]}]
 

@@ -128,12 +128,14 @@ class Hosted(Client):
             try:
                 body = self._in_time(list(prompts), settings)
                 names = self._key_names(settings)
-                answers = [(names.restored(text), one) for text, one in read_reply(self, body, len(prompts), settings)]
+                answers = [
+                    (names.restored(text), reply) for text, reply in read_reply(self, body, len(prompts), settings)
+                ]
             except Exception as error:
                 failure = Failure.of(error)
-                if own := failure.as_answer():
-                    refusal = own[1].refusal and self.without_keys(own[1].refusal)
-                    answers = [(own[0], replace(own[1], refusal=refusal))] * len(prompts)
+                if answer := failure.as_answer():
+                    refusal = answer[1].refusal and self.without_keys(answer[1].refusal)
+                    answers = [(answer[0], replace(answer[1], refusal=refusal))] * len(prompts)
                 else:
                     refused = failure.refused_setting(attempt.sent.get("sampling_params", attempt.sent))
                     if not refused or refused[0] in adjustments.values():  # or under both of its names
@@ -168,7 +170,7 @@ class Hosted(Client):
         return reply.result()
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
-        """Posts as the harness would, but over one connection for each thread, and without logging the server's words."""
+        """Posts as the harness would, but on one connection for each thread, and logs none of the server's words."""
         if self.model_call.__func__ is not TemplateAPI.model_call:
             return self.model_call(messages=prompts, generate=True, gen_kwargs=settings)
         response = self._attempt.session.post(
@@ -238,8 +240,8 @@ class HostedLiteLLM(Hosted):
 
     def _post(self, prompts: list[Any], settings: Settings) -> Any:
         self.litellm.suppress_debug_info = True
-        own = {"api_base": self.base_url, "timeout": self.timeout, "max_retries": 0}
-        return self.litellm.completion(**self._payload_for(prompts, settings), **own).model_dump()
+        connection = {"api_base": self.base_url, "timeout": self.timeout, "max_retries": 0}
+        return self.litellm.completion(**self._payload_for(prompts, settings), **connection).model_dump()
 
 
 _BY_CLIENT = {"AnthropicChat": HostedAnthropic, "LiteLLMChatCompletion": HostedLiteLLM}
@@ -249,8 +251,8 @@ def hosted(client: Any) -> Hosted:
     """Copies a loaded client, and adds the `Hosted` mixin to the copy. The client itself is left as it is."""
     if isinstance(client, Hosted):
         return client
-    own: Hosted = as_subclass(
+    wrapped: Hosted = as_subclass(
         client, next((ours for name, ours in _BY_CLIENT.items() if name in kinds_of(client)), Hosted)
     )
-    own.adjustments, own._threads, own._adjusting = {}, threading.local(), threading.Lock()
-    return own
+    wrapped.adjustments, wrapped._threads, wrapped._adjusting = {}, threading.local(), threading.Lock()
+    return wrapped

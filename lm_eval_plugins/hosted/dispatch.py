@@ -90,7 +90,10 @@ class Dispatcher:
                     group = (queue := queues[0]).next_group()
                     if group and (reserved := self._reserve(queue, group.batches[0])) is not None:
                         batch, group.is_led = group.batches.popleft(), True
-                        queue.groups, queue.flying = [one for one in queue.groups if one.batches], queue.flying + 1
+                        queue.groups, queue.flying = (
+                            [group for group in queue.groups if group.batches],
+                            queue.flying + 1,
+                        )
                         self._changed.notify_all()
                         return queue, group, batch, reserved
                 self._changed.wait(min(filter(None, (queue.pause() for queue in queues)), default=None))
@@ -111,13 +114,15 @@ class Dispatcher:
         return most
 
     def _money(self) -> tuple[float, float]:
-        every = [one for queues in self._queues.values() for one in queues]
-        return sum(one.spent + one.in_doubt for one in every), sum(one.reserved for one in every if one.flying)
+        every = [queue for queues in self._queues.values() for queue in queues]
+        return sum(queue.spent + queue.in_doubt for queue in every), sum(
+            queue.reserved for queue in every if queue.flying
+        )
 
     @property
     def in_doubt(self) -> float:
         """The most that may have been billed for requests whose cost no server reported."""
-        return sum(one.in_doubt for queues in self._queues.values() for one in queues)
+        return sum(queue.in_doubt for queues in self._queues.values() for queue in queues)
 
     def _charge(self, queue: ModelQueue, batch: Any, costs: list[float | None]) -> None:
         """Counts what the requests of a batch have cost. One whose cost is not known counts at its most."""
@@ -178,7 +183,7 @@ class Dispatcher:
         if isinstance(outcome, Failure) and queue.slow_down(outcome) and not (job.error or queue.error):
             group.batches.appendleft(batch)
             group.is_led, queue.flying = False, queue.flying - 1
-            queue.groups = [group, *(one for one in queue.groups if one is not group)]
+            queue.groups = [group, *(other for other in queue.groups if other is not group)]
             return
         queue.flying -= 1
         if isinstance(outcome, Failure):

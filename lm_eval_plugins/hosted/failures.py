@@ -194,7 +194,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def _body_behind(error: BaseException) -> str:
     """Finds the server's whole error, with its code and `param`, behind LiteLLM's shortened one."""
-    cause = next((one for one in _causes(error) if isinstance(getattr(one, "body", None), dict)), None)
+    cause = next((cause for cause in _causes(error) if isinstance(getattr(cause, "body", None), dict)), None)
     return json.dumps(vars(cause)["body"], default=str) if cause else str(error)
 
 

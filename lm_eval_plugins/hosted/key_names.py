@@ -23,7 +23,7 @@ class KeyNames:
             letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
             stem = re.sub(r"[^a-zA-Z0-9_.-]+", "_", letters).strip("_")[:_LONGEST_STEM] or "field"
             numbered = (f"{stem}_{number}" if number > 1 else stem for number in range(1, len(taken) + 2))
-            self._stand_ins[name] = next(one for one in numbered if one not in taken)
+            self._stand_ins[name] = next(stand_in for stand_in in numbered if stand_in not in taken)
             taken.add(self._stand_ins[name])
 
     def __bool__(self) -> bool:
@@ -34,18 +34,20 @@ class KeyNames:
 
     def _in_schema(self, part: Any) -> Any:
         if isinstance(part, list):
-            return [self._in_schema(one) for one in part]
+            return [self._in_schema(item) for item in part]
         if not isinstance(part, dict):
             return part
-        own: dict[str, Any] = {}
+        renamed: dict[str, Any] = {}
         for keyword, value in part.items():
             if keyword == "properties":
-                own[keyword] = {self._stand_ins.get(name, name): self._member(name, one) for name, one in value.items()}
+                renamed[keyword] = {
+                    self._stand_ins.get(name, name): self._member(name, member) for name, member in value.items()
+                }
             elif keyword == "required" and isinstance(value, list):
-                own[keyword] = [self._stand_ins.get(name, name) for name in value]
+                renamed[keyword] = [self._stand_ins.get(name, name) for name in value]
             else:
-                own[keyword] = _renamed(value, self._stand_ins) if keyword in _VALUES else self._in_schema(value)
-        return own
+                renamed[keyword] = _renamed(value, self._stand_ins) if keyword in _VALUES else self._in_schema(value)
+        return renamed
 
     def _member(self, name: str, schema: Any) -> Any:
         """Starts a renamed member's description with its real name, so that the model still reads that name."""
@@ -62,8 +64,10 @@ class KeyNames:
             return call | {"function": function | {"arguments": _in_json(function["arguments"], self._stand_ins)}}
 
         return [
-            one | {"tool_calls": list(map(renamed, one["tool_calls"]))} if one.get("tool_calls") else one
-            for one in messages
+            message | {"tool_calls": list(map(renamed, message["tool_calls"]))}
+            if message.get("tool_calls")
+            else message
+            for message in messages
         ]
 
     def restored(self, answer: str) -> str:

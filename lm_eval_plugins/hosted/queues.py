@@ -87,7 +87,9 @@ class ModelQueue:
         """
         if self.pause() or self.flying >= int(self._limit):
             return None
-        ready = [group for group in self.groups if group.is_warm] or [one for one in self.groups if not one.is_led]
+        ready = [group for group in self.groups if group.is_warm] or [
+            group for group in self.groups if not group.is_led
+        ]
         return next(iter(ready or ([] if self.price else self.groups)), None)
 
     def wants_more(self) -> bool:

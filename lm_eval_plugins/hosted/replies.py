@@ -18,8 +18,8 @@ def read_reply(client: Any, body: Any, count: int, settings: Settings) -> list[t
     try:
         for part in body if isinstance(body, list) else [body]:
             choices = _choices(part)
-            if any(one.get("error") or finish_reason(one) in _FAILED for one in (part, *choices)):
-                failed = next((one for one in choices if one.get("error")), part)
+            if any(holder.get("error") or finish_reason(holder) in _FAILED for holder in (part, *choices)):
+                failed = next((choice for choice in choices if choice.get("error")), part)
                 raise Outage(message_in(failed), json.dumps(failed, default=str))
             whole = part if len(choices) == 1 else {"model": part.get("model")}  # a batch's usage is a total
             for choice in choices:

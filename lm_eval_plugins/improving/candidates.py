@@ -143,8 +143,8 @@ class Candidates:
         return replace(self.job_to_beat, **place, prompter=prompter, peers=[prompter], fitted_peers={})  # type: ignore[arg-type]
 
     def _setup(self, candidate: Candidate, twin: Task | None = None) -> Task:
-        own = {"prompts": 1, "examples": candidate.examples, "retriever": candidate.retriever}
-        metadata = self._experiment.metadata | {PREFIX + name: value for name, value in own.items()}
+        chosen = {"prompts": 1, "examples": candidate.examples, "retriever": candidate.retriever}
+        metadata = self._experiment.metadata | {PREFIX + name: value for name, value in chosen.items()}
         setup = self._catalog.setup(candidate.task, metadata)
         if twin:
             setup.share_data_with(twin)
@@ -170,7 +170,7 @@ def _varied(prompt: OwnPrompt, has_shots: bool, instructions: str) -> OwnPrompt:
     """Adds shots before the last message of a user's prompt that has no gap for them, and instructions above it."""
     messages = [dict(message) for message in prompt.templates]
     if has_shots and "shots" not in prompt.variables:
-        last = next((one for one in reversed(messages) if one["role"] == "user"), messages[-1])
+        last = next((message for message in reversed(messages) if message["role"] == "user"), messages[-1])
         last["content"] = "These examples are solved:\n\n{{ shots }}\n\n" + last["content"]
     if instructions:
         as_text = "{{ " + json.dumps(instructions, ensure_ascii=False) + " }}"  # a model's words are never a template

@@ -115,7 +115,7 @@ class Improver:
             "untouched_rows": len(rows.untouched),
             "most_requests": search.budget.requests + _TRIALS if search.budget.requests < math.inf else None,
             "cost": requests * each if each else None,
-            "candidates": [candidates.name(one) for one in shots if one != candidates.yours],
+            "candidates": [candidates.name(candidate) for candidate in shots if candidate != candidates.yours],
         }
 
     def execute(self) -> Improvement:
@@ -130,7 +130,7 @@ class Improver:
             if winner != yours:
                 affordable = (1 - search.spent) / (search.share_of_a_row(yours) + search.share_of_a_row(winner))
                 untouched = untouched[: max(int(affordable + 1e-6), FEWEST_ON_A_SIDE)]
-                jobs = [self._candidates.job(one, untouched) for one in (yours, winner)]
+                jobs = [self._candidates.job(candidate, untouched) for candidate in (yours, winner)]
                 search.run(jobs, f"Testing the winner and yours on {len(untouched):,} untouched rows", needed=2)
         return conclude(search, winner, untouched, jobs, self._folder)
 
@@ -152,6 +152,8 @@ class Improver:
     def _best(self, holder: Candidate, rivals: Sequence[Candidate], limit: float) -> Candidate:
         search, entrants = self._search, list(dict.fromkeys([holder, *rivals]))
         best = best_of(entrants, search, limit)
-        if untried := [one for one in entrants if not search.job(one).run and not search.job(one).error]:
+        if untried := [
+            candidate for candidate in entrants if not search.job(candidate).run and not search.job(candidate).error
+        ]:
             logger.warning("The limit leaves no room to try %s.", "; ".join(map(self._candidates.name, untried)))
         return best

@@ -77,7 +77,7 @@ def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequ
         [(vars(run.model), run.stamp, run.test_ids) for run in tested or [search.runs[winner]]], winner.wording
     )
     place, uses = Improvements(folder, catalog.benchmark).keep(key, tested, measured)
-    named: list[dict[str, Any]] = [{"name": candidates.name(one)} for one in (candidates.yours, winner)]
+    named: list[dict[str, Any]] = [{"name": candidates.name(candidate)} for candidate in (candidates.yours, winner)]
     named[1]["wording"] = dict(winner.wording)
     if improved and winner.wording:
         parts = listed(
@@ -102,8 +102,12 @@ def conclude(search: Search, winner: Candidate, rows: Sequence[Shot], jobs: Sequ
         requests=search.requests + search.votes * sum(run.size for run in tested),
         runs=str(place) if tested else None,
         candidates=[
-            {"name": candidates.name(one), "rows": run.size, "score": search.series_of(run).value(search.metric_name)}
-            for one, run in search.runs.items()
+            {
+                "name": candidates.name(candidate),
+                "rows": run.size,
+                "score": search.series_of(run).value(search.metric_name),
+            }
+            for candidate, run in search.runs.items()
         ],
         summary=[],
     )
@@ -126,7 +130,9 @@ def _as_tested(jobs: Sequence[Job], rows: Sequence[Shot], search: Search) -> lis
 def _floor(series: Series, search: Search) -> float | None:
     metric = search.metric_of(series)
     floors = floors_of_a_part(series.first, metric.name) if metric.is_of_a_part else series.first.floors
-    return max((own[metric.name] for own in floors.values() if metric.name in own), key=metric.merit, default=None)
+    return max(
+        (scores[metric.name] for scores in floors.values() if metric.name in scores), key=metric.merit, default=None
+    )
 
 
 def _exported(job: Job, stored: StoredRuns) -> tuple[Measured | None, list[str]]:

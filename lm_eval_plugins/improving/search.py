@@ -110,7 +110,7 @@ class Search:
     @property
     def spent(self) -> float:
         on_proposals = sum(self.budget.share(1, dollars) for dollars in self.proposals)
-        return on_proposals + sum(self.share_of_a_row(one) * run.size for one, run in self.runs.items())
+        return on_proposals + sum(self.share_of_a_row(candidate) * run.size for candidate, run in self.runs.items())
 
     @property
     def requests(self) -> int:
@@ -140,7 +140,7 @@ class Search:
         for candidate, job in jobs.items():
             job.race = _race(rows[candidate], ())
         self.run(list(jobs.values()), heading, needed=1)
-        for candidate in (one for one, job in jobs.items() if job.error):
+        for candidate in (candidate for candidate, job in jobs.items() if job.error):
             logger.warning(
                 "%s is left out, since it failed: %s", self.candidates.name(candidate), jobs[candidate].error
             )

@@ -68,11 +68,13 @@ class Rewording:
         if isinstance(self._benchmark, WithFields):
             faulty = [field for field, counts in field_totals([run]).items() if any(counts[1:])]
             known = self._benchmark.descriptions
-            self._texts |= {field: known[field] for field in [one for one in faulty if one in known][:_MOST_FIELDS]}
+            self._texts |= {field: known[field] for field in [name for name in faulty if name in known][:_MOST_FIELDS]}
 
         def is_over(state: Any) -> bool:
             # A step takes a proposal, two passes over the rows that it is shown, and one over the judged rows.
-            dearest = max(map(search.share_of_a_row, [start, *(one for one in search.runs if one.wording)]))
+            dearest = max(
+                map(search.share_of_a_row, [start, *(candidate for candidate in search.runs if candidate.wording)])
+            )
             step = search.budget.share(1, max(search.proposals, default=0)) + dearest * (2 * _ROWS_SHOWN + len(judged))
             return bool(self._failure) or state.i + 1 >= _MOST_PROPOSALS or search.spent + step > limit
 
@@ -91,7 +93,7 @@ class Rewording:
         )
         if self._failure:
             raise CocogenError(f"The proposer {self._proposer.called} failed: {self._proposer.explain(self._failure)}")
-        by_score = sorted(zip(result.val_aggregate_scores, result.candidates, strict=True), key=lambda one: -one[0])
+        by_score = sorted(zip(result.val_aggregate_scores, result.candidates, strict=True), key=lambda pair: -pair[0])
         return [self._candidate(texts) for _, texts in by_score if self._candidate(texts) != start]
 
     def _candidate(self, texts: Mapping[str, str]) -> Candidate:
@@ -107,8 +109,10 @@ class Rewording:
     def evaluate(self, batch: Sequence[Shot], candidate: Mapping[str, str], capture_traces: bool = False) -> Any:
         from gepa import EvaluationBatch
 
-        own = self._candidate(candidate)
-        run = self._search.ask({own: batch}, f"{self._search.stage}: {self._search.candidates.name(own)}")[own]
+        its_candidate = self._candidate(candidate)
+        run = self._search.ask(
+            {its_candidate: batch}, f"{self._search.stage}: {self._search.candidates.name(its_candidate)}"
+        )[its_candidate]
         samples = [run.by_id[row.id] for row in batch]
         traces = [self._trace(run, sample) for sample in samples] if capture_traces else None
         return EvaluationBatch([sample.completions for sample in samples], list(map(self._merit, samples)), traces)
@@ -124,7 +128,7 @@ class Rewording:
         elif has_fields(run.benchmark):
             faults = (leaf for leaf in table_of(run, sample) if leaf.outcome != "right")
             feedback += [
-                f"{one.path} should be {as_written(one.gold)}, not {as_written(one.answer)}." for one in faults
+                f"{leaf.path} should be {as_written(leaf.gold)}, not {as_written(leaf.answer)}." for leaf in faults
             ]
         return {
             "Inputs": "\n".join(run.benchmark.input_lines(row.input)),
@@ -157,5 +161,7 @@ class Rewording:
                     prompt = template_of(asker.model)([{"role": "user", "content": text}])
                 request = Request("generate_until", {}, (prompt, settings), 0)
                 request.prompter, request.query = replace(job.prompter, layout=model.layout), job.all_queries[0]
-                asker.ask([request], lambda one: answers.add(key, one.text or "", one.reply or Reply())).result()
+                asker.ask(
+                    [request], lambda request: answers.add(key, request.text or "", request.reply or Reply())
+                ).result()
         return answers.find([key])[key]

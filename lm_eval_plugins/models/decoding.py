@@ -29,9 +29,11 @@ _HARMLESS = (
 
 class Decoding:
     def __init__(self, model: Any, requested: Mapping[str, Any]) -> None:
-        own = {name: value for name, value in model.generation_config.to_diff_dict().items() if name not in _HARMLESS}
+        defaults = {
+            name: value for name, value in model.generation_config.to_diff_dict().items() if name not in _HARMLESS
+        }
         # The harness always sets a temperature, so the model's own never counts.
-        self.settings: dict[str, Any] = _DEFAULTS | own | {"temperature": 0.0} | dict(requested)
+        self.settings: dict[str, Any] = _DEFAULTS | defaults | {"temperature": 0.0} | dict(requested)
         held = self.settings.pop("structured_outputs", None) or {}
         self.schema, self.may_think = held.get("json"), bool(held.get("after_thinking"))
         ends = self.settings.pop("eos_token_id", None)

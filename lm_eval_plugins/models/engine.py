@@ -34,7 +34,7 @@ class Row:
         return self.prefix.chain if self.prefix else ()
 
     @property
-    def own(self) -> Tokens:
+    def suffix(self) -> Tokens:
         return self.prompt[self.prefix.end if self.prefix else 0 :]
 
 
@@ -42,7 +42,7 @@ def tokens_held(rows: Sequence[Row], batch: int) -> int:
     """Counts the most tokens whose keys and values can be in memory at once."""
     prefixes = sorted((prefix.end for prefix in {row.prefix for row in rows} if prefix), reverse=True)
     distinct = sum(len(prefix.tokens) for prefix in {prefix for row in rows for prefix in row.chain})
-    return min(distinct, sum(prefixes[: batch + 1])) + batch * max(len(row.own) + row.budget for row in rows)
+    return min(distinct, sum(prefixes[: batch + 1])) + batch * max(len(row.suffix) + row.budget for row in rows)
 
 
 class Engine:
@@ -52,7 +52,7 @@ class Engine:
         self.waiting = deque(rows)
         self.active: list[Row] = []
         # On a CPU, room that is never used costs nothing, and to grow would copy everything.
-        room = max(len(row.own) + row.budget for row in rows) if model.device.type == "cpu" else 0
+        room = max(len(row.suffix) + row.budget for row in rows) if model.device.type == "cpu" else 0
         self.slots = Slots(min(batch, len(rows)), room)
         self.prefixes: dict[Prefix, Stored] = {}
         self.readers = Counter(prefix for row in rows for prefix in row.chain)
@@ -71,7 +71,7 @@ class Engine:
         longest = longest_draft(len(self.active))
         drafts = [self.drafters[row].draft(min(longest, row.budget - len(row.generated) - 1)) for row in self.active]
         spans = [
-            self._span(row.prefix, [row.generated[-1], *draft], slot, len(row.own) + len(row.generated) - 1)
+            self._span(row.prefix, [row.generated[-1], *draft], slot, len(row.suffix) + len(row.generated) - 1)
             for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True))
         ]
         prompts, new = self._admit()
@@ -79,8 +79,8 @@ class Engine:
         drafts += [[] for _ in prompts]
         likeliest, first, ended = logits.max(-1).indices.tolist(), 0, []
         for slot, (row, draft) in enumerate(zip(self.active, drafts, strict=True)):
-            own = slice(first, first := first + len(draft) + 1)
-            if self._extend(row, draft, logits[own], likeliest[own]):
+            positions = slice(first, first := first + len(draft) + 1)
+            if self._extend(row, draft, logits[positions], likeliest[positions]):
                 ended.append(slot)
         return [self._retire(slot) for slot in reversed(ended)]
 
@@ -95,14 +95,14 @@ class Engine:
         while self.waiting and len(self.active) < self.slots.count and admitted < CHUNK:
             row = self.waiting[0]
             missing = [prefix for prefix in row.chain if prefix not in self.prefixes]
-            if len(row.own) + (shared := sum(len(prefix.tokens) for prefix in missing)) <= CHUNK:
+            if len(row.suffix) + (shared := sum(len(prefix.tokens) for prefix in missing)) <= CHUNK:
                 new += map(self._begin, missing)
                 admitted += shared
             elif new:
                 break  # this row needs passes of its own, which could read a prefix before it is computed
             else:
                 self._compute(missing)
-            prompts.append(self._all_but_last_chunk(self.slots, row.prefix, row.own, len(self.active)))
+            prompts.append(self._all_but_last_chunk(self.slots, row.prefix, row.suffix, len(self.active)))
             admitted += len(prompts[-1].tokens)
             self.active.append(self.waiting.popleft())
             self.drafters[row] = Drafter(row.prompt.tolist())
@@ -151,7 +151,7 @@ class Engine:
         row, last = self.active[slot], self.active.pop()
         if last is not row:
             self.active[slot] = last
-            self.slots.move(len(self.active), slot, len(last.own) + len(last.generated) - 1)
+            self.slots.move(len(self.active), slot, len(last.suffix) + len(last.generated) - 1)
         del self.drafters[row]
         for prefix in row.chain:
             self.readers[prefix] -= 1

@@ -61,5 +61,7 @@ def share(prompts: Sequence[Tokens]) -> list[tuple[int, Prefix | None]]:
         pending += [(first, last, prefix) for first, last in pairwise([start, *cuts, stop])]
     # Longest first, so that a batch's rows are of like length.
     return [
-        (index, prefix) for prefix, own in members.items() for index in sorted(own, key=lambda one: -len(prompts[one]))
+        (index, prefix)
+        for prefix, indices in members.items()
+        for index in sorted(indices, key=lambda index: -len(prompts[index]))
     ]

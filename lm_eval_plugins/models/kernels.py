@@ -98,5 +98,5 @@ def _check(kernel: Kernel, device: Any, dtype: Any, width: int) -> None:
     earlier = torch.full((length, length), HIDDEN, device=device).triu()
     rest = _unfused(query, values[:, :, :1], keys[:, :, :1], None, False)
     for mask, causal in ((None, False), (None, True), (earlier, False), (earlier.repeat(2, 1, 1, 1), False)):
-        fused, plain = (merge(rest, one(query, keys, values, mask, causal)) for one in (kernel, _unfused))
+        fused, plain = (merge(rest, attention(query, keys, values, mask, causal)) for attention in (kernel, _unfused))
         torch.testing.assert_close(fused, plain, atol=0.02, rtol=0.02)

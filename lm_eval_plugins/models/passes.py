@@ -81,7 +81,7 @@ class Pass:
         self.tokens = torch.tensor([token for part in parts for token in part.tokens], device=device)
         places = [(span.slot, span.start + step, span.offset) for span in spans for step in range(len(span.tokens))]
         self.slot, self.place, offset = torch.tensor(places, device=device).T
-        in_prefixes = [one.stored.start + step for one in new for step in range(len(one.tokens))]
+        in_prefixes = [prefix.stored.start + step for prefix in new for step in range(len(prefix.tokens))]
         self.positions = torch.cat([self.place + offset, offset.new_tensor(in_prefixes)])
         self._longest = int(self.positions.max()) + 1
         bounds = [0, *accumulate(len(part.tokens) for part in parts)]
@@ -117,7 +117,9 @@ class Pass:
         for level in self._levels:
             queries, positions = (side[level.tokens].split(level.counts) for side in (query, self.positions))
             readers = zip(level.prefixes, queries, positions, strict=True)
-            shared = _joined([_read(one.layers[layer], own, at, one.start, sight) for one, own, at in readers])
+            shared = _joined(
+                [_read(stored.layers[layer], queries, at, stored.start, sight) for stored, queries, at in readers]
+            )
             output[level.tokens], total[level.tokens] = merge((output[level.tokens], total[level.tokens]), shared)
         return output, total
 
@@ -136,7 +138,9 @@ class Pass:
             yield output, total
 
     def _call(self, slots: slice, group: int, window: int | None) -> _Call:
-        firsts, ends = self.tokens.new_tensor([(own.start, own.stop) for own in self._tokens_of[slots]]).split(1, dim=1)
+        firsts, ends = self.tokens.new_tensor([(tokens.start, tokens.stop) for tokens in self._tokens_of[slots]]).split(
+            1, dim=1
+        )
         counted = firsts + torch.arange(int((ends - firsts).max()), device=firsts.device)
         padded = torch.minimum(counted, ends - 1)
         places = self.place[padded].repeat_interleave(group, 1)
@@ -151,10 +155,10 @@ def _levels(chains: Sequence[Sequence[Stored]], bounds: Sequence[int], device: A
         for prefix, ends in zip(at_depth, pairwise(bounds), strict=True):
             if prefix:
                 readers.setdefault(prefix, []).extend(range(*ends))
-        tokens = [token for own in readers.values() for token in own]
+        tokens = [token for its_tokens in readers.values() for token in its_tokens]
         is_a_run = tokens == list(range(tokens[0], tokens[-1] + 1))
         chosen = slice(tokens[0], tokens[-1] + 1) if is_a_run else torch.tensor(tokens, device=device)
-        yield _Level(list(readers), [len(own) for own in readers.values()], chosen)
+        yield _Level(list(readers), [len(its_tokens) for its_tokens in readers.values()], chosen)
 
 
 def _joined(parts: Sequence[Partial]) -> Partial:

@@ -83,7 +83,7 @@ def bytes_of_attention(model: Any, rows: Sequence[Row], batch: int) -> int:
     is_fused = fused_kernel(model.device, model.dtype, width) and not any(sight.cap for sight in sights)
     # Without a window, only the decoding rows have a mask, and only over their own keys.
     is_windowed = any(sight.window and sight.window < keys for sight in sights)
-    masked = pairs if is_windowed else decoding * max(len(row.own) + row.budget for row in rows)
+    masked = pairs if is_windowed else decoding * max(len(row.suffix) + row.budget for row in rows)
     return _BYTES_OF_A_MASK * masked * heads // with_keys + (0 if is_fused else _BYTES_OF_A_SCORE * pairs * heads)
 
 

@@ -58,11 +58,13 @@ class Asker:
             keep(request)
 
         if self.queue:
-            by_prefix = grouped(requests, lambda one: (one.prompter, one.prompter.prefix_of(one.query))).values()
-            job = PendingJob([self._batches(own) for own in by_prefix], answered, self._is_strict)
+            by_prefix = grouped(
+                requests, lambda request: (request.prompter, request.prompter.prefix_of(request.query))
+            ).values()
+            job = PendingJob([self._batches(its_requests) for its_requests in by_prefix], answered, self._is_strict)
             return self._dispatcher.submit(self.queue, job)
         if isinstance(self.model, Function):
-            prompts = [(one.args[0], one.prompter.setup.shape_of(one.query.input)) for one in requests]
+            prompts = [(request.args[0], request.prompter.setup.shape_of(request.query.input)) for request in requests]
             self.model.ask(prompts, lambda at, text, reply: answered(requests[at], text, reply), self._concurrency)
         elif requests:
             self._ask_here(list(requests), answered)
@@ -74,11 +76,13 @@ class Asker:
         if (size := self.model.prompts_a_request) == 1:
             return [[request] for request in requests]
         alike = grouped(requests, lambda request: frozen(request.args[1])).values()
-        return [own[start : start + size] for own in alike for start in range(0, len(own), size)]
+        return [
+            its_requests[start : start + size] for its_requests in alike for start in range(0, len(its_requests), size)
+        ]
 
     def _ask_here(self, requests: list[Request], answered: Callable[[Request, Any, Reply], None]) -> None:
         """Asks a local model, and keeps each answer as the back end tells its cache of it."""
-        waiting, hook = grouped(requests, lambda one: frozen(one.args[0])), self.model.cache_hook
+        waiting, hook = grouped(requests, lambda request: frozen(request.args[0])), self.model.cache_hook
         prompter = requests[0].prompter
         model = adapted(self.model, prompter.backend.think_end_token, prompter.layout.chat)
         last = time.monotonic()
@@ -86,10 +90,14 @@ class Asker:
         def add_partial(kind: str, arguments: Any, content: Any) -> None:
             nonlocal last
             hook.add_partial(kind, arguments, content)
-            if isinstance(arguments, tuple) and content is not None and (own := waiting.get(frozen(arguments[0]))):
+            if (
+                isinstance(arguments, tuple)
+                and content is not None
+                and (its_requests := waiting.get(frozen(arguments[0])))
+            ):
                 # Answers are made in batches, so only the mean of these times is telling.
                 before, last = last, time.monotonic()
-                answered(own.pop(0), content, Reply(seconds=round(last - before, 3)))
+                answered(its_requests.pop(0), content, Reply(seconds=round(last - before, 3)))
 
         model.set_cache_hook(SimpleNamespace(add_partial=add_partial, dbdict=hook.dbdict))
         try:
@@ -125,5 +133,7 @@ def generate_until(model: Any, requests: Sequence[Any], *more: Any, **named: Any
     others = [request for request in requests if not isinstance(request, Request)]
     answers = iter(model.generate_until(others, *more, **named) if others else ())
     with Dispatcher() as dispatcher:
-        ask_and_wait(Asker(model, dispatcher, is_strict=False), [one for one in requests if isinstance(one, Request)])
+        ask_and_wait(
+            Asker(model, dispatcher, is_strict=False), [request for request in requests if isinstance(request, Request)]
+        )
     return [request.text if isinstance(request, Request) else next(answers) for request in requests]

@@ -46,9 +46,9 @@ class Command:
         if len(asking := [job for job in self.jobs if isinstance(job, Job)]) == len(self.jobs):
             typed = {key: value for key, value in experiment.metadata.items() if key.removeprefix(PREFIX) in flags}
             refuse_idle_options(typed, list({job.task: job.setup for job in asking}.values()))
-        if experiment.system_instruction and (own := [job for job in asking if job.setup.prompt]):
+        if experiment.system_instruction and (jobs := [job for job in asking if job.setup.prompt]):
             said = "--system-instruction is not added to a prompt of your own, which is sent as it is written."
-            if "system_instruction" in flags and len(own) == len(asking):
+            if "system_instruction" in flags and len(jobs) == len(asking):
                 raise CocogenError(f"{said} Give that prompt a system message, in a YAML file.")
             logger.warning("%s", said)
         for model in models:
@@ -77,7 +77,7 @@ class Command:
                 runner.run(self.jobs)
         self.spent, self.in_doubt = runner.progress.spent, runner.dispatcher.in_doubt
         scored = [job for job in self.jobs if isinstance(job, Job) and job.run and (job.race or not job.error)]
-        firsts = [own[0] for own in grouped(scored, lambda job: job.asked.data_key).values()]
+        firsts = [jobs[0] for jobs in grouped(scored, lambda job: job.asked.data_key).values()]
         logs = [log for job in firsts for log in self.output.logs_beside(job)]
         return group_by_seed(with_labels(self.output.with_names([*(job.run for job in scored if job.run), *logs])))
 

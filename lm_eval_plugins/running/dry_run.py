@@ -45,8 +45,8 @@ class Forecast:
 
 def _by_paragraphs(count: Any) -> Callable[[Any], int]:
     """Counts tokens paragraph by paragraph, so that shared shots are counted once. A token seldom spans two."""
-    own, empty = lru_cache(maxsize=10_000)(count), count("")
-    return lambda prompt: empty + sum(own(part) - empty for part in re.split(r"(?<=\n\n)", text_of(prompt)))
+    count_once, empty = lru_cache(maxsize=10_000)(count), count("")
+    return lambda prompt: empty + sum(count_once(part) - empty for part in re.split(r"(?<=\n\n)", text_of(prompt)))
 
 
 def _without_weights(model: ModelSpec) -> tuple[Backend, Callable[..., Any]]:
@@ -92,11 +92,11 @@ def forecast(command: Command) -> list[Forecast]:
     """Counts the requests that would be sent. One that has a stored answer, or repeats another, would not."""
     found: list[Forecast] = []
     jobs, counted = command.output.look(command.jobs, command.experiment.again)[0], set[object]()
-    for model, own in grouped(jobs, lambda job: job.model).items():
+    for model, group in grouped(jobs, lambda job: job.model).items():
         backend, template = _without_weights(model)
         count = backend.count or _by_paragraphs(guess_tokens)
         rows: dict[str, Forecast] = {}
-        for job in own:
+        for job in group:
             row = rows.setdefault(
                 job.task, Forecast(model.called, job.task, counted=backend.count is not None, price=model.price)
             )
@@ -133,7 +133,7 @@ def _to_send(
     lacking = output.fill_in(job, fitted, job.requests(fitted), keeps=False)
     if reason := why_asked_again(output, job, fitted, lacking):
         logger.warning("%s", reason)
-    for request in (one for one in lacking if (answers, one.key) not in counted):
+    for request in (request for request in lacking if (answers, request.key) not in counted):
         counted.add((answers, request.key))
         like = job.all_queries[0] if request.query.gold is None else request.query
         gold = job.setup.format.target(like.input, like.gold) if job.model.price else ""

@@ -23,7 +23,7 @@ from lm_eval_plugins.harness.loading import CHAT_CLIENTS, ModelSpec, parse_argum
 from lm_eval_plugins.running.flags import FLAGS, Experiment, ModelFlags, items_of
 
 SHIPPED = Path(__file__).with_name("shipped")
-_OF_A_MODEL = [one.name for one in fields(ModelFlags)]
+_OF_A_MODEL = [field.name for field in fields(ModelFlags)]
 _OF_A_FILE = ("format_version", "fewshot_as_multiturn")
 _FUNCTION_NAME = re.compile(r".+\.py:\w+")
 
@@ -56,13 +56,13 @@ def read_file(path: Path) -> dict[str, Any]:
     settings = upgraded("experiment", {"format_version": 1} | settings, path)
     del settings["format_version"]
     for name in ("data", "schema"):
-        if isinstance(own := settings.get(name), str) and (
-            name == "data" or re.search(r"\.(py|json|ya?ml)(:[\w.]+)?$", own)
+        if isinstance(given := settings.get(name), str) and (
+            name == "data" or re.search(r"\.(py|json|ya?ml)(:[\w.]+)?$", given)
         ):
-            settings[name] = str(path.parent / Path(own).expanduser())
+            settings[name] = str(path.parent / Path(given).expanduser())
     if "formats" in settings:
         settings["formats"] = [
-            str(path.parent / one) if is_prompt_file(str(one)) else one for one in items_of(settings["formats"])
+            str(path.parent / name) if is_prompt_file(str(name)) else name for name in items_of(settings["formats"])
         ]
     return settings
 
@@ -79,8 +79,8 @@ def _keyed(content: Any, valid: tuple[str, ...], where: str) -> dict[str, Any]:
 
 def experiment_of(flags: Mapping[str, Any], file: str | Path | None = None) -> Experiment:
     """Checks what the user has said. `flags` override the file, and one that is None was not given."""
-    own = _keyed(dict(flags), (*FLAGS, *every_option(), _OF_A_FILE[1]), "the flags")
-    given = (read_file(Path(file)) if file else {}) | own
+    from_flags = _keyed(dict(flags), (*FLAGS, *every_option(), _OF_A_FILE[1]), "the flags")
+    given = (read_file(Path(file)) if file else {}) | from_flags
     cleaned = {name: clean(given[name]) for name in given if name in FLAGS and (clean := FLAGS[name]["clean"])}
     metadata = {PREFIX + name: given[name] for name in every_option() if name in given}
     experiment = validated(Experiment, {name: given[name] for name in given if name in FLAGS} | cleaned)
@@ -113,22 +113,22 @@ def models_of(experiment: Experiment) -> list[ModelSpec]:
 def _model_of(common: Mapping[str, Any], entry: Any) -> ModelSpec:
     """Makes a model of a name, `LABEL=NAME`, a callable, or settings that replace the common ones."""
     keys = ("name", "label", *_OF_A_MODEL, _OF_A_FILE[1])
-    own = _keyed(entry, keys, "models") if isinstance(entry, dict) else {"name": entry}
-    if function := own["name"] if callable(own.get("name")) else None:
-        own["name"] = getattr(function, "__name__", type(function).__name__)
-    elif labelled := re.fullmatch(r"([^=/\\]+)=(.+)", str(own.get("name"))):
-        own |= {"label": labelled[1].strip(), "name": labelled[2].strip()}
-    if function or (_FUNCTION_NAME.fullmatch(str(own.get("name"))) and "model" not in own):
+    settings = _keyed(entry, keys, "models") if isinstance(entry, dict) else {"name": entry}
+    if function := settings["name"] if callable(settings.get("name")) else None:
+        settings["name"] = getattr(function, "__name__", type(function).__name__)
+    elif labelled := re.fullmatch(r"([^=/\\]+)=(.+)", str(settings.get("name"))):
+        settings |= {"label": labelled[1].strip(), "name": labelled[2].strip()}
+    if function or (_FUNCTION_NAME.fullmatch(str(settings.get("name"))) and "model" not in settings):
         is_for_functions = common.get("model") == FUNCTION
         common = {name: common[name] for name in ("price", "model_args") if is_for_functions and name in common}
-        own["model"] = FUNCTION
-    flags = validated(ModelFlags, {**common, **own})
+        settings["model"] = FUNCTION
+    flags = validated(ModelFlags, {**common, **settings})
     arguments = {name: value for name in ("device", "batch_size") if (value := getattr(flags, name)) is not None}
-    for source in (common, own):
+    for source in (common, settings):
         arguments |= parse_arguments(source.get("model_args"), "model_args")
     backend = flags.model or "hf"
     chat = (flags.apply_chat_template and backend != FUNCTION) or backend in CHAT_CLIENTS
     layout = ChatLayout(chat, chat and not flags.one_message, flags.system_instruction or None)
     price = None if flags.price is None else Price.of(flags.price)
-    spec = ModelSpec(backend, arguments, layout, price, str(own.get("label", "")), function)
-    return spec.named(str(own["name"])) if own.get("name") else spec
+    spec = ModelSpec(backend, arguments, layout, price, str(settings.get("label", "")), function)
+    return spec.named(str(settings["name"])) if settings.get("name") else spec

@@ -25,11 +25,13 @@ def _models(value: Any) -> list[Any]:
     """Lists the models, which may also be given as a mapping from labels to models."""
     if not isinstance(value, dict) or "name" in value:
         return items_of(value)
-    return [(one if isinstance(one, dict) else {"name": one}) | {"label": label} for label, one in value.items()]
+    return [
+        (entry if isinstance(entry, dict) else {"name": entry}) | {"label": label} for label, entry in value.items()
+    ]
 
 
 def _names(value: Any) -> list[str]:
-    return [str(one).lower() for one in items_of(value)]
+    return [str(item).lower() for item in items_of(value)]
 
 
 def _flag(typed: Any, text: str, clean: Callable[[Any], Any] | None = None) -> Any:
@@ -99,4 +101,4 @@ class Experiment(ModelFlags):
 
 
 #: By name, how each flag is typed, explained and cleaned.
-FLAGS = {one.name: one.metadata for one in fields(Experiment) if one.metadata}
+FLAGS = {field.name: field.metadata for field in fields(Experiment) if field.metadata}

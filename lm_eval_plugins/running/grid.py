@@ -37,7 +37,7 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
     setups = _setups(experiment, catalog, [name for name in names if name in catalog.generation_tasks])
     if metric := experiment.metric:
         for setup in setups:
-            known = [one.name for one in metrics_of(setup.benchmark, setup.options.learned)]
+            known = [metric.name for metric in metrics_of(setup.benchmark, setup.options.learned)]
             refuse_unknown_metrics([metric], known, [setup.benchmark], f"metric of {setup.name}:")
             if metric not in known and not has_gold(metric, setup.benchmark, setup.examples[: experiment.limit]):
                 raise no_gold(metric)
@@ -52,8 +52,8 @@ def make_jobs(experiment: Experiment, catalog: Catalog) -> list[AnyJob]:
             tasks = dict.fromkeys(catalog.with_prompt(setup.name, prompt) for setup in setups)
             # A function asks in its own way.
             metadata = _with_effects(experiment.metadata, "examples", "scores")
-            own = replace(experiment, gen_kwargs={}, metadata=metadata, shots=[])
-            jobs += _jobs_of(own, model, _setups(own, catalog, list(tasks)))
+            its_experiment = replace(experiment, gen_kwargs={}, metadata=metadata, shots=[])
+            jobs += _jobs_of(its_experiment, model, _setups(its_experiment, catalog, list(tasks)))
             continue
         jobs += _jobs_of(experiment, model, _suited(experiment, model, setups))
         for name, documents in corpora.items():
@@ -79,17 +79,23 @@ def task_names(experiment: Experiment, catalog: Catalog) -> list[str]:
     names = catalog.expand(experiment.tasks or implied_tasks(experiment.metadata) or usual)
     if not given:
         return names
-    formats = [one.lower() for one in given if not is_prompt_file(one)]
-    prompts = [read_prompt(Path(one).expanduser()) for one in given if is_prompt_file(one)]
+    formats = [name.lower() for name in given if not is_prompt_file(name)]
+    prompts = [read_prompt(Path(name).expanduser()) for name in given if is_prompt_file(name)]
     by_format = [catalog.in_formats(name) for name in names if name in catalog.generation_tasks]
-    variants = {name: usual for one in catalog.benchmarks.values() for name, usual in variants_of(one).items()}
-    known = {form for own in by_format for form in own}
+    variants = {
+        name: usual for benchmark in catalog.benchmarks.values() for name, usual in variants_of(benchmark).items()
+    }
+    known = {form for tasks_by_format in by_format for form in tasks_by_format}
     refuse_unknown("format", [form for form in formats if variants.get(form) not in known], sorted(known))
     tasks = []
-    for own in by_format:
-        wanted = [form if form in own else variants.get(form) for form in formats]
-        tasks += [task for form, task in own.items() if form in wanted]
-    tasks += [catalog.with_prompt(next(iter(own.values())), one) for own in by_format for one in prompts]
+    for tasks_of_one in by_format:
+        wanted = [form if form in tasks_of_one else variants.get(form) for form in formats]
+        tasks += [task for form, task in tasks_of_one.items() if form in wanted]
+    tasks += [
+        catalog.with_prompt(next(iter(tasks_by_format.values())), prompt)
+        for tasks_by_format in by_format
+        for prompt in prompts
+    ]
     return list(dict.fromkeys(tasks + [name for name in names if name not in catalog.generation_tasks]))
 
 
@@ -104,23 +110,25 @@ def _setups(experiment: Experiment, catalog: Catalog, tasks: list[str]) -> list[
     for task in tasks:
         declared = catalog.tasks[task].get("metadata", {})  # a task's YAML may have a number of prompts of its own
         is_dealt = _asks_once(experiment) and f"{PREFIX}prompts" not in declared
-        own = catalog.setup(task, experiment.metadata | ({f"{PREFIX}prompts": ENOUGH_PROMPTS} if is_dealt else {}))
-        if (first := firsts.setdefault(repr((id(own.benchmark), own.sample, own.options)), own)) is own:
-            own.check_data()
-            counts = (own.default_shots if count == "usual" else count for count in experiment.shots or ["usual"])
-            own.read_ahead(with_shots=any(counts))
+        its_task = catalog.setup(task, experiment.metadata | ({f"{PREFIX}prompts": ENOUGH_PROMPTS} if is_dealt else {}))
+        if (
+            first := firsts.setdefault(repr((id(its_task.benchmark), its_task.sample, its_task.options)), its_task)
+        ) is its_task:
+            its_task.check_data()
+            counts = (its_task.default_shots if count == "usual" else count for count in experiment.shots or ["usual"])
+            its_task.read_ahead(with_shots=any(counts))
         else:
-            own.share_data_with(first)
-        own.check_prompt()
-        setups.append(own)
+            its_task.share_data_with(first)
+        its_task.check_prompt()
+        setups.append(its_task)
     return setups
 
 
 def _suited(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> list[Task]:
     """Leaves out the formats that the model or `--constrained` can't take, unless the user has named them."""
     if _has_usual_formats(experiment):
-        setups = [one for one in setups if not one.format.is_call or model.backend in CHAT_CLIENTS]
-        return [one for one in setups if not one.options.constrained or one.format.schema(one.examples[0].input)]
+        setups = [task for task in setups if not task.format.is_call or model.backend in CHAT_CLIENTS]
+        return [task for task in setups if not task.options.constrained or task.format.schema(task.examples[0].input)]
     if calls := [setup.name for setup in setups if setup.format.is_call and not model.layout.chat]:
         raise needs_calls(calls[0])
     return setups
@@ -138,20 +146,22 @@ def _jobs_of(experiment: Experiment, model: ModelSpec, setups: list[Task]) -> li
         layout.turns,
         model.label or (model.backend, model.identity.arguments),
     )
-    alike = grouped(setups, lambda one: (one.benchmark.name, one.data_checksum, one.default_shots, one.takes_shots))
+    alike = grouped(
+        setups, lambda task: (task.benchmark.name, task.data_checksum, task.default_shots, task.takes_shots)
+    )
     for seed in seeds:
         for formats in alike.values():
             for count in dict.fromkeys(experiment.shots or ["usual"]):
                 shots = formats[0].usual_shots(layout.chat) if count == "usual" else int(count)
                 shots = shots if formats[0].takes_shots else 0
-                peers = [Prompter(one, shots, seed, layout, None, experiment.gen_kwargs, is_tuned) for one in formats]
+                peers = [Prompter(task, shots, seed, layout, None, experiment.gen_kwargs, is_tuned) for task in formats]
                 command, fitted = digest(count, *flags), dict[str, Prompter]()
-                for one in peers:
-                    place: dict[str, Any] = {"model": model, "task": one.setup.name, "shots": shots, "seed": seed}
+                for prompter in peers:
+                    place: dict[str, Any] = {"model": model, "task": prompter.setup.name, "shots": shots, "seed": seed}
                     jobs.append(
                         Job(
                             **place,
-                            prompter=one,
+                            prompter=prompter,
                             limit=experiment.limit,
                             command=command,
                             peers=peers,

@@ -43,9 +43,9 @@ class Trials:
         first = replace(prompters[0], backend=backend, template=template)
         if not first.layout.chat:
             return backend
-        with_shots = [one for one in prompters if one.shots and not one.setup.prompt]
-        has_calls = backend.takes_calls and any(one.setup.format.is_call for one in with_shots)
-        is_held_here = backend.lets_think_first and any(one.options.constrained for one in prompters)
+        with_shots = [prompter for prompter in prompters if prompter.shots and not prompter.setup.prompt]
+        has_calls = backend.takes_calls and any(prompter.setup.format.is_call for prompter in with_shots)
+        is_held_here = backend.lets_think_first and any(prompter.options.constrained for prompter in prompters)
         thinks = bool(with_shots or is_held_here) and self._thinks(first)
         return replace(backend, habits=Habits(thinks, has_calls and self._drops_calls(first)))
 
@@ -66,10 +66,10 @@ class Trials:
         short, long = counts
         return bool(short and long and long - short < _MORE_WORDS / 2)
 
-    def _answer(self, prompter: Prompter, messages: list[Message], own: Settings) -> tuple[str, Reply]:
+    def _answer(self, prompter: Prompter, messages: list[Message], more: Settings) -> tuple[str, Reply]:
         """Gives an empty answer where the model can't be tried. A server's fault is met again by the real requests."""
         assert prompter.template
-        settings = prompter.requested | {"do_sample": False, "temperature": 0.0} | own
+        settings = prompter.requested | {"do_sample": False, "temperature": 0.0} | more
         prompt = prompter.template(messages)
         request = Request("generate_until", {}, (prompt, settings), 0)
         request.prompter, request.query = prompter, prompter.setup.split.examples[0]

@@ -39,13 +39,15 @@ def filtered(requests: Sequence[Request], config: Mapping[str, Any]) -> Sequence
     """Passes the answers through the first of a task's `filter_list`, if it has one, as a plain `lm_eval` does."""
     for request in requests:
         request.resps = [request.text]
-    for own in (config.get("filter_list") or ())[:1]:
-        steps = [[step["function"], {key: step[key] for key in step if key != "function"}] for step in own["filter"]]
+    for first_filter in (config.get("filter_list") or ())[:1]:
+        steps = [
+            [step["function"], {key: step[key] for key in step if key != "function"}] for step in first_filter["filter"]
+        ]
         for request in requests:
             request.doc = doc_of(request.prompter.setup.benchmark, request.query)
-        build_filter_ensemble(own["name"], steps).apply(requests)
+        build_filter_ensemble(first_filter["name"], steps).apply(requests)
         for request in requests:
-            request.text = request.filtered_resps[own["name"]]
+            request.text = request.filtered_resps[first_filter["name"]]
     return requests
 
 
@@ -54,7 +56,7 @@ def write_job(
 ) -> None:
     setup, fitted, task = job.setup, requests[0].prompter, job.task
     metrics, main = logged_metrics(run.metrics, setup.options.prompts > 1), main_metric(run.benchmark)
-    declared, better = catalog.tasks[task], {one.name: HIGHER_IS_BETTER[one.better] for one in run.metrics}
+    declared, better = catalog.tasks[task], {metric.name: HIGHER_IS_BETTER[metric.better] for metric in run.metrics}
     samples = [run.by_id[query.id] for query in job.queries]
     dealt = {f"{PREFIX}prompts": setup.options.prompts} if setup.options.prompts > 1 else {}
     metadata = {**declared.get("metadata", {}), **experiment.metadata, **dealt}
@@ -72,7 +74,7 @@ def write_job(
     usual = TaskConfig(task=task, test_split=setup.split_name, target_delimiter="", generation_kwargs={"until": []})
     config = usual.to_dict() | {"description": setup.description}
     config |= {"num_fewshot": job.shots, "generation_kwargs": fitted.generation, "metadata": metadata}
-    config["metric_list"] = [{"metric": name, "higher_is_better": own} for name, own in better.items()]
+    config["metric_list"] = [{"metric": name, "higher_is_better": is_higher} for name, is_higher in better.items()]
     about = {"name": task, "alias": declared.get("task_alias") or task, "sample_len": run.size}
     results = {
         "results": {task: about | _aggregated(samples, {main.name: main, **metrics})},
@@ -105,20 +107,27 @@ def _aggregated(samples: Sequence[Sample], metrics: Mapping[str, Metric]) -> Rec
 def _lines(job: Job, run: Run, requests: Sequence[Request], metrics: Mapping[str, Metric]) -> list[Record]:
     setup, fitted, lines = job.setup, requests[0].prompter, []
     positions, by_query = (
-        {one.id: at for at, one in enumerate(setup.examples)},
-        grouped(requests, lambda one: one.query.id),
+        {example.id: at for at, example in enumerate(setup.examples)},
+        grouped(requests, lambda request: request.query.id),
     )
     planned, answered = job.asked.signature.planned(fitted, job.queries).to_json(), run.signature.to_json()
     for query in job.queries:
-        sample, own, target = run.by_id[query.id], by_query[query.id], setup.format.target(query.input, query.gold)
+        sample, its_requests, target = (
+            run.by_id[query.id],
+            by_query[query.id],
+            setup.format.target(query.input, query.gold),
+        )
         doc = doc_of(run.benchmark, query) | asked_fields(fitted, query, planned)
         as_asked = json.dumps(doc, indent=2, default=handle_non_serializable, ensure_ascii=False)
         doc |= {"signature": answered, "replies": [reply.to_json() for reply in sample.replies]}
         values = {key: metric.own_value(sample.statistics[metric.name]) for key, metric in metrics.items()}
         line = {"doc_id": positions[query.id], "doc": doc | scored_fields(run.benchmark, sample), "target": target}
-        line |= {"arguments": [one.args for one in own], "resps": [one.resps for one in own]}
+        line |= {
+            "arguments": [request.args for request in its_requests],
+            "resps": [request.resps for request in its_requests],
+        }
         line |= {"filtered_resps": list(sample.completions), "filter": "none", "metrics": list(values)}
-        line |= {"doc_hash": hash_string(as_asked), "prompt_hash": hash_string(own[0].args[0])}
+        line |= {"doc_hash": hash_string(as_asked), "prompt_hash": hash_string(its_requests[0].args[0])}
         lines.append(line | {"target_hash": hash_string(str(target))} | values)
     return lines
 

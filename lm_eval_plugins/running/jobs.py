@@ -38,7 +38,7 @@ class AnyJob:
     def to_json(self) -> dict[str, Any]:
         facts = ("task", "shots", "seed", "status", "error", "scored_again")
         return {"model": self.model.name, "label": self.model.label or None} | {
-            one: getattr(self, one) for one in facts
+            fact: getattr(self, fact) for fact in facts
         }
 
 
@@ -120,15 +120,15 @@ class Job(AnyJob):
     def is_answered(self) -> bool:
         if not self.run:
             return False
-        have = {one.example.id for one in (*self.run.samples, *self.run.unlabelled) if not one.has_failed}
+        have = {sample.example.id for sample in (*self.run.samples, *self.run.unlabelled) if not sample.has_failed}
         return all(query.id in have for query in (*self.queries, *self.unlabelled_beside(self.queries)))
 
     def fitted(self, backend: Backend, template: Any) -> Prompter:
         """Gives its prompter with the most shots that fit in all of the formats. Each format is fitted once."""
         every = [*self.all_queries, *self.unlabelled_beside(self.all_queries)]
-        for peer in (one for one in self.peers if one.setup.name not in self.fitted_peers):
-            own = replace(peer, template=template if peer.layout.chat else None)
-            self.fitted_peers[peer.setup.name] = own.fitted(backend, every)
+        for peer in (prompter for prompter in self.peers if prompter.setup.name not in self.fitted_peers):
+            its_prompter = replace(peer, template=template if peer.layout.chat else None)
+            self.fitted_peers[peer.setup.name] = its_prompter.fitted(backend, every)
         return self.fitted_peers[self.task].equal_to(list(self.fitted_peers.values()))
 
     def requests(self, fitted: Prompter) -> list[Request]:

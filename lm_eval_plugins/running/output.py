@@ -76,7 +76,7 @@ class Output(Store):
             names.identify(run.called, run.model, older_jobs.port_behind(run), _no_parts, again=False, beside=())
         for model in models:
             port, earlier = port_of(model.arguments), list(names.sightings)
-            beside = {port_of(one.arguments) for one in models if one.name == model.name} - {port}
+            beside = {port_of(other.arguments) for other in models if other.name == model.name} - {port}
             parts_of = model.function.parts if model.function else _no_parts
             found = names.identify(model.called, model.identity, port, parts_of, again=again, beside=beside)
             model.instance, self._sightings[model] = found.instance, found
@@ -135,15 +135,15 @@ class Output(Store):
         """Gives requests the answers that the model has given before, and returns the others."""
         answers = self.answers(job.model.identity)
         found = answers.find(request.key for request in requests)
-        if self._has_older_answers(job) and (lacking := [one for one in requests if one.key not in found]):
+        if self._has_older_answers(job) and (lacking := [request for request in requests if request.key not in found]):
             planned = job.asked.signature.planned(fitted, job.queries)
             older = older_jobs.answers_to(job.asked, planned, job.model, fitted.backend, self._older, self.output)
-            for request in (one for one in lacking if one.key not in found):
+            for request in (request for request in lacking if request.key not in found):
                 if answer := older.get(older_jobs.key_of(request.idx, *request.args)):
                     found[request.key] = answer
                     if keeps:
                         answers.add(request.key, *answer)
-        for request in (one for one in requests if one.key in found):
+        for request in (request for request in requests if request.key in found):
             request.text, request.reply = found[request.key]
         return [request for request in requests if request.text is None]
 
@@ -153,15 +153,15 @@ class Output(Store):
     def before(self, job: Job) -> list[Run]:
         """Gives the runs that a job's contestant had on its test set, the latest first."""
         asked = job.asked
-        own = (run for run in self.runs if run.is_finished and run.data_key == asked.data_key)
-        same = (run for run in own if (run.called, run.signature.task) == (asked.called, job.task))
+        finished = (run for run in self.runs if run.is_finished and run.data_key == asked.data_key)
+        same = (run for run in finished if (run.called, run.signature.task) == (asked.called, job.task))
         return sorted(same, key=lambda run: -run.date)
 
     def as_of_now(self, job: Job, run: Run) -> Run:
         """Dates a job's run. A price that was given for its model before still holds."""
-        same = [one for one in self.before(job) if one.model == run.model]
-        made = min((one.made for one in same if one.version_key == run.version_key), default=self.now)
-        given = (one.price for one in same if one.price and one.price.source == Price.source)
+        same = [other for other in self.before(job) if other.model == run.model]
+        made = min((other.made for other in same if other.version_key == run.version_key), default=self.now)
+        given = (run.price for run in same if run.price and run.price.source == Price.source)
         price = job.model.given_price or next(given, job.model.price)
         return replace(
             run, made=made, date=self.now, price=price, race=job.race, command=job.command, name=job.model.label
@@ -173,7 +173,7 @@ class Output(Store):
             self.read()
         stored = {run.source: run for run in self.runs}
         known = ((run, stored.get(run.source, run)) for run in runs)
-        return [replace(run, longer_name=own.longer_name, wordings=own.wordings) for run, own in known]
+        return [replace(run, longer_name=its_run.longer_name, wordings=its_run.wordings) for run, its_run in known]
 
     def logs_beside(self, job: Job) -> list[Run]:
         """Gives the logs on a job's test set. They can't be among a command's models, and compete with them anyway."""
@@ -190,9 +190,9 @@ def _no_parts(known: Iterable[str] = ()) -> dict[str, str]:
 
 def _say_what_is_assumed(found: Sighting, earlier: Sequence[Sighting]) -> None:
     """Says which earlier model a server is taken for, since only its name and its address show that."""
-    same = [one for one in earlier if (one.looks, one.instance) == (found.looks, found.instance)]
-    if own := next((one for one in reversed(same) if one.name == found.name), None):
-        was = f"the model that was on port {own.port}" if own.port else "the model that it was"
+    same = [sighting for sighting in earlier if (sighting.looks, sighting.instance) == (found.looks, found.instance)]
+    if its_sighting := next((sighting for sighting in reversed(same) if sighting.name == found.name), None):
+        was = f"the model that was on port {its_sighting.port}" if its_sighting.port else "the model that it was"
     elif same:
         was = f"the same model as {same[-1].name}"
     else:
@@ -226,13 +226,17 @@ def why_asked_again(output: Output, job: Job, fitted: Prompter, requests: Sequen
     """Says why rows that a contestant has answered must be asked again. It gives None if all these rows are new."""
     asked = job.asked
     same = (
-        one for one in output.before(job) if (one.command, one.signature.draw) == (job.command, asked.signature.draw)
+        run for run in output.before(job) if (run.command, run.signature.draw) == (job.command, asked.signature.draw)
     )
     if not requests or (before := next(same, None)) is None:
         return None
     before = output.reader.with_samples(before)
-    answered = {digest(one.example.input) for one in (*before.samples, *before.unlabelled) if not one.has_failed}
-    if not (again := {one.query.id: one.query for one in requests if digest(one.query.input) in answered}):
+    answered = {
+        digest(sample.example.input) for sample in (*before.samples, *before.unlabelled) if not sample.has_failed
+    }
+    if not (
+        again := {request.query.id: request.query for request in requests if digest(request.query.input) in answered}
+    ):
         return None
     if before.model != asked.model:
         reason = "its code has changed" if job.model.function else "it is another model now"
@@ -241,7 +245,11 @@ def why_asked_again(output: Output, job: Job, fitted: Prompter, requests: Sequen
     elif before.version_key != asked.version_key:
         reason = "its prompt has changed"
     else:
-        shots = (shot for one in again.values() for shot in job.setup.shots(one, fitted.shots_of[one.id], fitted.seed))
+        shots = (
+            shot
+            for example in again.values()
+            for shot in job.setup.shots(example, fitted.shots_of[example.id], fitted.seed)
+        )
         reason = _of_the_shots(before, job, {shot.id: shot for shot in shots}.values())
     seed = "" if asked.signature.draw is None else f", seed {job.seed}"
     return f"{asked.contestant}{seed} is asked again for {counted(len(again), 'row')}, since {reason}."
@@ -250,7 +258,7 @@ def why_asked_again(output: Output, job: Job, fitted: Prompter, requests: Sequen
 def _of_the_shots(before: Run, job: Job, shots: Iterable[Shot]) -> str:
     if not job.test_set or before.selection or before.race or job.setup.training is not job.setup.split.examples:
         return "its shots have changed"
-    known = {tuple(one.content[:2]) for one in before.samples}
+    known = {tuple(sample.content[:2]) for sample in before.samples}
     inputs = {given for given, _ in known}
     for shot in shots:
         if (content := content_of(job.setup.benchmark, shot)) not in known:

@@ -30,18 +30,18 @@ ContestantKey = tuple[str, str]
 def race(runner: Runner, jobs: Sequence[AnyJob], question: Question) -> None:
     """Races the jobs. Each test set is a contest of its own, in which the folder's logs take part too."""
     raced: list[AnyJob] = []
-    for own in grouped((job for job in jobs if isinstance(job, Job)), lambda job: job.asked.data_key).values():
-        queries, logs = own[0].all_queries, list[Run]()
-        for log in runner.output.logs_beside(own[0]):
-            if 2 * len(shared := [query for query in queries if query.id in log.by_id]) >= len(own[0].all_queries):
+    for group in grouped((job for job in jobs if isinstance(job, Job)), lambda job: job.asked.data_key).values():
+        queries, logs = group[0].all_queries, list[Run]()
+        for log in runner.output.logs_beside(group[0]):
+            if 2 * len(shared := [query for query in queries if query.id in log.by_id]) >= len(group[0].all_queries):
                 queries, logs = shared, [*logs, log]
-        for job in own:
+        for job in group:
             runner.output.take_stored(job)
-        has_rivals, sizes = len({_contestant(job.asked) for job in own}) + len(logs) > 1, rounds(len(queries))
-        if has_rivals and len(sizes) > 1 and not all(job.is_answered for job in own):
-            course = Race(tuple((one.id, digest(one.input)) for one in in_random_order(queries)), sizes)
-            _contest(runner, own, logs, course, question)
-            raced += own
+        has_rivals, sizes = len({_contestant(job.asked) for job in group}) + len(logs) > 1, rounds(len(queries))
+        if has_rivals and len(sizes) > 1 and not all(job.is_answered for job in group):
+            course = Race(tuple((example.id, digest(example.input)) for example in in_random_order(queries)), sizes)
+            _contest(runner, group, logs, course, question)
+            raced += group
     runner.run([job for job in jobs if job not in raced])
 
 
@@ -85,6 +85,6 @@ def _wanted(
     name = question.metric or main_metric(found[0].benchmark).name
     found = [with_parts(series, [name]) for series in found]
     found = [series for series in found if name in series.first.values]  # a log may lack a learned metric
-    metric = next(one for one in found[0].first.metrics if one.name == name)
+    metric = next(metric for metric in found[0].first.metrics if metric.name == name)
     verdict = decide(contest_of(dict.fromkeys(found, ""), metric, question))
-    return {_contestant(one.suite[0].first) for one in to_ask_next(verdict)}
+    return {_contestant(contestant.suite[0].first) for contestant in to_ask_next(verdict)}

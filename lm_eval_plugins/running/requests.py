@@ -76,15 +76,15 @@ def warn(task: str, notes: Iterable[Any]) -> None:
 def answers_of(requests: Sequence[Request]) -> list[Answer]:
     """Gathers the replies into an answer for each query. The tokenizer counts what no server has counted."""
     # A server's own template may open thinking unseen. Then the answers that finish close what they never opened.
-    opens_unseen, answers = any(closes_unopened(completion_text(one.text)) for one in requests), []
-    for own in grouped(requests, lambda request: request.query.id).values():
-        completions, replies = tuple(completion_text(one.text) for one in own), []
-        for request, text in zip(own, completions, strict=True):
+    opens_unseen, answers = any(closes_unopened(completion_text(request.text)) for request in requests), []
+    for group in grouped(requests, lambda request: request.query.id).values():
+        completions, replies = tuple(completion_text(request.text) for request in group), []
+        for request, text in zip(group, completions, strict=True):
             reply = request.reply or Reply(opened_by(request.args[0]))
             if opens_unseen and reply.finish_reason == "length" and not reply.opened and not closes_unopened(text):
                 reply = replace(reply, opened="<think>")
             replies.append(_ended(_counted(reply, request.args[0], text, request.prompter.backend.count), request))
-        answers.append(Answer(own[0].query, completions, replies=tuple(replies)))
+        answers.append(Answer(group[0].query, completions, replies=tuple(replies)))
     return answers
 
 

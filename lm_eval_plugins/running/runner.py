@@ -71,7 +71,7 @@ class Runner:
             for ended in self._ended.values():
                 at_the_end.callback(ended.set)  # after Ctrl-C too, so that no thread keeps its lock
             for answers in sorted(
-                by_model, key=lambda one: (not by_model[one][0].model.is_hosted, one not in self._askers)
+                by_model, key=lambda answers: (not by_model[answers][0].model.is_hosted, answers not in self._askers)
             ):
                 if by_model[answers][0].model.is_hosted:
                     threading.Thread(target=self._run_model, args=(answers, by_model[answers]), daemon=True).start()
@@ -124,7 +124,9 @@ class Runner:
         """Loads a model, unless it is loaded. Only one has its weights in memory at a time."""
         if answers not in self._askers:
             has_weights = not (spec.is_hosted or spec.function)
-            if has_weights and (loaded := [one for one, asker in list(self._askers.items()) if asker.has_weights]):
+            if has_weights and (
+                loaded := [answers for answers, asker in list(self._askers.items()) if asker.has_weights]
+            ):
                 del self._askers[loaded[0]]
                 gc.collect()  # frees the weights before the next model is loaded
             given = self.experiment.concurrency
@@ -159,8 +161,10 @@ class Runner:
             announce(fitted, job.queries, job.asked.signature, job.asked.is_limited)
             lacking = self.output.fill_in(job, fitted, requests := job.requests(fitted))
         # Rows that repeat one another, and jobs whose prompts happen to be equal, share a request.
-        own = list({one.key: one for one in reversed(lacking) if one.key not in flying}.values())[::-1]
-        if reason := why_asked_again(self.output, job, fitted, own):
+        its_requests = list(
+            {request.key: request for request in reversed(lacking) if request.key not in flying}.values()
+        )[::-1]
+        if reason := why_asked_again(self.output, job, fitted, its_requests):
             logger.warning("%s", reason)
         scorer = partial(Scorer, job.setup, fitted.backend.think_end_token)
         ready = scorer() if job.setup.options.learned else None  # so that a missing model fails before anything is paid
@@ -172,11 +176,14 @@ class Runner:
         self.progress.start(job)
         if asker.has_weights:
             _set_seeds(fitted.seed)
-        awaited = [asker.ask(own, keep), *{flying[one.key] for one in lacking if one.key in flying}]
-        flying.update(dict.fromkeys((one.key for one in own), awaited[0]))
+        awaited = [
+            asker.ask(its_requests, keep),
+            *{flying[request.key] for request in lacking if request.key in flying},
+        ]
+        flying.update(dict.fromkeys((request.key for request in its_requests), awaited[0]))
 
         def finish() -> None:
-            if self.output.fill_in(job, fitted, [one for one in requests if one.text is None]):
+            if self.output.fill_in(job, fitted, [request for request in requests if request.text is None]):
                 raise next(filter(None, (ended.exception() for ended in awaited)))
             awaited[0].result()
             self._score_and_store(job, ready or scorer(), asker.model, requests, bool(lacking))
@@ -201,7 +208,9 @@ class Runner:
         from lm_eval_plugins.running.harness_files import filtered, write_job
 
         fitted: Prompter = requests[0].prompter
-        answers = {one.example.id: one for one in answers_of(filtered(requests, self.catalog.config(job.task, {})))}
+        answers = {
+            answer.example.id: answer for answer in answers_of(filtered(requests, self.catalog.config(job.task, {})))
+        }
         queries, folder = job.queries, self.output.folder_of(job.asked)
         replies = (reply for query in queries for reply in answers[query.id].replies)
         run = replace(
@@ -215,7 +224,7 @@ class Runner:
         )
         warn(job.task, cautions([sample.flags for sample in run.samples], job.setup.benchmark))
         had_scores = any(
-            one.model == run.model and one.signature.draw == run.signature.draw for one in self.output.before(job)
+            other.model == run.model and other.signature.draw == run.signature.draw for other in self.output.before(job)
         )
         if has_asked or not (had_scores or folder.is_dir()):
             job.status = "done"

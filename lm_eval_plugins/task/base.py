@@ -103,8 +103,8 @@ def _redact(results: dict[str, Any]) -> None:
             task["metadata"] = metadata | redacted({name: metadata[name] for name in names if name in metadata})
         if "generation_kwargs" in task:
             task["generation_kwargs"] = _without_keys(task["generation_kwargs"])
-    for sample in (one for own in results.get("samples", {}).values() for one in own):
-        sample["arguments"] = [tuple(map(_without_keys, own)) for own in sample["arguments"]]
+    for sample in (sample for samples in results.get("samples", {}).values() for sample in samples):
+        sample["arguments"] = [tuple(map(_without_keys, arguments)) for arguments in sample["arguments"]]
 
 
 def _without_keys(settings: Any) -> Any:

@@ -170,7 +170,10 @@ class CocogenTask(BaseTask):
             announce(fitted, self._queries, asked, is_limited)
         self.config.generation_kwargs = dict(fitted.generation)
         self.config.metadata["signature"] = self._signature.to_json()
-        requests, positions = requests_of(fitted, self._queries[rank::world_size]), {one.id: at for at, one in selected}
+        requests, positions = (
+            requests_of(fitted, self._queries[rank::world_size]),
+            {example.id: at for at, example in selected},
+        )
         for request in requests:
             request.doc, request.task_name, request.repeats = self.doc_of(request.query), self.config.task, 1
             request.doc_id = positions[request.query.id]
@@ -192,19 +195,21 @@ class CocogenTask(BaseTask):
         self._answers = {answer.example.id: answer for answer in answers}
         self._describe(replies := [reply for answer in answers for reply in answer.replies])
         errors = [reply.error for reply in replies if reply.error]
-        warn(self.setup.name, (f"The server failed on {len(errors)} requests, and said: {one}" for one in errors[:1]))
+        warn(
+            self.setup.name, (f"The server failed on {len(errors)} requests, and said: {error}" for error in errors[:1])
+        )
         if not self._scorer or predicts_only(self):
             return
         self._samples = {sample.example.id: sample for sample in self._scorer.score(answers)}
         end_token = self._signature.think_end_token
         facts = [(sample.flags, sample.has_thinking(end_token)) for sample in self._samples.values()]
         if self._model is not None and self._model.world_size > 1:
-            facts = [own for process in self._model.gather_object(facts, dst=0) or [] for own in process]
-        flags = [own for own, _ in facts]
+            facts = [fact for process in self._model.gather_object(facts, dst=0) or [] for fact in process]
+        flags = [raised for raised, _ in facts]
         self.config.metadata["with_thinking"] = count = sum(thought for _, thought in facts)
         if facts:
             logger.info("%s: There was thinking in %d of %d answers.", self.setup.name, count, len(facts))
-        self.config.metadata["flags"] = dict(sorted(Counter(flag for own in flags for flag in own).items()))
+        self.config.metadata["flags"] = dict(sorted(Counter(flag for raised in flags for flag in raised).items()))
         warn(self.setup.name, cautions(flags, self.setup.benchmark))
 
     def _describe(self, replies: Sequence[Reply]) -> None:

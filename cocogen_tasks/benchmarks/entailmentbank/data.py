@@ -124,8 +124,13 @@ class ProofPredictions(Submission):
         if not rows:
             raise CocogenError(f"{path} has no line that starts with {PROOF_LABEL}, and no columns id and completion.")
         steps = in_order(path, rows, list(split.by_id), split_name)
-        return {name: Proof.of(split.by_id[name].input, own) if own else None for name, own in steps.items()}
+        return {
+            name: Proof.of(split.by_id[name].input, proof_steps) if proof_steps else None
+            for name, proof_steps in steps.items()
+        }
 
     def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
-        proofs = (write_steps(structures.get(one.id, Proof()).steps).replace("\t", " ") for one in split.examples)
+        proofs = (
+            write_steps(structures.get(example.id, Proof()).steps).replace("\t", " ") for example in split.examples
+        )
         return "".join(f"{PROOF_LABEL} {proof}\n" for proof in proofs)

@@ -97,8 +97,8 @@ def guessed_proofs(given: ProofQuery) -> dict[str, Proof]:
         "the 2 facts most like the hypothesis": nearest[:2],
         "the 4 facts most like the hypothesis": nearest[:4],
     }
-    joined = {name: own for name, own in facts.items() if name in nearest[: 3 if len(facts) > _MOST_JOINED else None]}
-    return {name: Proof.of(given, [Step(tuple(own), HYPOTHESIS)]) for name, own in premises.items()} | {
+    joined = {name: fact for name, fact in facts.items() if name in nearest[: 3 if len(facts) > _MOST_JOINED else None]}
+    return {name: Proof.of(given, [Step(tuple(chosen), HYPOTHESIS)]) for name, chosen in premises.items()} | {
         "the listed facts as a chain": Proof.chain(given, list(facts)),
         "facts joined by their shared words": Proof.of(given, _join(joined, wanted)),
     }

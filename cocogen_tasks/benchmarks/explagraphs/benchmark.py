@@ -182,8 +182,8 @@ class ExplaGraphs(Benchmark[Argument, Explanation]):
             "a chain of the phrases between common words": list(dict.fromkeys(runs))[:9],
         }
         return {
-            name: Explanation(tuple((a, "capable of", b) for a, b in pairwise(own)), given.stance)
-            for name, own in chains.items()
+            name: Explanation(tuple((a, "capable of", b) for a, b in pairwise(chain)), given.stance)
+            for name, chain in chains.items()
         }
 
     def merge(self, given: Argument, votes: Sequence[Explanation], share: float) -> Explanation:

@@ -73,7 +73,9 @@ class Plans(FreshSet[Goal, Script], EdgePrediction):
         def marked(figure: Figure, other: Script) -> Figure:
             assert isinstance(figure, GraphFigure)
             order = implied(other.edges)
-            edges = (replace(one, mark="right") if (one.source, one.target) in order else one for one in figure.edges)
+            edges = (
+                replace(link, mark="right") if (link.source, link.target) in order else link for link in figure.edges
+            )
             return replace(figure, edges=tuple(edges))
 
         gold, answer = super().view(example, predicted)

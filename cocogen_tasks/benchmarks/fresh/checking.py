@@ -20,10 +20,10 @@ def implied(edges: Iterable[tuple[int, int]]) -> Pairs:
     for a, b in edges:
         after.setdefault(a, set()).add(b)
     for middle, later in after.items():
-        for own in after.values():
-            if middle in own:
-                own |= later
-    return frozenset((a, b) for a, own in after.items() for b in own)
+        for successors in after.values():
+            if middle in successors:
+                successors |= later
+    return frozenset((a, b) for a, later in after.items() for b in later)
 
 
 @lru_cache(maxsize=64)
@@ -43,18 +43,18 @@ def required_order(steps: Sequence[str]) -> Pairs:
             return thing
         if depth > len(steps):
             raise ValueError("a description rests on itself")
-        named = [number for number, own in enumerate(mentions) if ("", thing) in own]
-        (user,) = named or [number for number, own in enumerate(mentions) if describes(own, thing, depth)]
+        named = [number for number, mentioned in enumerate(mentions) if ("", thing) in mentioned]
+        (user,) = named or [number for number, mentioned in enumerate(mentions) if describes(mentioned, thing, depth)]
         return products[user]
 
-    def describes(own: list[tuple[str, str]], thing: str, depth: int) -> bool:
+    def describes(mentioned: list[tuple[str, str]], thing: str, depth: int) -> bool:
         """Tells whether a step needs the thing under a description, which names something that went into it."""
         went_in = (
             {meant(*mention, depth=depth + 1) for mention in mentions[makers[thing]]} if thing in makers else set()
         )
-        return any(is_described and source in went_in for is_described, source in own)
+        return any(is_described and source in went_in for is_described, source in mentioned)
 
-    needed = [(meant(*mention), number) for number, own in enumerate(mentions) for mention in own]
+    needed = [(meant(*mention), number) for number, mentioned in enumerate(mentions) for mention in mentioned]
     return implied((makers[thing], number) for thing, number in needed if thing in makers)
 
 
@@ -183,8 +183,8 @@ def _unstated(premises: list[Clause]) -> list[Clause]:
 
 
 def _follows(claimed: Clause, premises: list[Clause]) -> bool:
-    usable, holds = [one for one in premises if one.person in (None, claimed.person)], set(claimed.conditions)
-    while more := {one.kind for one in usable if one.conditions <= holds} - holds:
+    usable, holds = [clause for clause in premises if clause.person in (None, claimed.person)], set(claimed.conditions)
+    while more := {clause.kind for clause in usable if clause.conditions <= holds} - holds:
         holds |= more
     return claimed.kind in holds
 
@@ -193,8 +193,8 @@ def _is_sound(claimed: list[Clause], premises: dict[str, list[Clause]]) -> bool:
     """Says whether a step follows and needs every premise. Else to cite all facts at once would prove anything."""
 
     def follows_without(left_out: str | None) -> bool:
-        kept = [clause for name, own in premises.items() if name != left_out for clause in own]
-        return all(_follows(one, kept) for one in claimed)
+        kept = [clause for name, clauses in premises.items() if name != left_out for clause in clauses]
+        return all(_follows(clause, kept) for clause in claimed)
 
     return bool(claimed) and follows_without(None) and not any(map(follows_without, premises))
 
@@ -210,7 +210,7 @@ def unsound_steps(given: ProofQuery, proof: Proof) -> list[Step]:
         elif step.text.strip():
             claimed = _stated(step.text, clauses.values(), goal.person)
         else:
-            claimed = _unstated([clause for own in premises.values() for clause in own])
+            claimed = _unstated([clause for its_clauses in premises.values() for clause in its_clauses])
         if not _is_sound(claimed, premises):
             unsound.append(step)
         known[step.conclusion] = claimed

@@ -58,10 +58,10 @@ class FreshSet(Benchmark[Input, Structure]):
     def _saved(self, folder: Folder, split: str) -> Split[Input, Structure]:
         """Reads saved examples. A spreadsheet may hold their levels as text."""
         examples = []
-        for one in Benchmark.load(self, folder, split, {}).examples:
-            if (level := read_id(one.tags.get("level", ""))) not in map(str, LEVELS):
-                raise CocogenError(f"The example {one.id} in {folder.split_file(split)} needs a level from 1 to 8.")
-            examples.append(replace(one, tags={**one.tags, "level": int(level)}))
+        for example in Benchmark.load(self, folder, split, {}).examples:
+            if (level := read_id(example.tags.get("level", ""))) not in map(str, LEVELS):
+                raise CocogenError(f"The example {example.id} in {folder.split_file(split)} needs a level from 1 to 8.")
+            examples.append(replace(example, tags={**example.tags, "level": int(level)}))
         return Split(examples)
 
     def examples(self, split: str) -> Iterator[Example[Input, Structure]]:
@@ -92,9 +92,9 @@ class FreshSet(Benchmark[Input, Structure]):
 @lru_cache(maxsize=32)
 def _configured(kind: Any, levels: tuple[int, ...], size: int, seed: str, is_saved: bool) -> FreshSet[Any, Any]:
     """Gives the same object for the same options, so that its floors are measured once."""
-    own: FreshSet[Any, Any] = kind()
-    own.levels, own.size, own.seed, own.is_generated = levels, size, seed, not is_saved
-    return own
+    fresh_set: FreshSet[Any, Any] = kind()
+    fresh_set.levels, fresh_set.size, fresh_set.seed, fresh_set.is_generated = levels, size, seed, not is_saved
+    return fresh_set
 
 
 @lru_cache(maxsize=8)

@@ -16,13 +16,16 @@ _LEFT_OUT = re.compile(r"(?:without|touching|not use|leaving out|ignore|skipping
 
 def plan_guesses(given: Goal) -> dict[str, Script]:
     things = [re.findall(r"\bthe (\w+ \w+)", step) for step in given.steps]
-    words = [set(" ".join(own).split()) for own in things]
-    counts, pairs = Counter(word for own in words for word in own), list(combinations(range(given.size), 2))
+    words = [set(" ".join(named).split()) for named in things]
+    counts, pairs = (
+        Counter(word for step_words in words for word in step_words),
+        list(combinations(range(given.size), 2)),
+    )
     by_word = [(a, b) for a, b in pairs if any(counts[word] == 2 for word in words[a] & words[b])]
     by_thing = [(a, b) for a, b in pairs if set(things[a]) & set(things[b])]
     kept = [re.findall(r"\bthe (\w+ \w+)", _LEFT_OUT.sub("", step)) for step in given.steps]
     by_kept = [(a, b) for a, b in pairs if set(kept[a]) & set(kept[b])]
-    last = next((number for number, own in enumerate(kept) if any(map(given.text.endswith, own))), 0)
+    last = next((number for number, endings in enumerate(kept) if any(map(given.text.endswith, endings))), 0)
     after_a_verb = [re.findall(r"(?:^|, |to |and |then |into )(?:\w+ )?the (\w+ \w+)", step) for step in given.steps]
     found = {
         "the listed order": list(pairwise(range(given.size))),
@@ -31,9 +34,9 @@ def plan_guesses(given: Goal) -> dict[str, Script]:
         "a shared rare word, toward the goal": _toward(last, by_word),
         "a shared thing, toward the goal": _toward(last, by_thing),
         "a shared thing that is not left out, toward the goal": _toward(last, by_kept),
-        "a step makes its first thing": _by_product(kept, [own[:1] for own in kept]),
-        "a step makes its last thing": _by_product(kept, [own[-1:] for own in kept]),
-        "a step makes the thing after its last verb": _by_product(things, [own[-1:] for own in after_a_verb]),
+        "a step makes its first thing": _by_product(kept, [named[:1] for named in kept]),
+        "a step makes its last thing": _by_product(kept, [named[-1:] for named in kept]),
+        "a step makes the thing after its last verb": _by_product(things, [named[-1:] for named in after_a_verb]),
     }
     return {name: Script(given.steps, tuple(edges)) for name, edges in found.items()}
 
@@ -51,7 +54,12 @@ def _toward(goal: int, links: Edges) -> Edges:
 
 
 def _by_product(things: list[list[str]], made: list[list[str]]) -> Edges:
-    return [(a, b) for a, own in enumerate(made) for b, named in enumerate(things) if a != b and set(own) & set(named)]
+    return [
+        (a, b)
+        for a, products in enumerate(made)
+        for b, named in enumerate(things)
+        if a != b and set(products) & set(named)
+    ]
 
 
 Places = dict[str, Place]
@@ -108,9 +116,9 @@ def proof_guesses(given: ProofQuery) -> dict[str, Proof]:
     """Guesses proofs. One step with just the needed facts is right, so most guesses only choose facts."""
     facts = dict(given_clauses(given))
     goal, names = facts.pop(HYPOTHESIS), list(facts)
-    words = {name: {own.kind, *own.conditions, own.person} - {None} for name, own in facts.items()}
-    mentions = Counter(word for own in words.values() for word in own)
-    concluded = Counter(own.kind for own in facts.values())
+    words = {name: {clause.kind, *clause.conditions, clause.person} - {None} for name, clause in facts.items()}
+    mentions = Counter(word for fact_words in words.values() for word in fact_words)
+    concluded = Counter(clause.kind for clause in facts.values())
 
     def often(counts: Counter[str] | Counter[str | None], name: str) -> float:
         return sum(counts[kind] for kind in facts[name].conditions) / max(len(facts[name].conditions), 1)
@@ -128,17 +136,17 @@ def proof_guesses(given: ProofQuery) -> dict[str, Proof]:
         "backward, by the rarest words": _backward(facts, goal, lambda name: often(mentions, name)),
         "backward, by the most concluded words": _backward(facts, goal, lambda name: -often(concluded, name)),
     }
-    found = {name: Proof.of(given, [Step(tuple(own), HYPOTHESIS)]) for name, own in chosen.items()}
+    found = {name: Proof.of(given, [Step(tuple(premises), HYPOTHESIS)]) for name, premises in chosen.items()}
     return found | {"a chain in listed order": Proof.chain(given, names)}
 
 
 def _shortest_chain(words: dict[str, set[str | None]], goal: Clause) -> list[str]:
-    paths = [[name] for name, own in words.items() if goal.person in own]
+    paths = [[name] for name, fact_words in words.items() if goal.person in fact_words]
     seen = {path[0] for path in paths}
     for path in paths:
         if goal.kind in words[path[-1]]:
             return path
-        further = [name for name, own in words.items() if name not in seen and own & words[path[-1]]]
+        further = [name for name, fact_words in words.items() if name not in seen and fact_words & words[path[-1]]]
         seen.update(further)
         paths += [[*path, name] for name in further]
     return []
@@ -146,10 +154,10 @@ def _shortest_chain(words: dict[str, set[str | None]], goal: Clause) -> list[str
 
 def _backward(facts: dict[str, Clause], goal: Clause, rank: Callable[[str], float]) -> list[str]:
     """Chooses facts backward from the hypothesis, with one rule for each kind that is wanted."""
-    given = {own.kind for own in facts.values() if own.person == goal.person}
+    given = {clause.kind for clause in facts.values() if clause.person == goal.person}
     wanted, chosen = [goal.kind], []
     for kind in wanted:
-        if options := [name for name, own in facts.items() if own.kind == kind]:
+        if options := [name for name, clause in facts.items() if clause.kind == kind]:
             chosen.append(min(options, key=lambda name: (not facts[name].conditions <= given, rank(name))))
             wanted += sorted(facts[chosen[-1]].conditions - set(wanted))
     return chosen

@@ -72,7 +72,7 @@ def states_in(given: Paragraph, document: Any) -> dict[int, dict[int, Place]]:
     """Gives each step's places. Steps go by the answer's numbers if those are sound, and else by position."""
     written = items(member(document, "states"))
     numbers = [member(state, "step") for state in written]
-    is_numbered = all(type(one) is int for one in numbers) and numbers == sorted(set(numbers))
+    is_numbered = all(type(number) is int for number in numbers) and numbers == sorted(set(numbers))
     if not (is_numbered and set(numbers) <= set(range(len(given.sentences) + 1))):
         numbers = list(range(len(written)))
     return {number: _state(given, state) for number, state in zip(numbers, written, strict=True)}
@@ -96,7 +96,7 @@ def _state(given: Paragraph, written: Any) -> dict[int, Place]:
     state: dict[int, Place] = {}
     for name, place in (pair for pair in _pairs(written) if len(pair) == 2):
         # Two participants may share a lower-cased name: a pair goes to the first that has none yet.
-        free = [index for index, own in enumerate(names) if own == str(name).lower().strip() and index not in state]
+        free = [index for index, known in enumerate(names) if known == str(name).lower().strip() and index not in state]
         free = [name] if type(name) is int and name < len(names) else free
         if free and (place is None or isinstance(place, str)):
             state[free[0]] = place and place_of(place)

@@ -150,7 +150,7 @@ def count_mistakes(predicted: StateTable, gold: StateTable) -> dict[str, int]:
 
 def unmatched(ours: StateTable, theirs: StateTable) -> Iterator[tuple[str, _Item, float]]:
     """Yields each event of `ours` that `theirs` does not match in full, with its question and its best likeness."""
-    for question, own, others in zip(QUESTIONS, _answers(ours.tidied()), _answers(theirs.tidied()), strict=True):
-        for item in own:
+    for question, items, others in zip(QUESTIONS, _answers(ours.tidied()), _answers(theirs.tidied()), strict=True):
+        for item in items:
             if (likeness := max((item.likeness(other) for other in others), default=0.0)) < 1:
                 yield question, item, likeness

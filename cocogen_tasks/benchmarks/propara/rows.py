@@ -78,8 +78,8 @@ def build_table(path: Path, rows: Sequence[LeaderboardRow], participants: Sequen
     ordered = [[cells[name, step] for step in range(1, steps + 1)] for name in participants]
     return StateTable(
         tuple(participants),
-        tuple((own[0].before, *(row.after for row in own)) for own in ordered),
-        tuple(tuple(row.action for row in own) for own in ordered),
+        tuple((its_rows[0].before, *(row.after for row in its_rows)) for its_rows in ordered),
+        tuple(tuple(row.action for row in its_rows) for its_rows in ordered),
     )
 
 
@@ -113,7 +113,9 @@ class StatePredictions(Submission):
         return tables
 
     def write(self, split: Split[Any, Any], structures: Mapping[str, Any]) -> str:
-        tables = {one.id: structures.get(one.id) or StateTable.empty(one.input) for one in split.examples}
+        tables = {
+            example.id: structures.get(example.id) or StateTable.empty(example.input) for example in split.examples
+        }
         return "".join(f"{row}\n" for row in write_rows(tables))
 
     def content(self, structure: StateTable) -> Any:

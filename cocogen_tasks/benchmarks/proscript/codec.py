@@ -87,7 +87,7 @@ def _steps(written: Any) -> dict[Id, str]:
     for name, step in written.items() if isinstance(written, dict) else enumerate(items(written)):
         text = step if isinstance(step, str) else member(step, "text", "step", "description")
         if isinstance(text, str):
-            steps.setdefault(step_id(own if is_word(own := member(step, "id")) else name), text)
+            steps.setdefault(step_id(written_id if is_word(written_id := member(step, "id")) else name), text)
     return steps
 
 

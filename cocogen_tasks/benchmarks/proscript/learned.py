@@ -107,8 +107,12 @@ def meaning_scorer(metric: str, model: str) -> LearnedMetric:
     embeddings = _load_embeddings(model)
 
     def score(answers: Sequence[tuple[Example[Goal, Script], Script]]) -> list[float]:
-        embeddings.prepare([text for one, own in answers for text in (one.input.text, *one.gold.steps, *own.steps)])
-        return [_scores(embeddings, one.input.text, predicted, one.gold)[metric] for one, predicted in answers]
+        embeddings.prepare(
+            [text for example, script in answers for text in (example.input.text, *example.gold.steps, *script.steps)]
+        )
+        return [
+            _scores(embeddings, example.input.text, predicted, example.gold)[metric] for example, predicted in answers
+        ]
 
     return score
 

@@ -55,14 +55,18 @@ def _labelled(steps: Sequence[str]) -> dict[int, _StepKey]:
 def merge_scripts(given: Goal, scripts: Sequence[Script], share: float) -> Script:
     """Makes one script of several votes. Steps match by their lower-cased text, wherever they stand."""
     labels = [_labelled(script.steps) for script in scripts]
-    steps = {step: index for index, step in enumerate(elected([own.values() for own in labels], share))}
+    steps = {step: index for index, step in enumerate(elected([by_id.values() for by_id in labels], share))}
     ballots = [
-        [(steps[own[a]], steps[own[b]]) for a, b in script.edges if own.get(a) in steps and own.get(b) in steps]
-        for script, own in zip(scripts, labels, strict=True)
+        [
+            (steps[label_of[a]], steps[label_of[b]])
+            for a, b in script.edges
+            if label_of.get(a) in steps and label_of.get(b) in steps
+        ]
+        for script, label_of in zip(scripts, labels, strict=True)
     ]
     spellings = defaultdict(list)
-    for script, own in zip(scripts, labels, strict=True):
-        for position, step in own.items():
+    for script, by_name in zip(scripts, labels, strict=True):
+        for position, step in by_name.items():
             spellings[step].append(script.steps[position])
     texts = given.steps or tuple(commonest(spellings[step]) for step in steps)
     return Script(texts, tuple(acyclic(elected(ballots, share))))

@@ -18,9 +18,9 @@ def comparers_in(schema: Any) -> list[str]:
     if not isinstance(schema, dict | list):
         return []
     rule = schema.get("x-cocogen") if isinstance(schema, dict) else None
-    own = [rule["same"]] if isinstance(rule, dict) and isinstance(rule.get("same"), str) else []
+    named = [rule["same"]] if isinstance(rule, dict) and isinstance(rule.get("same"), str) else []
     parts = schema.values() if isinstance(schema, dict) else schema
-    return list(dict.fromkeys([*own, *(name for part in parts for name in comparers_in(part))]))
+    return list(dict.fromkeys([*named, *(name for part in parts for name in comparers_in(part))]))
 
 
 def loads_no_code(given: Any) -> bool:

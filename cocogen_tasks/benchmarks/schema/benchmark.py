@@ -69,7 +69,7 @@ class SchemaBenchmark(ComparedByField):
         folder = OwnFiles(data, self.name) if data else None
         read = _read_files(folder, Shape.of(self.schema), *fields) if folder else {}
         # Answers that copy a date from the input have the order that the gold shows.
-        if len(orders := {order for own in read.values() for order in own.days_come_first}) == 1:
+        if len(orders := {order for its_rows in read.values() for order in its_rows.days_come_first}) == 1:
             self.schema = self.schema | {DAY_FIRST_KEY: orders.pop()}
         self._shape = Shape.of(self.schema)
         self.codec = DocumentCodec(self.schema, wording.described(self._shape))
@@ -114,26 +114,26 @@ class SchemaBenchmark(ComparedByField):
     # Data
 
     def _keep(self, read: dict[Path, rows.Rows]) -> None:
-        for path, own in read.items():
-            self._splits[path, False] = [one for one in own.examples if one.gold is not None]
-            self._splits |= {(path, True): own.training} if own.training else {}
-            self._unlabelled[path] = [one for one in own.examples if one.gold is None]
-            self.input_fields = own.columns.inputs
-            self._settled["input_field"] = ",".join(own.columns.inputs)
+        for path, its_rows in read.items():
+            self._splits[path, False] = [example for example in its_rows.examples if example.gold is not None]
+            self._splits |= {(path, True): its_rows.training} if its_rows.training else {}
+            self._unlabelled[path] = [example for example in its_rows.examples if example.gold is None]
+            self.input_fields = its_rows.columns.inputs
+            self._settled["input_field"] = ",".join(its_rows.columns.inputs)
         self._training, self.layout = list(self._splits.values())[-1], next(iter(read.values())).layout
         every = [example for examples in self._splits.values() for example in examples]
         longest = max(len(json.dumps(example.gold, indent=2, ensure_ascii=False).encode()) for example in every)
         # A power of two, so that it seldom changes as the data grows.
         self.budget = max(256, 2 ** (longest // _CHARACTERS_A_TOKEN).bit_length())
         self.shots = 1 if median(map(_length, every)) > _LONG_EXAMPLE else self.shots
-        if unlabelled := [(one.id, one.input) for one in next(iter(self._unlabelled.values()))]:
+        if unlabelled := [(example.id, example.input) for example in next(iter(self._unlabelled.values()))]:
             self.origin = replace(self.origin, checksums={**self.origin.checksums, "unlabelled": digest(unlabelled)})
 
     def load(self, folder: Folder, split: str, chosen: Chosen) -> Split[Any, Any]:
         path = folder.split_file(split)
         examples = self._splits.get((path, split == "train")) or self._splits[path, False]
         longest = max(_USUAL_EXAMPLE, _TIMES_THE_MEDIAN * median(map(_length, examples)))
-        too_long = frozenset(one.id for one in examples if _length(one) > longest)
+        too_long = frozenset(example.id for example in examples if _length(example) > longest)
         return Split(examples, Rules(tuple(self._settled.items())), too_long, self._unlabelled[path])
 
     def from_record(self, record: Record) -> tuple[Any, Any]:
@@ -236,7 +236,7 @@ class SchemaBenchmark(ComparedByField):
 
     @cached_property
     def _gold_by_input(self) -> dict[str, Any]:
-        return {frozen(one.input): one.gold for one in self._training}
+        return {frozen(example.input): example.gold for example in self._training}
 
     @cached_property
     def _lookup(self) -> Lookup:
@@ -244,9 +244,9 @@ class SchemaBenchmark(ComparedByField):
 
     @cached_property
     def _commonest(self) -> Any:
-        return scores.commonest([one.gold for one in self._training], DocumentPlace.top(self._shape)) or self.nothing(
-            None
-        )
+        return scores.commonest(
+            [example.gold for example in self._training], DocumentPlace.top(self._shape)
+        ) or self.nothing(None)
 
     def merge(self, given: Any, votes: Sequence[Any], share: float) -> Any:
         """Gives the vote that the others agree with most. No comparer is asked, since that would take every pair."""

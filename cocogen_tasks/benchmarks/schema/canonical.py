@@ -43,9 +43,9 @@ def _object(value: dict[str, Any], shape: Shape) -> dict[str, Any]:
         key = shape.name_of(written)
         key = written if key is None or key in value else key
         is_named = key in shape.keys or shape.is_map
-        own = canonical(member, shape.member(key)) if is_named else member
-        if not is_absent(own) or (is_named and type_of(own) in shape.member(key).types):
-            document[key] = own
+        cleaned = canonical(member, shape.member(key)) if is_named else member
+        if not is_absent(cleaned) or (is_named and type_of(cleaned) in shape.member(key).types):
+            document[key] = cleaned
     for key in shape.objects[0].get("required", ()) if len(shape.objects) == 1 else ():
         if key not in document and shape.member(key).types & {"null", "array"}:
             document[key] = _empty(shape.member(key))
@@ -94,7 +94,11 @@ def without_blanks(answer: Any, gold: Any, place: DocumentPlace) -> Any:
     def cleaned(value: Any, at: DocumentPlace) -> Any:
         if isinstance(value, dict):
             members = ((key, member, at.member(key)) for key, member in value.items())
-            return {key: cleaned(member, own) for key, member, own in members if not is_nothing(member, own)}
+            return {
+                key: cleaned(member, its_place)
+                for key, member, its_place in members
+                if not is_nothing(member, its_place)
+            }
         if isinstance(value, list):
             return [cleaned(item, at.item(index)) for index, item in enumerate(value)]
         return None if is_nothing(value, at) else value

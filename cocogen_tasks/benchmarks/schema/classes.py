@@ -61,14 +61,18 @@ def _with_names(written: Schema, fields: Iterable[tuple[str, Any]], core: Any) -
         alias = field.get("validation_alias") or name
         paths = [[alias]] if isinstance(alias, str) else alias if isinstance(alias[0], list) else [alias]
         aliases = [path[0] for path in paths if len(path) == 1]
-        if (key := next((one for one in (*aliases, name) if one in members), None)) is None:
+        if (key := next((key for key in (*aliases, name) if key in members), None)) is None:
             continue
         names = [
-            one for one in dict.fromkeys([name, field.get("serialization_alias", name), *aliases]) if one not in members
+            fromkey
+            for fromkey in dict.fromkeys([name, field.get("serialization_alias", name), *aliases])
+            if fromkey not in members
         ]
         marks = {NAMES_KEY: names, PATHS_KEY: [path for path in paths if len(path) > 1]}
-        members[key] = members[key] | {mark: own for mark, own in marks.items() if own}
-    computed = [one.get(key) for one in core.get("computed_fields") or () for key in ("property_name", "alias")]
+        members[key] = members[key] | {mark: marked for mark, marked in marks.items() if marked}
+    computed = [
+        computed.get(key) for computed in core.get("computed_fields") or () for key in ("property_name", "alias")
+    ]
     return written | {COMPUTED_KEY: list(dict.fromkeys(filter(None, computed)))} if computed else written
 
 
@@ -101,9 +105,11 @@ def _plain(value: Any, shape: Shape | None) -> Any:
     if isinstance(value, BaseModel):
         fields = type(value).model_fields
         derived = [name for name in fields if fields[name].default_factory_takes_validated_data]
-        return _members({name: own for name, own in value if name in (*value.model_fields_set, *derived)}, shape)
+        return _members({name: member for name, member in value if name in (*value.model_fields_set, *derived)}, shape)
     if dataclasses.is_dataclass(value):
-        return _members({one.name: getattr(value, one.name) for one in dataclasses.fields(value) if one.init}, shape)
+        return _members(
+            {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}, shape
+        )
     if isinstance(value, Mapping):
         return _members({str(to_jsonable_python(key)): member for key, member in value.items()}, shape)
     if isinstance(value, list | tuple | set | frozenset):
@@ -169,8 +175,8 @@ def _steady(kind: Any, shape: Shape, document: Any, made: Any, source: Any) -> A
     return steady_part(made, made_of(kind, source, shape, by_name=True))
 
 
-def _are_equal(one: Any, other: Any, shape: Shape) -> bool:
-    return all(leaf.outcome == "right" for leaf in compared(one, other, DocumentPlace.top(shape)))
+def _are_equal(first: Any, other: Any, shape: Shape) -> bool:
+    return all(leaf.outcome == "right" for leaf in compared(first, other, DocumentPlace.top(shape)))
 
 
 def _fields(document: Any) -> set[str]:

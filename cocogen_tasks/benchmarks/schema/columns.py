@@ -161,7 +161,7 @@ def date_orders(records: Sequence[Record], columns: Columns, shape: Shape) -> di
             for path, value in values_of(_tidied(_as_given(record, columns, shape), shape, "", None)):
                 if isinstance(value, str) and shape_at(path, shape).note("format") in _DATES:
                     dates[field_of(path)].append(value)
-    return {field: order for field, own in dates.items() if (order := day_comes_first(own)) is not None}
+    return {field: order for field, written in dates.items() if (order := day_comes_first(written)) is not None}
 
 
 def _as_given(record: Record, columns: Columns, shape: Shape) -> Any:
@@ -170,7 +170,7 @@ def _as_given(record: Record, columns: Columns, shape: Shape) -> Any:
     if columns.is_spread:
         keys = {str(shape.key_for(name)): record[name] for name in columns.answers if name in record}
         cells = {key: _cell(value, shape.member(key)) for key, value in keys.items()}
-        return {key: one for key, one in cells.items() if one != "" or not shape.has_required(cells.keys() - {key})}
+        return {key: cell for key, cell in cells.items() if cell != "" or not shape.has_required(cells.keys() - {key})}
     gold = decoded(record[columns.answers[0]])
     if (key := shape.sole_value) and not isinstance(gold, dict | list):  # a column of labels
         label = (
@@ -198,15 +198,15 @@ def items_in(cell: str, shape: Shape) -> Any:
     """Reads a list from a cell with `|` or line breaks between its items. Commas part only choices."""
     if (nothing := typed(Bare(cell), shape)) in (None, []):
         return nothing
-    items, item = [one.strip() for one in as_list("a list", cell)], shape.item()
+    items, item = [piece.strip() for piece in as_list("a list", cell)], shape.item()
     if len(items) == 1 and re.search("[,;]", cell) and cell.strip() not in item.choices:
         if not item.choices:
             raise CocogenError(
                 f"{cell!r:.60} could be one item of a list or several. Put | between the items, "
                 'or write the list as JSON, as in ["a, b"].'
             )
-        items = [one.strip() for one in as_list("a list", cell, ",;")]
-    return [_cell(one, item) for one in items]
+        items = [piece.strip() for piece in as_list("a list", cell, ",;")]
+    return [_cell(piece, item) for piece in items]
 
 
 def _tidied(value: Any, shape: Shape, field: str, orders: Mapping[str, bool] | None) -> Any:

@@ -64,8 +64,8 @@ def _named_in(path: Path, name: str) -> Any:
     except (Exception, SystemExit) as error:  # a user's own code
         raise CocogenError(f"Cannot load {path}: {error!r}") from None
     models = [
-        own
-        for own, kind in inspect.getmembers(module, inspect.isclass)
+        class_name
+        for class_name, kind in inspect.getmembers(module, inspect.isclass)
         if kind.__module__ == module.__name__ and (issubclass(kind, BaseModel) or is_dataclass(kind))
     ]
     if not hasattr(module, name := name or (models[0] if len(models) == 1 else "")):
@@ -87,9 +87,15 @@ def _without_nullable(schema: Any) -> Any:
         return list(map(_without_nullable, schema))
     if not isinstance(schema, dict):
         return schema
-    own = {key: _without_nullable(value) for key, value in schema.items() if not (key == "nullable" and value is True)}
-    outer = {key: own.pop(key) for key in ("default", "description", "title") if key in own and len(own) < len(schema)}
-    return {"anyOf": [own, {"type": "null"}], **outer} if schema.get("nullable") is True else own
+    cleaned = {
+        key: _without_nullable(value) for key, value in schema.items() if not (key == "nullable" and value is True)
+    }
+    outer = {
+        key: cleaned.pop(key)
+        for key in ("default", "description", "title")
+        if key in cleaned and len(cleaned) < len(schema)
+    }
+    return {"anyOf": [cleaned, {"type": "null"}], **outer} if schema.get("nullable") is True else cleaned
 
 
 def _checked(content: Any, where: str) -> Schema:
@@ -135,18 +141,18 @@ _NAMED = ("properties", "patternProperties", "$defs", "definitions")
 def with_pointers(schema: Schema) -> Schema:
     """Rewrites each such reference in place, and drops the inner `$id`s, under which a pointer would mean another."""
     places = list(_places(schema, "", ""))
-    pointers = {base: pointer for own, base, pointer in reversed(places) if not pointer or _id_of(own)}
-    if len(pointers) == 1 and not any(str(own.get("$ref", "#"))[:1] != "#" for own, _, _ in places):
+    pointers = {base: pointer for part, base, pointer in reversed(places) if not pointer or _id_of(part)}
+    if len(pointers) == 1 and not any(str(part.get("$ref", "#"))[:1] != "#" for part, _, _ in places):
         return schema
-    for own, base, pointer in places:
-        if isinstance(written := own.get("$ref"), str):
+    for subschema, base, pointer in places:
+        if isinstance(written := subschema.get("$ref"), str):
             address, fragment = urldefrag(_joined(base, written))
             if (target := pointers.get(_joined(base, written))) is not None:
-                own["$ref"] = f"#{target}"
+                subschema["$ref"] = f"#{target}"
             elif address in pointers:
-                own["$ref"] = f"#{pointers[address]}{fragment}" if fragment[:1] in ("", "/") else f"#{fragment}"
-        if pointer and _id_of(own):
-            del own["$id"]
+                subschema["$ref"] = f"#{pointers[address]}{fragment}" if fragment[:1] in ("", "/") else f"#{fragment}"
+        if pointer and _id_of(subschema):
+            del subschema["$id"]
     return schema
 
 
@@ -205,7 +211,7 @@ def _folder_of(given: Any, kind: Any) -> Path:
 
 def _file_of(name: str, folder: Path) -> Path:
     written = Path(name.rpartition(":")[0]).expanduser()
-    if not (file := next((one for one in (folder / written, written) if one.is_file()), None)):
+    if not (file := next((path for path in (folder / written, written) if path.is_file()), None)):
         raise CocogenError(f"The comparer {name} is neither beside the schema nor in the working directory.")
     return file
 

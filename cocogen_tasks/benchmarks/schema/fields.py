@@ -36,8 +36,13 @@ def classes_of(shape: Shape) -> dict[str, list[Any]]:
         options = [option for option in place.shape.options if option.get("type") != "null"]
         if not options or not all("enum" in option or option.get("type") == "boolean" for option in options):
             continue
-        choices = {repr(one): one for option in options for one in option.get("enum", (True, False)) if one is not None}
-        is_single = not any(one.has_any_length for one in above)
+        choices = {
+            repr(choice): choice
+            for option in options
+            for choice in option.get("enum", (True, False))
+            if choice is not None
+        }
+        is_single = not any(place.has_any_length for place in above)
         if place.shape.is_scalar and not place.rule.ignored and len(choices) + ("null" in place.shape.types) > 1:
             found[field] = [*choices.values(), None] if is_single else list(choices.values())
     return found
@@ -81,7 +86,7 @@ def helpful_rule(place: DocumentPlace, wrong: Sequence[Leaf]) -> str | None:
     if not texts or place.rule.same or place.shape.choices or place.shape.note("format"):
         return None
     fuzzy = replace(place, rule=replace(place.rule, fuzzy=USUAL_SIMILARITY, exact=False))
-    mended = sum(one.outcome == "right" for leaf in texts for one in compared(leaf.gold, leaf.answer, fuzzy))
+    mended = sum(other.outcome == "right" for leaf in texts for other in compared(leaf.gold, leaf.answer, fuzzy))
     if 2 * mended >= len(wrong):
         return "fuzzy"
     # A script with no spaces between its words has about three signs to a word.
@@ -129,7 +134,9 @@ class ComparedByField(WithFields):
             gold, answer = (only(side, fields, self._shape) for side in (gold, answer))
         leaves = self._with_defaults(gold, answer, self.judgements.recall if self.judgements else None)
         held = {leaf.field for leaf in leaves}
-        leaves += [Leaf(name, name, "right") for name, own in self.classes.items() if None in own and name not in held]
+        leaves += [
+            Leaf(name, name, "right") for name, choices in self.classes.items() if None in choices and name not in held
+        ]
         return leaves if fields is None else [leaf for leaf in leaves if leaf.field in fields]
 
     def beside(self, answer: Any, other: Any) -> list[Leaf]:

@@ -35,7 +35,8 @@ def _compared(gold: Any, answer: Any, place: DocumentPlace) -> list[Leaf]:
         sides = [(side, place.shape.option_of(side or other)) for side, other in ((ours, theirs), (theirs, ours))]
         if sides[0][1] is not sides[1][1]:  # two options of a union differ in their tags, written out or not
             ours = (
-                dict.fromkeys(key for _, own in sides for key in own.keys if len(own.member(key).choices) == 1) | ours
+                dict.fromkeys(key for _, shape in sides for key in shape.keys if len(shape.member(key).choices) == 1)
+                | ours
             )
         return plain + [leaf for key in ours | theirs for leaf in _members(sides, key, place.member(key))]
     if gold is None or answer is None:
@@ -152,15 +153,17 @@ def _most_rights(gold: list[Any], answer: list[Any], place: DocumentPlace) -> ND
                     cells[side].append(
                         (index, numbers.setdefault((names, key, seen[names, key]), len(numbers)), weight)
                     )
-    ours, theirs = (_matrix(own, (len(items), len(numbers))) for own, items in zip(cells, (gold, answer), strict=True))
+    ours, theirs = (
+        _matrix(side_cells, (len(items), len(numbers))) for side_cells, items in zip(cells, (gold, answer), strict=True)
+    )
     product = ours @ theirs.T
     rights: NDArray[np.float64] = product.toarray() if sparse.issparse(product) else product
     for kind, sides in loose.items():
         if all(sides):
             near = _near([key for _, key, _ in sides[0]], [key for _, key, _ in sides[1]], places[kind])
             ours, theirs = (
-                _matrix([(index, at, weight) for at, (index, _, weight) in enumerate(own)], (len(items), len(own)))
-                for own, items in zip(sides, (gold, answer), strict=True)
+                _matrix([(index, at, weight) for at, (index, _, weight) in enumerate(side)], (len(items), len(side)))
+                for side, items in zip(sides, (gold, answer), strict=True)
             )
             rights += (theirs @ (ours @ near).T).T
     return rights
@@ -222,8 +225,8 @@ def leaves_from(counts: Mapping[str, Sequence[int]], top: DocumentPlace) -> list
     """Makes weighed values from each field's counts. The lists inside another list's items then count as one."""
     leaves = [
         Leaf("", field, outcome)
-        for field, own in counts.items()
-        for outcome, count in zip(OUTCOMES, own, strict=True)
+        for field, field_counts in counts.items()
+        for outcome, count in zip(OUTCOMES, field_counts, strict=True)
         for _ in range(count)
     ]
     places = {place.path: place for field in counts for place in top.down_to(field) if place.rule.weight}

@@ -20,12 +20,14 @@ class Lookup:
 
     def answer(self, text: str, leaving_out: Any = None) -> Any:
         """Fills in the known values that stand in a text. `leaving_out` is the row's gold, if it is a training row."""
-        own, words, top = Counter(_values(leaving_out, ())), _words(text), dict[str | None, Any]()
+        left_out, words, top = Counter(_values(leaving_out, ())), _words(text), dict[str | None, Any]()
         start = 0
         while start < len(words):
             for end in range(min(start + _MOST_WORDS, len(words)), start, -1):
                 known = self._known.get(words[start:end])
-                if known and (counts := {one: left for one in known if (left := known[one] - own[one]) > 0}):
+                if known and (
+                    counts := {value: left for value in known if (left := known[value] - left_out[value]) > 0}
+                ):
                     steps, value = max(counts, key=counts.__getitem__)
                     _put(top, ("", *steps), value)
                     start = end - 1

@@ -53,7 +53,7 @@ def rows_of_a_review(path: Path, lines: Lines, shape: Shape, problems: Problems)
     if (version := read_id(written)) not in map(str, range(1, REVIEW_VERSION + 1)):
         raise CocogenError(f"{path} has format version {version}. If a later release wrote it, upgrade.")
     ids = [int(name) for _, cells in filled if (name := _id_of(cells)).isdecimal()]
-    new_ids, filled = count(max(ids, default=-1) + 1), sorted(filled, key=lambda one: _place(one[1][ours("place")]))
+    new_ids, filled = count(max(ids, default=-1) + 1), sorted(filled, key=lambda line: _place(line[1][ours("place")]))
     rows = (
         _by_row(path, filled, layout, shape, problems) if layout else _by_value(path, filled, version, shape, problems)
     )
@@ -77,17 +77,17 @@ _Row = tuple[int, _Cells, Record]
 def _by_value(
     path: Path, lines: list[tuple[int, _Cells]], version: str, shape: Shape, problems: Problems
 ) -> Iterator[_Row]:
-    def row_of(one: tuple[int, _Cells]) -> tuple[bool, str, str]:
-        cells = one[1]
+    def row_of(line: tuple[int, _Cells]) -> tuple[bool, str, str]:
+        cells = line[1]
         return _is_training(cells), _id_of(cells), "" if _id_of(cells) else cells[INPUT]
 
     # Before the version that added it, a column with one of our names was a user's tag.
     later = [name for name, since in ((CHECKED, 3), (FROM_COLUMN, 3), (CONFIDENCE, 4)) if int(version) < since]
     ours = {*REVIEW_COLUMNS, SPLIT_COLUMN, INPUT_FIELDS_COLUMN}.difference(later)
-    for own in grouped(lines, row_of).values():
+    for row_lines in grouped(lines, row_of).values():
         values, checked, drafted = dict[str, Any](), list[str](), list[str]()
-        given = next((cells[INPUT] for _, cells in own if cells[INPUT].strip()), "")
-        for line, cells in _with_the_answer(own):
+        given = next((cells[INPUT] for _, cells in row_lines if cells[INPUT].strip()), "")
+        for line, cells in _with_the_answer(row_lines):
             with problems.at(f"{path}, line {line}"):
                 _check_input(cells[INPUT], given, version)
                 field = str(from_cell(cells["field"].strip())[0])
@@ -98,7 +98,7 @@ def _by_value(
                     raise CocogenError(f"{field} has another gold value on another line of this id.")
                 is_copied = cells["note"].strip() == DRAFT and _value(cells["suggested"], at) == value
                 drafted += [field] if is_copied or (FROM_COLUMN in ours and _is_marked(cells[FROM_COLUMN])) else []
-        line, first = own[0]
+        line, first = row_lines[0]
         record = (
             _tags(first, ours)
             if version != "1"
@@ -148,7 +148,9 @@ def _by_row(
             gold = _document({key: cells[column] for column, key in layout.answers.items()}, shape)
             paths = {CHECKED: _paths(cells[layout.ours(CHECKED)]), DRAFTED: _paths(cells[layout.ours(FROM_COLUMN)])}
             if cells[layout.ours("note")].strip() == DRAFT:
-                draft = _document({key: cells[layout.suggested(one)] for one, key in layout.answers.items()}, shape)
+                draft = _document(
+                    {key: cells[layout.suggested(column)] for column, key in layout.answers.items()}, shape
+                )
                 suggested = dict(values_of(draft))
                 paths[DRAFTED] = [
                     at for at, value in values_of(gold) if value not in (None, []) and suggested.get(at) == value

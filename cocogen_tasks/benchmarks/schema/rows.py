@@ -68,12 +68,12 @@ def read_examples(path: Path, shape: Shape, input_field: str | None, answer_fiel
     def convert(record: Record) -> tuple[Any, Any]:
         return read_input(record, columns.inputs), gold_of(record, columns, shape, orders)
 
-    shots = [one for one in records if one[1].get(IS_TRAINING)]
+    shots = [record for record in records if record[1].get(IS_TRAINING)]
     examples = gather_examples(
-        path, [one for one in records if not one[1].get(IS_TRAINING)], convert, problems, columns.tags
+        path, [record for record in records if not record[1].get(IS_TRAINING)], convert, problems, columns.tags
     )
     training = gather_examples(path, shots, convert, problems, columns.tags) if shots else []
-    labelled = [one for one in examples if one.gold is not None]
+    labelled = [example for example in examples if example.gold is not None]
     if not labelled:
         raise CocogenError(f"No row of {path} has gold. For answers alone, use `cocogen generate`.")
     if not inputs and columns.inputs != (INPUT,):
@@ -81,7 +81,7 @@ def read_examples(path: Path, shape: Shape, input_field: str | None, answer_fiel
     if len(labelled) < len(examples):
         logger.warning("%s: %d rows have no gold, and are not scored.", path, len(examples) - len(labelled))
     _warn_of_conflicts(path, labelled, shape)
-    first, training = records[0][1], [one for one in training if one.gold is not None]
+    first, training = records[0][1], [example for example in training if example.gold is not None]
     layout = first.get(LAYOUT) if IS_TRAINING in first else _layout_of(columns, records, shape)
     columns = replace(columns, inputs=first.get(INPUT_FIELDS) or columns.inputs)
     return Rows(examples, training, columns, list(orders.values()), layout)
@@ -96,7 +96,7 @@ def _layout_of(columns: Columns, records: Sequence[tuple[int, Record]], shape: S
 def _warn_of_conflicts(path: Path, examples: list[Example[Any, Any]], shape: Shape) -> None:
     conflicts = [
         f"{first.id} and {other.id}"
-        for first, *others in grouped(examples, lambda one: frozen(one.input).casefold()).values()
+        for first, *others in grouped(examples, lambda example: frozen(example.input).casefold()).values()
         for other in others
         if any(leaf.outcome != "right" for leaf in compared(first.gold, other.gold, DocumentPlace.top(shape)))
     ]
@@ -112,7 +112,8 @@ def read_input(record: Record, names: Sequence[str]) -> Any:
     if not given:
         require({}, *names)
     texts = {
-        name: as_text(name, one).replace("\r\n", "\n") if isinstance(one, str) else one for name, one in given.items()
+        name: as_text(name, value).replace("\r\n", "\n") if isinstance(value, str) else value
+        for name, value in given.items()
     }
     if len(names) > 1 or isinstance(texts[names[0]], list):
         return texts
@@ -127,7 +128,7 @@ def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -
     if path.is_dir():
         files = enumerate(documents_in(path), 1)
         return [
-            (at, {"id": file.stem} | one) for at, file in files for _, one in read_records(file, (), problems)
+            (at, {"id": file.stem} | record) for at, file in files for _, record in read_records(file, (), problems)
         ], False
     records = list(read_records(path, (), problems, likely_names(shape) | {*named, *REVIEW_COLUMNS}))
     if len(records) == 1 and (inner := _rows_within(records[0][1], shape)):
@@ -142,21 +143,23 @@ def records_in(path: Path, shape: Shape, named: list[str], problems: Problems) -
 def _rows_within(record: Record, shape: Shape) -> list[Record]:
     """Finds the rows inside one record, as in `{"examples": [...]}` or in a file of pydantic-evals or pandas."""
     if isinstance(cases := record.get("cases"), list) and all(
-        isinstance(one, dict) and "inputs" in one for one in cases
+        isinstance(case, dict) and "inputs" in case for case in cases
     ):
         return list(map(_of_a_case, cases))
     if record.keys() >= {"columns", "data"} and all(isinstance(row, list) for row in record["data"]):
         return [dict(zip(record["columns"], row, strict=False)) for row in record["data"]]
-    if record and all(isinstance(own, dict) and own for own in record.values()):
+    if record and all(isinstance(member, dict) and member for member in record.values()):
         if all(map(str.isdecimal, record)):
             return list(record.values())
-        if len(record) > 1 and len({tuple(own) for own in record.values()}) == 1:
+        if len(record) > 1 and len({tuple(member) for member in record.values()}) == 1:
             index = list(next(iter(record.values())))
             return [{"id": key} | {name: column[key] for name, column in record.items()} for key in index]
     lists = [
-        own for own in record.values() if isinstance(own, list) and own and all(isinstance(row, dict) for row in own)
+        member
+        for member in record.values()
+        if isinstance(member, list) and member and all(isinstance(row, dict) for row in member)
     ]
-    fitting = [own for own in lists if any(fits(value, shape) for value in own[0].values())]
+    fitting = [listed for listed in lists if any(fits(value, shape) for value in listed[0].values())]
     return fitting[0] if len(fitting) == 1 and not fits(record.get(OUTPUT), shape) else []
 
 
@@ -172,7 +175,9 @@ def _of_a_case(case: Record) -> Record:
 
 def _is_a_chat(record: Record) -> bool:
     messages = record.get("messages")
-    is_list = isinstance(messages, list) and all(isinstance(one, dict) and "role" in one for one in messages)
+    is_list = isinstance(messages, list) and all(
+        isinstance(message, dict) and "role" in message for message in messages
+    )
     return is_list and not record.keys() & {INPUT, OUTPUT}
 
 

@@ -67,11 +67,11 @@ def commonest(values: Sequence[Any], place: DocumentPlace) -> Any:
     """Makes a document of each field's commonest value, which may be to have none. A list gets one such item."""
     present = [value for value in values if not is_absent(value)]
     if objects := [value for value in present if isinstance(value, dict)]:
-        keys = Counter(key for one in objects for key in one).most_common(_MOST_ROWS)
-        members = {key: commonest([one.get(key) for one in objects], place.member(key)) for key, _ in keys}
+        keys = Counter(key for document in objects for key in document).most_common(_MOST_ROWS)
+        members = {key: commonest([document.get(key) for document in objects], place.member(key)) for key, _ in keys}
         found, count = {key: member for key, member in members.items() if member is not None}, len(objects)
     elif lists := [value for value in present if isinstance(value, list)]:
-        item = commonest([item for one in lists for item in one], place.item(0))
+        item = commonest([item for listed in lists for item in listed], place.item(0))
         return [item] if item is not None and 2 * len(lists) >= len(values) else None
     elif present:
         keys_of = [key_of(value, place.shape, place.rule) for value in present]

@@ -57,8 +57,10 @@ def as_time(text: str, kind: str, day_first: bool | None = None) -> Hashable:
             for order in orders
         ]
         if zone and kind != "date":
-            moments = [one.replace(tzinfo=_offset_of(zone, one)) for one in moments]
-        parts = {one.date() if kind == "date" else one.timetz() if kind == "time" else one for one in moments}
+            moments = [moment.replace(tzinfo=_offset_of(zone, moment)) for moment in moments]
+        parts = {
+            moment.date() if kind == "date" else moment.timetz() if kind == "time" else moment for moment in moments
+        }
         return parts.pop() if len(parts) == 1 else None
     return None
 
@@ -113,14 +115,13 @@ def schema_faults(document: Any, shape: Shape) -> list[str]:
     found = []
     for error in validator(shape, _time_checker(False)).iter_errors(document):
         # Of a union's complaints, that of the option which has the value's own type says the most.
-        near = [one for one in error.context if one.validator != "type" or one.path]
+        near = [cause for cause in error.context if cause.validator != "type" or cause.path]
         error = best_match(near) if near else error
         path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in error.absolute_path)
         message = " ".join(error.message.split())
         if error.context and not near:
-            message = (
-                f"{error.instance!r} is not of type {' or '.join(str(one.validator_value) for one in error.context)}"
-            )
+            wanted = " or ".join(str(cause.validator_value) for cause in error.context)
+            message = f"{error.instance!r} is not of type {wanted}"
         message = message if len(message) < 200 else f"{message[:60]} ... {message[-120:]}"
         found.append(f"{path.lstrip('.') or 'the answer'}: {message}.")
     return found

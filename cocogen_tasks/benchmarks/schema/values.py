@@ -87,7 +87,9 @@ def key_of(value: Any, shape: Shape, rule: FieldRule) -> Hashable:
         return str(value) if "boolean" in shape.types else fold(str(value))
     if not isinstance(value, str):
         return Decimal(str(value)) if "integer" in shape.types else key_of(str(value), shape, rule)
-    if rule.exact or (value in shape.choices and len({fold(str(one)) for one in shape.choices}) < len(shape.choices)):
+    if rule.exact or (
+        value in shape.choices and len({fold(str(choice)) for choice in shape.choices}) < len(shape.choices)
+    ):
         return value
     if "integer" in shape.types and (number := number_in(value, shape)) is not None:
         return number

@@ -36,16 +36,16 @@ def described(shape: Shape) -> str:
     places: dict[str, list[Shape]] = {}
     for path, place in shape.walk(once=False):
         places.setdefault(path, []).append(place)
-    for path, own in places.items():
+    for path, shapes in places.items():
         parents = places.get(path.rpartition(".")[0], [])
         key = path.rpartition(".")[2]
         if path and path.isprintable():
             objects = [option for parent in parents for option in parent.objects if key in option.get("properties", ())]
-            is_optional = "null" in own[0].types or any(key not in one.get("required", ()) for one in objects)
-            kind = _kind(own[0]) + (", optional" if is_optional else "")
-            if (default := own[0].note("default")) not in (None, [], {}) and BRIEF_KEY not in shape.root:
+            is_optional = "null" in shapes[0].types or any(key not in option.get("required", ()) for option in objects)
+            kind = _kind(shapes[0]) + (", optional" if is_optional else "")
+            if (default := shapes[0].note("default")) not in (None, [], {}) and BRIEF_KEY not in shape.root:
                 kind += f", by default {json.dumps(default, ensure_ascii=False)}"
-            lines.append(f"- {path} ({kind}){_remarks(key, own)}")
+            lines.append(f"- {path} ({kind}){_remarks(key, shapes)}")
     return "\n".join(map(one_line, lines))
 
 
@@ -81,7 +81,7 @@ def _kind(shape: Shape, depth: int = 0) -> str:
         if "enum" in option:
             kinds += [f'"{choice}"' if isinstance(choice, str) else str(choice) for choice in option["enum"]]
         elif option.get("prefixItems") and in_full and depth <= 2:
-            parts = (_kind(Shape([one], shape.root), depth + 1) for one in option["prefixItems"])
+            parts = (_kind(Shape([prefixitem], shape.root), depth + 1) for prefixitem in option["prefixItems"])
             kinds.append(f"list of exactly these, in order: {'; '.join(parts)}")
             continue
         elif option.get("format") == "duration" and in_full:
@@ -105,7 +105,7 @@ def _kind(shape: Shape, depth: int = 0) -> str:
 
 def placeholder(shape: Shape, name: str = "text", above: tuple[Schema, ...] = ()) -> Any:
     """Makes a document of placeholders. A recursive member is shown once, and is then left empty."""
-    option = next((one for one in shape.options if one.get("type") != "null" and one not in above), None)
+    option = next((option for option in shape.options if option.get("type") != "null" and option not in above), None)
     if option is None:
         return None
     alone, above = Shape([option], shape.root), (*above, option)

@@ -62,10 +62,10 @@ def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
     if not isinstance(content, dict) or not content.get("relations"):
         raise CocogenError("an ontology is an object with concepts and relations, and this has no relations.")
     concepts, relations = (as_list(name, content.get(name, [])) for name in ("concepts", "relations"))
-    if not all(isinstance(one, dict) and one.get("label") for one in (*concepts, *relations)):
+    if not all(isinstance(entry, dict) and entry.get("label") for entry in (*concepts, *relations)):
         raise CocogenError("each concept and each relation must be an object with a label.")
-    labels = [normalized(_as_given("a label", one["label"])) for one in concepts]
-    by_qid = {str(one.get("qid")): label for one, label in zip(concepts, labels, strict=True)}
+    labels = [normalized(_as_given("a label", concept["label"])) for concept in concepts]
+    by_qid = {str(concept.get("qid")): label for concept, label in zip(concepts, labels, strict=True)}
 
     def concept(name: Any) -> str:
         # Some of Wikidata's ids are of no listed concept, and would tell a model nothing.
@@ -73,15 +73,23 @@ def read_ontology(content: Any, usual_id: str = "ontology") -> Ontology:
         return by_qid.get(text, "" if text[:1] == "Q" and text[1:].isdecimal() else text)
 
     typed = (
-        (_relation(_as_given("a label", one["label"])), concept(one.get("domain")), concept(one.get("range")))
-        for one in relations
+        (
+            _relation(_as_given("a label", relation["label"])),
+            concept(relation.get("domain")),
+            concept(relation.get("range")),
+        )
+        for relation in relations
     )
     return Ontology(read_id(content.get("id") or usual_id), tuple(labels), tuple(dict.fromkeys(typed)))
 
 
 def ontology_record(ontology: Ontology) -> Record:
-    relations = [dict(zip(("label", "domain", "range"), one, strict=True)) for one in ontology.relations]
-    return {"id": ontology.id, "concepts": [{"label": one} for one in ontology.concepts], "relations": relations}
+    relations = [dict(zip(("label", "domain", "range"), relation, strict=True)) for relation in ontology.relations]
+    return {
+        "id": ontology.id,
+        "concepts": [{"label": concept} for concept in ontology.concepts],
+        "relations": relations,
+    }
 
 
 def _as_given(name: str, value: Any) -> str:
@@ -156,9 +164,9 @@ def _read_file(path: Path, ontology: Ontology) -> Sentences:
 def by_sentence(examples: Iterable[Example[Sentence, Graph]]) -> Sentences:
     """Joins the rows that repeat a sentence, so that a shot shows all of its triples."""
     merged: dict[tuple[str, str], Example[Sentence, Graph]] = {}
-    for one in examples:
-        first = merged.get(key := (one.input.ontology.id, one.input.text), one)
-        merged[key] = Example(first.id, first.input, Graph.of([*first.gold.edges, *one.gold.edges]), first.tags)
+    for example in examples:
+        first = merged.get(key := (example.input.ontology.id, example.input.text), example)
+        merged[key] = Example(first.id, first.input, Graph.of([*first.gold.edges, *example.gold.edges]), first.tags)
     return list(merged.values())
 
 

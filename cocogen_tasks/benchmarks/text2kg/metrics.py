@@ -73,7 +73,7 @@ def _tokenizers() -> tuple[Any, Any]:
 @lru_cache(maxsize=50_000)
 def _cleaned(text: str) -> str:
     sentences, words = _tokenizers()
-    return squeezed("".join(stem(word) for one in sentences.tokenize(text) for word in words.tokenize(one)))
+    return squeezed("".join(stem(word) for sentence in sentences.tokenize(text) for word in words.tokenize(sentence)))
 
 
 def is_hallucinated(entity: str, given: Sentence) -> bool:
@@ -112,12 +112,12 @@ def count_mistakes(predicted: Graph, gold: Graph) -> dict[str, int]:
             (True, True, False): "wrong_object",
         }
         like = [
-            (kind, one)
-            for one in lacking
+            (kind, triple)
+            for triple in lacking
             if (
                 kind := "reversed"
-                if one == (b, relation, a)
-                else kinds.get((a == one[0], relation == one[1], b == one[2]))
+                if triple == (b, relation, a)
+                else kinds.get((a == triple[0], relation == triple[1], b == triple[2]))
             )
         ]
         counts[like[0][0] if like else "invented_triple"] += 1

@@ -83,7 +83,8 @@ class TripleCodec(Codec[Sentence, Graph]):
         """Reads the triples. A relation that the ontology lacks is kept, for `conformance` to count."""
         written = member(document, "triples")
         rows = (
-            [member(one, part) for part in _PARTS] if isinstance(one, dict) else items(one) for one in items(written)
+            [member(triple, part) for part in _PARTS] if isinstance(triple, dict) else items(triple)
+            for triple in items(written)
         )
         sound = [row for row in rows if len(row) == 3 and all(isinstance(part, str | int | float) for part in row)]
         triples = [(str(subject), relation_name(str(relation)), str(value)) for subject, relation, value in sound]

@@ -84,7 +84,9 @@ class Code(Notation):
 
         body = parsed(code := text.lstrip()) or parsed(code := textwrap.dedent(text)) or []
         keep_spellings(body, code)
-        statements = [one for one in body if not isinstance(one, ast.Import | ast.ImportFrom | ast.ClassDef)]
+        statements = [
+            statement for statement in body if not isinstance(statement, ast.Import | ast.ImportFrom | ast.ClassDef)
+        ]
         for statement in statements:
             match statement:
                 case ast.Assign([ast.Name(name)], node) | ast.AnnAssign(ast.Name(name), _, node) if name not in names:
@@ -118,10 +120,10 @@ class Code(Notation):
         runs = [
             run
             for run in islice(lists_of_calls(text, shape, classes), limits.CANDIDATES + 1)
-            if not classes.takes_any_name and not any(one.start < run.start < one.end for one in values)
+            if not classes.takes_any_name and not any(document.start < run.start < document.end for document in values)
         ]
-        values = [one for one in values if not any(run.start <= one.start < run.end for run in runs)]
-        for found in sorted(values + runs, key=lambda one: one.end):
+        values = [document for document in values if not any(run.start <= document.start < run.end for run in runs)]
+        for found in sorted(values + runs, key=lambda document: document.end):
             yield replace(found, value=_members_by_name(found.value))
 
 
@@ -140,7 +142,7 @@ def _calls(values: list[Any]) -> list[Any]:
 
 def _call(call: dict[str, Any], functions: Functions) -> str:
     names, anything = python_names(call["arguments"]) | functions.parameters(call["name"]), Shape.of({})
-    values = {key: _written(one, anything, classes_of(anything), 4) for key, one in call["arguments"].items()}
+    values = {key: _written(argument, anything, classes_of(anything), 4) for key, argument in call["arguments"].items()}
     return f"{callee(call['name'])}({', '.join(f'{names[key]}={value}' for key, value in values.items())})"
 
 
@@ -158,13 +160,13 @@ def _written(value: Any, shape: Shape, classes: Classes, indent: int) -> str:
         opening, closing = "[]"
         parts = [_written(item, shape.item(index), classes, indent + 4) for index, item in enumerate(value)]
     elif isinstance(value, dict):
-        own = classes.class_for(value, shape)
-        opening, closing = (f"{own.name}(", ")") if own else "{}"
+        known_class = classes.class_for(value, shape)
+        opening, closing = (f"{known_class.name}(", ")") if known_class else "{}"
         parts = [
-            (f"{own.fields[key]}=" if own else f"{literal(key)}: ")
+            (f"{known_class.fields[key]}=" if known_class else f"{literal(key)}: ")
             + _written(member, shape.member(key), classes, indent + 4)
             for key, member in value.items()
-            if not own or key not in own.constants
+            if not known_class or key not in known_class.constants
         ]
     else:
         return literal(value) if isinstance(value, str) else repr(value)

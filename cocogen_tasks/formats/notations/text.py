@@ -59,8 +59,8 @@ class Text(Notation):
         return found[0].value
 
     def find(self, text: str, shape: Shape) -> Iterator[Found]:
-        found = [replace(one, value=_plain(one.value, shape)) for one in outlines(text, shape)]
-        empty = (Found(*one.span(), {} if one[1] == "{}" else []) for one in _EMPTY.finditer(text))
+        found = [replace(document, value=_plain(document.value, shape)) for document in outlines(text, shape)]
+        empty = (Found(*match.span(), {} if match[1] == "{}" else []) for match in _EMPTY.finditer(text))
         return iter(found) if found else empty
 
 

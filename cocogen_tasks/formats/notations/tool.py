@@ -42,7 +42,7 @@ class Tool(Json):
         return _unwrapped(value, shape)
 
     def find(self, text: str, shape: Shape) -> Iterable[Found]:
-        return (replace(one, value=_unwrapped(one.value, shape)) for one in super().find(text, shape))
+        return (replace(found, value=_unwrapped(found.value, shape)) for found in super().find(text, shape))
 
 
 def _with_own_name(call: Any, schema: Schema) -> Any:
@@ -80,11 +80,13 @@ def call_messages(written: str, number: int) -> list[Message]:
 
     Servers refuse a call that has no result. Mistral's also want an id of nine characters, and the reply.
     """
-    own = json.loads(written) if written.startswith("[") else None
-    functions = [{"name": as_tool_name(one["name"]), "arguments": as_json(one["arguments"])} for one in own or ()]
+    own_calls = json.loads(written) if written.startswith("[") else None
+    functions = [
+        {"name": as_tool_name(call["name"]), "arguments": as_json(call["arguments"])} for call in own_calls or ()
+    ]
     calls = [
         {"id": f"call{1000 * at + number:05}", "type": "function", "function": function}
-        for at, function in enumerate([{"name": FUNCTION, "arguments": written}] if own is None else functions)
+        for at, function in enumerate([{"name": FUNCTION, "arguments": written}] if own_calls is None else functions)
     ]
     results = [{"role": "tool", "tool_call_id": call["id"], "content": "Recorded."} for call in calls]
     calling = [{"role": "assistant", "content": None, "tool_calls": calls}] if calls else []

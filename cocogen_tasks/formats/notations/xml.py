@@ -170,7 +170,9 @@ class _XmlReader:
                 break
             child = self.element(tag, _shape_of(tag[2], dict(_ATTRIBUTE.findall(tag[3])), len(parent.children), shape))
             # Half of an edge is no edge.
-            is_half = not child.children or ("array" in shape.types and not any(one.children for one in child.children))
+            is_half = not child.children or (
+                "array" in shape.types and not any(element.children for element in child.children)
+            )
             if not (self.is_cut and is_half):
                 parent.children.append(child)
         self._open.pop()
@@ -211,9 +213,9 @@ def _value(element: _Element, shape: Shape) -> Any:
     members: dict[str, Any] = {name: Bare(value) for name, value in attributes.items() if not name.startswith("xmlns")}
     for name, child in zip(names, element.children, strict=True):
         known = shape.narrowed(members)
-        own = known.member((None if known.is_map else known.key_for(name)) or name)
-        is_item = own.types <= {"array", "null"} and _is_item(child, own)
-        value = [_value(child, own.item())] if is_item else _value(child, own)
+        its_shape = known.member((None if known.is_map else known.key_for(name)) or name)
+        is_item = its_shape.types <= {"array", "null"} and _is_item(child, its_shape)
+        value = [_value(child, its_shape.item())] if is_item else _value(child, its_shape)
         is_more = isinstance(value, list) and isinstance(members.get(name), list)
         members[name] = members[name] + value if is_more else value
     return members
@@ -238,7 +240,7 @@ def _unescaped(text: str) -> str:
 
 @lru_cache(maxsize=256)
 def _names_in(shape: Shape) -> frozenset[str]:
-    return frozenset(key for _, one in Shape.of(shape.root).walk() for key in one.keys)
+    return frozenset(key for _, shape in Shape.of(shape.root).walk() for key in shape.keys)
 
 
 def _escaped(text: str) -> str:

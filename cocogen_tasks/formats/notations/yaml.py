@@ -84,11 +84,11 @@ def _value(events: Iterator[Any]) -> Any:
             opened.append(event.anchor)
         elif isinstance(event, yaml.CollectionEndEvent):
             parts, is_list = stack.pop(), isinstance(event, yaml.SequenceEndEvent)
-            own = parts if is_list else dict(zip(map(str, parts[::2]), parts[1::2], strict=True))
-            if not is_list and 2 * len(own) < len(parts):
+            built = parts if is_list else dict(zip(map(str, parts[::2]), parts[1::2], strict=True))
+            if not is_list and 2 * len(built) < len(parts):
                 raise ValueError("a key is given twice")
-            stack[-1].append(own)
-            anchors[opened.pop()] = own
+            stack[-1].append(built)
+            anchors[opened.pop()] = built
     if len(stack[0]) != 1:
         raise ValueError("not one document")
     return stack[0][0]

@@ -17,7 +17,7 @@ _MOST_MARKS = 1000  # a model that copies the whole prompt writes three for each
 
 @dataclass
 class Sorted:
-    own: list[CandidateSpan] = field(default_factory=list)
+    answers: list[CandidateSpan] = field(default_factory=list)
     #: Those after a stop, which a back end that honours stops would never have sent.
     late: list[CandidateSpan] = field(default_factory=list)
     #: The spans that are about this input, and where a stop ended the last of them.
@@ -52,17 +52,19 @@ def sort_out(text: str, query: str, subject: str, searched: Iterable[tuple[Secti
         start, end, mark = section.start, section.end, section.mark
         if is_foreign:
             # An example has one answer. What follows it may be ours, if ours has not been given yet.
-            candidates = [] if found.own else [one for one in candidates[1:] if one.reading.complete]
+            candidates = (
+                [] if found.answers else [candidate for candidate in candidates[1:] if candidate.reading.complete]
+            )
         elif found.stop is None:
             found.spans.append((start, end))
-        (found.own if found.stop is None else found.late).extend(candidates)
+        (found.answers if found.stop is None else found.late).extend(candidates)
         if mark is None:
             break
-        if found.stop is None and found.own and _ends_the_answer(text, mark, found.own[-1]):
+        if found.stop is None and found.answers and _ends_the_answer(text, mark, found.answers[-1]):
             found.stop = end
         if mark.lastgroup == "subject":
             shown = _subject(text[mark.start("subject") :], subject)
-            is_foreign = shown not in asked and (asked not in shown if asked else bool(found.own))
+            is_foreign = shown not in asked and (asked not in shown if asked else bool(found.answers))
         elif mark.lastgroup == "stop":
             is_foreign = False
     return found

@@ -19,29 +19,38 @@ def choose(candidates: Sequence[CandidateSpan], query: str = "") -> CandidateSpa
     return chosen
 
 
-def _is_remark(one: CandidateSpan, answer: CandidateSpan) -> bool:
+def _is_remark(candidate: CandidateSpan, answer: CandidateSpan) -> bool:
     """Tells whether a candidate only comments on the answer: it quotes it, says little, or lists notes on it."""
-    is_quoted, is_small = one.parts < answer.parts, 2 * len(one.parts) <= len(answer.parts)
-    if one.is_headed:
+    is_quoted, is_small = candidate.parts < answer.parts, 2 * len(candidate.parts) <= len(answer.parts)
+    if candidate.is_headed:
         return is_quoted and is_small
-    return is_quoted or is_small or (one.is_loose and not answer.is_loose and len(one.parts) <= len(answer.parts))
+    return (
+        is_quoted
+        or is_small
+        or (candidate.is_loose and not answer.is_loose and len(candidate.parts) <= len(answer.parts))
+    )
 
 
-def _is_of_another_input(one: CandidateSpan, answer: CandidateSpan, query: str) -> bool:
+def _is_of_another_input(candidate: CandidateSpan, answer: CandidateSpan, query: str) -> bool:
     """Tells whether a candidate answers another input, as a quoted shot does: its words are not in the query."""
-    if not query or not answer.reading.complete or one.cue == "correction":
+    if not query or not answer.reading.complete or candidate.cue == "correction":
         return False
-    ours, theirs = (telling_words(_KEY.sub("", _text(part)) for part in own.parts) for own in (answer, one))
+    ours, theirs = (
+        telling_words(_KEY.sub("", _text(part)) for part in its_candidate.parts)
+        for its_candidate in (answer, candidate)
+    )
     lost, new = ours - theirs, theirs - ours
     was, now = share_in(query, lost), share_in(query, new)
-    if one.cue == "example":
+    if candidate.cue == "example":
         return now <= was
     if not new or now > 1 / 3 or not any(map(str.isalpha, new)):
         return False
     # A correction keeps most of what the answer had from the input, or else most of its parts.
     given = words_of_query(query)
     drops_the_input = len(lost & given) >= max(2, 2 * len(ours & theirs & given)) and was - now >= 1 / 3
-    shares_little = 2 * len(one.parts & answer.parts) < len(one.parts) and any(map(str.isalpha, lost & given))
+    shares_little = 2 * len(candidate.parts & answer.parts) < len(candidate.parts) and any(
+        map(str.isalpha, lost & given)
+    )
     return drops_the_input or (shares_little and was >= 0.5 and now <= 0.25)
 
 

@@ -36,11 +36,13 @@ def quotes_an_example(lead: str) -> bool:
 def with_cues(text: str, candidates: Sequence[CandidateSpan]) -> list[CandidateSpan]:
     """Marks each candidate by the words between it and the one before. Words of both kinds say nothing."""
     marked = list(candidates[:1])
-    for one in candidates[1:]:
-        lead = text[marked[-1].end : one.start]
+    for candidate in candidates[1:]:
+        lead = text[marked[-1].end : candidate.start]
         is_correction, is_example = corrects(lead), quotes_an_example(lead)
         marked.append(
-            one if is_correction == is_example else replace(one, cue="example" if is_example else "correction")
+            candidate
+            if is_correction == is_example
+            else replace(candidate, cue="example" if is_example else "correction")
         )
     return marked
 

@@ -39,21 +39,21 @@ def answers_in(value: Any, shape: Shape, depth: int = 0) -> list[Inside]:
             [] if calls is None else [Inside(value if calls == value else calls, len(calls), isinstance(value, dict))]
         )
     value = shape.gathered(value) if isinstance(value, dict) else value
-    own = _as_it_is(value, shape, depth)
+    answer = _as_it_is(value, shape, depth)
     members = value.items() if isinstance(value, dict) else (("", item) for item in value)
-    if own and isinstance(value, list) and not own.is_part and (own.fit or not shape.item().keys):
-        return [own]
+    if answer and isinstance(value, list) and not answer.is_part and (answer.fit or not shape.item().keys):
+        return [answer]
     # What the schema names is never wrapping, unless the schema has no such value there.
     inner = {
         at: (key, answers_in(member, shape, depth + 1))
         for at, (key, member) in enumerate(members)
-        if isinstance(member, dict | list | str) and not (own and key and _has_a_place(key, member, shape))
+        if isinstance(member, dict | list | str) and not (answer and key and _has_a_place(key, member, shape))
     }
-    found = [one for _, answers in inner.values() for one in answers]
-    fit = sum(one.fit + 0.5 * (key in _ENVELOPES) for key, answers in inner.values() for one in answers)
-    if own and (own.fit >= fit or (own.is_part and all(one.is_part for one in found))):
-        return [own]
-    return [Inside(value, own.fit if own else 0)] if not depth and _is_valid_as_it_stands(value, shape) else found
+    found = [inside for _, answers in inner.values() for inside in answers]
+    fit = sum(inside.fit + 0.5 * (key in _ENVELOPES) for key, answers in inner.values() for inside in answers)
+    if answer and (answer.fit >= fit or (answer.is_part and all(inside.is_part for inside in found))):
+        return [answer]
+    return [Inside(value, answer.fit if answer else 0)] if not depth and _is_valid_as_it_stands(value, shape) else found
 
 
 def _is_valid_as_it_stands(value: Any, shape: Shape) -> bool:
@@ -65,7 +65,7 @@ def _is_valid_as_it_stands(value: Any, shape: Shape) -> bool:
         return False
     # Without quotes, a line such as `Here it is:` or `Output:` reads as a member.
     has_lead_in = any(" " in str(key) or key in ("Output", "Answer") for key in value)
-    if has_lead_in and any(isinstance(one, Bare) for _, one in values_of(value)):
+    if has_lead_in and any(isinstance(member, Bare) for _, member in values_of(value)):
         return False
     return bool(validator(shape).is_valid(as_written(value, shape)))
 
@@ -135,14 +135,14 @@ def joined(answers: Sequence[Inside], shape: Shape, from_tools: bool) -> Inside 
     if (
         (key or whole) is None
         or len(answers) < 2
-        or not all(isinstance(one.value, dict) == bool(key) for one in answers)
+        or not all(isinstance(answer.value, dict) == bool(key) for answer in answers)
     ):
         return None
-    each = [one.value.get(key) if key else one.value for one in answers]
-    others = {repr({name: member for name, member in one.value.items() if name != key}) for one in answers if key}
-    if len(others) > 1 or not all(isinstance(own, list) and (from_tools or len(own) == 1) for own in each):
+    each = [answer.value.get(key) if key else answer.value for answer in answers]
+    others = {repr({name: member for name, member in answer.value.items() if name != key}) for answer in answers if key}
+    if len(others) > 1 or not all(isinstance(listed, list) and (from_tools or len(listed) == 1) for listed in each):
         return None
-    items = [item for own in each for item in own]
-    if len(set(map(repr, items))) < len(items) and not all(one.is_part for one in answers):
+    items = [item for listed in each for item in listed]
+    if len(set(map(repr, items))) < len(items) and not all(answer.is_part for answer in answers):
         return None
-    return Inside(answers[0].value | {key: items} if key else items, sum(one.fit for one in answers), True)
+    return Inside(answers[0].value | {key: items} if key else items, sum(answer.fit for answer in answers), True)

@@ -29,15 +29,15 @@ def whole_texts(completion: str, opening: str, own_tags: Collection[str]) -> Ite
     if (last := _LAST_END.search(completion[-40:])) and marks.is_mark(last, own_tags, completion):
         completion = completion.removesuffix(last[0])
     is_thinking = (opened := _OPENS.match(completion)) and marks.is_mark(opened, own_tags)
-    closings = [one for one in islice(_CLOSES.finditer(completion), 100) if marks.is_mark(one, own_tags)]
+    closings = [match for match in islice(_CLOSES.finditer(completion), 100) if marks.is_mark(match, own_tags)]
     starts = [mark.end() for mark in (*closings[:2], *closings[-1:])]
     for start in dict.fromkeys(starts if is_thinking else [0, *starts]):
         text = completion[start:]
         stops = islice(re.finditer(rf"(?m)^(?:{marks.STOP}\b|{opening})", text), _MOST_TRIES)
         tokens = islice(re.finditer(_END_TOKEN, text), _MOST_TRIES)
         # A stop at the start of a line ends a document. Elsewhere, and an end token too, only if it is in no value.
-        ends = [*(one.start() for one in stops), len(text), len(text.rstrip().removesuffix(marks.STOP))]
-        for end in dict.fromkeys([*ends, *(one.start() for one in tokens)]):
+        ends = [*(match.start() for match in stops), len(text), len(text.rstrip().removesuffix(marks.STOP))]
+        for end in dict.fromkeys([*ends, *(match.start() for match in tokens)]):
             rest, fenced = text[end:].strip().removeprefix(marks.STOP).strip(), _FENCED.fullmatch(text[:end])
             is_in_fence = fenced and not fenced["closed"] and rest not in ("", fenced[1])
             if not is_in_fence and not (closings and closings[-1].start() >= start + end):
@@ -66,17 +66,21 @@ def within_limits(text: str, longest: int, opening: str) -> str:
 
 def in_answer_tags(text: str, candidates: list[CandidateSpan]) -> list[CandidateSpan]:
     spans = [tagged.span() for tagged in islice(_TAGGED.finditer(text), 100)]
-    return [one for one in candidates if any(start < one.start and one.end <= end for start, end in spans)]
+    return [
+        candidate
+        for candidate in candidates
+        if any(start < candidate.start and candidate.end <= end for start, end in spans)
+    ]
 
 
 def passed_over(text: str, spans: Sequence[tuple[int, int]], candidates: Sequence[CandidateSpan]) -> set[str]:
     """Collects the lines of these spans that are in no candidate."""
     lines = set()
     for start, end in spans:
-        for one in candidates:
-            if start <= one.start < end:
-                lines.update(text[start : one.start].split("\n"))
-                start = one.end
+        for candidate in candidates:
+            if start <= candidate.start < end:
+                lines.update(text[start : candidate.start].split("\n"))
+                start = candidate.end
         lines.update(text[start:end].split("\n"))
     return lines
 

@@ -18,7 +18,7 @@ def label_in(text: str, shape: Shape) -> dict[str, Any] | None:
     place, text = shape.member(key), without_stop_mark(text).strip()
     if "\n" in text and place.choices:  # a choice on a line of its own, beside the reasons for it
         each = filter(None, (label_in(line, shape) for line in text.split("\n")))
-        chosen = {repr(one): one for one in each if one[key] in place.choices}
+        chosen = {repr(document): document for document in each if document[key] in place.choices}
         return chosen.popitem()[1] if len(chosen) == 1 else None
     name, _, rest = text.partition(":")
     is_named = shape.key_for(name.strip(" *")) or name.strip(" *").lower() in ("output", "answer", "label")

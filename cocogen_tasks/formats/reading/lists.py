@@ -36,7 +36,7 @@ def without_strays(text: str, blocks: list[ListBlock]) -> list[ListBlock]:
 
     def is_stray(found: Found) -> bool:
         lead = text[max(found.start - 300, 0) : found.start].rpartition("\n")[2]
-        is_plain = isinstance(found.value, list) and not any(isinstance(one, list | dict) for one in found.value)
+        is_plain = isinstance(found.value, list) and not any(isinstance(item, list | dict) for item in found.value)
         return is_plain and bool(_IN_A_SENTENCE.search(lead)) and (lead[-1].isalnum() or not cues.corrects(lead))
 
     kept = [block for block in blocks if not is_stray(block.found)]
@@ -72,7 +72,7 @@ def across_prose(text: str, blocks: list[ListBlock], shape: Shape, query: str) -
     if whole is None or len(blocks) < 2:
         return blocks
     joining, result, last = _Joining(key, query, are_calls(shape.root)), list[ListBlock](), None
-    for start, block in zip([0, *(one.found.end for one in blocks)], blocks, strict=False):
+    for start, block in zip([0, *(list_block.found.end for list_block in blocks)], blocks, strict=False):
         lead = text[start : block.found.start]
         if not joining.items_of(block):
             result.append(block)
@@ -172,6 +172,7 @@ class _Joining:
         if not changed:
             return ours.keys() <= theirs.keys()
         was, now = (
-            cues.share_in(self.query, cues.telling_words(str(own[at]) for at in changed)) for own in (ours, theirs)
+            cues.share_in(self.query, cues.telling_words(str(values[at]) for at in changed))
+            for values in (ours, theirs)
         )
         return now > was == 0 if self.are_calls else was < 1

@@ -48,13 +48,13 @@ def outlines(text: str, shape: Shape) -> Iterator[Found]:
             index += 1
             continue
         is_loose = bool(lines[index].bullet and (first.label or "array" not in shape.types))
-        own = _extent([first, *lines[index + 1 : index + 50_000]], lines[index], shape)
-        index += len(own)
-        reader = _Reader(own)
+        its_lines = _extent([first, *lines[index + 1 : index + 50_000]], lines[index], shape)
+        index += len(its_lines)
+        reader = _Reader(its_lines)
         value = reader.value(-1, shape)
-        is_cut = reader.is_cut or (own[-1].end == len(text) and _lacks_its_end(value, shape))
-        start = own[0].start - (own[0].indent if first is lines[index - len(own)] else 0)
-        yield Found(start, own[-1].end, value, not is_cut, reader.has_gaps or bool(reader.lines), is_loose)
+        is_cut = reader.is_cut or (its_lines[-1].end == len(text) and _lacks_its_end(value, shape))
+        start = its_lines[0].start - (its_lines[0].indent if first is lines[index - len(its_lines)] else 0)
+        yield Found(start, its_lines[-1].end, value, not is_cut, reader.has_gaps or bool(reader.lines), is_loose)
 
 
 def _lines(text: str) -> list[_Line]:
@@ -77,14 +77,18 @@ def _opening(line: _Line, shape: Shape) -> _Line | None:
         is_lead_in = " " in label[0] and not label[1] and line.text[0] != '"'
         return None if is_lead_in or line.text.startswith("Output:") else line
     lists = [shape, *map(shape.member, shape.keys if len(shape.keys) == 1 else ())]
-    return line if line.bullet and any("array" in one.types for one in lists) else None
+    return line if line.bullet and any("array" in shape.types for shape in lists) else None
 
 
 def _extent(lines: list[_Line], whole_first: _Line, shape: Shape) -> list[_Line]:
     """Picks the lines of one outline: indented lines, and labels beside the first until prose or a repeat."""
-    first, own, seen = lines[0], [lines[0]], {shape.key_for(name) or name for name, _ in filter(None, [lines[0].label])}
+    first, its_lines, seen = (
+        lines[0],
+        [lines[0]],
+        {shape.key_for(name) or name for name, _ in filter(None, [lines[0].label])},
+    )
     margin, has_bullets = whole_first.indent, bool(whole_first.bullet and first.label)
-    own[0] = replace(first, indent=margin)
+    its_lines[0] = replace(first, indent=margin)
     is_list_beside = bool(first.bullet)
     for line in lines[1:]:
         if has_bullets and line.indent == margin and line.bullet and line.after(line.bullet).label:
@@ -93,7 +97,7 @@ def _extent(lines: list[_Line], whole_first: _Line, shape: Shape) -> list[_Line]
             if line.text.startswith(("]", "}", "# ")) and not line.follows_blank:
                 pass
             elif line.bullet:
-                opens_list = bool(own[-1].label and not own[-1].label[1] and own[-1].indent <= margin)
+                opens_list = bool(its_lines[-1].label and not its_lines[-1].label[1] and its_lines[-1].indent <= margin)
                 if not (opens_list or (is_list_beside and not line.follows_blank)):
                     break
                 is_list_beside = True
@@ -102,8 +106,8 @@ def _extent(lines: list[_Line], whole_first: _Line, shape: Shape) -> list[_Line]
                 is_list_beside = False
             else:
                 break
-        own.append(line)
-    return own
+        its_lines.append(line)
+    return its_lines
 
 
 def _next_member(line: _Line, shape: Shape, seen: set[str]) -> str | None:
@@ -158,7 +162,9 @@ class _Reader:
             if rest:
                 found[name] = self._inline(rest, line.indent)
             elif below and below.indent + bool(below.bullet) > line.indent:
-                found[name] = self.value(line.indent, (own := shape.narrowed(found)).member(own.key_for(name) or name))
+                found[name] = self.value(
+                    line.indent, (its_shape := shape.narrowed(found)).member(its_shape.key_for(name) or name)
+                )
             else:
                 found[name], self.is_cut = Bare(""), below is None
         return found
@@ -211,11 +217,11 @@ def outline(
     if isinstance(value, dict):
         shape = shape.narrowed(value)
         for key, member in value.items():
-            name, own = label(key, shape), shape.member(key)
-            if (written := inline(member, own)) is not None:
+            name, its_shape = label(key, shape), shape.member(key)
+            if (written := inline(member, its_shape)) is not None:
                 lines.append(f"{name}: {written}")
             else:
-                lines += [f"{name}:", *(f"  {line}" for line in outline(member, own, label, inline))]
+                lines += [f"{name}:", *(f"  {line}" for line in outline(member, its_shape, label, inline))]
         return lines
     for index, item in enumerate(value):
         written = inline(item, shape.item(index))

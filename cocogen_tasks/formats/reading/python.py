@@ -84,9 +84,11 @@ def value_of(node: ast.expr | None, call: Caller, named: Callable[[str], Any]) -
             return list(map(value, items))
         case ast.Dict(keys, members):
             return {str(value(key)): value(member) for key, member in zip(keys, members, strict=True)}
-        case ast.Call(callee, arguments, keywords) if name_of(callee) and all(one.arg for one in keywords):
+        case ast.Call(callee, arguments, keywords) if name_of(callee) and all(keyword.arg for keyword in keywords):
             return call(
-                ast.unparse(callee), list(map(value, arguments)), {str(one.arg): value(one.value) for one in keywords}
+                ast.unparse(callee),
+                list(map(value, arguments)),
+                {str(keyword.arg): value(keyword.value) for keyword in keywords},
             )
         case ast.Attribute(ast.Name() | ast.Attribute(), member):
             return Bare(member)

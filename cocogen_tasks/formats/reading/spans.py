@@ -54,13 +54,13 @@ class _SpanSearch:
 
 
 def _between_prose(
-    text: str, start: int, end: int, own: set[str], search: _SpanSearch
+    text: str, start: int, end: int, answer_words: set[str], search: _SpanSearch
 ) -> Iterator[tuple[int, int, Any]]:
     """Splits a span at its prose. A lenient parser skips prose, and would merge the answers around it."""
     for line in re.compile(r".*\n|.+").finditer(text, start, end):
         words = _WORD.findall(line[0].casefold())
         is_sentence = len(words) >= 4 or line[0].rstrip().endswith((".", ":", "!", "?")) or "<" in line[0]
-        is_foreign = 2 * sum(word not in own for word in words) > len(words) and not line[0][0].isspace()
+        is_foreign = 2 * sum(word not in answer_words for word in words) > len(words) and not line[0][0].isspace()
         if is_sentence and is_foreign and search.read(*line.span()) is None:
             yield start, line.start(), search.read(start, line.start())
             start = line.end()

@@ -76,7 +76,9 @@ def without_thinking(text: str, own_tags: Container[str] = ()) -> tuple[str, boo
 
 def _first(pattern: re.Pattern[str], text: str, position: int, own_tags: Container[str]) -> re.Match[str] | None:
     found = islice(pattern.finditer(text, position), _MOST_IN_VALUES)
-    return next((one for one in found if marks.is_mark(one, own_tags) and not marks.is_quoted(text, *one.span())), None)
+    return next(
+        (match for match in found if marks.is_mark(match, own_tags) and not marks.is_quoted(text, *match.span())), None
+    )
 
 
 def unknown_tags(text: str, written: str) -> tuple[bool, bool]:

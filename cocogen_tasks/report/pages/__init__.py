@@ -66,7 +66,9 @@ class Drawings:
             drawn = {"values": [list(map(self.text, (path, part.text, gold))) for path, part, gold in figure.rows]}
         else:
             drawn = {"columns": list(map(self.text, figure.columns))}
-            drawn["rows"] = [[self.text(head), *(self.text(one.text) for one in cells)] for head, cells in figure.rows]
+            drawn["rows"] = [
+                [self.text(head), *(self.text(part.text) for part in cells)] for head, cells in figure.rows
+            ]
         if figure.notes:
             drawn["notes"] = list(map(self.text, figure.notes))
         if (key := repr(drawn)) not in self._positions:

@@ -42,7 +42,7 @@ def entry_of(place: str, record: Record, name: str, shape: Shape) -> LogEntry:
         raise CocogenError(f"the completion must be text, not {given}.")
     is_votes = name == "completion" and _are_votes(given, shape)
     try:
-        answers = [answer_in(one, shape) for one in (given if is_votes else [given])]
+        answers = [answer_in(output, shape) for output in (given if is_votes else [given])]
     except RecursionError:
         raise CocogenError("the completion is nested too deeply.") from None
     texts, replies = tuple(text for text, _ in answers), tuple(reply for _, reply in answers)
@@ -50,7 +50,7 @@ def entry_of(place: str, record: Record, name: str, shape: Shape) -> LogEntry:
         error = record.get("error") or (record.get("status") if isinstance(record.get("status"), dict) else None)
         replies = (_measured(failed(error).reply if error and given in (None, "", {}) else replies[0], record, name),)
     ids = (value_at(record, key) for key in IDS)
-    own_id = next((read_id(one) for one in ids if one not in (None, "")), None)
+    own_id = next((read_id(name) for name in ids if name not in (None, "")), None)
     rest = {key: value for key, value in record.items() if key not in (name, "id")}
     return LogEntry(place, own_id, texts, replies if any(map(Reply.to_json, replies)) else (), rest)
 
@@ -69,23 +69,26 @@ def _are_votes(given: Any, shape: Shape) -> bool:
     if not isinstance(given, list | tuple) or (not given and "array" in shape.types):
         return False
     whole = sole_list(shape)[1]
-    if whole and whole.item().is_scalar and all(isinstance(one, str) for one in given):
-        return any(sign in one for one in given for sign in "[{<\n")
-    return all(one is None or isinstance(one, str) or (isinstance(one, list) and reply_in(one, shape)) for one in given)
+    if whole and whole.item().is_scalar and all(isinstance(output, str) for output in given):
+        return any(sign in output for output in given for sign in "[{<\n")
+    return all(
+        output is None or isinstance(output, str) or (isinstance(output, list) and reply_in(output, shape))
+        for output in given
+    )
 
 
 def _measured(reply: Reply, record: Record, name: str) -> Reply:
     """Adds the refusal, the finish reason, the tokens, the cost and the seconds that stand beside the answer."""
 
     def number(*names: str) -> float | None:
-        for own in names:
+        for name in names:
             with suppress(TypeError, ValueError):
-                if 0 <= (value := float(value_at(record, own))) < float("inf"):
-                    return value / 1000 if own.endswith("_ms") else value
+                if 0 <= (value := float(value_at(record, name))) < float("inf"):
+                    return value / 1000 if name.endswith("_ms") else value
         return None
 
     beside = value_in(record, name.rpartition(".")[0]) if "." in name else None
-    for holder in (own for own in (decoded(beside), record) if isinstance(own, dict)):
+    for holder in (holder for holder in (decoded(beside), record) if isinstance(holder, dict)):
         refusal = holder.get("refusal") if isinstance(holder.get("refusal"), str) else None
         reply = replace(reply, refusal=reply.refusal or refusal or None)
         reply = described(reply, holder | {"usage": decoded(holder.get("usage"))})

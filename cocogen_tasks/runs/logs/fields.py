@@ -57,7 +57,7 @@ def entries_of(setup: Task, path: Path, named: str | None = None) -> list[LogEnt
         if len(problems.found) > 2:  # the lines of a log are alike
             break
     problems.raise_any()
-    if failures := [(one.place, reply.error) for one in entries for reply in one.replies if reply.error]:
+    if failures := [(entry.place, reply.error) for entry in entries for reply in entry.replies if reply.error]:
         said = "%s: %d lines have an error in place of a reply, and count as unparsed. That of %s is: %s"
         logger.warning(said, path, len(failures), failures[0][0], " ".join(failures[0][1].split())[-200:])
     return entries
@@ -103,7 +103,7 @@ class _Fields:
         found = list(self._within(usual[0])) if usual else []
         for name in self._names if not self._log.answer else ():
             is_another = name not in usual[:1] and self._reads_as_answers(name)
-            if is_another and not any(self._agree(name, one) for one in found):
+            if is_another and not any(self._agree(name, value) for value in found):
                 found.append(name)
         if len(found) > 1:
             raise CocogenError(
@@ -140,7 +140,7 @@ class _Fields:
             yield name
             return
         paths = list(dict.fromkeys(member_path(name, key) for value in values for key in value))
-        yield from paths if len(paths) == 1 else [one for one in paths if self._reads_as_answers(one)] or [name]
+        yield from paths if len(paths) == 1 else [path for path in paths if self._reads_as_answers(path)] or [name]
 
     def _values(self, name: str) -> list[Any]:
         """Gives a sample of what the lines have under a name, from all over the log."""
@@ -157,7 +157,7 @@ class _Fields:
     @cached_property
     def _gold_names(self) -> set[str]:
         """The names that the gold has, for a schema that allows any names."""
-        golds = (one.gold for one in self._setup.split.examples)
+        golds = (example.gold for example in self._setup.split.examples)
         return {name for gold in golds if isinstance(gold, dict) for name in gold}
 
     def _refuse_envelopes(self, name: str, is_named: bool) -> None:

@@ -38,25 +38,29 @@ class LoggedInput:
     def may_be_about(self, row: DataRow) -> bool:
         """Says whether the line has no input, or one that holds the row's but for case, spacing and punctuation."""
         sent = [_letters(text) for text in self.texts]
-        return not sent or all(any(_letters(own) in text for text in sent) for own in _texts_of(row).values())
+        return not sent or all(any(_letters(written) in text for text in sent) for written in _texts_of(row).values())
 
 
 def asked_in(records: Sequence[Record], benchmark: AnyBenchmark, rows: Sequence[DataRow]) -> list[LoggedInput]:
     by_input = grouped(rows, lambda row: digest(row.input))
-    sent = [[own for path in _SENT for own in _sent(value_at(record, path))] for record in records]
+    sent = [[text for path in _SENT for text in _sent(value_at(record, path))] for record in records]
     exact = [
-        next((by_input[key] for key in _inputs_of(record, own, benchmark) if key in by_input), [])
-        for record, own in zip(records, sent, strict=True)
+        next((by_input[key] for key in _inputs_of(record, texts_sent, benchmark) if key in by_input), [])
+        for record, texts_sent in zip(records, sent, strict=True)
     ]
     named = [list(map(record.get, benchmark.input_fields)) for record in records]
     texts = [
-        [_spaced(text) for text in (*own, *more) if isinstance(text, str) and text.strip()]
-        for own, more in zip(sent, named, strict=True)
+        [_spaced(text) for text in (*texts_sent, *more) if isinstance(text, str) and text.strip()]
+        for texts_sent, more in zip(sent, named, strict=True)
     ]
-    inside = _in_prompts([own for own, found in zip(texts, exact, strict=True) if not found], rows, len(records) == 1)
+    inside = _in_prompts(
+        [line_texts for line_texts, found in zip(texts, exact, strict=True) if not found], rows, len(records) == 1
+    )
     return [
-        LoggedInput([row.id for row in found or next((inside[text] for text in own if text in inside), [])], own)
-        for found, own in zip(exact, texts, strict=True)
+        LoggedInput(
+            [row.id for row in found or next((inside[text] for text in line_texts if text in inside), [])], line_texts
+        )
+        for found, line_texts in zip(exact, texts, strict=True)
     ]
 
 
@@ -64,10 +68,10 @@ def _sent(value: Any) -> Iterator[Any]:
     """Yields an object and each text in it. Of a chat, that is the user's last message."""
     if isinstance(value, dict):
         yield value
-        yield from (own for member in value.values() for own in _sent(member))
+        yield from (text for member in value.values() for text in _sent(member))
     elif isinstance(value, list) and value:
-        turns = [one.get("kwargs", one) for one in value if isinstance(one, dict)]
-        asked = [one for one in turns if (one.get("role") or one.get("type")) in ("user", "human")]
+        turns = [message.get("kwargs", message) for message in value if isinstance(message, dict)]
+        asked = [turn for turn in turns if (turn.get("role") or turn.get("type")) in ("user", "human")]
         if asked:
             yield completion_text(asked[-1].get("content", asked[-1].get("parts")))
         else:
@@ -81,8 +85,8 @@ def _sent(value: Any) -> Iterator[Any]:
 def _inputs_of(record: Record, sent: list[Any], benchmark: AnyBenchmark) -> Iterator[str]:
     """Yields the checksum of each input that a line can be read as."""
     names = benchmark.input_fields
-    objects = [with_field_names(own) for own in sent if isinstance(own, dict)]
-    for fields in (record, *objects, *({names[0]: own} for own in sent if names)):
+    objects = [with_field_names(item) for item in sent if isinstance(item, dict)]
+    for fields in (record, *objects, *({names[0]: item} for item in sent if names)):
         if fields.keys() & set(names):
             with suppress(CocogenError):
                 yield digest(benchmark.read_input(fields))
@@ -97,17 +101,17 @@ def _in_prompts(lines: list[list[str]], rows: Sequence[DataRow], is_only_line: b
     tried = [text for texts in lines[:: len(lines) // _PROMPTS_TRIED + 1] for text in texts]
     texts = {row.id: _texts_of(row) for row in rows} if prompts else {}
     best: dict[str, list[DataRow]] = {}
-    for name in dict.fromkeys(name for own in texts.values() for name in own):
+    for name in dict.fromkeys(name for names in texts.values() for name in names):
         by_text: dict[str, list[DataRow]] = {}
         for row in (row for row in rows if name in texts[row.id]):
             by_text.setdefault(texts[row.id][name], []).append(row)
         for lead, tail in dict.fromkeys(filter(None, (_template(prompt, by_text) for prompt in tried))):
             found = {}
             for prompt in prompts:
-                alike = next((by_text[own] for own in _gaps(prompt, lead, tail) if own in by_text), [])
-                if own := [row for row in alike if all(text in prompt for text in texts[row.id].values())]:
-                    found[prompt] = own
-            is_shown = is_only_line or len({own[0].id for own in found.values()}) > 1
+                alike = next((by_text[gap] for gap in _gaps(prompt, lead, tail) if gap in by_text), [])
+                if examples := [row for row in alike if all(text in prompt for text in texts[row.id].values())]:
+                    found[prompt] = examples
+            is_shown = is_only_line or len({its_examples[0].id for its_examples in found.values()}) > 1
             best = found if is_shown and len(found) > len(best) else best
     return best
 

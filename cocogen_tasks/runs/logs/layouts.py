@@ -73,7 +73,7 @@ def _inspect(path: Path, samples: list[Record]) -> Log:
     if (epochs := max((sample.get("epoch", 1) for sample in samples), default=1)) > 1:
         logger.warning("%s has %d epochs, and the first is scored.", path, epochs)
     lines = []
-    for sample in (one for one in samples if one.get("epoch", 1) == 1):
+    for sample in (sample for sample in samples if sample.get("epoch", 1) == 1):
         output = sample.get("output") or {}
         measured = {"seconds": output.get("time"), "cost": value_at(output, "usage.total_cost")}
         answer = {"output": output if output.get("choices") else None}
@@ -86,17 +86,20 @@ def _promptfoo(lines: list[LogLine]) -> Log:
 
     def line(record: Record) -> Record:
         is_fresh = not value_at(record, "response.cached")
-        own = {"id": value_at(record, "vars.id"), "input": record.get("vars"), "cost": record.get("cost") or None}
-        return record | own | ({} if is_fresh else {"latencyms": None, "tokenusage": None})
+        fields = {"id": value_at(record, "vars.id"), "input": record.get("vars"), "cost": record.get("cost") or None}
+        return record | fields | ({} if is_fresh else {"latencyms": None, "tokenusage": None})
 
     def about(record: Record) -> str:
         provider = value_at(record, "provider.label") or value_at(record, "provider.id")
         return f"{provider} with the prompt {str(value_at(record, 'prompt.label'))[:_LONGEST_LABEL]!r}"
 
-    in_order = sorted(lines, key=lambda one: (one[1]["promptidx"], one[1]["testidx"]))
+    in_order = sorted(lines, key=lambda line: (line[1]["promptidx"], line[1]["testidx"]))
     columns = {
-        f"column{number}": (about(own[0][1]), Log([(place, line(record)) for place, record in own], "response.output"))
-        for number, own in enumerate(grouped(in_order, lambda one: one[1]["promptidx"]).values(), 1)
+        f"column{number}": (
+            about(lines[0][1]),
+            Log([(place, line(record)) for place, record in lines], "response.output"),
+        )
+        for number, lines in enumerate(grouped(in_order, lambda line: line[1]["promptidx"]).values(), 1)
     }
     return columns["column1"][1] if len(columns) == 1 else Log([], columns=columns)
 
@@ -105,15 +108,15 @@ def _langsmith(lines: list[LogLine]) -> Log:
     """Reads LangSmith's runs or an experiment's table. Of a trace, only the outermost run has the answer."""
     runs = {record.get("id") for _, record in lines} - {None, ""}
     kept = []
-    for place, record in (one for one in lines if one[1].get("parent_run_id") not in runs):
-        own = {"id": record.get("reference_example_id") or record.get("example_id")}
+    for place, record in (line for line in lines if line[1].get("parent_run_id") not in runs):
+        fields = {"id": record.get("reference_example_id") or record.get("example_id")}
         for side in ("inputs", "outputs"):
             spread = {name.partition(".")[2]: cell for name, cell in record.items() if name.startswith(f"{side}.")}
-            own[side] = decoded(record.get(side)) or {name: cell for name, cell in spread.items() if cell != ""}
+            fields[side] = decoded(record.get(side)) or {name: cell for name, cell in spread.items() if cell != ""}
         if record.get("error"):
-            own["outputs"] = None
+            fields["outputs"] = None
         with suppress(KeyError, ValueError):
             start, end = (datetime.fromisoformat(str(record[name]).rstrip("Z")) for name in ("start_time", "end_time"))
-            own["seconds"] = (end - start).total_seconds()
-        kept.append((place, {name: value for name, value in record.items() if "." not in name} | own))
+            fields["seconds"] = (end - start).total_seconds()
+        kept.append((place, {name: value for name, value in record.items() if "." not in name} | fields))
     return Log(kept, "outputs")

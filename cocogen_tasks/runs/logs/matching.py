@@ -26,27 +26,27 @@ def matched(setup: Task, entries: Sequence[LogEntry], source: str, checks_shifts
     lines = list(zip(entries, asked, strict=True))
     are_positions = is_own and all(map(str.isdecimal, rows)) and min(map(int, rows)) <= len(rows)
     # One line whose id is of one row, and whose input is of another, shows that the ids are not the data's.
-    astray = next((entry for entry, own in lines if is_own and _is_astray(entry, own, rows)), None)
+    astray = next((entry for entry, logged in lines if is_own and _is_astray(entry, logged, rows)), None)
 
-    def is_by_id(entry: LogEntry, own: LoggedInput) -> bool:
-        if entry.id not in rows or not is_own or entry.id in own.rows:
+    def is_by_id(entry: LogEntry, logged: LoggedInput) -> bool:
+        if entry.id not in rows or not is_own or entry.id in logged.rows:
             return entry.id in rows
-        return not own.rows and not astray and (not are_positions or own.may_be_about(rows[entry.id]))
+        return not logged.rows and not astray and (not are_positions or logged.may_be_about(rows[entry.id]))
 
     firsts: dict[str, LogEntry] = {}
     strangers, repeats = [], []
-    for entry, own in sorted(lines, key=lambda line: not is_by_id(*line)):
+    for entry, its_logged in sorted(lines, key=lambda line: not is_by_id(*line)):
         with problems.at(f"{source}, {entry.place}"):
-            if is_by_id(entry, own):
+            if is_by_id(entry, its_logged):
                 if (first := firsts.setdefault(str(entry.id), entry)) is not entry:
                     raise CocogenError(f"repeated id {entry.id!r}, which is on {first.place} too.")
-            elif free := next((name for name in own.rows if name not in firsts), None):
+            elif free := next((name for name in its_logged.rows if name not in firsts), None):
                 firsts[free] = entry
-            elif own.rows:
+            elif its_logged.rows:
                 repeats.append(entry.place)
-            elif astray and entry.id in rows and not own.texts:
+            elif astray and entry.id in rows and not its_logged.texts:
                 raise CocogenError(f"it has only an id, and the id on {astray.place} is of another row than its input.")
-            elif is_own and (own.texts or entry.id):
+            elif is_own and (its_logged.texts or entry.id):
                 strangers.append(entry.place if entry.id is None else f"id {entry.id}")
             else:
                 raise CocogenError(_unknown(setup, entry))
@@ -54,23 +54,23 @@ def matched(setup: Task, entries: Sequence[LogEntry], source: str, checks_shifts
     if not firsts.keys() & setup.split.by_id.keys():
         name = strangers[0] if strangers else entries[0].place
         raise CocogenError(f"No row of {source} has the id or the input of a row with gold. The first is {name}.")
-    if checks_shifts and are_positions and not any(own.rows or own.texts for own in asked):
+    if checks_shifts and are_positions and not any(logged.rows or logged.texts for logged in asked):
         _refuse_a_shift(setup, entries, source)
-    for entry, own in lines:  # a program asks once for an input that the data has twice
-        firsts |= {name: entry for name in own.rows if name not in firsts}
+    for entry, its_logged in lines:  # a program asks once for an input that the data has twice
+        firsts |= {name: entry for name in its_logged.rows if name not in firsts}
     for places, what in ((strangers, "have no gold"), (repeats, "repeat an earlier input")):
         if places:
             named = ", ".join(places[:_MOST_NAMED]) + (" and more" if len(places) > _MOST_NAMED else "")
             logger.warning("%s: %d rows %s, and are not scored: %s.", source, len(places), what, named)
-    return {name: Answer(rows[name], one.completions, replies=one.replies) for name, one in firsts.items()}
+    return {name: Answer(rows[name], entry.completions, replies=entry.replies) for name, entry in firsts.items()}
 
 
-def _is_astray(entry: LogEntry, own: LoggedInput, ids: Container[str | None]) -> bool:
-    return bool(own.rows) and entry.id in ids and entry.id not in own.rows
+def _is_astray(entry: LogEntry, logged: LoggedInput, ids: Container[str | None]) -> bool:
+    return bool(logged.rows) and entry.id in ids and entry.id not in logged.rows
 
 
 def _refuse_a_shift(setup: Task, entries: Sequence[LogEntry], source: str) -> None:
-    answers = {int(one.id): "".join(one.completions[:1]) for one in entries if one.id and one.id.isdecimal()}
+    answers = {int(entry.id): "".join(entry.completions[:1]) for entry in entries if entry.id and entry.id.isdecimal()}
     golds = {int(row.id): setup.benchmark.structure_text(row.gold) for row in setup.split.examples}
     every = {*golds, *(int(row.id) for row in setup.split.unlabelled if row.id.isdecimal())}
     if min(every) == 0 and len(every) > 1 and answers.keys() == {position + 1 for position in every}:
@@ -139,7 +139,7 @@ def _best_fits(
     shared = {distance: len(answer & gold) for distance, gold in near.items()}
     likeness = {by: count / (len(answer) + len(near[by]) - count or 1) for by, count in shared.items()}
     most = max(likeness.values(), default=0)
-    return {distance for distance, own in likeness.items() if own == most}, len(near)
+    return {distance for distance, alike in likeness.items() if alike == most}, len(near)
 
 
 def _evidence(distance: int, best: set[int], compared: int) -> float:

@@ -56,7 +56,7 @@ def test_a_sliding_window_hides_what_it_does_in_the_stock_model(family, window):
 @pytest.mark.parametrize("family", ["llama", "gemma2"])
 @pytest.mark.parametrize("cost_of_a_call", [0, 10**9])
 def test_drafts_save_passes_and_change_no_logit(monkeypatch, family, cost_of_a_call):
-    monkeypatch.setattr(passes, "_PRODUCTS_OF_A_CALL", cost_of_a_call)
+    monkeypatch.setattr("lm_eval_plugins.models.passes._PRODUCTS_OF_A_CALL", cost_of_a_call)
     model, passes, seen = tiny.causal(family, sliding_window=20 if family == "gemma2" else None), [], []
 
     def copy_with_slips(row, logits):

@@ -85,33 +85,33 @@ def make(dice: Dice, number: int) -> tuple[Goal, Script]:
     level, (verbs, firsts, seconds) = LEVELS[number], map(str.split, dice.pick(_THEMES))
     needs = _needs(dice, level)
     names = [f"the {name}" for name in _names(dice, level, firsts, seconds, max(map(max, needs)) + 1)]
-    takers = Counter(thing for own in needs for thing in own)
+    takers = Counter(thing for needed in needs for thing in needed)
     before: list[set[int]] = []
-    for own in needs:
-        before.append({one for thing in own if thing < level.steps for one in (thing, *before[thing])})
+    for step_needs in needs:
+        before.append({earlier for thing in step_needs if thing < level.steps for earlier in (thing, *before[thing])})
 
     def called(thing: int) -> str:
         # What only its own step needs leaves no doubt as to which thing is meant.
-        sources = [one for one in needs[thing] if takers[one] == 1] if thing < level.steps else []
+        sources = [need for need in needs[thing] if takers[need] == 1] if thing < level.steps else []
         if sources and dice.chance(level.described):
             return dice.pick(_DESCRIBED).format(source=names[dice.pick(sources)])
         return names[thing]
 
     texts = []
-    for step, own in enumerate(needs):
+    for step, step_needs in enumerate(needs):
         # Only the last may be described, or the things after it would seem a part of the description.
-        *others, last = sorted(dice.shuffled(own), key=lambda thing: thing < level.steps and level.described > 0)
+        *others, last = sorted(dice.shuffled(step_needs), key=lambda thing: thing < level.steps and level.described > 0)
         needed = listed([*(names[thing] for thing in others), called(last)])
         text = dice.pick(_STEPS).format(verb=dice.pick(verbs), made=names[step], needs=needed)
-        unrelated = [one for one in range(level.steps) if one != step and one not in before[step]]
+        unrelated = [other for other in range(level.steps) if other != step and other not in before[step]]
         if unrelated and dice.chance(level.decoys):
             text = dice.pick(_DECOYS).format(step=text, other=names[dice.pick(unrelated)])
         texts.append(text)
     edges = [
         (thing, step)
-        for step, own in enumerate(needs)
-        for thing in own
-        if thing < level.steps and not any(thing in before[other] for other in own if other < level.steps)
+        for step, needed in enumerate(needs)
+        for thing in needed
+        if thing < level.steps and not any(thing in before[other] for other in needed if other < level.steps)
     ]
     script = Script(tuple(texts), tuple(edges)).reordered(dice.shuffled(range(level.steps)))
     return Goal(f"{verbs[0]} {names[level.steps - 1]}", level.steps, script.steps), script
@@ -121,13 +121,13 @@ def _needs(dice: Dice, level: PlanLevel) -> list[list[int]]:
     """Chooses what each step needs. Every step's thing is needed later, so all steps lead to the goal."""
     needs: list[list[int]] = [[] for _ in range(level.steps)]
     for step in range(level.steps - 1):
-        later = [one for one in range(step + 1, level.steps) if len(needs[one]) < _MOST_NEEDS][: level.reach]
+        later = [later for later in range(step + 1, level.steps) if len(needs[later]) < _MOST_NEEDS][: level.reach]
         for taker in dice.some(later, 1 + dice.chance(level.shared)) or [level.steps - 1]:
             needs[taker].append(step)
     raw = level.steps
-    for own in needs:
-        if not own or (len(own) == 1 and dice.chance(level.described)):
-            own.append(raw)
+    for needed in needs:
+        if not needed or (len(needed) == 1 and dice.chance(level.described)):
+            needed.append(raw)
             raw += 1
     return needs
 

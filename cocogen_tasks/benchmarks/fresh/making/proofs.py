@@ -103,12 +103,12 @@ def _rules(dice: Dice, level: ProofLevel, below: list[str], layer: list[str], ho
         for at, (kind, applies) in enumerate(heads):
             conditions: list[str] = []
             for side in (true if applies else false, true if applies or at in hold else false)[: arities[at]]:
-                left = [one for one in side if one not in conditions]
-                least = min(used[one] for one in left)
-                conditions.append(dice.pick([one for one in left if used[one] == least]))
+                left = [condition for condition in side if condition not in conditions]
+                least = min(used[word] for word in left)
+                conditions.append(dice.pick([word for word in left if used[word] == least]))
                 used[conditions[-1]] += 1
             rules.append((kind, dice.shuffled(conditions)))
-        if len({(kind, *sorted(own)) for kind, own in rules}) == len(rules):
+        if len({(kind, *sorted(conditions)) for kind, conditions in rules}) == len(rules):
             return rules
 
 

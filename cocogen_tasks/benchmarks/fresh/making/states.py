@@ -174,7 +174,9 @@ def _story(dice: Dice, level: StoryLevel) -> tuple[Paragraph, StateTable]:
         sentences.append(sentence[0].upper() + sentence[1:])
         states.append({thing: world.room_of(thing) for thing in everything})
     names = tuple(dice.shuffled([thing for thing in everything if thing not in world.unmade]))
-    return Paragraph(tuple(sentences), names), StateTable(names, tuple(tuple(s[one] for s in states) for one in names))
+    return Paragraph(tuple(sentences), names), StateTable(
+        names, tuple(tuple(s[name] for s in states) for name in names)
+    )
 
 
 def _person(dice: Dice) -> str:

@@ -72,7 +72,7 @@ class TableCode(TableItems):
             "states": [
                 {
                     "step": number,
-                    "places": [[int(one["index"]), one["word"] or string_of(one["literal"])] for one in cells],
+                    "places": [[int(item["index"]), item["word"] or string_of(item["literal"])] for item in cells],
                 }
                 for number, (_, cells) in enumerate(steps, int(lacks_init))
             ]

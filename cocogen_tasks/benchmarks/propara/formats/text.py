@@ -79,7 +79,7 @@ class TableText(TableItems):
             "states": [
                 {
                     "step": int(step["key"]),
-                    "places": [[spelled.get(one["name"], one["name"]), one["place"] or None] for one in cells],
+                    "places": [[spelled.get(item["name"], item["name"]), item["place"] or None] for item in cells],
                 }
                 for step, cells in steps
             ]

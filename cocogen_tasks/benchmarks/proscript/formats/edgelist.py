@@ -44,12 +44,12 @@ class ScriptEdgeList(ScriptFormat):
         return "\nedges = [" + lines(pairs, 4) + "\n]"
 
     def patterns(self, given: Goal) -> Mapping[str, str]:
-        own = with_steps(given, _STEP, r"(?P<head>\bedges ?= ?\[)", closing=_CLOSING)
-        return {"opening": r"(?P<head>\bsteps ?= ?\[)", "edge": _PAIR, **own}
+        step_patterns = with_steps(given, _STEP, r"(?P<head>\bedges ?= ?\[)", closing=_CLOSING)
+        return {"opening": r"(?P<head>\bsteps ?= ?\[)", "edge": _PAIR, **step_patterns}
 
     def document(self, given: Goal, items: Sequence[Item]) -> Any:
         steps = [string_of(item["literal"]) for item in of_kind(items, "step")]
-        return {"steps": steps, "edges": [list(map(string_of, one.groups["key"])) for one in of_kind(items, "edge")]}
+        return {"steps": steps, "edges": [list(map(string_of, item.groups["key"])) for item in of_kind(items, "edge")]}
 
     def is_complete(self, given: Goal, items: Sequence[Item]) -> bool:
         return bool(of_kind(items, "closing"))

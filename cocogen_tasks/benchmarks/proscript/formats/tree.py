@@ -60,7 +60,9 @@ class ScriptTree(ScriptFormat):
         return with_steps(given, head + _NODE, "(?!)", edge=head + _CHILDREN)
 
     def document(self, given: Goal, items: Sequence[Item]) -> Any:
-        names = _names(given.steps) or [one["key"] for one in of_kind(items, "step") if one["key"] not in _SCAFFOLDING]
+        names = _names(given.steps) or [
+            item["key"] for item in of_kind(items, "step") if item["key"] not in _SCAFFOLDING
+        ]
         positions = {name: position for position, name in enumerate(dict.fromkeys(names))}
         pairs = [(item["key"], child) for item in of_kind(items, "edge") for child in _children(item)]
         edges = [

@@ -8,7 +8,7 @@ from lm_eval_plugins.cli import main
 from tests.support.command import Outcome
 from tests.support.server import OpenAIServer
 
-pytest_plugins = ["tests.support.browsers"]
+pytest_plugins = ["tests.support.browsers", "tests.support.speed"]
 
 settings.register_profile(
     "seeded",

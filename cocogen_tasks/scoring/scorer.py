@@ -165,7 +165,7 @@ def _read_one(setup: Task, given: Any, text: str, reply: Reply, think_end_token:
         flags = ["still_thinking"]  # a server that takes the thinking out has nothing left to send
     elif not text.strip():
         flags = ["empty"]
-    said = without_thinking(marked)[0]
+    said = "" if len(marked) > limits.COMPLETION_CHARACTERS else without_thinking(marked)[0]
     if not reading.over_limit and ends_in_a_loop(text if "still_thinking" in flags else said):
         flags.append("repetition")
     complete = reading.complete

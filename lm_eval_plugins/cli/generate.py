@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cocogen_tasks.benchmarks import built_in_options
-from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError, not_one_of, require_extra
 from cocogen_tasks.core.options import PREFIX
 from lm_eval_plugins.cli import flags, output
@@ -66,6 +65,7 @@ def generate(
     metadata: flags.Metadata,
 ) -> None:
     """Ask for a structure for one input of yours. It exits with 1 if an answer is unreadable."""
+    from cocogen_tasks.benchmarks.with_fields import has_fields
     from cocogen_tasks.prompting.queries import as_query, read_queries
     from lm_eval_plugins import generation
     from lm_eval_plugins.harness.catalog import Catalog

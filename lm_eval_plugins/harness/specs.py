@@ -1,10 +1,11 @@
 """Reads a task's YAML file as the harness does, and makes the task that it declares."""
 
+import copy
 import importlib
 import importlib.util
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -45,12 +46,9 @@ def resolved(value: Any) -> Any:
 
 
 def read_task_file(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
-    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-        pass
-
-    Loader.add_constructor("!function", lambda _, node: _Reference(path.parent, node.value))
+    """Reads a task's YAML file, with the files that it includes."""
     try:
-        config = yaml.load(read_text(path), Loader)
+        config = copy.deepcopy(_parsed(read_text(path), path.parent))
     except yaml.YAMLError as error:
         raise CocogenError(f"{path} is not valid YAML: {error}") from None
     if path in including:
@@ -62,6 +60,17 @@ def read_task_file(path: Path, including: tuple[Path, ...] = ()) -> dict[str, An
     for other in included if isinstance(included, list) else [included]:
         merged |= read_task_file((path.parent / other).resolve(), (*including, path))
     return merged | config
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, folder: Path) -> Any:
+    """Parses a task's text once, since many tasks include the same file. A `!function` is not imported yet."""
+
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+        pass
+
+    Loader.add_constructor("!function", lambda _, node: _Reference(folder, node.value))
+    return yaml.load(text, Loader)
 
 
 #: The keys of a task's YAML that are ours, and not the harness's.

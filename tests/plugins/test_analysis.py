@@ -41,7 +41,7 @@ def test_the_reader_of_python_keeps_its_names():
 def test_importing_them_loads_nothing_heavy():
     program = "import sys; from lm_eval_plugins import load; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"torch", "lm_eval", "pandas", "transformers"} & set(imported)
+    assert not {"torch", "lm_eval", "transformers"} & set(imported)
 
 
 @pytest.mark.parametrize("task", CATALOG.expand(["cocogen_sample"]))

@@ -222,7 +222,7 @@ def test_each_pair_of_lists_is_matched_once(monkeypatch):
     monkeypatch.setattr(leaves, "_matching", lambda *given: matched.append(1) or matching(*given))
     for level in range(13):
         tree = {"name": str(level), "parts": [{"name": "leaf"}, tree]}
-    assert len(leaves.compared(tree, json.loads(json.dumps(tree)), leaves.Place.top(Shape.of({})))) == 27
+    assert len(leaves.compared(tree, json.loads(json.dumps(tree)), leaves.DocumentPlace.top(Shape.of({})))) == 27
     assert len(matched) == 13
 
 

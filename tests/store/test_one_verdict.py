@@ -132,7 +132,10 @@ def test_every_view_tells_contestants_apart_by_names_that_the_commands_take(run,
     )
     cocogen("report", *folders, "-o", "report.html")
     cocogen("plot", *folders, "--kind", "verdict", "-o", "figure.svg")
-    views = [cocogen("leaderboard", *folders, "--format", form).out for form in ("markdown", "latex", "csv", "json")]
+    forms = (["markdown"], ["latex", "--all-tables"], ["csv"], ["json"])
+    views = [cocogen("leaderboard", *folders, "--format", *form).out for form in forms]
+    rows = re.findall(r"(?m)^(\w.*?) & ", cocogen("leaderboard", *folders, "--format", "latex").out)
+    assert len(rows) == len(set(rows))
     for text in (*views, Path("report.html").read_text(), Path("figure.svg").read_text()):
         assert all(name in text.replace("\u2060", "") for name in names)
 

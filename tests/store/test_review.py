@@ -57,7 +57,7 @@ def saved_by_libreoffice(file, suffix):
     # As its dialogue for CSV is set at its most eager: in UTF-8, and with dates and other special numbers detected.
     opening = ["--infilter=CSV:44,34,76,1,,1033,false,true"] if file.suffix == ".csv" else []
     kind = "csv:Text - txt - csv (StarCalc):44,34,76" if suffix == ".csv" else "xlsx"
-    profile = f"-env:UserInstallation={Path('profile').absolute().as_uri()}"
+    profile = f"-env:UserInstallation={(Path.cwd().parent / 'libreoffice').as_uri()}"  # one for all tests
     command = ["soffice", profile, "--headless", *opening, "--convert-to", kind, "--outdir", "saved", file]
     subprocess.run(command, check=True, capture_output=True)
     return Path("saved", file.stem + suffix)

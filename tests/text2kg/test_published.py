@@ -20,8 +20,9 @@ def test_gold_answers_are_perfect_in_every_format(data, corpus, ending):
     own = setup(f"cocogen_text2kg_{corpus}{ending}", subset=200)
     samples = Scorer(own).score(Answer(one, (own.format.target(one.input, one.gold),)) for one in own.examples)
     assert [one.prediction["edges"] for one in samples] == [list(map(list, one.gold.edges)) for one in own.examples]
-    assert {flag for one in samples for flag in one.flags} <= {"not_in_sentence", "unknown_relation"}
-    assert all(one.statistics["well_formed"] or "unknown_relation" in one.flags for one in samples)
+    assert not any(one.flags for one in samples)
+    for example, sample in zip(own.examples, samples, strict=True):
+        assert sample.statistics["well_formed"] or own.benchmark.faults(example.input, example.gold, own.split.rules)
 
 
 @pytest.mark.parametrize(("corpus", "seen"), [("webnlg", 0), ("tekgen", 326)])

@@ -91,10 +91,10 @@ def test_the_beaten_are_asked_no_further_and_the_table_can_be_completed(run, mod
     partial = scores[(scores.n == 16) & (scores.metric == "field_f1")].value.item()
     cocogen("report", runs, "-o", tmp_path / "report.html")
     cocogen("plot", runs, "-o", tmp_path / "figure.svg")
-    for form in ("markdown", "latex"):
+    for form, tables in (("markdown", 2), ("latex", 1)):
         lines = cocogen("leaderboard", runs, "--format", form).out.splitlines()
         rows = [line for line in lines if re.search(r"(^|[|&] )poor(/json)? [|&]", line)]
-        assert len(rows) == 2
+        assert len(rows) == tables
         assert all("stopped at 16" in row and f"{partial:.3f}" not in row for row in rows)
     assert "without --race" in cocogen("compare", runs / "good", runs / "poor", status=2).err
     assert "without --race" in cocogen("gate", runs, "--save-baseline", tmp_path / "baseline.json", status=2).err

@@ -97,6 +97,13 @@ def test_the_example_of_an_experiment_loads(tmp_path):
     ]
 
 
+def test_a_label_picks_a_model_of_the_experiments_file(tmp_path):
+    (path := tmp_path / "study.yaml").write_text(blocks("experiments.md", "yaml")[0])
+    picked, other = models_of(experiment_of({"models": "mini,another"}, path))
+    assert (picked.name, picked.label, picked.backend) == ("gpt-5.4-mini", "mini", "openai-chat-completions")
+    assert (other.name, other.backend) == ("another", "hf-shared-prefix")
+
+
 def test_the_example_of_running_from_python(server, tmp_path):
     shutil.copytree(ROOT / "docs/examples/orders", tmp_path, dirs_exist_ok=True)
     server.answer, client = lambda body: "{}", "local-chat-completions"

@@ -75,6 +75,13 @@ def the_right_ticket(body):
     return json.dumps({"category": row["category"], "refund": row["refund"].lower() in ("true", "yes")})
 
 
+def a_booking(body):
+    """Has the right name and day, whatever the format."""
+    rows = csv.DictReader(Path("bookings.csv").read_text().splitlines())
+    row = next(row for row in rows if row["text"] in body["messages"][-1]["content"])
+    return openai_reply(json.dumps({"name": row["name"], "guests": 2, "day": row["day"]}))
+
+
 def on_the_server(words, server):
     """A later flag overrides an earlier one."""
     if words[0] == "generate":
@@ -85,14 +92,15 @@ def on_the_server(words, server):
         return [found for word in words for found in (map(str, Path().glob(word)) if "*" in word else [word])]
     if {"retrieved", "cocogen_loss_code,cocogen_loss_text"} & set(words):
         return [*words, *server.flags(), "--examples", "random", "--limit", 2, "--dry-run"]
-    few = (*("--limit", 2) * ("--schema" not in words), "--seeds", 1, "--price", "1,1")
+    few = (*("--limit", 2) * (not {"--schema", "contest.yaml"} & set(words)), "--seeds", 1, "--price", "1,1")
     return [*words, *server.flags("local-chat-completions"), *few]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch, page):
     monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "here"))
-    server.answer = {"tickets": a_ticket, "triage": the_right_ticket}.get(page.stem, first_shot)
+    answers = {"tickets": a_ticket, "triage": the_right_ticket, "tutorial": a_booking, "README": a_booking}
+    server.answer = answers.get(page.stem, first_shot)
     if not any(words[:2] == ["cocogen", "run"] for words in commands(page)) or page.stem == "commands":
         Path("earlier").rename("runs")
         cocogen("gate", "runs", "--save-baseline", "baseline.json")
@@ -115,6 +123,21 @@ def test_a_pages_commands_run(cocogen, server, workspace, tmp_path, monkeypatch,
         else:
             assert program == "cocogen"
             cocogen(*on_the_server(words, server))
+
+
+def test_the_readme_has_the_tutorials_steps_in_their_order():
+    tutorial = iter(commands(ROOT / "docs/tutorial.md"))
+    steps = [words for words in commands(ROOT / "README.md") if words[0] in ("cocogen", "cd", "cp")]
+    assert len(steps) > 6
+    assert all(words in tutorial for words in steps)
+
+
+def test_the_tutorials_files_never_overwrite_an_edit(cocogen, tmp_path):
+    assert len(cocogen("data", "tutorial", "-o", tmp_path, "--json").json["files"]) == 3
+    cocogen("data", "tutorial", "-o", tmp_path)
+    (tmp_path / "contest.yaml").write_text("mine")
+    assert "Give another folder" in cocogen("data", "tutorial", "-o", tmp_path, status=2).err
+    assert (tmp_path / "contest.yaml").read_text() == "mine"
 
 
 @pytest.mark.slow

@@ -4,24 +4,43 @@ from typing import Annotated
 import typer
 
 from cocogen_tasks.core.errors import CocogenError, Problems
+from cocogen_tasks.files.text import read_text, write_text
 from lm_eval_plugins.cli import flags, output
+
+_TUTORIAL = Path(__file__).parents[1] / "tutorial"
 
 
 @flags.with_task_options
 def data(
-    tasks: Annotated[list[str] | None, typer.Argument(help="Tasks or groups whose examples to save.")] = None,
+    tasks: Annotated[
+        list[str] | None, typer.Argument(help="Tasks or groups whose examples to save, or tutorial.")
+    ] = None,
     folder: Annotated[Path | None, typer.Option("--output", "-o", help="Where to save them.")] = None,
     as_json: flags.AsJson = False,
     *,
     metadata: flags.Metadata,
 ) -> None:
-    """Download, verify and list the benchmarks' files, or save a task's examples."""
-    if tasks and folder:
+    """Download, verify and list the benchmarks' files, or save a task's examples or the tutorial's files."""
+    if tasks == [_TUTORIAL.name] and folder and not metadata:
+        _save_the_tutorial(folder, as_json)
+    elif tasks and folder:
         _save(flags.comma_separated(tasks), folder, metadata, as_json)
     elif tasks or folder or metadata:
         raise CocogenError("To save examples, give tasks and a folder: cocogen data cocogen_fresh -o fresh")
     else:
         _download(as_json)
+
+
+def _save_the_tutorial(folder: Path, as_json: bool) -> None:
+    texts = {folder / file.name: read_text(file) for file in sorted(_TUTORIAL.glob("*.*"))}
+    if edited := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
+        raise CocogenError(f"{edited} is there already, and holds something else. Give another folder.")
+    for path, text in texts.items():
+        write_text(path, text)
+    if as_json:
+        output.print_json({"folder": str(folder), "files": [{"name": str(path)} for path in texts]})
+    else:
+        print("\n".join(f"Wrote {path}" for path in texts))
 
 
 def _save(tasks: list[str], folder: Path, metadata: flags.Metadata, as_json: bool) -> None:

@@ -52,6 +52,7 @@ def run(
 def _print_outcome(
     command: "Command", found: "list[Series]", folder: Path, as_json: bool, include_path: Sequence[Path]
 ) -> None:
+    from cocogen_tasks.benchmarks.with_fields import has_fields
     from cocogen_tasks.report.class_tables import classes_of_the_choices
     from cocogen_tasks.report.leaderboard import Leaderboard
     from cocogen_tasks.report.summary import summary
@@ -82,6 +83,8 @@ def _print_outcome(
             included = [part for path in include_path for part in ("--include-path", str(path))]
             where = shlex.join([str(folder), *asked, *included])
             print(f"\nNext: cocogen leaderboard {where}, or cocogen report {where} to see every answer.")
+            if any(has_fields(series.first.benchmark) for series in found):
+                print("`cocogen improve` searches for a better prompt, and `cocogen triage` finds the values to check.")
         for names in command.edits()[:1]:
             print(f"To see what has changed: cocogen compare {shlex.join([str(folder), *names])}")
 

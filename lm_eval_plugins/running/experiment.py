@@ -1,7 +1,7 @@
 """Reads an experiment from a YAML file and from flags of the same names, and makes its models."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -80,8 +80,11 @@ def _keyed(content: Any, valid: tuple[str, ...], where: str) -> dict[str, Any]:
 def experiment_of(flags: Mapping[str, Any], file: str | Path | None = None) -> Experiment:
     """Checks what the user has said. `flags` override the file, and one that is None was not given."""
     from_flags = _keyed(dict(flags), (*FLAGS, *every_option(), _OF_A_FILE[1]), "the flags")
-    given = (read_file(Path(file)) if file else {}) | from_flags
+    from_file = read_file(Path(file)) if file else {}
+    given = from_file | from_flags
     cleaned = {name: clean(given[name]) for name in given if name in FLAGS and (clean := FLAGS[name]["clean"])}
+    if "models" in from_file and "models" in from_flags:
+        cleaned["models"] = _by_label(cleaned["models"], FLAGS["models"]["clean"](from_file["models"]))
     metadata = {PREFIX + name: given[name] for name in every_option() if name in given}
     experiment = validated(Experiment, {name: given[name] for name in given if name in FLAGS} | cleaned)
     Options.from_metadata(metadata, built_in_options())
@@ -91,6 +94,15 @@ def experiment_of(flags: Mapping[str, Any], file: str | Path | None = None) -> E
     if not experiment.models and not experiment.model_args:
         raise CocogenError("Name the models, as in --models HuggingFaceTB/SmolLM2-135M.")
     return replace(experiment, gen_kwargs=generation, metadata=metadata)
+
+
+def _by_label(named: Iterable[Any], in_the_file: Iterable[Any]) -> list[Any]:
+    """Replaces each label of the file's models by its entry, so that `--models small` picks one of them."""
+    entries = {
+        entry.get("label") if isinstance(entry, dict) else str(entry).partition("=")[0].strip(): entry
+        for entry in in_the_file
+    }
+    return [entries.get(name, name) if isinstance(name, str) else name for name in named]
 
 
 def models_of(experiment: Experiment) -> list[ModelSpec]:

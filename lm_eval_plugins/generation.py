@@ -61,7 +61,7 @@ class Generated:
 
     def _drawable(self) -> Any:
         if not hasattr(self.require(), "to_networkx"):
-            raise CocogenError("This structure is no graph, so it can only be given as JSON.")
+            raise CocogenError("This structure is not a graph, so it can only be given as JSON.")
         return self.structure
 
     def to_json(self) -> dict[str, Any]:

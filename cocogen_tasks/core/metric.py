@@ -104,7 +104,7 @@ def jackknife_deviations(values: Vector, clusters: ArrayLike = ()) -> Vector:
 
 PARSED = Metric("parsed", about="The share of answers in which a structure could be read.")
 WELL_FORMED = Metric(
-    "well_formed", about="The share of answers that the standard parser takes as they are, and the schema allows."
+    "well_formed", about="The share of answers that the standard parser accepts as they are, and the schema allows."
 )
 CUT_OFF = Metric("cut_off", "lower", about="The share of answers that ran out before they were complete.")
 

@@ -76,38 +76,53 @@ def _votes(options: "Options") -> bool:
 
 @dataclass(frozen=True)
 class Options:
-    split: Name | None = _option(None, "examples", "The split, if not the usual one.", applies=lambda _: False)
-    data: Name | None = _option(None, "examples", "A folder of your own examples, or with --schema one file.", str)
-    subset: Count | None = _option(None, "examples", "Only this many examples, drawn at random.", word)
+    split: Name | None = _option(
+        None, "examples", "The part of the data to test on, such as dev or test.", applies=lambda _: False
+    )
+    data: Name | None = _option(
+        None, "examples", "A folder of your own examples. With --schema, it may be one file.", str
+    )
+    subset: Count | None = _option(None, "examples", "Use only this many examples, drawn at random.", word)
     examples: Literal["random", "released", "retrieved"] = _option(
         "random", "answers", "Where the shots come from: random, released or retrieved.", word
     )
     prompts: Count = _option(
-        1, "answers", "Deal the examples out among this many draws of shots.", word, lambda options: options.prompts > 1
+        1,
+        "answers",
+        "Make this many prompts with different shots, and divide the examples among them.",
+        word,
+        lambda options: options.prompts > 1,
     )
     instructions: Literal["brief", "full"] | None = _option(
         None,
         "answers",
-        "brief, or full: the task's rules and the format's shape. Full is the default with no shots.",
+        "brief or full. Full adds the task's rules and the format's shape, and is the default with no shots.",
         word,
         lambda options: options.instructions == "full",
     )
     constrained: bool = _option(
-        False, "answers", "Hold a JSON answer to its schema.", applies=lambda options: options.constrained
+        False,
+        "answers",
+        "Let the model write only JSON that the schema allows.",
+        applies=lambda options: options.constrained,
     )
     context: Count | None = _option(None, "answers", "The most tokens for a prompt and its answer.", word)
     retriever: Name = _option(
-        RETRIEVER, "answers", "Retrieve shots with this: bm25, or an encoder's name or folder.", _retriever, _retrieves
+        RETRIEVER,
+        "answers",
+        "Retrieve the shots with bm25, or with the encoder of this name or folder.",
+        _retriever,
+        _retrieves,
     )
     near_duplicates: Literal["drop", "keep"] = _option(
-        "drop", "answers", "Retrieved shots that repeat one another: drop or keep.", word, _retrieves
+        "drop", "answers", "Whether to drop or keep retrieved shots that repeat one another.", word, _retrieves
     )
     same_input: Literal["keep", "drop"] = _option(
-        "keep", "answers", "Retrieved shots with the query's own input: keep or drop.", word, _retrieves
+        "keep", "answers", "Whether to keep or drop retrieved shots with the query's own input.", word, _retrieves
     )
     votes: Count = _option(1, "answers", "The number of sampled completions to merge.", word, _votes)
     vote_share: Share | None = _option(
-        None, "scores", "The share of the votes that a step or an edge needs.", word, _votes
+        None, "scores", "The share of the votes that a step or an edge needs to be kept.", word, _votes
     )
     learned: tuple[str, ...] = _option((), "scores", "Learned metrics, separated by commas, or all.", _words)
     #: The values of the options that benchmarks declare.

@@ -32,7 +32,7 @@ def values_of(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 def steps_of(path: str) -> list[str | int]:
     found = list(_STEP.finditer(path))
     if "".join(step[0] for step in found) != path:
-        raise CocogenError(f"{path} is no field. Write one as customer, or as items[0].price.")
+        raise CocogenError(f"{path} is not a field's path. Write one as customer, or as items[0].price.")
     return [int(match["index"]) if match["index"] else match["name"] or json.loads(match["quoted"]) for match in found]
 
 

@@ -96,7 +96,7 @@ def as_texts(name: str, value: Any) -> tuple[str, ...]:
     is_list = str(value).lstrip().startswith("[") or not isinstance(value, str)
     if not is_list and "|" in value and re.search(r"[^|\s][ \t]*\n\s*[^|\s]", value):
         raise CocogenError(
-            f"{name} is ambiguous: it has both line breaks and |, and either could part its items. "
+            f"{name} is ambiguous: it has both line breaks and |, and either could separate its items. "
             'Use one of the two, or write the cell as a JSON list, such as ["a", "b"].'
         )
     if not (texts := tuple(as_text(f"each of {name}", item) for item in as_list(name, value))):

@@ -223,7 +223,7 @@ class Prompter:
         shots = {name: min(prompter.shots_of[name] for prompter in (self, *others)) for name in self.shots_of}
         if shots == self.shots_of:
             return self
-        caution = f"To equal the other formats, prompts have {span(list(shots.values()))} shots."
+        caution = f"To match the other formats, prompts have {span(list(shots.values()))} shots."
         return replace(self, shots_of=shots, cautions=(*self.cautions, caution))
 
     def _within_context(self, queries: Sequence[Shot]) -> "Prompter":

@@ -104,7 +104,7 @@ class Triage:
         """Gives each value of the contestant's answer. A reply is what `Prompt.parse` takes, or None for a failure."""
         refuse_unknown("reply", replies, self.names)
         if lacking := [name for name in self.names if name not in replies]:
-            raise CocogenError(f"The reply of {lacking[0]} is lacking. If its request has failed, give None.")
+            raise CocogenError(f"The reply of {lacking[0]} is missing. If its request has failed, give None.")
         benchmark, given, rule = self._first.benchmark, self._first.read_input(input), self._measured.rule
         votes = {
             name: [None if replies[key] is None else prompts[0].parse(replies[key], input) for key in self._keys(name)]

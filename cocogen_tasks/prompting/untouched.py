@@ -61,9 +61,13 @@ def _require_enough(searched: int, untouched: int, in_the_prompt: int) -> None:
     size = searched + untouched
     if (needed := max(FEWEST_ROWS, size + 2 * (FEWEST_ON_A_SIDE - min(searched, untouched)))) <= size:
         return
-    seen = f" Your prompt holds {in_the_prompt} rows that would else be untouched." if in_the_prompt else ""
+    seen = (
+        f" Your prompt holds {in_the_prompt} rows that could otherwise be set aside for the test."
+        if in_the_prompt
+        else ""
+    )
     raise CocogenError(
-        f"To improve a prompt takes about {needed} different labelled rows, and there are {size}. It needs at least "
+        f"Improving a prompt takes about {needed} different labelled rows, and there are {size}. It needs at least "
         f"{FEWEST_ON_A_SIDE} to search on and {FEWEST_ON_A_SIDE} untouched ones to test on, and these give {searched} "
         f"and {untouched}.{seen} To show a gain of 0.1 usually takes 400 rows or more."
     )

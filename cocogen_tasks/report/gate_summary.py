@@ -136,9 +136,9 @@ def _notes(gate: Gate) -> list[str]:
     notes += [f"The baseline also has {name}, which was not run and is not checked." for name in gate.left_out]
     for rows in gate.rows:
         notes.append(
-            f"{rows.task}: the data has changed since the baseline. Compared were the {rows.compared:,} rows that "
+            f"{rows.task}: the data has changed since the baseline. It compared the {rows.compared:,} rows that "
             f"both have, and not {rows.new:,} new, {rows.changed:,} changed and {rows.gone:,} gone. "
-            "Save the baseline again to take them in."
+            "Save the baseline again to include them."
         )
     for check, _ in gate.checks:
         if share_prompts(check.a, check.b):  # and those prompts are what a gate asks about

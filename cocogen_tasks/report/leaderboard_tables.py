@@ -130,7 +130,7 @@ def _format_pairs(board: Board) -> list[tuple[str, str]]:
 
 def _gain_headers(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Gives each pair of formats its heading, with what that means."""
-    meaning = "The score as {} less the score as {}. A star says that this is more than chance."
+    meaning = "The score as {} minus the score as {}. A star says that this is more than chance."
     return {f"{a} - {b}": meaning.format(a, b) for a, b in pairs}
 
 
@@ -205,7 +205,7 @@ def gap_notes(board: Board, *kinds: Kind) -> list[str]:
         f"For {counted(len(names), 'model') if names[1:] else names[0]}, {text}." for text, names in models.items()
     ]
     if len(notes) > _MOST_CAUTIONS:
-        return [*notes[:_MOST_CAUTIONS], "Other rows' gaps may be ones of reading too."]
+        return [*notes[:_MOST_CAUTIONS], "The gaps in other rows may depend on reading too."]
     return notes
 
 

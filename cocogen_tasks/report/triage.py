@@ -150,7 +150,8 @@ def _absent(sorting: Sorting) -> Iterator[str]:
         return len(unlabelled - {sample.example.id for sample in checker.samples})
 
     for checker in filter(lacks, sorting.checkers):
-        yield f"{checker.name} has not answered {counted(lacks(checker), 'row')} with no gold, and backs nothing there."
+        rows = counted(lacks(checker), "row")
+        yield f"{checker.name} has not answered {rows} with no gold, so it can't confirm their values."
 
 
 def on_cascade(judged: JudgedCascade) -> list[str]:

@@ -10,7 +10,7 @@ GLOSSARY = {
     "missing": "The file has no completion for the example.",
     "refused": "The model declined to answer, or a content filter blocked the prompt or the answer.",
     "exception": "Your function raised an exception.",
-    "malformed_call": "The server rejected the model's function call or JSON. What it quoted of that is read.",
+    "malformed_call": "The server rejected the model's function call or JSON. We read the part that its error quoted.",
     "empty": "The model or its server sent no text.",
     "still_thinking": "The model never closed its thinking, so it gave no answer.",
     "repetition": "The model ended in a loop.",
@@ -20,7 +20,7 @@ GLOSSARY = {
     "unknown_mark": "The text has a tag that is not a known mark, and it is never closed or the answer is in doubt.",
     "cut_off": "The model ran out of tokens or, where that is not known, the text ends before its structure does.",
     "unreadable": "No structure could be read.",
-    "incomplete": "The model stopped of its own accord before its structure was complete.",
+    "incomplete": "The model chose to stop before its structure was complete.",
     "no_call": "The server sent text in place of a function call. The text is read, but a program would find no call.",
     "several_answers": "The model gave several different answers, and the last counts.",
     "unread_parts": "Some text looks like a part of the answer, and was not read.",
@@ -28,7 +28,7 @@ GLOSSARY = {
     "ambiguous_number": "A number such as 1,234 could be either of two, and is scored as neither.",
     "continued_input": "The model went on with the input, for example with steps of its own.",
     "prompt_cut": "The server counted too few tokens for the model to have seen the whole prompt.",
-    "off_schema": "The answer was to be held to a schema, and is not a JSON document.",
+    "off_schema": "A schema was sent with --constrained, but the answer is not a JSON document.",
     "ged_upper_bound": "The graph is too large for an exact edit distance.",
 }
 #: An answer that failed outright is put down to the first of these that it has.
@@ -53,12 +53,12 @@ _ALWAYS = {
 _IF_COMMON = {
     "still_thinking": "ended while the model was thinking. Raise the budget with --gen_kwargs max_gen_toks=N.",
     "malformed_call": "were rejected by the server as malformed, so a program would have got an error.",
-    "repetition": "end in a loop: the model repeats itself, which a larger budget will not mend.",
+    "repetition": "end in a loop: the model repeats itself, so more tokens will not help.",
     "unknown_mark": "hold a tag that is not a known mark. If it ends the model's thinking, give it in --model_args "
     "as think_end_token. If it is an end token, have the server stop at it.",
     "cut_off": "end before their structure is complete. If the model ran out of tokens, "
     "raise the budget with --gen_kwargs max_gen_toks=N.",
-    "incomplete": "stop early of the model's own accord, and not for lack of tokens.",
+    "incomplete": "stop early, although the model had tokens left.",
     "continued_input": "go on with the input where the answer should begin.",
     "several_answers": "have several different answers, of which the last counts.",
     "unread_parts": "hold text that looks like a part of the answer and was not read.",

@@ -30,11 +30,9 @@ class CompareCommand(CommandWithExample):
 
 @flags.with_task_options
 def compare(
-    paths: Annotated[
-        list[Path], typer.Argument(help="A and B: folders or files. Or a folder and two contestants in it.")
-    ],
+    paths: Annotated[list[Path], typer.Argument(help="Two folders or files, or one folder and two contestants in it.")],
     formats: Annotated[
-        list[str] | None, typer.Option(help="Two or more formats. For each model, each is compared with the first.")
+        list[str] | None, typer.Option(help="Two or more formats. Each is compared with the first, model by model.")
     ] = None,
     task: flags.Tasks = None,
     metric: flags.Metrics = None,

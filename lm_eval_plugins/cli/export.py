@@ -24,9 +24,9 @@ def export(
     ] = Path(),
     kind: Annotated[str, typer.Option("--to", help="submission, prompt, or triage.")] = "submission",
     form: Annotated[
-        str | None, typer.Option("--format", help="Only this format. A prompt is by default the best.")
+        str | None, typer.Option("--format", help="Export only this format. For a prompt, the default is the best one.")
     ] = None,
-    metric: Annotated[str | None, typer.Option(help="The metric by which a prompt is the best.")] = None,
+    metric: Annotated[str | None, typer.Option(help="The metric that decides which prompt is the best.")] = None,
     precision: Annotated[float | None, typer.Option(help="For a triage: as in `cocogen triage`.")] = None,
     checkers: flags.Checkers = None,
     task: flags.Tasks = None,

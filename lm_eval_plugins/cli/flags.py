@@ -115,7 +115,9 @@ OneMessage = Annotated[bool, _option("one_message")]
 System = Annotated[str | None, _option("system_instruction")]
 PriceText = Annotated[str | None, _option("price")]
 MaxCost = Annotated[float | None, _option("max_cost", min=0)]
-ContestantName = Annotated[str | None, typer.Argument(help="Only this one in it: a model, a format, or MODEL/FORMAT.")]
+ContestantName = Annotated[
+    str | None, typer.Argument(help="Use only this contestant: a model, a format, or MODEL/FORMAT.")
+]
 Tasks = Annotated[list[str] | None, typer.Option("--task", help="Only these tasks, or the task of a completion file.")]
 MetricName = Annotated[str | None, _option("metric")]
 Margin = Annotated[float | None, _option("margin")]
@@ -127,5 +129,6 @@ By = Annotated[
     str | None, typer.Option(help="Ask only which format is best, or which model, or ask for each value of a tag.")
 ]
 Metrics = Annotated[
-    list[str] | None, typer.Option("--metric", help="Metrics, headline, or a schema's FIELD or FIELD=VALUE.")
+    list[str] | None,
+    typer.Option("--metric", help="The metrics to check. Give names, headline, or a schema's FIELD or FIELD=VALUE."),
 ]

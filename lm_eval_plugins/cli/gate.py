@@ -20,10 +20,11 @@ def gate(
     baseline: Annotated[Path | None, typer.Option(help="Another run, or a file from --save-baseline.")] = None,
     save_baseline: Annotated[Path | None, typer.Option(help="Write the run as a baseline file, if it passes.")] = None,
     tolerance: Annotated[
-        float | None, typer.Option(min=0, help="The largest fall that is never significant. By default 0.01.")
+        float | None, typer.Option(min=0, help="A fall up to this size always passes. By default 0.01.")
     ] = None,
     max_drop: Annotated[
-        float | None, typer.Option(*flags.spellings("max_drop"), min=0, help="A larger fall fails, whatever the noise.")
+        float | None,
+        typer.Option(*flags.spellings("max_drop"), min=0, help="Fail on a larger fall, even if it could be chance."),
     ] = None,
     least: Annotated[
         float | None, typer.Option("--min", help="A score below this fails. It needs no baseline.")
@@ -32,7 +33,11 @@ def gate(
     task: flags.Tasks = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option("--metric", "--field", help="Metrics, headline, or a schema's FIELD or FIELD=VALUE."),
+        typer.Option(
+            "--metric",
+            "--field",
+            help="The metrics to check. Give names, headline, or a schema's FIELD or FIELD=VALUE.",
+        ),
     ] = None,
     as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,

@@ -41,7 +41,9 @@ def generate(
     kind: Annotated[
         OptionalText, typer.Option("--to", help="json, jsonl, dot, mermaid or svg. By default json.")
     ] = None,
-    target: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --to.")] = None,
+    target: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write. Its suffix can replace --to.")
+    ] = None,
     form: Annotated[OptionalText, typer.Option("--format", help="The prompt's format. By default code.")] = None,
     shots: Annotated[
         int | None,

@@ -10,11 +10,13 @@ from lm_eval_plugins.cli import flags, output
 @flags.with_task_options
 def judge(
     a: Annotated[Path, typer.Argument(help="An output folder, or a completion file with --task.")],
-    b: Annotated[Path, typer.Argument(help="The other run. Or else A is a folder, and two contestants in it follow.")],
+    b: Annotated[
+        Path, typer.Argument(help="The second run. You may also give a folder, and then two contestants in it.")
+    ],
     ratings: Annotated[list[Path] | None, typer.Argument(help="Raters' saved files. With them, the tally.")] = None,
     file: Annotated[Path, typer.Option("--output", "-o", help="The rating page.")] = Path("judge.html"),
     size: Annotated[int, typer.Option("--size", "-n", min=1, help="The number of examples to rate.")] = 20,
-    seed: Annotated[int, typer.Option(min=0, help="Of the sample, and of the sides.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="The seed that picks the examples and shuffles the sides.")] = 0,
     task: flags.Tasks = None,
     as_json: flags.AsJson = False,
     include_path: flags.IncludePaths = None,

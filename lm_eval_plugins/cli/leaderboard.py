@@ -15,7 +15,9 @@ _BY_SUFFIX = {".md": "markdown", ".csv": "csv", ".tex": "latex", ".json": "json"
 def leaderboard(
     paths: Annotated[list[Path], typer.Argument(help="Output folders of lm_eval or of `cocogen run`.")],
     form: Annotated[str | None, typer.Option("--format", help="markdown, csv, latex or json.")] = None,
-    file: Annotated[Path | None, typer.Option("--output", "-o", help="Its suffix can stand for --format.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The file to write. Its suffix can replace --format.")
+    ] = None,
     all_tables: Annotated[
         bool, typer.Option("--all-tables", help="In LaTeX, add the verdicts and the other metrics to the main table.")
     ] = False,

@@ -39,7 +39,7 @@ def review(
     lines = lines_to_review(found)
     cells = cells_by_value(lines, found[0])
     if len({model_behind(series.first) for series in found}) < 2:
-        output.warn(["One model has nobody to agree with, in however many formats. Run a second to find suspects."])
+        output.warn(["A label is suspect only if two models agree against it. Run a second model to find suspects."])
     if file:
         write_table(file, cells_by_row(lines, found[0]) if by_row else cells)
         edit = "Correct its labels" if by_row else "Edit its column gold"

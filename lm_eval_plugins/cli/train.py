@@ -17,7 +17,7 @@ Rate = Annotated[float, typer.Option(*flags.spellings("learning_rate"), min=0, h
 Batch = Annotated[int, typer.Option(*flags.spellings("batch_size"), min=1, help="Examples in a step.")]
 Bf16 = Annotated[bool, typer.Option("--bf16", help="Compute in bfloat16.")]
 SaveSteps = Annotated[int, typer.Option(*flags.spellings("save_steps"), min=1, help="Steps between checkpoints.")]
-Seed = Annotated[int, typer.Option(min=0, help="Of the subset and of training.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed of the subset and of the training.")]
 
 
 def _size(text: str) -> int | None:

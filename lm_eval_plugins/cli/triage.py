@@ -10,7 +10,7 @@ from lm_eval_plugins.cli import flags, output
 def triage(
     runs: Annotated[Path, typer.Argument(help="An output folder.")],
     contestant: Annotated[
-        str | None, typer.Argument(help="Whose values to sort. By default the recommended one.")
+        str | None, typer.Argument(help="The contestant whose values to judge. By default the recommended one.")
     ] = None,
     precision: flags.Precision = 0.95,
     checkers: flags.Checkers = None,
@@ -41,7 +41,7 @@ def triage(
         write_table(file, sheet_cells(done.sorting, done.values))
         output.tell(
             f"Wrote {file}, the most doubtful values first. Put an x under checked where the suggested value is right, "
-            "and else write the right one, or (leave out), under gold. Then give the file as --data."
+            "or else write the right one, or (leave out), under gold. Then give the file as --data."
         )
     if as_json:
         output.print_json(done.to_json() | {"values": value_records(done.sorting, done.values)})

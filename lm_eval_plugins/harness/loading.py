@@ -36,7 +36,7 @@ def parse_arguments(given: Any, what: str) -> dict[str, Any]:
         try:
             return dict(json.loads(given))
         except json.JSONDecodeError as error:
-            raise CocogenError(f"{what} starts like JSON, and is none: {error}.") from None
+            raise CocogenError(f"{what} starts like JSON, but is not valid: {error}.") from None
     if not given or isinstance(given, Mapping):
         return dict(given or {})
     if not isinstance(given, str) or "=" not in given.split(",")[0]:

@@ -198,7 +198,7 @@ class StoredRuns:
         if scored_by and task in self.catalog.generation_tasks and self.catalog.spec(task).code_checksum != scored_by:
             logger.warning(
                 "%s was scored by code of yours that has changed since. Give its `cocogen run` command again, "
-                "which scores the stored answers anew.",
+                "which scores the stored answers again.",
                 series,
             )
 

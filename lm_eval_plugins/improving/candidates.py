@@ -154,7 +154,9 @@ class Candidates:
 def _job_to_beat(command: Command) -> Job:
     experiment, jobs = command.experiment, [job for job in command.jobs if isinstance(job, Job)]
     if len(models := {job.model.called: job.model for job in command.jobs}) > 1 or experiment.models[1:]:
-        raise CocogenError(f"A prompt is improved for one model, and these are several: {', '.join(models)}.")
+        raise CocogenError(
+            f"A prompt is improved for one model at a time. Choose one with --models: {', '.join(models)}."
+        )
     if command.jobs[0].model.function:
         raise CocogenError(f"{command.jobs[0].model.called} is a Python function, so it has no prompt to improve.")
     if len(jobs) < len(command.jobs) or len({job.setup.benchmark.name for job in jobs}) > 1:

@@ -59,12 +59,14 @@ class SharedPrefixLM(HFLM):
         prepared = [obstacle or self._row(index, *request.args) for index, request in enumerate(requests)]
         for request, row in zip(requests, prepared, strict=True):
             if isinstance(row, str) and "structured_outputs" in request.args[1]:
-                raise CocogenError(f"cocogen_constrained needs the fast path of {NAME}, which is closed because {row}.")
+                raise CocogenError(
+                    f"cocogen_constrained needs the fast path of {NAME}, which can't be used because {row}."
+                )
         rows = [row for row in prepared if isinstance(row, Row)]
         texts = self._generate(rows, requests, disable_tqdm) if rows else {}
         if stock := [index for index in range(len(requests)) if index not in texts]:
             for reason in sorted({reason for reason in prepared if isinstance(reason, str)} - self._said):
-                logger.warning("%s is using the stock path of hf, because %s.", NAME, reason)
+                logger.warning("%s is running as plain hf, because %s.", NAME, reason)
                 self._said.add(reason)
             texts.update(zip(stock, super().generate_until([requests[i] for i in stock], disable_tqdm), strict=True))
         return [texts[index] for index in range(len(requests))]

@@ -89,7 +89,9 @@ class Experiment(ModelFlags):
         float, "The most dollars that this command may spend."
     )
     race: bool = _flag(bool, "Ask in rounds, and stop asking those that can't be the choice.")
-    again: bool = _flag(bool, "Ask anew, as a new version: the models have changed in a way that no file shows.")
+    again: bool = _flag(
+        bool, "Ask everything again, as a new version. Use it when a model has changed but no file has."
+    )
     metric: str | None = _flag(
         str, "The verdict's metric, or a schema's FIELD or FIELD=VALUE. By default the main one."
     )

@@ -101,7 +101,7 @@ def test_logs_ship_their_rule_and_a_failed_checker_backs_nothing(cocogen):
 
     assert_same_numbers(shipped, triage("runs", "a", checkers="b"), replies_to, {"p140": given, "p5": row(5)["input"]})
     assert not any(one.agreement for one in shipped.values(given, replies_to("p140") | {"b/json": None}))
-    with pytest.raises(CocogenError, match="The reply of b/json is lacking"):
+    with pytest.raises(CocogenError, match="The reply of b/json is missing"):
         shipped.values(given, {"a/json": "{}"})
     with pytest.raises(CocogenError, match="is not a triage"):
         Triage.load("schema.json")

@@ -15,7 +15,7 @@ METRICS = (
     Metric("field_precision", about="The share of the answer's values that are right."),
     Metric("field_recall", about="The share of the gold values that the answer has right."),
     Metric("exact", about="The share of answers that the schema allows, with no value wrong, missing or extra."),
-    Metric("valid", about="The share of answers that your class, or else your schema, takes as they were written."),
+    Metric("valid", about="The share of answers that your class, or else your schema, accepts as they were written."),
 )
 MISTAKES = {
     "wrong_value": "A field has another value than the gold one.",

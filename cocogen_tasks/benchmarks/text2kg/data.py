@@ -184,7 +184,7 @@ class Triples(Submission):
             with problems.at(f"{path}, line {line}"):
                 require(record, "id", "triples", may_be_empty=True)
                 if (name := read_id(record["id"])) not in split.by_id:
-                    raise CocogenError(f"unknown id {name!r}: the {split_name} split has none such.")
+                    raise CocogenError(f"unknown id {name!r}: the {split_name} split has no such id.")
                 found[name] = graph_of(read_triples(record["triples"]))
         problems.raise_any()
         return found

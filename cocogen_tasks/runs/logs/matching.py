@@ -86,7 +86,7 @@ def _unknown(setup: Task, entry: LogEntry) -> str:
     if entry.id is None:
         return f"no id, and no input of the {setup.split_name} split. Its other fields are: {', '.join(entry.record)}."
     protocol = "".join(f" under the {value} {name} protocol" for name, value in Signature.of(setup).protocol.items())
-    return f"unknown id {entry.id!r}: the {setup.split_name} split has none such{protocol}."
+    return f"unknown id {entry.id!r}: the {setup.split_name} split has no such id{protocol}."
 
 
 _NEARBY = 10

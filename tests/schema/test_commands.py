@@ -193,7 +193,7 @@ def test_generate_needs_no_data(cocogen, server, options):
         "input=A pen.",
     )
     assert cocogen(*arguments).json["results"][0]["structure"] == {"customer": "NO", "items": []}
-    assert "no graph" in cocogen(*arguments, "--to", "dot", status=2).err
+    assert "not a graph" in cocogen(*arguments, "--to", "dot", status=2).err
     model = Replay(lambda _: "Order(items=[])")
     (result,) = generate("A pen.", model, **options)
     assert (result.structure, result.faults) == ({"items": []}, ("breaks_schema",))

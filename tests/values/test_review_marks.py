@@ -118,7 +118,7 @@ def test_one_model_is_no_evidence_against_a_label(cocogen, server, models, more,
     said = tickets.run(cocogen, server, models, "--formats", "yaml", *more, shots=2).out
     reviewed = cocogen("review", "runs")
     assert f"Suspect labels: {suspects} of" in reviewed.out
-    assert ("agree against" in said, "One model has nobody" in reviewed.err) == (bool(suspects), not suspects)
+    assert ("agree against" in said, "Run a second model" in reviewed.err) == (bool(suspects), not suspects)
 
 
 @pytest.mark.parametrize(("lost", "said"), [("category", "lacks the column category"), (None, "has been changed")])

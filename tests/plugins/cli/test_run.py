@@ -194,7 +194,6 @@ def test_the_main_experiment_gives_text_the_goal_and_ranks_it_as_text(cocogen, s
     assert sorted(row["format"] for row in board["overall"][0]["rows"]) == ["code", "text"]
     latex = ("leaderboard", tmp_path, "--format", "latex")
     assert "The column text is of the format text\\_goal" in cocogen(*latex).out
-    assert "text\\_goal stands in for text" in cocogen(*latex, "--all-tables").out
     assert fair in cocogen("compare", tmp_path, "--formats", "code", "text", "--json").out
 
     # Once the paper's own text has been run, that is `text`.

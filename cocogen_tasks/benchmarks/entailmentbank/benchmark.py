@@ -73,7 +73,9 @@ class EntailmentBank(Benchmark[ProofQuery, Proof]):
         "regrouped": "A step that is not the gold proof's, though it uses no fact that the gold proof lacks.",
     }
     specifics = Specifics(
-        cautions={"unknown_fact": "cite facts that do not exist. Check that the answers are of this task and split."}
+        cautions={
+            "unknown_fact": "cite facts that do not exist. If the answers are from a file, check its task and split."
+        }
     )
     questions: Mapping[str, str] = {
         "relevance": "Whose facts bear more on the hypothesis?",

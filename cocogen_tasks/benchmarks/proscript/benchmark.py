@@ -131,7 +131,9 @@ class EdgePrediction(ProScript):
     metrics: tuple[Metric, ...] = metrics.EDGE_METRICS
     headline = ("edge_f1",)
     specifics = Specifics(
-        cautions={"unknown_step": "name steps that do not exist. Check that the answers are of this task and split."},
+        cautions={
+            "unknown_step": "name steps that do not exist. If the answers are from a file, check its task and split."
+        },
         vote_share=0.2,
     )
     glossary: Mapping[str, str] = FAULTS | EDGE_MISTAKES

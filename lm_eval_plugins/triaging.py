@@ -51,11 +51,11 @@ class Triaged:
         choice = Leaderboard.of(first, (), question).main_boards[0].recommended
         found = [entry for entry in found if entry.signature.test_set == first[0].signature.test_set]
         found.sort(key=lambda entry: -entry.first.size)  # of two parts of one run, the larger counts
-        its_series = next(entry for entry in found if entry in named and choice and entry.name == choice.name)
-        start = named[its_series][0]
-        its_series = Series((start, *(run for run in its_series.runs if run is not start)))
+        chosen = next(entry for entry in found if entry in named and choice and entry.name == choice.name)
+        start = named[chosen][0]
+        chosen = Series((start, *(run for run in chosen.runs if run is not start)))
         only = [run for name in checkers for runs in _named(found, name).values() for run in runs]
-        return cls(Sorting.of(its_series, found, stored.task_of, precision, only), found, stored, question)
+        return cls(Sorting.of(chosen, found, stored.task_of, precision, only), found, stored, question)
 
     @cached_property
     def values(self) -> list[views.SortedValue]:

@@ -231,6 +231,11 @@ class Shape:
             for index in range(max(self._longest_tuple, 1)):
                 yield from self.item(index)._walk(path, seen, once)
 
+    @property
+    def title(self) -> Any:
+        """The title of the schema, or else of its items."""
+        return self.note("title") or self.item().note("title")
+
     def note(self, keyword: str) -> Any:
         """Looks up a keyword, such as `description`, in the first option that has it."""
         return next((option[keyword] for option in self.options if keyword in option), None)

@@ -113,7 +113,7 @@ class LiveCode:
 
 
 def _names_in(code: CodeType) -> set[str]:
-    inner = (_names_in(co_const) for co_const in code.co_consts if isinstance(co_const, CodeType))
+    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
     return set(code.co_names).union(*inner)
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -38,6 +38,14 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode(errors="replace"))
+
+
+def write_without_overwriting(texts: Mapping[Path, str], objection: str) -> None:
+    """Writes several files. If one holds something else, it writes none, and raises `objection` about that file."""
+    if other := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
+        raise CocogenError(f"{other} {objection}. Give another folder.")
+    for path, text in texts.items():
+        write_text(path, text)
 
 
 def write_lines(path: Path, records: Iterable[Any]) -> None:

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
 from cocogen_tasks.core.paths import Leaf, as_written, values_of
 from cocogen_tasks.core.structures import fold
 from cocogen_tasks.core.words import has_word
@@ -47,7 +47,7 @@ def claims_of(benchmark: AnyBenchmark, given: Any, answer: Any, checks: Checks) 
     """Lists an answer's values, and then those that it lacks and most checkers have."""
     text = fold(benchmark.input_text(given))
     claims = []
-    if isinstance(benchmark, WithFields):
+    if has_fields(benchmark):
         claims = list(_by_value(benchmark, text, answer, checks))
     elif answer is not None:
         support = {
@@ -116,7 +116,7 @@ def are_the_same(benchmark: AnyBenchmark, a: Any, b: Any) -> bool:
     """Says whether two answers can both be read, and say the same throughout."""
     if a is None or b is None:
         return False
-    if isinstance(benchmark, WithFields):
+    if has_fields(benchmark):
         return frozen(a) == frozen(b) or all(leaf.outcome == "right" for leaf in benchmark.beside(a, b))
     return bool(_plainly(a) == _plainly(b))
 

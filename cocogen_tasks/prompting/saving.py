@@ -7,7 +7,7 @@ from pathlib import Path
 from cocogen_tasks.benchmarks.base import family_of
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.files.folders import NoFiles
-from cocogen_tasks.files.text import read_text, write_text
+from cocogen_tasks.files.text import write_without_overwriting
 from cocogen_tasks.prompting.task import Task
 
 FORMAT_VERSION = 1
@@ -31,8 +31,5 @@ def save_examples(setups: Iterable[Task], folder: Path) -> list[tuple[Path, int]
             texts[folder / family_of(setup.benchmark) / f"{split}.jsonl"] = "".join(
                 f"{json.dumps(record)}\n" for record in records
             )
-    if other := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
-        raise CocogenError(f"{other} holds other examples. Give another folder.")
-    for path, text in texts.items():
-        write_text(path, text)
+    write_without_overwriting(texts, "holds other examples")
     return [(path, text.count("\n")) for path, text in texts.items()]

@@ -128,6 +128,11 @@ class Board:
         scored = list(self.scored(row).items())
         return {(scored[0][0], name): (scored[0][1], series) for name, series in scored[1:]}
 
+    def code_and_text_pair(self, row: Formats) -> tuple[Series, Series] | None:
+        """Gives a row's series as code and as text, if they are one of its pairs."""
+        formats = code_and_text(row)
+        return self.format_pairs(row).get(formats) if formats else None
+
     def comparison(self, a: Series, b: Series) -> Comparison | None:
         """Gives two series as the verdict sees them, if both are in it."""
         if not self.findings or a not in self.results or b not in self.results:

@@ -151,14 +151,14 @@ class Browser:
                 if column.is_first_seed != is_later:
                     self._add(shown, place, index)
 
-    def _add(self, column: ShownRuns, place: int, index: int) -> None:
-        run, drawings = column.columns[index].run, self._drawings
+    def _add(self, shown_runs: ShownRuns, place: int, index: int) -> None:
+        run, drawings = shown_runs.columns[index].run, self._drawings
         sample, benchmark = run.samples[place], run.benchmark
         given, structure = sample.example.input, run.structure(sample)
-        if index in column.details.get(place, {}).get("answers", ()):
+        if index in shown_runs.details.get(place, {}).get("answers", ()):
             return
-        if place not in column.details:
-            column.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
+        if place not in shown_runs.details:
+            shown_runs.details[place] = {"input": list(map(drawings.text, benchmark.input_lines(given))), "answers": {}}
         gold, answer = view_of(run, sample)
         form = self._formats[run.signature.task]
         shown = {
@@ -169,7 +169,7 @@ class Browser:
             "texts": [drawings.text(_shortened(text)) for text in (*sample.completions, *_messages(sample))],
             "scores": [round(metric.own_value(sample.statistics[metric.name]), 3) for metric in _shown_metrics(run)],
         }
-        column.details[place]["answers"][index] = shown
+        shown_runs.details[place]["answers"][index] = shown
         self._size += size_in_page(shown) + 6
 
     def left_out(self) -> list[str]:

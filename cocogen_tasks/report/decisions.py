@@ -3,7 +3,7 @@
 from typing import Any
 
 from cocogen_tasks.core.notes import score, texts
-from cocogen_tasks.report.boards import Board, code_and_text
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.leaderboard import Leaderboard
 from cocogen_tasks.report.summary import sections
 from cocogen_tasks.report.tables import Cell, Table
@@ -124,7 +124,7 @@ def overview(leaderboard: Leaderboard) -> Table | None:
 
 
 def _code_against_text(board: Board) -> str:
-    pairs = [pair for row in board.rows if (pair := board.format_pairs(row).get(code_and_text(row) or ("", "")))]
+    pairs = [pair for row in board.rows if (pair := board.code_and_text_pair(row))]
     winners = [comparison.better for pair in pairs if (comparison := board.comparison(*pair))]
     wins = {"code": winners.count("a"), "text": winners.count("b")}
     said = ", ".join(f"{form} wins for {count} of {len(pairs)}" for form, count in wins.items() if count)

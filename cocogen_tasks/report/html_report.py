@@ -50,14 +50,14 @@ def html_report(leaderboard: Leaderboard, reader: Reader, all_answers: bool = Fa
         meaning=meaning,
         decisions=decisions(leaderboard),
         overview=overview(leaderboard),
-        labels=[table for column in sets if (table := _labels(column))],
+        labels=[table for shown in sets if (table := _labels(shown))],
         classes=[
             (series.name, its_tables)
-            for column in sets
-            for series in column.board.logged
+            for shown in sets
+            for series in shown.board.logged
             if (its_tables := class_tables(series))
         ],
-        changes=[table for column in sets for table in _changes(column)],
+        changes=[table for shown in sets for table in _changes(shown)],
         triages=[triage for board in boards if (triage := _triage(board, reader))],
         tables=tables,
         legend=dict.fromkeys(text for table in tables for text in table.legend),

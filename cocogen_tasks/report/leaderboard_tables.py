@@ -68,13 +68,13 @@ def _overall_table(overall: Findings, is_narrow: bool) -> Table:
     runs = [series for contestant in every for series in contestant.suite]
     headers = ["rank", "contestant", "setting", "skill [95% interval]", "standing"]
     rows: list[list[str]] = []
-    for row_series in every:
-        if result := results.get(row_series):
-            skill = skill_of(row_series)
+    for entrant in every:
+        if result := results.get(entrant):
+            skill = skill_of(entrant)
             cell = Cell(with_interval(skill), is_best=result.standing != "beaten", is_below_floor=skill.value < 0)
-            rows.append([str(result.rank), row_series.name, row_series.setting, cell, result.standing])
+            rows.append([str(result.rank), entrant.name, entrant.setting, cell, result.standing])
         else:
-            rows.append(["", row_series.name, row_series.setting, "", "lacks tasks"])
+            rows.append(["", entrant.name, entrant.setting, "", "lacks tasks"])
     legend, columns = [_SKILL, BELOW_FLOOR], dict[str, list[str]]()
     if not is_narrow and any(series.tokens("answer") is not None for series in runs):
         columns["tokens"] = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.metric import Metric
 from cocogen_tasks.core.notes import interval, listed, score
-from cocogen_tasks.report.boards import Board, code_and_text
+from cocogen_tasks.report.boards import Board
 from cocogen_tasks.report.leaderboard_records import gain_json
 from cocogen_tasks.report.leaderboard_tables import READING, cautions_on, gap_notes
 from cocogen_tasks.report.tables import FIT_TO_THE_LINE, Cell, latex_cell, latex_text
@@ -66,7 +66,7 @@ class _TaskColumns:
         for row in board.rows:
             shown = formats_of(list(row.values()))
             cells = {_heading(shown[series]): _score(board, series, series is best) for series in row.values()}
-            if pair := board.format_pairs(row).get(code_and_text(row) or ("", "")):
+            if pair := board.code_and_text_pair(row):
                 cells[_GAP] = _gap(board, *pair)
             models[names[next(iter(row.values()))]] = cells
         published = {

@@ -136,11 +136,11 @@ def cells_by_row(lines: Sequence[ReviewLine], found: Series) -> list[dict[str, s
         Shape.of(found.benchmark.codec.schema(None)),
     )
     table = []
-    for at, row_cells in enumerate(rows):
-        example, note = row_cells[0].example, row_cells[0].note
+    for at, row_lines in enumerate(rows):
+        example, note = row_lines[0].example, row_lines[0].note
         inputs = example.input if len(layout.inputs) > 1 else {layout.inputs[0]: example.input}
         cells = {name: as_cell(value) for name, value in (*example.tags.items(), *inputs.items())}
-        cells |= _gold_cells(example.gold, layout, shape) | _suggested_cells(row_cells, layout, shape)
+        cells |= _gold_cells(example.gold, layout, shape) | _suggested_cells(row_lines, layout, shape)
         ours = {
             "note": note,
             CHECKED: _marked(example, CHECKED, _TICK),

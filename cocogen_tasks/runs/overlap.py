@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cocogen_tasks.benchmarks.stored import checksums_by_field
-from cocogen_tasks.benchmarks.with_fields import WithFields
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -144,7 +144,7 @@ def lined_up(new: Series, old: Series) -> tuple[Series, Series, RowsCompared | N
 def _on_shared_fields(new: Series, old: Series) -> tuple[Series, Series]:
     """Scores both on the fields that they compare by the same rule, with the weights of the first."""
     ours, theirs = new.benchmark, old.benchmark
-    if not (isinstance(ours, WithFields) and isinstance(theirs, WithFields) and ours.fields and theirs.fields):
+    if not (has_fields(ours) and has_fields(theirs) and ours.fields and theirs.fields):
         return new, old
     if not (shared := ours.fields & theirs.fields):
         raise CocogenError(f"{new} and {old} are not comparable. Their schemas have no field in common.")

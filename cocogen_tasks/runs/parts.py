@@ -10,7 +10,7 @@ import numpy as np
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.origin import Rules
-from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, judgements_of
+from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, has_fields, judgements_of
 from cocogen_tasks.core.errors import CocogenError, not_one_of
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.core.judgements import NotJudged
@@ -59,7 +59,7 @@ def classes_in(benchmark: WithFields, field: str) -> list[FieldOrClass]:
 
 def part_named(name: str, benchmark: AnyBenchmark) -> FieldOrClass | None:
     """Finds the part that a name means. A class may be written without regard to its case and its signs."""
-    if not isinstance(benchmark, WithFields):
+    if not has_fields(benchmark):
         return None
     if name in field_names(benchmark):
         return FieldOrClass(name, name)
@@ -79,7 +79,7 @@ def refuse_unknown_metrics(
     names: Iterable[str], metrics: Collection[str], benchmarks: Iterable[AnyBenchmark], what: str = "metric"
 ) -> None:
     """Refuses a name that is none of these metrics, and no part of any of these benchmarks."""
-    schemas = [fromkey for fromkey in dict.fromkeys(benchmarks) if isinstance(fromkey, WithFields)]
+    schemas = [benchmark for benchmark in dict.fromkeys(benchmarks) if has_fields(benchmark)]
     for name in names:
         if name in metrics or any(part_named(name, benchmark) for benchmark in schemas):
             continue
@@ -102,7 +102,7 @@ def refuse_unknown_to(found: Sequence[Series], names: Iterable[str]) -> None:
 
 def has_gold(name: str, benchmark: AnyBenchmark, examples: Iterable[Example[Any, Any]]) -> bool:
     """Says whether any example's gold has this field or class. If none has, its score would say nothing."""
-    if not isinstance(benchmark, WithFields) or not (part := part_named(name, benchmark)):
+    if not has_fields(benchmark) or not (part := part_named(name, benchmark)):
         return False
 
     def has_it(gold: Any) -> bool:

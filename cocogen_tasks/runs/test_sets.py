@@ -9,7 +9,7 @@ from typing import Any
 
 from cocogen_tasks.benchmarks.base import AnyBenchmark
 from cocogen_tasks.benchmarks.origin import Split
-from cocogen_tasks.benchmarks.with_fields import WithFields, fields_of, has_fields
+from cocogen_tasks.benchmarks.with_fields import fields_of, has_fields
 from cocogen_tasks.files.checksums import digest
 from cocogen_tasks.files.review_columns import Layout
 from cocogen_tasks.prompting.shots import Shot
@@ -60,7 +60,7 @@ class TestSet:
         )
         inputs = frozenset(digest(example.input) for example in rows)
         labels = cls(checksum, checksum, signature, task.benchmark, inputs, lambda: (split, training), path, date)
-        return replace(labels, layout=task.benchmark.layout) if isinstance(task.benchmark, WithFields) else labels
+        return replace(labels, layout=task.benchmark.layout) if has_fields(task.benchmark) else labels
 
     @cached_property
     def rows(self) -> SplitAndShots:

@@ -20,7 +20,7 @@ _NOT_KEPT = "(not kept)"
 
 
 def fields_in(run: Run) -> WithFields:
-    assert isinstance(run.benchmark, WithFields)
+    assert has_fields(run.benchmark)
     return run.benchmark
 
 

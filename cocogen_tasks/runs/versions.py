@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 
-from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.grouping import grouped
 from cocogen_tasks.files.checksums import frozen
@@ -55,7 +55,7 @@ def _words_of(run: Run) -> str:
     if run.model.backend in (FUNCTION, LOG):
         return ""
     benchmark, signature = run.benchmark, run.signature
-    described = benchmark.descriptions if isinstance(benchmark, WithFields) else {}
+    described = benchmark.descriptions if has_fields(benchmark) else {}
     return frozen(
         signature.own_prompt, signature.system_instruction, {key: text for key, text in described.items() if text}
     )

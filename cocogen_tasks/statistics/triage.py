@@ -39,7 +39,7 @@ def fitted(rows: Sequence[CheckedRow], groups: Sequence[int], checkers: Sequence
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    features = [features for row in rows for features in features_of(row.claims, checkers)]
+    features = [described for row in rows for described in features_of(row.claims, checkers)]
     are_right = np.array([leaf.outcome == "right" for row in rows for leaf in row.scored or ()], dtype=bool)
     sizes = [len(row.claims) for row in rows]
     folds, clusters = np.repeat([row.fold for row in rows], sizes), np.repeat(groups, sizes)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from cocogen_tasks.core.errors import CocogenError, Problems
-from cocogen_tasks.files.text import read_text, write_text
+from cocogen_tasks.files.text import read_text, write_without_overwriting
 from lm_eval_plugins.cli import flags, output
 
 _TUTORIAL = Path(__file__).parents[1] / "tutorial"
@@ -33,10 +33,7 @@ def data(
 
 def _save_the_tutorial(folder: Path, as_json: bool) -> None:
     texts = {folder / file.name: read_text(file) for file in sorted(_TUTORIAL.glob("*.*"))}
-    if edited := next((path for path, text in texts.items() if path.exists() and read_text(path) != text), None):
-        raise CocogenError(f"{edited} is there already, and holds something else. Give another folder.")
-    for path, text in texts.items():
-        write_text(path, text)
+    write_without_overwriting(texts, "is there already, and holds something else")
     if as_json:
         output.print_json({"folder": str(folder), "files": [{"name": str(path)} for path in texts]})
     else:

@@ -61,7 +61,7 @@ def judge(
         return
     print(output.printable(f"A: {pair[0]}\nB: {pair[1]}\nRaters: {len(raters)}"))
     rows = [
-        (name, str(tally["ratings"]), *(score(tally[part]) for part in ("a", "b", "tie", "agreement", "kappa")))
-        for name, tally in results.items()
+        (name, str(counts["ratings"]), *(score(counts[part]) for part in ("a", "b", "tie", "agreement", "kappa")))
+        for name, counts in results.items()
     ]
     output.print_table(("criterion", "ratings", "A wins", "B wins", "tie", "agreement", "Fleiss' kappa"), rows)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.util import find_spec
 
-from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.options import BM25, PREFIX, RETRIEVER
 from cocogen_tasks.files.checksums import digest
@@ -136,7 +136,7 @@ class Candidates:
             setup.prompt = _varied(setup.prompt, bool(candidate.shots), instructions)
         elif instructions:
             setup.description = "\n\n".join(filter(None, [setup.description, instructions]))
-        if texts and isinstance(setup.benchmark, WithFields):
+        if texts and has_fields(setup.benchmark):
             setup.benchmark = setup.benchmark.with_descriptions(texts)
         place = {"task": candidate.task, "shots": candidate.shots, "seed": candidate.seed, "limit": None}
         prompter = replace(self.job_to_beat.prompter, setup=setup, shots=candidate.shots, seed=candidate.seed)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from cocogen_tasks.benchmarks.base import main_metric
-from cocogen_tasks.benchmarks.with_fields import WithFields, has_fields
+from cocogen_tasks.benchmarks.with_fields import has_fields
 from cocogen_tasks.core.errors import CocogenError
 from cocogen_tasks.core.paths import as_written
 from cocogen_tasks.core.replies import Reply
@@ -65,7 +65,7 @@ class Rewording:
         perfect = metric.merit(metric.scale if metric.better == "higher" else 0)
         if not (failed := [sample.example for sample in run.samples if self._merit(sample) < perfect]):
             return []
-        if isinstance(self._benchmark, WithFields):
+        if has_fields(self._benchmark):
             faulty = [field for field, counts in field_totals([run]).items() if any(counts[1:])]
             known = self._benchmark.descriptions
             self._texts |= {field: known[field] for field in [name for name in faulty if name in known][:_MOST_FIELDS]}

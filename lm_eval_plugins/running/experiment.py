@@ -25,6 +25,7 @@ from lm_eval_plugins.running.flags import FLAGS, Experiment, ModelFlags, items_o
 SHIPPED = Path(__file__).with_name("shipped")
 _OF_A_MODEL = [field.name for field in fields(ModelFlags)]
 _OF_A_FILE = ("format_version", "fewshot_as_multiturn")
+_LABELLED = re.compile(r"([^=/\\]+)=(.+)")
 _FUNCTION_NAME = re.compile(r".+\.py:\w+")
 
 
@@ -98,10 +99,12 @@ def experiment_of(flags: Mapping[str, Any], file: str | Path | None = None) -> E
 
 def _by_label(named: Iterable[Any], in_the_file: Iterable[Any]) -> list[Any]:
     """Replaces each label of the file's models by its entry, so that `--models small` picks one of them."""
-    entries = {
-        entry.get("label") if isinstance(entry, dict) else str(entry).partition("=")[0].strip(): entry
-        for entry in in_the_file
-    }
+    entries: dict[Any, Any] = {}
+    for entry in in_the_file:
+        if isinstance(entry, dict):
+            entries[entry.get("label")] = entry
+        elif labelled := _LABELLED.fullmatch(str(entry)):
+            entries[labelled[1].strip()] = entry
     return [entries.get(name, name) if isinstance(name, str) else name for name in named]
 
 
@@ -128,7 +131,7 @@ def _model_of(common: Mapping[str, Any], entry: Any) -> ModelSpec:
     settings = _keyed(entry, keys, "models") if isinstance(entry, dict) else {"name": entry}
     if function := settings["name"] if callable(settings.get("name")) else None:
         settings["name"] = getattr(function, "__name__", type(function).__name__)
-    elif labelled := re.fullmatch(r"([^=/\\]+)=(.+)", str(settings.get("name"))):
+    elif labelled := _LABELLED.fullmatch(str(settings.get("name"))):
         settings |= {"label": labelled[1].strip(), "name": labelled[2].strip()}
     if function or (_FUNCTION_NAME.fullmatch(str(settings.get("name"))) and "model" not in settings):
         is_for_functions = common.get("model") == FUNCTION

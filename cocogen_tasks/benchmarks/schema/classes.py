@@ -64,9 +64,9 @@ def _with_names(written: Schema, fields: Iterable[tuple[str, Any]], core: Any) -
         if (key := next((key for key in (*aliases, name) if key in members), None)) is None:
             continue
         names = [
-            fromkey
-            for fromkey in dict.fromkeys([name, field.get("serialization_alias", name), *aliases])
-            if fromkey not in members
+            spelling
+            for spelling in dict.fromkeys([name, field.get("serialization_alias", name), *aliases])
+            if spelling not in members
         ]
         marks = {NAMES_KEY: names, PATHS_KEY: [path for path in paths if len(path) > 1]}
         members[key] = members[key] | {mark: marked for mark, marked in marks.items() if marked}

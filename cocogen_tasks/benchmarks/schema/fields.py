@@ -115,7 +115,7 @@ class ComparedByField(WithFields):
 
     @property
     def schema_title(self) -> str:
-        return str(self._shape.note("title") or self._shape.item().note("title") or "")
+        return str(self._shape.title or "")
 
     @cached_property
     def classes(self) -> dict[str, list[Any]]:

@@ -31,7 +31,7 @@ _PLACEHOLDERS |= {"date-time": "2000-01-31T12:00:00", "duration": "PT1H30M"}
 
 
 def described(shape: Shape) -> str:
-    title = shape.note("title") or shape.item().note("title")
+    title = shape.title
     lines = [f"Fill in {f'the {title}' if title else 'the answer'} from the input. {shape.note('description') or ''}"]
     places: dict[str, list[Shape]] = {}
     for path, place in shape.walk(once=False):
@@ -81,7 +81,7 @@ def _kind(shape: Shape, depth: int = 0) -> str:
         if "enum" in option:
             kinds += [f'"{choice}"' if isinstance(choice, str) else str(choice) for choice in option["enum"]]
         elif option.get("prefixItems") and in_full and depth <= 2:
-            parts = (_kind(Shape([prefixitem], shape.root), depth + 1) for prefixitem in option["prefixItems"])
+            parts = (_kind(Shape([item], shape.root), depth + 1) for item in option["prefixItems"])
             kinds.append(f"list of exactly these, in order: {'; '.join(parts)}")
             continue
         elif option.get("format") == "duration" and in_full:
